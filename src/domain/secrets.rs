@@ -1,0 +1,1 @@
+//! Recognises secrets, and the files and variables that hold them.

@@ -1,0 +1,1 @@
+//! Reads a shell command without running it.

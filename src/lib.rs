@@ -1,0 +1,3 @@
+//! askfirst: an approval service where AI agents ask before they act.
+
+pub mod domain;
