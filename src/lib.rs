@@ -1,3 +1,10 @@
 //! askfirst: an approval service where AI agents ask before they act.
+//!
+//! Imports point one way: `cli` → the doors (`api`, `web`, `aap`, `mcp`) → `service` → `store` and
+//! `outbound` → `domain`. `client` knows `wire`, and never `service`.
 
+pub mod cli;
 pub mod domain;
+pub mod http_client;
+pub mod outbound;
+pub mod wire;

@@ -1,4 +1,29 @@
-//! The rules of the product, free of I/O. Time is always an argument.
+//! What askfirst decides, as pure code: no I/O, and time is an argument.
 
+pub mod agent;
+pub mod answer;
+pub mod ask;
+pub mod call;
+pub mod connection;
+pub mod event;
+pub mod examined;
+pub mod files;
+pub mod gate;
+pub mod hosts;
+pub mod id;
+pub mod input;
+pub mod json;
+pub mod keys;
+pub mod link;
+pub mod offers;
+pub mod outcome;
+pub mod person;
+pub mod policy;
+pub mod rating;
+pub mod rules;
 pub mod secrets;
 pub mod shell;
+pub mod standing;
+pub mod text;
+pub mod time;
+pub(crate) mod word;

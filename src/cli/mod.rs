@@ -1,0 +1,28 @@
+//! The command line.
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[derive(Debug, Parser)]
+#[command(version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {}
+
+/// Runs the command that the process was started with.
+pub fn main() -> ExitCode {
+    run(Cli::parse().command).unwrap_or_else(|error| {
+        eprintln!("askfirst: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+/// Each command starts the runtime that suits it.
+fn run(command: Command) -> anyhow::Result<ExitCode> {
+    match command {}
+}

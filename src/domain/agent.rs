@@ -1,0 +1,41 @@
+//! The agents that ask.
+
+use super::id::{AgentId, PersonId};
+use super::time::Timestamp;
+use super::word::word_enum;
+
+word_enum! {
+    /// How much an agent may do without a person.
+    #[derive(Default)]
+    pub enum Mode {
+        /// Whatever no rule covers is asked.
+        #[default]
+        Manual = "manual",
+        /// The rater approves safe shell commands; the rest are asked.
+        Assisted = "assisted",
+        /// The rater also rejects destructive commands, and the agent may try again.
+        Auto = "auto",
+        /// Tools and commands go unless the floor or a rule stops them.
+        Bypass = "bypass",
+    }
+}
+
+impl Mode {
+    pub fn uses_rater(self) -> bool {
+        matches!(self, Self::Assisted | Self::Auto)
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Agent {
+    pub id: AgentId,
+    pub name: String,
+    pub owner: PersonId,
+    pub mode: Mode,
+    /// Whether its cards may offer standing answers.
+    pub remember: bool,
+    /// Changes whenever its rules, mode, halts or standing answers do.
+    pub policy_version: i64,
+    pub open_asks: u32,
+    pub created_at: Timestamp,
+}

@@ -1,0 +1,133 @@
+//! What happened, as the events log keeps it. It feeds the stream, Activity and notifications.
+
+use serde::{Deserialize, Serialize};
+
+use super::answer::Choice;
+use super::ask::{Ask, AskState};
+use super::call::Kind;
+use super::id::{AgentId, AskId};
+use super::outcome::{Stage, Status};
+use super::time::Timestamp;
+use super::word::word_enum;
+
+word_enum! {
+    pub enum EventType {
+        PermissionRequired = "permission.required",
+        AskUserRequired = "ask_user.required",
+        McpApprovalRequired = "mcp.approval_required",
+        AskAnswered = "ask.answered",
+        AskPickedUp = "ask.picked_up",
+        AskExpired = "ask.expired",
+        AskClosed = "ask.closed",
+        /// The gate decided a call with no ask.
+        CallDecided = "call.decided",
+        /// A person changed a setting: an agent, rules, an approval, a connection, a person.
+        SettingChanged = "setting.changed",
+    }
+}
+
+impl EventType {
+    /// Whether it announces a new ask.
+    pub fn opens_ask(self) -> bool {
+        matches!(
+            self,
+            Self::PermissionRequired | Self::AskUserRequired | Self::McpApprovalRequired
+        )
+    }
+}
+
+/// An event. It holds names, and never a call's arguments or a link.
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub kind: EventType,
+    pub at: Timestamp,
+    /// Those who may see this agent see the event; with none, only admins do.
+    pub agent: Option<AgentId>,
+    pub ask: Option<AskId>,
+    pub detail: Detail,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Detail {
+    /// A call's headline, such as "run refund", or what was changed.
+    pub summary: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<Choice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<Status>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stage: Option<Stage>,
+    /// The email address of who did it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
+    /// Why, in a clause.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+/// An event with its place in the log.
+#[derive(Debug, Clone)]
+pub struct Logged {
+    /// Rises in the order of commits.
+    pub seq: i64,
+    /// The agent's name, unless it has been deleted.
+    pub agent_name: Option<String>,
+    pub event: Event,
+}
+
+impl Event {
+    /// The event for `ask` having reached the state that it is in.
+    pub fn of_ask(ask: &Ask, at: Timestamp) -> Self {
+        let answer = ask.state.answer();
+        let mut detail = Detail {
+            summary: ask.call.headline(),
+            kind: Some(ask.call.kind()),
+            decision: answer.map(|it| it.decision),
+            stage: answer.map(|it| it.decided_by.stage),
+            person: answer.and_then(|it| it.decided_by.person.clone()),
+            ..Detail::default()
+        };
+        let kind = match (&ask.state, ask.call.kind()) {
+            (AskState::Open, Kind::Question) => EventType::AskUserRequired,
+            (AskState::Open, Kind::McpServer) => EventType::McpApprovalRequired,
+            (AskState::Open, _) => EventType::PermissionRequired,
+            (AskState::Answered(_), _) => EventType::AskAnswered,
+            (AskState::PickedUp { .. }, _) => EventType::AskPickedUp,
+            (AskState::Expired, _) => EventType::AskExpired,
+            (AskState::Closed { reason, .. }, _) => {
+                detail.reason = Some(reason.in_words().to_owned());
+                EventType::AskClosed
+            }
+        };
+        Self {
+            kind,
+            at,
+            agent: Some(ask.agent),
+            ask: Some(ask.id),
+            detail,
+        }
+    }
+
+    /// `summary` says what `person` did, such as "changed the rules".
+    pub fn setting(
+        agent: Option<AgentId>,
+        person: &str,
+        summary: impl Into<String>,
+        at: Timestamp,
+    ) -> Self {
+        let detail = Detail {
+            summary: summary.into(),
+            person: Some(person.to_owned()),
+            ..Detail::default()
+        };
+        Self {
+            kind: EventType::SettingChanged,
+            at,
+            agent,
+            ask: None,
+            detail,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! The gate: the one function that decides every call, from every door.
+
+use super::agent::Mode;
+use super::answer::{Answer, Choice};
+use super::ask::{AskState, Cause};
+use super::call::{Badge, Kind};
+use super::examined::Examined;
+use super::outcome::{Outcome, Stage};
+use super::policy::{Hit, Policy, ServerTrust};
+use super::shell::{Analysis, Part};
+use super::time::Timestamp;
+
+/// What is on record about this very call.
+#[derive(Debug, Clone, Copy)]
+pub struct Situation<'a> {
+    /// The state of its ask, if one is open or has an answer waiting.
+    pub ask: Option<&'a AskState>,
+    /// A person declined or edited it within the last day.
+    pub objected: bool,
+    pub has_rater: bool,
+    pub now: Timestamp,
+}
+
+#[derive(Debug, Clone)]
+pub enum Decision<'a> {
+    /// Approved, declined or halted, with no person needed.
+    Final(Box<Outcome>),
+    /// Take the answer that is waiting.
+    PickUp(&'a Answer),
+    /// Its ask is still open.
+    Wait,
+    /// A person must first enable this MCP server.
+    EnableServer(&'a str),
+    Ask(Cause),
+    Rate,
+}
+
+impl From<Outcome> for Decision<'_> {
+    fn from(outcome: Outcome) -> Self {
+        Self::Final(Box::new(outcome))
+    }
+}
+
+pub fn decide<'a>(
+    examined: &'a Examined,
+    policy: &Policy,
+    situation: Situation<'a>,
+) -> Decision<'a> {
+    let (call, now) = (&examined.call, situation.now);
+    let waiting = situation.ask.and_then(AskState::waiting);
+
+    if let Some(floor) = examined.shell.as_ref().and_then(Analysis::floor) {
+        return Outcome::floored(floor).into();
+    }
+    if let Some(halt) = policy.halt(call) {
+        return Outcome::halted(halt.verdict.clone()).into();
+    }
+    if let Some(denial) = policy.denial(examined, now) {
+        return match waiting.filter(|answer| answer.decision == Choice::Decline) {
+            Some(own_no) => Decision::PickUp(own_no),
+            None => Outcome::denied(denial).into(),
+        };
+    }
+    if let Some(server) = call.tool().and_then(|tool| tool.server.as_deref())
+        && policy.mode != Mode::Bypass
+        && policy.server_trust(server, call, now) == ServerTrust::NotEnabled
+    {
+        return Decision::EnableServer(server);
+    }
+    if let Some(answer) = waiting {
+        return match refuse_edit(examined, answer, policy, now) {
+            Some(refusal) => refusal.into(),
+            None => Decision::PickUp(answer),
+        };
+    }
+    if situation.ask.is_some() {
+        return Decision::Wait;
+    }
+    match (policy.escalation(examined, now), examined.protected_file()) {
+        (Some(Hit::Rule(entry)), _) => return Decision::Ask(Cause::EscalateRule(entry.clone())),
+        (_, Some(path)) => return Decision::Ask(Cause::ProtectedFile(path.clone())),
+        (Some(switch), None) => return Decision::Ask(Cause::AskEveryTime(switch.entry().clone())),
+        (None, None) => {}
+    }
+    if policy.mode == Mode::Bypass
+        && matches!(call.kind(), Kind::Tool | Kind::Shell | Kind::McpServer)
+    {
+        return Outcome::approved(Stage::Bypass.into()).into();
+    }
+    if situation.objected {
+        return Decision::Ask(Cause::Objected);
+    }
+    if let Some(allowance) = policy.allowance(examined, now) {
+        return Outcome::approved(allowance.decided_by()).into();
+    }
+    if is_read(examined, policy, now) {
+        return Outcome::approved(Stage::ReadOnly.into()).into();
+    }
+    match &examined.shell {
+        Some(_) if policy.mode.uses_rater() && situation.has_rater => Decision::Rate,
+        Some(shell) if !shell.is_resolved() => Decision::Ask(Cause::Unresolved),
+        _ => Decision::Ask(Cause::Uncovered),
+    }
+}
+
+/// The floor's or a deny entry's refusal of the call, if there is one.
+pub fn refuse(examined: &Examined, policy: &Policy, now: Timestamp) -> Option<Outcome> {
+    let floor = examined.shell.as_ref().and_then(Analysis::floor);
+    floor
+        .map(Outcome::floored)
+        .or_else(|| policy.denial(examined, now).map(Outcome::denied))
+}
+
+/// The same, for the call as `answer` edited it.
+pub fn refuse_edit(
+    examined: &Examined,
+    answer: &Answer,
+    policy: &Policy,
+    now: Timestamp,
+) -> Option<Outcome> {
+    match examined.call.with_args(answer.args.as_ref()?) {
+        Ok(edited) => refuse(&Examined::new(edited), policy, now),
+        Err(_) => Some(Outcome::closed(None, "its edited arguments cannot be read")),
+    }
+}
+
+fn is_read(examined: &Examined, policy: &Policy, now: Timestamp) -> bool {
+    match (&examined.shell, examined.call.tool()) {
+        (Some(shell), _) => {
+            shell.is_resolved()
+                && !shell.parts().is_empty()
+                && shell.parts().iter().all(Part::is_read)
+        }
+        (None, Some(tool)) => {
+            tool.badge() == Badge::Read && policy.believes_marks(&examined.call, now)
+        }
+        (None, None) => false,
+    }
+}

@@ -1,0 +1,72 @@
+//! Checks and tidies what people and agents type.
+
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// The longest name of an agent, tool, server or session, in characters.
+pub const MAX_NAME: usize = 256;
+
+/// Input that is refused, with the field at fault. The problem reads on from the field's name.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("`{field}` {problem}")]
+pub struct Invalid {
+    pub field: String,
+    pub problem: String,
+}
+
+impl Invalid {
+    pub fn new(field: impl Into<String>, problem: impl ToString) -> Self {
+        Self {
+            field: field.into(),
+            problem: problem.to_string(),
+        }
+    }
+
+    /// The same fault, seen from the field that holds this one.
+    pub fn inside(self, parent: impl std::fmt::Display) -> Self {
+        Self::new(format!("{parent}.{}", self.field), self.problem)
+    }
+}
+
+/// `text` without the white space and byte order mark that pasting leaves around it.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || c == '\u{feff}')
+}
+
+pub fn required<T>(field: &str, value: Option<T>) -> Result<T, Invalid> {
+    value.ok_or_else(|| Invalid::new(field, "is required"))
+}
+
+/// A short, single-line name.
+pub fn name(field: &str, text: &str) -> Result<String, Invalid> {
+    let text = trim(text);
+    if text.is_empty() {
+        Err(Invalid::new(field, "must not be empty"))
+    } else if text.chars().count() > MAX_NAME {
+        let problem = format!("must be at most {MAX_NAME} characters long");
+        Err(Invalid::new(field, problem))
+    } else if text.contains(char::is_control) {
+        Err(Invalid::new(field, "must not hold control characters"))
+    } else {
+        Ok(text.to_owned())
+    }
+}
+
+/// A name that may be left out; a blank one is.
+pub fn optional_name(field: &str, text: Option<String>) -> Result<Option<String>, Invalid> {
+    prose(text).map(|text| name(field, &text)).transpose()
+}
+
+/// Free text that may be left out; blank text is.
+pub fn prose(text: Option<String>) -> Option<String> {
+    text.filter(|text| !trim(text).is_empty())
+}
+
+/// A number of seconds within `range`.
+pub fn seconds(field: &str, value: f64, range: RangeInclusive<u64>) -> Result<Duration, Invalid> {
+    let (least, most) = range.into_inner();
+    Duration::try_from_secs_f64(value)
+        .ok()
+        .filter(|span| (Duration::from_secs(least)..=Duration::from_secs(most)).contains(span))
+        .ok_or_else(|| Invalid::new(field, format!("must be from {least} to {most} seconds")))
+}

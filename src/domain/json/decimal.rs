@@ -1,0 +1,79 @@
+//! Compares JSON numbers exactly, however many digits they have.
+
+use std::cmp::Ordering;
+
+/// Orders two JSON numbers by value; `None` if an exponent is too large to reason about.
+pub fn compare(left: &str, right: &str) -> Option<Ordering> {
+    let ((left_sign, left), (right_sign, right)) = (split(left)?, split(right)?);
+    Some(left_sign.cmp(&right_sign).then_with(|| match left_sign {
+        Ordering::Less => right.cmp(&left),
+        Ordering::Equal => Ordering::Equal,
+        Ordering::Greater => left.cmp(&right),
+    }))
+}
+
+/// A number's sign, and its size as the place of its first digit and its significant digits.
+fn split(number: &str) -> Option<(Ordering, (i64, String))> {
+    let (sign, unsigned) = match number.strip_prefix('-') {
+        Some(unsigned) => (Ordering::Less, unsigned),
+        None => (Ordering::Greater, number),
+    };
+    let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+    let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+    let digits = [whole, fraction].concat();
+    let leading = digits.trim_start_matches('0');
+    let place = i64::try_from(leading.len()).ok()? - i64::try_from(fraction.len()).ok()?;
+    let size = (
+        place.checked_add(exponent.parse().ok()?)?,
+        leading.trim_end_matches('0').to_owned(),
+    );
+    Some((
+        if leading.is_empty() {
+            Ordering::Equal
+        } else {
+            sign
+        },
+        size,
+    ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_ordered_by_value() {
+        let rising = [
+            "-1e3",
+            "-2.5",
+            "-0.001",
+            "0",
+            "1e-400",
+            "0.05",
+            "0.5",
+            "5000",
+            "5000.0000000000000001",
+            "9007199254740992",
+            "9007199254740993",
+            "1e400",
+        ];
+        for (i, left) in rising.iter().enumerate() {
+            for (j, right) in rising.iter().enumerate() {
+                assert_eq!(compare(left, right), Some(i.cmp(&j)), "{left} {right}");
+            }
+        }
+    }
+
+    #[test]
+    fn spellings_of_one_value_are_equal() {
+        for (left, right) in [
+            ("5000", "5e3"),
+            ("5000", "5000.00"),
+            ("-0", "0e9"),
+            ("0.5", "5E-1"),
+        ] {
+            assert_eq!(compare(left, right), Some(Ordering::Equal));
+        }
+        assert_eq!(compare("1e99999999999999999999", "1"), None);
+    }
+}

@@ -1,0 +1,3 @@
+//! Requests that askfirst sends: to the rater, notification channels and vendors.
+
+pub mod rater;

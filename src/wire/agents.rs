@@ -1,0 +1,106 @@
+//! Agents, their approvals and their halts.
+
+use serde::{Deserialize, Serialize};
+
+use crate::domain::agent::Mode;
+use crate::domain::id::{AgentId, ApprovalId};
+use crate::domain::keys::Secret;
+use crate::domain::policy::Halt;
+use crate::domain::rules::{Effect, Entry};
+use crate::domain::standing::Standing;
+use crate::domain::time::Timestamp;
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewAgent {
+    pub name: String,
+    pub mode: Option<Mode>,
+    /// The email addresses of the people, besides its owner and admins, who may answer it.
+    pub approvers: Option<Vec<String>>,
+    /// If false, its cards offer only once-only answers.
+    pub remember: Option<bool>,
+}
+
+/// What is absent stays as it is.
+#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AgentChanges {
+    pub name: Option<String>,
+    pub mode: Option<Mode>,
+    pub approvers: Option<Vec<String>>,
+    pub remember: Option<bool>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct AgentView {
+    pub id: AgentId,
+    pub name: String,
+    pub mode: Mode,
+    pub remember: bool,
+    /// An email address.
+    pub owner: String,
+    pub approvers: Vec<String>,
+    pub open_asks: u32,
+    pub created_at: Timestamp,
+    /// Shown once, when it is made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Secret>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct AgentList {
+    pub agents: Vec<AgentView>,
+}
+
+/// A standing answer.
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ApprovalView {
+    pub id: ApprovalId,
+    pub effect: Effect,
+    pub entry: Entry,
+    pub summary: String,
+    pub ask_every_time: bool,
+    /// For an MCP server: the tools that it marks read-only pass.
+    pub trust_read_only: bool,
+    /// The one session that it holds in.
+    pub session: Option<String>,
+    pub note: Option<String>,
+    /// An email address.
+    pub decided_by: String,
+    pub decided_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl From<Standing> for ApprovalView {
+    fn from(standing: Standing) -> Self {
+        Self {
+            summary: standing.summary(),
+            id: standing.id,
+            effect: standing.effect,
+            entry: standing.entry,
+            ask_every_time: standing.ask_every_time,
+            trust_read_only: standing.trust_read_only,
+            session: standing.session,
+            note: standing.note,
+            decided_by: standing.decided_by,
+            decided_at: standing.decided_at,
+            expires_at: standing.expires_at,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct ApprovalList {
+    pub approvals: Vec<ApprovalView>,
+}
+
+#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApprovalChanges {
+    pub ask_every_time: bool,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct HaltList {
+    pub halts: Vec<Halt>,
+}

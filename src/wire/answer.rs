@@ -1,0 +1,79 @@
+//! `POST /v1/asks/{id}/answer`.
+
+use serde::Deserialize;
+
+use super::Limits;
+use crate::domain::answer::{Choice, Draft, Scope};
+use crate::domain::input::{self, Invalid};
+use crate::domain::json::Json;
+use crate::domain::keys::Secret;
+use crate::domain::time::DAY;
+
+/// The longest time limit on an answer, in seconds.
+const MAX_TIME_LIMIT: u64 = 3650 * DAY.as_secs();
+
+#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AnswerRequest {
+    pub decision: Choice,
+    /// One that the ask offers; its default if absent.
+    pub scope: Option<Scope>,
+    /// A time limit on the answer.
+    #[schema(minimum = 1, maximum = 315360000)]
+    pub seconds: Option<f64>,
+    /// Sets the tool's switch; if absent, the switch stays as it is.
+    pub ask_every_time: Option<bool>,
+    /// When enabling an MCP server: let the tools that it marks read-only pass.
+    pub trust_read_only: Option<bool>,
+    /// For the agent to read.
+    pub note: Option<String>,
+    /// Edited arguments, if the call is editable. For a shell command, `{command, cwd?}`.
+    pub args: Option<Json>,
+    /// The answer to a question.
+    pub answer: Option<String>,
+    pub credential: Option<CredentialInput>,
+}
+
+/// What a person enters to connect a vendor.
+#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CredentialInput {
+    pub secret: Secret,
+    /// For the scheme `basic`.
+    pub username: Option<String>,
+}
+
+impl AnswerRequest {
+    /// What the bare button sends.
+    pub fn new(decision: Choice) -> Self {
+        Self {
+            decision,
+            scope: None,
+            seconds: None,
+            ask_every_time: None,
+            trust_read_only: None,
+            note: None,
+            args: None,
+            answer: None,
+            credential: None,
+        }
+    }
+
+    pub fn into_draft(self, limits: &Limits) -> Result<(Draft, Option<CredentialInput>), Invalid> {
+        let time_limit = |seconds| input::seconds("seconds", seconds, 1..=MAX_TIME_LIMIT);
+        let draft = Draft {
+            decision: self.decision,
+            scope: self.scope,
+            time_limit: self.seconds.map(time_limit).transpose()?,
+            ask_every_time: self.ask_every_time,
+            trust_read_only: self.trust_read_only.unwrap_or(false),
+            note: self.note,
+            args: self
+                .args
+                .map(|args| limits.object("args", args))
+                .transpose()?,
+            text: self.answer,
+        };
+        Ok((draft, self.credential))
+    }
+}

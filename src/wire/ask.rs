@@ -1,0 +1,194 @@
+//! An ask, as the API shows it.
+
+use serde::{Deserialize, Serialize};
+
+use super::is_false;
+use crate::domain::answer::Answer;
+use crate::domain::ask::{Ask, AskState, CloseReason, State};
+use crate::domain::call::{Action, Badge, Kind, Subject};
+use crate::domain::id::{AgentId, AskId};
+use crate::domain::offers::{Offers, Scopes};
+use crate::domain::rating::{Escalation, Round, Verdict, attempts};
+use crate::domain::rules::{Effect, Entry, summary};
+use crate::domain::time::Timestamp;
+
+/// An ask. It has no `status`, so that it cannot be mistaken for a go.
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct AskView {
+    pub id: AskId,
+    /// The link to give to a person.
+    pub url: String,
+    pub expires_at: Timestamp,
+    pub created_at: Timestamp,
+    pub kind: Kind,
+    pub state: State,
+    pub agent_id: AgentId,
+    pub agent_name: String,
+    /// Finishes "*agent* asks to …".
+    pub summary: String,
+    /// Why a person is asked.
+    pub why: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Subject>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub badge: Option<Badge>,
+    /// The escalate rule, or the approval with Ask every time on, that sent it to a person.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub escalated_by: Option<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub safety_verdict: Option<Verdict>,
+    /// The rater failed, so there is no verdict.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub unrated: bool,
+    /// Oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub negotiation_rounds: Vec<Round>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub negotiation_attempts: Option<u32>,
+    /// The entry that "always approve" would store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grant_preview: Option<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grant_summary: Option<String>,
+    /// The entry that "always reject" would store.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deny_preview: Option<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deny_summary: Option<String>,
+    pub approve_scopes: Scopes,
+    pub decline_scopes: Scopes,
+    /// What a person answered to the same call in the last day, if they declined or edited it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answered_before: Option<Answer>,
+    /// The answer, for a person. An agent gets it only by picking it up.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<Answer>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed_because: Option<CloseReason>,
+}
+
+impl AskView {
+    pub fn new(ask: &Ask, agent_name: &str, offers: &Offers, url: String) -> Self {
+        let (call, cause) = (&ask.call, &ask.grounds.cause);
+        let rounds = cause.escalation().map_or(&[][..], Escalation::rounds);
+        let previews = offers.previews.clone();
+        Self {
+            id: ask.id,
+            url,
+            expires_at: ask.expires_at,
+            created_at: ask.created_at,
+            kind: call.kind(),
+            state: ask.state.name(),
+            agent_id: ask.agent,
+            agent_name: agent_name.to_owned(),
+            summary: call.headline(),
+            why: cause.in_words(),
+            subject: call.subject(),
+            badge: call.tool().map(|tool| tool.badge()),
+            escalated_by: cause.escalated_by().cloned(),
+            safety_verdict: cause.verdict().cloned(),
+            unrated: matches!(cause.escalation(), Some(Escalation::Unrated(_))),
+            negotiation_rounds: rounds.to_vec(),
+            negotiation_attempts: (!rounds.is_empty()).then(|| attempts(rounds)),
+            grant_summary: previews.grant.as_ref().map(|it| summary(Effect::Allow, it)),
+            grant_preview: previews.grant,
+            deny_summary: previews.deny.as_ref().map(|it| summary(Effect::Deny, it)),
+            deny_preview: previews.deny,
+            approve_scopes: offers.approve.clone(),
+            decline_scopes: offers.decline.clone(),
+            answered_before: ask.grounds.earlier.clone(),
+            answer: None,
+            closed_because: match ask.state {
+                AskState::Closed { reason, .. } => Some(reason),
+                _ => None,
+            },
+        }
+    }
+}
+
+/// An ask with the fields of its call beside it.
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct AskRecord {
+    #[serde(flatten)]
+    pub ask: AskView,
+    #[serde(flatten)]
+    pub call: CallFields,
+}
+
+/// The fields of a call, as [`AskRequest`](super::AskRequest) describes them.
+#[derive(Debug, Clone, Serialize)]
+#[serde(transparent)]
+pub struct CallFields(pub super::AskRequest);
+
+impl utoipa::PartialSchema for CallFields {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        use utoipa::openapi::{RefOr, Schema};
+        let mut schema = super::AskRequest::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            // They stand beside the ask's own fields.
+            object.additional_properties = None;
+        }
+        schema
+    }
+}
+
+impl utoipa::ToSchema for CallFields {}
+
+impl AskRecord {
+    pub fn new(view: AskView, ask: &Ask) -> Self {
+        let call = ask.call.clone();
+        let some = |list: Vec<String>| Some(list).filter(|list| !list.is_empty());
+        let mut it = super::AskRequest {
+            justification: call.justification,
+            session: call.session,
+            call_id: call.call_id,
+            reference: call.reference,
+            editable: Some(call.editable),
+            remember: Some(call.remember),
+            harness: call.harness,
+            hosts: call.connection.map(|facts| facts.hosts),
+            ..super::AskRequest::default()
+        };
+        match call.action {
+            Action::Tool(tool) => {
+                (it.tool, it.args, it.description) =
+                    (Some(tool.tool), Some(tool.args), tool.description);
+                (it.annotations, it.version, it.server) =
+                    (tool.annotations, tool.version, tool.server);
+                (it.connection, it.files, it.project) =
+                    (tool.connection, some(tool.files), tool.project);
+            }
+            Action::Shell(shell) => (it.command, it.cwd) = (Some(shell.command), shell.cwd),
+            Action::Question { question, choices } => {
+                (it.question, it.choices) = (Some(question), some(choices))
+            }
+            Action::McpServer { server, config } => (it.server, it.config) = (Some(server), config),
+            Action::Acquire { connection, goal } => {
+                (it.connection, it.goal) = (Some(connection), goal)
+            }
+            Action::Connect(proposal) => {
+                (it.vendor, it.name, it.hosts) = (
+                    Some(proposal.vendor),
+                    Some(proposal.name),
+                    Some(proposal.hosts),
+                );
+                (it.base_url, it.auth) = (Some(proposal.base_url), Some(proposal.auth));
+            }
+            Action::Credential { connection, reason } => {
+                (it.connection, it.reason) = (Some(connection), Some(reason))
+            }
+        }
+        Self {
+            ask: view,
+            call: CallFields(it),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct AskList {
+    /// Newest first.
+    pub asks: Vec<AskRecord>,
+    /// The `cursor` of the next page; null on the last.
+    pub next: Option<AskId>,
+}

@@ -1,0 +1,266 @@
+//! `POST /v1/asks`: the flat request, and its conversion to the domain's call.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::Limits;
+use crate::domain::call::{Action, Call, Kind, ShellCall, ToolCall};
+use crate::domain::connection::Proposal;
+use crate::domain::id::AskId;
+use crate::domain::input::{self, Invalid, optional_name, prose, required};
+use crate::domain::json::Json;
+use crate::domain::rules::HINTS;
+use crate::domain::time::DAY;
+
+/// The longest that a request is held, in seconds.
+pub const MAX_WAIT: u64 = 300;
+/// The longest that an ask stays open, in seconds.
+pub const MAX_TTL: u64 = 7 * DAY.as_secs();
+
+/// Declares a struct of optional fields, each left out of the JSON when it is absent.
+macro_rules! optional_fields {
+    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty,)+ }) => {
+        $(#[$meta])*
+        pub struct $name {
+            $($(#[$field_meta])* #[serde(skip_serializing_if = "Option::is_none")] pub $field: Option<$type>,)+
+        }
+    };
+}
+
+optional_fields! {
+    /// The fields of a call. Which of them apply depends on `kind`.
+    #[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
+    #[serde(deny_unknown_fields)]
+    pub struct AskRequest {
+        #[schema(required = true, nullable = false)]
+        kind: Kind,
+        /// tool: its name.
+        tool: String,
+        /// tool: its arguments, an object.
+        args: Json,
+        /// tool: what it does, in the agent's words.
+        description: String,
+        /// tool: MCP's hints, such as `readOnlyHint`.
+        annotations: Json,
+        /// tool: a standing yes holds for one version.
+        version: String,
+        /// tool, mcp_server: the MCP server's name.
+        server: String,
+        /// tool, acquire, credential: the vendor's name.
+        connection: String,
+        /// tool: the absolute paths of the files that it touches.
+        files: Vec<String>,
+        /// tool: the directory that a standing yes for those files would cover.
+        project: String,
+        /// shell: the command.
+        command: String,
+        /// shell: the directory that it runs in.
+        cwd: String,
+        /// question: the question.
+        question: String,
+        /// question: answers to choose from.
+        choices: Vec<String>,
+        /// mcp_server: how it is started. A change asks again.
+        config: Json,
+        /// acquire: what the tool is for.
+        goal: String,
+        /// connect: a short name for the vendor.
+        vendor: String,
+        /// connect: the name that people see.
+        name: String,
+        /// connect: the only hosts that the credential may be sent to.
+        hosts: Vec<String>,
+        /// connect: what tools' paths are under.
+        base_url: String,
+        /// connect: how the vendor takes its credential.
+        auth: Json,
+        /// credential: what the vendor said.
+        reason: String,
+        /// Why the agent wants this.
+        justification: String,
+        /// The agent's conversation.
+        session: String,
+        /// Shown on the card; never a decision input.
+        call_id: String,
+        /// A ticket or thread, shown on the card.
+        #[serde(rename = "ref")]
+        reference: String,
+        /// The person may change `args`.
+        editable: bool,
+        /// If false, only a once-only answer is offered.
+        remember: bool,
+        /// The harness whose hook relays the call. Decline then defaults to once.
+        harness: String,
+        /// Seconds to hold the request; 25 if absent.
+        #[schema(minimum = 0, maximum = 300)]
+        wait: f64,
+        /// Seconds that a new ask stays open; a day if absent.
+        #[schema(minimum = 1, maximum = 604800)]
+        ttl: f64,
+        /// No person is there: what would be asked is declined.
+        unattended: bool,
+        /// Gives this ask's outcome, and never opens another.
+        ask_id: AskId,
+    }
+}
+
+/// How a call is to be handled. None of it is part of what the call is.
+#[derive(Debug, Clone)]
+pub struct Handling {
+    pub wait: Duration,
+    pub ttl: Duration,
+    pub unattended: bool,
+    pub ask_id: Option<AskId>,
+    pub idempotency_key: Option<String>,
+}
+
+impl Default for Handling {
+    fn default() -> Self {
+        Self {
+            wait: Duration::from_secs(25),
+            ttl: DAY,
+            unattended: false,
+            ask_id: None,
+            idempotency_key: None,
+        }
+    }
+}
+
+/// The `wait` field or parameter.
+pub fn wait(seconds: f64) -> Result<Duration, Invalid> {
+    input::seconds("wait", seconds, 0..=MAX_WAIT)
+}
+
+impl AskRequest {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            kind: Some(kind),
+            ..Self::default()
+        }
+    }
+
+    pub fn into_call(mut self, limits: &Limits) -> Result<(Call, Handling), Invalid> {
+        let kind = required("kind", self.kind)?;
+        let action = self.take_action(kind, limits)?;
+        if let Some(field) = self.unused_field() {
+            return Err(Invalid::new(
+                field,
+                format!("is not a field of the kind {kind}"),
+            ));
+        }
+        let usual = Handling::default();
+        let ttl = |seconds| input::seconds("ttl", seconds, 1..=MAX_TTL);
+        let handling = Handling {
+            wait: self.wait.map_or(Ok(usual.wait), wait)?,
+            ttl: self.ttl.map_or(Ok(usual.ttl), ttl)?,
+            unattended: self.unattended.unwrap_or(false),
+            ask_id: self.ask_id,
+            idempotency_key: None,
+        };
+        let call = Call {
+            justification: prose(self.justification),
+            session: optional_name("session", self.session)?,
+            call_id: prose(self.call_id),
+            reference: prose(self.reference),
+            editable: self.editable.unwrap_or(false),
+            remember: self.remember.unwrap_or(true),
+            harness: optional_name("harness", self.harness)?,
+            ..Call::new(action)
+        };
+        Ok((call, handling))
+    }
+
+    /// Takes the fields that `kind` uses, so that any left behind belong to another kind.
+    fn take_action(&mut self, kind: Kind, limits: &Limits) -> Result<Action, Invalid> {
+        let name =
+            |field, value: &mut Option<String>| input::name(field, &required(field, value.take())?);
+        let vendor =
+            |field, value: &mut Option<String>| name(field, value).map(|it| it.to_lowercase());
+        let text = |field, value: &mut Option<String>| required(field, prose(value.take()));
+        let object = |field, value: &mut Option<Json>| {
+            value.take().map(|it| limits.object(field, it)).transpose()
+        };
+        Ok(match kind {
+            Kind::Tool => Action::Tool(ToolCall {
+                tool: name("tool", &mut self.tool)?,
+                args: required("args", object("args", &mut self.args)?)?,
+                description: prose(self.description.take()),
+                annotations: object("annotations", &mut self.annotations)?
+                    .map(check_hints)
+                    .transpose()?,
+                version: optional_name("version", self.version.take())?,
+                // A blank server is refused, not dropped: that would lift the server's pause.
+                server: self
+                    .server
+                    .is_some()
+                    .then(|| name("server", &mut self.server))
+                    .transpose()?,
+                connection: optional_name("connection", self.connection.take())?
+                    .map(|it| it.to_lowercase()),
+                files: self.files.take().unwrap_or_default(),
+                project: prose(self.project.take()),
+            }),
+            Kind::Shell => {
+                let command = required("command", self.command.take())?;
+                limits.check_command(&command)?;
+                Action::Shell(ShellCall {
+                    command,
+                    cwd: prose(self.cwd.take()),
+                })
+            }
+            Kind::Question => {
+                let choices = self.choices.take().unwrap_or_default();
+                if choices.iter().any(|choice| input::trim(choice).is_empty()) {
+                    return Err(Invalid::new("choices", "must not hold a blank choice"));
+                }
+                Action::Question {
+                    question: text("question", &mut self.question)?,
+                    choices,
+                }
+            }
+            Kind::McpServer => Action::McpServer {
+                server: name("server", &mut self.server)?,
+                config: object("config", &mut self.config)?,
+            },
+            Kind::Acquire => Action::Acquire {
+                connection: vendor("connection", &mut self.connection)?,
+                goal: prose(self.goal.take()),
+            },
+            Kind::Connect => Action::Connect(Proposal {
+                vendor: vendor("vendor", &mut self.vendor)?,
+                name: name("name", &mut self.name)?,
+                hosts: required("hosts", self.hosts.take())?,
+                base_url: text("base_url", &mut self.base_url)?,
+                auth: required("auth", object("auth", &mut self.auth)?)?,
+            }),
+            Kind::Credential => Action::Credential {
+                connection: vendor("connection", &mut self.connection)?,
+                reason: text("reason", &mut self.reason)?,
+            },
+        })
+    }
+
+    fn unused_field(&self) -> Option<&'static str> {
+        macro_rules! first_present {
+            ($($field:ident)+) => { None$(.or(self.$field.as_ref().map(|_| stringify!($field))))+ };
+        }
+        first_present!(
+            tool args description annotations version server connection files project command cwd
+            question choices config goal vendor name hosts base_url auth reason
+        )
+    }
+}
+
+fn check_hints(annotations: Json) -> Result<Json, Invalid> {
+    let is_wrong = |hint: &&str| {
+        annotations
+            .root()
+            .get(hint)
+            .is_some_and(|it| it.as_bool().is_none() && it.text() != "null")
+    };
+    match HINTS.into_iter().find(is_wrong) {
+        Some(hint) => Err(Invalid::new(hint, "must be true or false").inside("annotations")),
+        None => Ok(annotations),
+    }
+}

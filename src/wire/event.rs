@@ -1,0 +1,41 @@
+//! One event of `GET /v1/events`.
+
+use serde::Serialize;
+
+use crate::domain::event::{Detail, EventType, Logged};
+use crate::domain::id::{AgentId, AskId};
+use crate::domain::time::Timestamp;
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct EventView {
+    /// Send it back as `Last-Event-ID` to resume after this event.
+    pub seq: i64,
+    #[serde(rename = "type")]
+    pub event_type: EventType,
+    pub at: Timestamp,
+    pub agent_id: Option<AgentId>,
+    pub agent_name: Option<String>,
+    pub ask_id: Option<AskId>,
+    #[serde(flatten)]
+    pub detail: Detail,
+}
+
+impl From<Logged> for EventView {
+    fn from(
+        Logged {
+            seq,
+            agent_name,
+            event,
+        }: Logged,
+    ) -> Self {
+        Self {
+            seq,
+            event_type: event.kind,
+            at: event.at,
+            agent_id: event.agent,
+            agent_name,
+            ask_id: event.ask,
+            detail: event.detail,
+        }
+    }
+}

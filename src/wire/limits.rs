@@ -1,0 +1,53 @@
+//! How much a request may hold.
+
+use crate::domain::input::Invalid;
+use crate::domain::json::Json;
+
+/// Each is a setting of `askfirst serve`, and a refusal names it.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub body_bytes: usize,
+    pub json_depth: usize,
+    pub command_bytes: usize,
+    pub open_asks: u32,
+    /// Failed sign-ins in a minute.
+    pub sign_in_attempts: u32,
+}
+
+impl Limits {
+    pub const DEFAULT: Self = Self {
+        body_bytes: 4 << 20,
+        json_depth: 64,
+        command_bytes: 256 << 10,
+        open_asks: 1000,
+        sign_in_attempts: 10,
+    };
+
+    /// `json`, if it is an object within the limit on nesting.
+    pub fn object(&self, field: &str, json: Json) -> Result<Json, Invalid> {
+        json.check_depth(self.json_depth)
+            .map_err(|fault| Invalid::new(field, fault))?;
+        match json.is_object() {
+            true => Ok(json),
+            false => Err(Invalid::new(field, "must be a JSON object")),
+        }
+    }
+
+    pub fn check_command(&self, command: &str) -> Result<(), Invalid> {
+        let limit = self.command_bytes;
+        if command.len() > limit {
+            let problem =
+                format!("is longer than {limit} bytes (the limit is --max-command-bytes)");
+            Err(Invalid::new("command", problem))
+        } else if command.trim().is_empty() {
+            Err(Invalid::new("command", "must not be empty"))
+        } else if command.contains('\0') {
+            Err(Invalid::new(
+                "command",
+                "must not hold a NUL character, which no shell can be given",
+            ))
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! The requests and replies of the JSON API, shared by the server and its clients.
+
+mod agents;
+mod answer;
+mod ask;
+mod call;
+mod event;
+mod limits;
+mod problem;
+mod reply;
+
+pub use self::agents::*;
+pub use self::answer::*;
+pub use self::ask::*;
+pub use self::call::*;
+pub use self::event::*;
+pub use self::limits::*;
+pub use self::problem::*;
+pub use self::reply::*;
+
+fn is_false(flag: &bool) -> bool {
+    !flag
+}

@@ -1,0 +1,105 @@
+//! What an agent gets back for a call.
+
+use serde::{Deserialize, Serialize};
+
+use super::{AskView, is_false};
+use crate::domain::call::Call;
+use crate::domain::id::AskId;
+use crate::domain::json::Json;
+use crate::domain::outcome::{DecidedBy, Outcome, Stage, Status};
+use crate::domain::rating::Verdict;
+use crate::domain::rules::Entry;
+use crate::domain::word::word_enum;
+
+/// A decision. Only `approved` is a go.
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Reply {
+    pub status: Status,
+    /// Written for the agent's model: what to do next.
+    pub message: String,
+    /// The open ask, with the link to relay.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ask: Option<Box<AskView>>,
+    /// The ask that a final status came from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ask_id: Option<AskId>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decided_by: Option<DecidedBy>,
+    /// What to run with. For a shell command, `{command, cwd}`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub args: Option<Json>,
+    /// The person changed `args`.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub edited: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    /// The answer to a question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answer: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    /// This repeats the reply that the same `Idempotency-Key` got before.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub replayed: bool,
+}
+
+impl Reply {
+    pub fn awaiting(ask: AskView) -> Self {
+        let message = format!(
+            "This needs a person's answer. Give them this link, then send the same call again: {}",
+            ask.url
+        );
+        Self {
+            status: Status::AwaitingApproval,
+            message,
+            ask: Some(Box::new(ask)),
+            ask_id: None,
+            decided_by: None,
+            args: None,
+            edited: false,
+            note: None,
+            answer: None,
+            verdict: None,
+            replayed: false,
+        }
+    }
+
+    pub fn decided(outcome: Outcome, call: &Call, replayed: bool) -> Self {
+        let goes = outcome.status == Status::Approved;
+        Self {
+            status: outcome.status,
+            message: outcome.message,
+            ask: None,
+            ask_id: outcome.ask,
+            decided_by: outcome.decided_by,
+            edited: outcome.edited_args.is_some(),
+            args: outcome.edited_args.or_else(|| call.args().filter(|_| goes)),
+            note: outcome.note,
+            answer: outcome.answer,
+            verdict: outcome.verdict,
+            replayed,
+        }
+    }
+}
+
+word_enum! {
+    /// What the gate would do with a call.
+    pub enum Forecast {
+        Approve = "approve",
+        Ask = "ask",
+        Decline = "decline",
+        Rate = "rate",
+        Halt = "halt",
+    }
+}
+
+/// The reply of `explain`, which records nothing.
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Explanation {
+    pub decision: Forecast,
+    pub stage: Stage,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub entry: Option<Entry>,
+    /// The same, as a sentence.
+    pub reason: String,
+}
