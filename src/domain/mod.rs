@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod answer;
 pub mod ask;
+pub mod authority;
 pub mod call;
 pub mod connection;
 pub mod event;

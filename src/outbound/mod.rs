@@ -1,3 +1,4 @@
 //! Requests that askfirst sends: to the rater, notification channels and vendors.
 
+pub mod guard;
 pub mod rater;
