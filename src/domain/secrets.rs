@@ -1,13 +1,353 @@
 //! Recognises secrets, and the files and variables that hold them.
+//!
+//! These are judgements by name and shape. They err towards "secret", which costs a question to
+//! a person; only [`is_credential_file`] is strict enough to refuse a command on.
 
-/// Whether the file at `path` is one that usually holds secrets.
+use std::sync::LazyLock;
+
+use regex::{Regex, RegexBuilder};
+
+/// Directories that exist to hold credentials.
+const CREDENTIAL_DIRECTORIES: &[&str] = &[".ssh", ".aws", ".gnupg", ".password-store"];
+
+/// Files in those directories that hold none.
+const PUBLIC_FILES: &[&str] = &["authorized_keys", "config", "known_hosts"];
+
+/// Files that exist to hold credentials, as the ends of their paths.
+const CREDENTIAL_FILES: &[&str] = &[
+    ".cargo/credentials",
+    ".cargo/credentials.toml",
+    ".codex/auth.json",
+    ".credentials.json",
+    ".docker/config.json",
+    ".git-credentials",
+    ".kube/config",
+    ".netrc",
+    ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".vault-token",
+    "application_default_credentials.json",
+    "etc/gshadow",
+    "etc/shadow",
+    "gh/hosts.yml",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    "id_rsa",
+    "oauth_creds.json",
+];
+
+/// Directories in which any file may be secret.
+const SECRET_DIRECTORIES: &[&str] = &[
+    ".azure",
+    ".docker",
+    ".kube",
+    ".secrets",
+    "gcloud",
+    "keychains",
+    "keyrings",
+    "secrets",
+];
+
+const SECRET_NAMES: &[&str] = &[
+    ".claude.json",
+    ".dev.vars",
+    ".envrc",
+    ".htpasswd",
+    ".my.cnf",
+    ".s3cfg",
+    "_netrc",
+    "environ",
+    "gshadow-",
+    "kubeconfig",
+    "rclone.conf",
+    "shadow-",
+    "wp-config.php",
+];
+
+const SECRET_EXTENSIONS: &[&str] = &[
+    "env", "jks", "kdbx", "key", "keystore", "keytab", "p12", "p8", "pem", "pfx", "ppk", "secret",
+    "tfstate", "tfvars", "token",
+];
+
+/// Names that mark a secret when the file holds data, as `secrets.yml` does and `secrets.rs` does not.
+const SECRET_STEMS: &[&str] = &[
+    "client_secret",
+    "credentials",
+    "passwords",
+    "secret",
+    "secrets",
+    "service-account",
+    "service_account",
+    "token",
+];
+
+const DATA_EXTENSIONS: &[&str] = &[
+    "",
+    "cfg",
+    "conf",
+    "csv",
+    "db",
+    "ini",
+    "json",
+    "properties",
+    "toml",
+    "txt",
+    "xml",
+    "yaml",
+    "yml",
+];
+
+/// Extensions of files that are made to be shared, such as `.env.example` and `id_rsa.pub`.
+const SHARED_EXTENSIONS: &[&str] = &["dist", "example", "pub", "sample", "template"];
+
+/// Whether the file or directory at `path` is one that usually holds secrets.
 pub fn is_secret_file(path: &str) -> bool {
-    [".env", ".ssh/", ".aws/"]
-        .iter()
-        .any(|mark| path.contains(mark))
+    let path = FilePath::new(path);
+    let name = path.name();
+    let (stem, extension) = path.stem_and_extension();
+    if path.is_under(CREDENTIAL_DIRECTORIES) || path.is_under(SECRET_DIRECTORIES) {
+        return true;
+    }
+    !SHARED_EXTENSIONS.contains(&extension)
+        && (path.is_credential()
+            || SECRET_NAMES.contains(&name)
+            || SECRET_EXTENSIONS.contains(&extension)
+            || (SECRET_STEMS.contains(&stem) && DATA_EXTENSIONS.contains(&extension))
+            || CREDENTIAL_FILES.contains(&stem)
+            || [".env-", ".env_", "id_rsa", "ssh_host_"]
+                .iter()
+                .any(|start| name.starts_with(start))
+            || (name.starts_with('.') && name.ends_with("_history"))
+            || name.ends_with(".tfstate.backup")
+            || path.0.contains("/askfirst/askfirst.db"))
 }
 
-/// Whether `text` holds something that looks like a key.
+/// Whether `path` is a file or directory whose very purpose is to hold credentials.
+pub fn is_credential_file(path: &str) -> bool {
+    FilePath::new(path).is_credential()
+}
+
+/// Whether a glob that begins with `start` is close enough to a secret file's name to reach it.
+pub fn begins_a_secret_name(start: &str) -> bool {
+    let start = start.to_ascii_lowercase();
+    [
+        CREDENTIAL_FILES,
+        SECRET_DIRECTORIES,
+        SECRET_NAMES,
+        SECRET_STEMS,
+    ]
+    .iter()
+    .flat_map(|names| names.iter())
+    .any(|name| name.starts_with(&start))
+}
+
+/// A path in lower case, since some file systems ignore case, with `/` before every component.
+struct FilePath(String);
+
+impl FilePath {
+    fn new(path: &str) -> Self {
+        let mut components = Vec::new();
+        for component in path.trim().split(['/', '\\']) {
+            match component {
+                "" | "." => {}
+                ".." => drop(components.pop()),
+                _ => components.push(component),
+            }
+        }
+        let mut path = format!("/{}", components.join("/"));
+        path.make_ascii_lowercase();
+        Self(path)
+    }
+
+    fn name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
+    fn stem_and_extension(&self) -> (&str, &str) {
+        self.name().rsplit_once('.').unwrap_or((self.name(), ""))
+    }
+
+    fn is_under(&self, directories: &[&str]) -> bool {
+        self.0.split('/').any(|name| directories.contains(&name))
+    }
+
+    fn is_credential(&self) -> bool {
+        let name = self.name();
+        let ends_with = |end| {
+            self.0
+                .strip_suffix(end)
+                .is_some_and(|rest| rest.ends_with('/'))
+        };
+        !SHARED_EXTENSIONS.contains(&self.stem_and_extension().1)
+            && (name == ".env"
+                || name.starts_with(".env.")
+                || CREDENTIAL_FILES.iter().copied().any(ends_with)
+                || (self.is_under(CREDENTIAL_DIRECTORIES) && !PUBLIC_FILES.contains(&name)))
+    }
+}
+
+/// Whether a variable, field or search term of this name is likely to be about a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    const ANYWHERE: &[&str] = &[
+        "apikey",
+        "credential",
+        "database_url",
+        "passphrase",
+        "passwd",
+        "password",
+        "secret",
+        "token",
+    ];
+    const WHOLE: &[&str] = &[
+        "auth", "cookie", "creds", "dsn", "jwt", "key", "pass", "pat", "pw",
+    ];
+    let name = name.to_ascii_lowercase();
+    ANYWHERE.iter().any(|mark| name.contains(mark))
+        || name.ends_with("_pwd")
+        || name
+            .split(|c: char| !c.is_ascii_alphabetic())
+            .any(|word| WHOLE.contains(&word))
+}
+
+/// Whether `text` holds something that looks like a key, a token or a password.
 pub fn holds_secret(text: &str) -> bool {
-    text.contains("PRIVATE KEY-----")
+    /// Secrets that are known by their shape alone.
+    static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"PRIVATE\x20KEY(?:\x20BLOCK)?-----
+            | \b(?:AKIA|ASIA)[A-Z0-9]{16}
+            | \b(?:gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|whsec_)[\w-]{8}
+            | \b(?:sk-|AIza|pypi-)[\w-]{20}
+            | \b(?:hf|npm)_[A-Za-z0-9]{30}
+            | \beyJ[\w-]{8,}\.eyJ
+            | ://[\w.%+-]*:[\w.%+!*~=-]+@
+            | hooks\.slack\.com/services/\w
+            | \b(?:curl|wget)\s(?:[[:print:]]*\s)?(?:-u|--user)[\s=]*["']?[\w.@-]+:[\w!%*+-]
+            | \b(?:mysql\w*\s(?:[[:print:]]*\s)?-p|sshpass\s+-p\s*)["']?\w"#,
+        )
+    });
+    /// A label, and the value that is given for it.
+    static LABELLED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r#"(?i)(?:
+                --[\w-]*(?:pass(?:word|wd|phrase)?|secret|token|key|auth)\s+
+              | (?:pass(?:word|wd|phrase)?|_pwd|secret|token|key|auth|credentials?)["']?\s*[=:]\s*
+              | \b(?:bearer|authorization:\s*(?:basic|token))\s+
+              | _(?:key|token|secret)\s+
+            )["']?(?<value>[\w+/.~!@%^*\#=-]+)"#,
+        )
+    });
+    SHAPED.is_match(text)
+        || LABELLED.captures_iter(text).any(|found| {
+            let value = &found["value"];
+            let label = found[0][..found[0].len() - value.len()].to_ascii_lowercase();
+            looks_like_a_key(value, label.contains("passw") || label.contains("_pwd"))
+        })
+}
+
+/// A password can be any word; a key is long, or mixes in digits. Neither is a flag or a path.
+fn looks_like_a_key(value: &str, is_password: bool) -> bool {
+    if value.starts_with(['-', '/', '.', '~', '@', '*', '=']) || is_secret_file_name(value) {
+        return false;
+    }
+    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
+    let mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
+    value.len() >= 16 || (mixed && value.len() >= 6) || (is_password && value.len() >= 4)
+}
+
+fn is_secret_file_name(value: &str) -> bool {
+    value.contains('.') && is_secret_file(value)
+}
+
+fn pattern(source: &str) -> Regex {
+    RegexBuilder::new(source)
+        .unicode(false)
+        .ignore_whitespace(true)
+        .build()
+        .expect("the pattern is valid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn secret_files_are_known_however_the_path_is_written() {
+        for path in [
+            ".env",
+            "web/.ENV.local",
+            "prod.env",
+            "~/.ssh",
+            "~/.ssh/config",
+            r"C:\Users\dev\.aws\credentials",
+            "/etc/./x/../shadow",
+            "/proc/self/environ",
+            "tls/server.key",
+            "config/secrets.yml",
+            "~/.zsh_history",
+            "id_ed25519.bak",
+        ] {
+            assert!(is_secret_file(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn files_that_only_sound_secret_are_not() {
+        for path in [
+            ".env.example",
+            "src/secrets.rs",
+            "src/token.ts",
+            "docs/environment.md",
+            "id_rsa.pub",
+            "keyboard.c",
+            "css/shadow",
+            "",
+        ] {
+            assert!(!is_secret_file(path), "{path}");
+        }
+    }
+
+    #[test]
+    fn only_files_made_for_credentials_are_certain() {
+        assert!(is_credential_file("~/.ssh/deploy"));
+        assert!(!is_credential_file("~/.ssh/deploy.pub"));
+        assert!(!is_credential_file("~/.ssh/known_hosts"));
+        assert!(!is_credential_file("tls/chain.pem"));
+    }
+
+    #[test]
+    fn keys_are_known_by_their_shape_or_their_label() {
+        for text in [
+            "deploy --token a1b2c3d4e5f6",
+            "deploy --api-key='abcdefghijklmnopqrstuvwx'",
+            "DB_PASSWORD=swordfish make",
+            "curl -H 'Authorization: Bearer 0a1b2c3d4e' example.org",
+            "curl -s -u admin:swordfish example.org",
+            "psql postgres://app:swordfish@db.example.org/app",
+            "mysql -u root -pswordfish",
+            r#"{"client_secret": "0a1b2c3d4e"}"#,
+            "echo ghp_0000aaaa1111bbbb",
+        ] {
+            assert!(holds_secret(text), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_reference_to_a_secret_is_not_one() {
+        for text in [
+            "deploy --token $TOKEN",
+            "deploy --token \"$(cat token)\"",
+            "docker login --password-stdin",
+            "curl --key certs/client-2024.pem example.org",
+            "sort --key=2",
+            "git commit -m 'Refresh the token: expired ones fail'",
+            "git show 0123456789abcdef0123456789abcdef01234567",
+            "docker run -u 1000:1000 -p 80:80 app",
+            "git checkout task-runner-with-a-long-name",
+        ] {
+            assert!(!holds_secret(text), "{text}");
+        }
+    }
 }

@@ -1,0 +1,39 @@
+//! Bounds the work spent on one command. Work is counted, not timed, so that a command gets the
+//! same answer on every machine.
+
+use std::cell::Cell;
+
+/// How deep groups, substitutions, wrappers and scripts within scripts are followed.
+const DEEPEST: usize = 48;
+
+/// The work allowed for one command, in units of about one byte read or copied.
+const ALLOWANCE: usize = 32 << 20;
+
+/// The work that is left. Once it has run out, it stays so.
+pub struct Budget {
+    left: Cell<Option<usize>>,
+}
+
+impl Budget {
+    pub fn new() -> Self {
+        Self {
+            left: Cell::new(Some(ALLOWANCE)),
+        }
+    }
+
+    /// Takes `work` from the budget, and says whether it was there to take.
+    pub fn spend(&self, work: usize) -> bool {
+        self.left
+            .set(self.left.get().and_then(|left| left.checked_sub(work)));
+        !self.is_spent()
+    }
+
+    /// Says whether reading may go on at `depth`. Going too deep spends everything.
+    pub fn reaches(&self, depth: usize) -> bool {
+        self.spend(if depth > DEEPEST { usize::MAX } else { 0 })
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.left.get().is_none()
+    }
+}

@@ -1,0 +1,112 @@
+//! Runs tree-sitter-bash within a budget, on a copy of the text that it reads as bash would.
+
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+
+use super::budget::Budget;
+
+/// The parser is fed this much at a time, so that reading the same text again is counted.
+const CHUNK: usize = 128;
+
+/// The parser reports its progress after this many steps.
+const STEPS_PER_REPORT: usize = 100;
+
+const WORK_PER_STEP: usize = 24;
+
+/// An error after a pipeline costs the parser time and memory in the square of its length, all
+/// between two reports.
+const MOST_PIPES: usize = 1000;
+
+/// Stands for a byte that has no meaning to the shell: part of a word, and of no variable's name.
+const FILLER: u8 = b'%';
+
+thread_local! {
+    static PARSER: RefCell<Parser> = RefCell::new(new_parser());
+}
+
+fn new_parser() -> Parser {
+    let mut parser = Parser::new();
+    parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .expect("the grammar suits this version of tree-sitter");
+    parser
+}
+
+/// The tree of `source`, or `None` if the budget ran out.
+pub fn parse(source: &str, budget: &Budget) -> Option<Tree> {
+    if !budget.spend(source.len() + STEPS_PER_REPORT * WORK_PER_STEP) {
+        return None;
+    }
+    let text = mask(source);
+    let mut read = |offset: usize, _| {
+        let rest = text.get(offset..).unwrap_or_default();
+        budget.spend(CHUNK);
+        &rest[..rest.len().min(CHUNK)]
+    };
+    let (mut reached, mut pipes) = (0, 0);
+    let mut report = |state: &ParseState| {
+        let offset = state.current_byte_offset().clamp(reached, text.len());
+        // Each real pipe takes a step; any more than that are inside a string or a here-document.
+        pipes += count_pipes(&text[reached..offset]).min(STEPS_PER_REPORT);
+        reached = offset;
+        let work = match pipes {
+            ..=MOST_PIPES => STEPS_PER_REPORT * WORK_PER_STEP,
+            _ => usize::MAX,
+        };
+        if budget.spend(work) {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
+    };
+    PARSER.with_borrow_mut(|parser| {
+        let options = ParseOptions::new().progress_callback(&mut report);
+        let tree = parser.parse_with_options(&mut read, None, Some(options));
+        if tree.is_none() {
+            // Or it would resume this text on the next call.
+            parser.reset();
+        }
+        tree
+    })
+}
+
+fn count_pipes(text: &[u8]) -> usize {
+    text.chunk_by(|a, b| a == b)
+        .filter(|run| run[0] == b'|')
+        .map(|run| run.len() % 2)
+        .sum()
+}
+
+/// A copy of `source`, byte for byte, with filler in place of what the grammar gets wrong.
+///
+/// The grammar takes an escaped space, a form feed or a lone carriage return for white space, so
+/// that a `#` after one hides the rest of the line, and it loses the line break before `\rm`. Its
+/// scanner also indexes a table of bytes with whole code points. Words are read from `source`.
+fn mask(source: &str) -> Vec<u8> {
+    let mut text = source.as_bytes().to_vec();
+    let mut at = 0;
+    while at < text.len() {
+        match (text[at], text.get(at + 1)) {
+            // These mean one thing inside single quotes and another outside.
+            (b'\\', Some(b'\'' | b'\n')) => at += 1,
+            (b'\\', Some(next))
+                if next.is_ascii_alphabetic() && opens_here_document(&text[..at]) => {}
+            (b'\\', Some(_)) => {
+                text[at..at + 2].fill(FILLER);
+                at += 1;
+            }
+            (b'\r', Some(b'\n')) => text[at] = b' ',
+            (b'\t' | b'\n' | b' '..=b'~', _) => {}
+            _ => text[at] = FILLER,
+        }
+        at += 1;
+    }
+    text
+}
+
+fn opens_here_document(before: &[u8]) -> bool {
+    let before = before.trim_ascii_end();
+    before.ends_with(b"<<") || before.ends_with(b"<<-")
+}

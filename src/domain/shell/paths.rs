@@ -1,0 +1,105 @@
+//! Where a path leads, judged from its text alone.
+
+use super::options::{Arguments, Names};
+use super::word::Word;
+
+/// What `~` resolves to: a home like any other, whoever's it is.
+const HOME: &str = "/home/~";
+
+const SYSTEM_DIRECTORIES: Names = Names(
+    "/ /bin /boot /dev /etc /home /lib /lib32 /lib64 /opt /proc /run /sbin /srv /sys /usr /var
+     /usr/bin /usr/lib /usr/lib64 /usr/sbin /usr/share /var/lib
+     /Applications /Library /System /Users /private /private/etc /private/var",
+);
+
+/// A working directory. One that is not known is empty, so paths in it stay relative.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Directory(String);
+
+impl Directory {
+    pub fn new(cwd: Option<&str>) -> Self {
+        Self::default().enter(cwd.map(str::trim))
+    }
+
+    /// The directory after `cd path`, where `None` is a path that cannot be known.
+    pub fn enter(&self, path: Option<&str>) -> Self {
+        Self(path.map(|path| self.resolve(path)).unwrap_or_default())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// `path` as seen from here, without `~`, `.`, `..` or doubled slashes.
+    pub fn resolve(&self, path: &str) -> String {
+        let (base, path) = match path.strip_prefix('~') {
+            Some(rest) if rest.is_empty() || rest.starts_with('/') => (HOME, rest),
+            Some(rest) if rest.starts_with(['+', '-']) => (&*self.0, &rest[1..]),
+            Some(user) => ("/home", user),
+            None if path.starts_with('/') => ("/", path),
+            None => (&*self.0, path),
+        };
+        let mut components = Vec::new();
+        for component in base.split('/').chain(path.split('/')) {
+            match component {
+                "" | "." => {}
+                ".." => drop(components.pop()),
+                _ => components.push(component),
+            }
+        }
+        let root = if base.starts_with('/') { "/" } else { "" };
+        format!("{root}{}", components.join("/"))
+    }
+
+    /// Where `word` leads from here, unless a variable leaves it open.
+    pub fn locate(&self, word: &Word) -> Option<String> {
+        let path = word.path().filter(|path| !path.is_empty())?;
+        Some(self.resolve(&path))
+    }
+}
+
+/// A change of directory.
+pub enum Move {
+    To(String),
+    Unknown,
+}
+
+impl Move {
+    /// The move that `words` make, if they are `cd` or one of its kin.
+    pub fn of(words: &[Word]) -> Option<Self> {
+        let (program, words) = words.split_first()?;
+        if !matches!(&*program.value, "cd" | "pushd" | "popd") {
+            return None;
+        }
+        Some(match Arguments::of(words, Names::NONE).operands[..] {
+            [] if program.value == "cd" => Self::To("~".to_owned()),
+            [to] if !to.is_glob && to.value != "-" => to.path().map_or(Self::Unknown, Self::To),
+            _ => Self::Unknown,
+        })
+    }
+
+    pub fn from(&self, directory: &Directory) -> Directory {
+        match self {
+            Self::To(path) => directory.enter(Some(path)),
+            Self::Unknown => directory.enter(None),
+        }
+    }
+}
+
+/// Whether the resolved `path` is somebody's home directory.
+pub fn is_home(path: &str) -> bool {
+    path == "/root" || matches!(path.rsplit_once('/'), Some(("/home" | "/Users", _)))
+}
+
+/// Whether the resolved `path` is the root, a home or a directory that the system needs.
+pub fn is_vital(path: &str) -> bool {
+    is_home(path) || SYSTEM_DIRECTORIES.has(path)
+}
+
+/// Whether the resolved `path` is a disk or a partition.
+pub fn is_block_device(path: &str) -> bool {
+    const FAMILIES: Names =
+        Names("sd hd vd xvd nvme mmcblk md dm- loop nbd disk rdisk mapper/ block/ root");
+    path.strip_prefix("/dev/")
+        .is_some_and(|name| FAMILIES.iter().any(|family| name.starts_with(family)))
+}

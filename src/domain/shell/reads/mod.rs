@@ -1,0 +1,310 @@
+//! Decides whether a plain command only reads, and reads nothing secret.
+
+mod places;
+mod programs;
+mod table;
+
+pub use self::places::Places;
+use super::command::{Command, Flow};
+use super::options::{Arguments, MOST_LETTERS, Names};
+use super::paths::Move;
+use super::word::{Expansion, Word};
+use crate::domain::secrets;
+
+/// Commands that read, and on what terms.
+struct Row {
+    commands: Names,
+    flags: Flags,
+    /// The flags that take a value.
+    valued: Names,
+    operands: Operands,
+    /// Whether some flag that is left out would write a file or run a program.
+    can_write: bool,
+}
+
+enum Flags {
+    /// These, the valued ones, and a count such as `-5`.
+    Only(Names),
+    Except(Names),
+}
+
+/// What a command makes of its operands.
+#[derive(Clone, Copy)]
+enum Operands {
+    /// It must have none.
+    None,
+    /// Text, never opened as a file.
+    Text,
+    /// Text when one of these flags is given. Without one, an operand makes it do something.
+    TextWith(&'static str),
+    /// A format for `printf`, then text.
+    Format,
+    /// `+%F` prints the date; any other operand sets it.
+    DateFormat,
+    /// Files, of which only names, sizes and the like are printed.
+    Names,
+    /// Files whose contents are printed.
+    Contents,
+    /// One such file at most.
+    OneFile,
+    /// Files or whole directories whose contents are printed.
+    Trees,
+    /// Git's revisions and paths, as in `HEAD:README.md`.
+    Revisions,
+    /// A pattern, then files. Directories are searched with one of these flags, or always.
+    Search {
+        recursive_with: Option<&'static str>,
+    },
+    /// A script in the program's own language, then files.
+    Sed,
+    Awk,
+    Jq,
+    Find,
+}
+
+pub fn is_read(command: &Command, places: &Places) -> bool {
+    let Some((first, words)) = command.words.split_first() else {
+        return false;
+    };
+    let program = ["/usr/bin/", "/bin/"]
+        .iter()
+        .find_map(|directory| first.value.strip_prefix(directory))
+        .unwrap_or(&first.value);
+    if !command
+        .targets(Flow::FromFile)
+        .all(|file| places.may_print(file))
+    {
+        return false;
+    }
+    if table::EXACT.contains(&&*command.typed)
+        || (table::VERSIONED.has(program) && matches!(words, [flag] if flag.value == "--version"))
+    {
+        return true;
+    }
+    if program == "git" {
+        return is_git_query(words, places);
+    }
+    let has_input = !command.piped_from.is_empty();
+    find(table::PROGRAMS, program).is_some_and(|row| row.accepts(words, places, has_input))
+}
+
+fn find<'a>(rows: &'a [Row], command: &str) -> Option<&'a Row> {
+    rows.iter().find(|row| row.commands.has(command))
+}
+
+fn is_git_query(mut words: &[Word], places: &Places) -> bool {
+    let mut places = places.clone();
+    loop {
+        match words {
+            [flag, directory, rest @ ..] if flag.value == "-C" => {
+                match directory.path() {
+                    Some(path) if !directory.is_glob && places.may_name(directory) => {
+                        places.add(&Move::To(path))
+                    }
+                    _ => return false,
+                }
+                words = rest;
+            }
+            [flag, rest @ ..] if table::GIT_GLOBAL.has(&flag.value) => words = rest,
+            [subcommand, rest @ ..] if !subcommand.value.contains('/') => {
+                let nested = rest.split_first().and_then(|(second, rest)| {
+                    Some((
+                        find(
+                            table::GIT,
+                            &format!("{}/{}", subcommand.value, second.value),
+                        )?,
+                        rest,
+                    ))
+                });
+                let found = nested.or_else(|| Some((find(table::GIT, &subcommand.value)?, rest)));
+                return found.is_some_and(|(row, words)| row.accepts(words, &places, false));
+            }
+            _ => return false,
+        }
+    }
+}
+
+impl Row {
+    fn accepts(&self, words: &[Word], places: &Places, has_input: bool) -> bool {
+        let arguments = Arguments::of(words, self.valued);
+        words.iter().all(|word| self.accepts_word(word))
+            && self.accepts_flags(words, &arguments)
+            && self.accepts_flag_values(&arguments, places)
+            && self.accepts_operands(words, &arguments, places, has_input)
+    }
+
+    /// A variable can turn into any flag or file, and a wildcard into a file named like a flag.
+    fn accepts_word(&self, word: &Word) -> bool {
+        let loosest = match self.operands {
+            Operands::Text if !self.can_write => Expansion::Familiar,
+            _ => Expansion::None,
+        };
+        let start = word.value.split(['*', '?', '[']).next().unwrap_or_default();
+        let may_become_flag = start.is_empty() || (start.starts_with('-') && !start.contains('='));
+        let may_become_script = matches!(
+            self.operands,
+            Operands::Sed | Operands::Awk | Operands::Format
+        );
+        word.expansion <= loosest
+            && !(self.can_write && word.is_glob && (may_become_flag || may_become_script))
+    }
+
+    fn accepts_flags(&self, words: &[Word], arguments: &Arguments) -> bool {
+        match self.flags {
+            Flags::Only(bare) => arguments.flags.iter().all(|flag| {
+                let is_count = matches!(flag.name.as_bytes(), [b'-', b'0'..=b'9']);
+                is_count || bare.has(&flag.name) || self.valued.has(&flag.name)
+            }),
+            // Not every flag is known, so any word may be one: even after `--`, which may be a value.
+            Flags::Except(refused) => words.chunks(1).all(|word| {
+                Arguments::of(word, self.valued).flags.iter().all(|flag| {
+                    let is_overlong =
+                        !flag.name.starts_with("--") && flag.name.len() > MOST_LETTERS;
+                    !refused.has_abbreviated(&flag.name) && (refused.0.is_empty() || !is_overlong)
+                })
+            }),
+        }
+    }
+
+    /// A flag's value may name a file, as in `--include=.env` or `-L1,9:.env`.
+    fn accepts_flag_values(&self, arguments: &Arguments, places: &Places) -> bool {
+        const NO_FILE: Names = Names("-e --regexp --expression --exclude --exclude-dir --grep");
+        const GLOBS: Names = Names("-g --glob --iglob --include");
+        arguments.flags.iter().all(|flag| match flag.value {
+            Some(value) if GLOBS.has(&flag.name) => {
+                value.starts_with('!')
+                    || alternatives(value).all(|glob| places.may_print_path(&glob, true))
+            }
+            Some(value) if !NO_FILE.has(&flag.name) => {
+                !value.split(':').any(secrets::is_secret_file)
+            }
+            _ => true,
+        })
+    }
+
+    fn accepts_operands(
+        &self,
+        words: &[Word],
+        arguments: &Arguments,
+        places: &Places,
+        has_input: bool,
+    ) -> bool {
+        let operands = &arguments.operands[..];
+        let printable = |files: &[&Word]| files.iter().all(|file| places.may_print(file));
+        let runs = |script_flags, only_prints: fn(&str) -> bool| {
+            let (scripts, files) = scripts_and_files(arguments, script_flags);
+            scripts.into_iter().all(only_prints) && printable(files)
+        };
+        match self.operands {
+            Operands::None => operands.is_empty(),
+            Operands::Text => true,
+            Operands::TextWith(flags) => operands.is_empty() || arguments.has(flags),
+            Operands::Format => words
+                .iter()
+                .all(|word| programs::printf_only_prints(&word.value)),
+            Operands::DateFormat => operands.iter().all(|word| word.value.starts_with('+')),
+            Operands::Names => operands.iter().all(|file| places.may_name(file)),
+            Operands::Contents => printable(operands),
+            Operands::OneFile => {
+                // Some versions take whatever follows the first operand for the second.
+                let after_flags = Arguments::leading(words, self.valued).1;
+                after_flags.len() <= 1
+                    && !words.iter().any(|word| word.is_glob)
+                    && printable(operands)
+            }
+            Operands::Trees => {
+                printable(operands) && operands.iter().all(|tree| may_sweep(tree, places))
+            }
+            Operands::Revisions => operands.iter().all(|word| {
+                // Git expands wildcards itself, quoted or not.
+                let path = word.path().unwrap_or_default();
+                path.split([':', ')'])
+                    .all(|path| places.may_print_path(path, true))
+            }),
+            Operands::Search { recursive_with } => {
+                let (patterns, files) = scripts_and_files(arguments, "-e --regexp");
+                let recursive = recursive_with.map_or(!has_input || !files.is_empty(), |flags| {
+                    arguments.has(flags)
+                });
+                let sees_hidden = recursive_with.is_some() || arguments.has("-u --hidden");
+                printable(files)
+                    && !files
+                        .iter()
+                        .any(|file| file.value.split(':').any(secrets::is_secret_file))
+                    && (!recursive || may_search(&patterns, files, sees_hidden, arguments, places))
+            }
+            Operands::Sed => runs("-e --expression", programs::sed_only_prints),
+            Operands::Awk => runs("", programs::awk_only_prints),
+            Operands::Jq => runs("", programs::jq_only_prints),
+            Operands::Find => programs::find_roots(words)
+                .is_some_and(|roots| roots.iter().all(|root| places.may_name(root))),
+        }
+    }
+}
+
+/// The scripts or patterns, given by `flags` or else as the first operand, and the files after them.
+fn scripts_and_files<'a>(
+    arguments: &'a Arguments,
+    flags: &'static str,
+) -> (Vec<&'a str>, &'a [&'a Word]) {
+    let scripts: Vec<_> = arguments.values(flags).collect();
+    match arguments.operands.split_first() {
+        // A wildcard there may become a script and several files.
+        Some((script, _)) if scripts.is_empty() && script.is_glob => {
+            (vec![&script.value], &arguments.operands)
+        }
+        Some((script, files)) if scripts.is_empty() && !arguments.has("--files") => {
+            (vec![&script.value], files)
+        }
+        _ => (scripts, &arguments.operands),
+    }
+}
+
+fn may_sweep(tree: &Word, places: &Places) -> bool {
+    tree.path().is_some_and(|path| places.may_sweep(&path))
+}
+
+/// Whether a recursive search is unlikely to print a secret.
+///
+/// It must stay out of homes and system directories. At the top of a project it passes over
+/// `.env`, so there it must look for a particular word, and not for one such as `password`.
+fn may_search(
+    patterns: &[&str],
+    roots: &[&Word],
+    sees_hidden: bool,
+    arguments: &Arguments,
+    places: &Places,
+) -> bool {
+    if !roots.iter().all(|root| may_sweep(root, places))
+        || (roots.is_empty() && !places.may_sweep("."))
+    {
+        return false;
+    }
+    let is_subdirectory = |root: &&Word| {
+        root.path().is_some_and(|path| {
+            !path.starts_with(['/', '~'])
+                && !path.contains("..")
+                && path.contains(char::is_alphanumeric)
+        })
+    };
+    let is_particular = |pattern: &&str| {
+        let has_word = |choice: &str| {
+            choice
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| word.len() >= 2)
+        };
+        pattern.split(['|', '\n']).all(has_word) && !secrets::is_secret_name(pattern)
+    };
+    !sees_hidden
+        || (!roots.is_empty() && roots.iter().all(is_subdirectory))
+        || arguments.has("--include -g --glob -t --type")
+        || (patterns.iter().all(is_particular) && !arguments.has("-v --invert-match"))
+}
+
+/// The globs that `*.{ts,tsx}` stands for.
+fn alternatives(glob: &str) -> impl Iterator<Item = String> {
+    let (before, rest) = glob.split_once('{').unwrap_or((glob, ""));
+    let (list, after) = rest.split_once('}').unwrap_or((rest, ""));
+    list.split(',')
+        .map(move |item| format!("{before}{item}{after}"))
+}

@@ -1,0 +1,143 @@
+//! Whether a path, a glob or a search could reach a secret file.
+
+use crate::domain::secrets;
+use crate::domain::shell::budget::Budget;
+use crate::domain::shell::command::Command;
+use crate::domain::shell::paths::{self, Directory, Move};
+use crate::domain::shell::word::Word;
+
+const MOST_DIRECTORIES: usize = 32;
+
+/// What checking one path costs, beside its length.
+const WORK_PER_PATH: usize = 128;
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
+
+/// Every directory that a script's commands could run in. Any `cd` may fail, be skipped or come
+/// round again in a loop, so a path is judged from all of them.
+#[derive(Clone)]
+pub struct Places<'a> {
+    /// Empty when they cannot be known, or are too many.
+    directories: Vec<Directory>,
+    budget: &'a Budget,
+}
+
+impl<'a> Places<'a> {
+    pub fn new<'c>(
+        start: Directory,
+        commands: impl Iterator<Item = &'c Command>,
+        budget: &'a Budget,
+    ) -> Self {
+        let mut places = Self {
+            directories: vec![start],
+            budget,
+        };
+        for change in commands.filter_map(|command| Move::of(&command.words)) {
+            places.add(&change);
+        }
+        places
+    }
+
+    /// Adds the directories that `change` could lead to.
+    pub fn add(&mut self, change: &Move) {
+        let Move::To(path) = change else {
+            return self.directories.clear();
+        };
+        for at in 0..self.directories.len() {
+            let reached = change.from(&self.directories[at]);
+            if !self.charge(&self.directories[at], path) {
+                return self.directories.clear();
+            }
+            if !self.directories.contains(&reached) {
+                self.directories.push(reached);
+            }
+        }
+        if self.directories.len() > MOST_DIRECTORIES {
+            self.directories.clear();
+        }
+    }
+
+    fn charge(&self, directory: &Directory, path: &str) -> bool {
+        self.budget
+            .spend(WORK_PER_PATH + 4 * (directory.as_str().len() + path.len()))
+    }
+
+    /// Whether `test` holds for `path` from every directory.
+    fn all(&self, path: &str, test: impl Fn(&str) -> bool) -> bool {
+        !self.directories.is_empty()
+            && (self.directories.iter())
+                .all(|directory| self.charge(directory, path) && test(&directory.resolve(path)))
+    }
+
+    /// Whether `word` may be listed or measured.
+    pub fn may_name(&self, word: &Word) -> bool {
+        word.path()
+            .is_some_and(|path| self.all(&path, |path| !secrets::is_secret_file(path)))
+    }
+
+    /// Whether the contents of `word` may be printed.
+    pub fn may_print(&self, word: &Word) -> bool {
+        word.path()
+            .is_some_and(|path| self.may_print_path(&path, word.is_glob))
+    }
+
+    pub fn may_print_path(&self, path: &str, is_glob: bool) -> bool {
+        let is_private = |path: &str| {
+            secrets::is_secret_file(path)
+                || (path.starts_with("/dev/") && !matches!(path, "/dev/null" | "/dev/stdin"))
+                // A process's directory links to its environment, its open files and the root.
+                || path.strip_prefix("/proc/").is_some_and(|rest| rest.contains('/') || rest == "kcore")
+        };
+        let wildcard = path.find(WILDCARDS).filter(|_| is_glob);
+        self.all(path, |path| !is_private(path))
+            && wildcard.is_none_or(|at| {
+                let fixed = path[..at].rfind('/').map_or(0, |slash| slash + 1);
+                self.may_sweep(&path[..fixed]) && !glob_reaches_secret(path)
+            })
+    }
+
+    /// Whether every file under `path` may be searched.
+    pub fn may_sweep(&self, path: &str) -> bool {
+        self.all(path, |path| {
+            !secrets::is_secret_file(path) && !holds_private_files(path)
+        })
+    }
+}
+
+/// Whether the resolved `path` is a directory where secrets are kept under any name.
+fn holds_private_files(path: &str) -> bool {
+    let in_home_settings = ["/.config", "/.local/share", "/Library"]
+        .iter()
+        .any(|settings| {
+            path.split_once(settings)
+                .is_some_and(|(home, _)| paths::is_home(home))
+        });
+    let is_hidden_in_home = path
+        .rsplit_once("/.")
+        .is_some_and(|(home, name)| paths::is_home(home) && !name.contains('/'));
+    paths::is_vital(path)
+        || in_home_settings
+        || is_hidden_in_home
+        || ["/etc/", "/proc/", "/run/", "/dev/"]
+            .iter()
+            .any(|top| path.starts_with(top))
+}
+
+/// Whether a glob is so loose, or so close to a secret's name, that it may well match one.
+/// `*.md`, `README*` and `src/*` do not; `.e*`, `id_*` and a bare `*` do.
+fn glob_reaches_secret(glob: &str) -> bool {
+    let glob = glob.trim_start_matches("./");
+    glob.split('/').any(|component| {
+        let Some((start, _)) = component.split_once(WILDCARDS) else {
+            return false;
+        };
+        let end = component.rsplit(WILDCARDS).next().unwrap_or_default();
+        if start.starts_with('.') || (!start.is_empty() && secrets::begins_a_secret_name(start)) {
+            true
+        } else if component.bytes().all(|byte| byte == b'*') {
+            component == glob
+        } else {
+            !end.contains('.') && (start.len() < 3 || start.contains('.'))
+        }
+    })
+}

@@ -1,0 +1,297 @@
+//! Follows every command of a script through its wrappers, and gathers the [`Analysis`].
+
+use std::ops::Range;
+
+use super::budget::Budget;
+use super::command::{Command, Flow, Script, Step};
+use super::floor::{self, Floor};
+use super::network::{self, Credentials};
+use super::paths::{Directory, Move};
+use super::word::{Expansion, Word};
+use super::wrappers::{self, Inner};
+use super::{Analysis, Part, reads, syntax};
+use crate::domain::secrets;
+
+/// What looking at one program costs, whatever its arguments.
+const WORK_PER_PROGRAM: usize = 512;
+
+/// What looking at one argument costs, beside resolving it against the working directory.
+const WORK_PER_ARGUMENT: usize = 32;
+
+pub fn survey(command: &str, cwd: Option<&str>) -> Analysis {
+    let command = command.trim_start_matches('\u{feff}').trim_ascii_start();
+    // An escaped blank at the end is part of the last word.
+    let trimmed = command.trim_ascii_end();
+    let command = if trimmed.ends_with('\\') {
+        command
+    } else {
+        trimmed
+    };
+
+    let budget = Budget::new();
+    let start = Directory::new(cwd);
+    let mut survey = Survey {
+        budget: &budget,
+        cwd: start.clone(),
+        depth: 0,
+        guessing: false,
+        found: Analysis {
+            resolved: true,
+            spellings: vec![command.to_owned()],
+            holds_secret: secrets::holds_secret(command),
+            names_network_host: network::holds_url(command),
+            ..Analysis::default()
+        },
+    };
+    let (script, _) = survey.script(command, &Input::default());
+    let mut found = survey.found;
+    found.parts = parts(&script, start, &budget);
+    found.cut_short = budget.is_spent();
+    found.hides_a_program |= found.cut_short;
+    found.resolved &= !found.hides_a_program && !found.parts.is_empty();
+    found.spellings.sort_unstable();
+    found.spellings.dedup();
+    found
+}
+
+fn parts(script: &Script, start: Directory, budget: &Budget) -> Vec<Part> {
+    let commands = || script.steps.iter().filter_map(Step::command);
+    let places = reads::Places::new(start, commands(), budget);
+    commands()
+        .map(|command| Part {
+            text: command.text(),
+            plain: command.is_plain(),
+            read: command.is_plain() && reads::is_read(command, &places),
+        })
+        .collect()
+}
+
+/// What is known of the data that a command is given.
+#[derive(Default)]
+struct Input {
+    /// Its standard input, when the script spells that out.
+    text: Option<String>,
+    credentials: Credentials,
+}
+
+struct Survey<'a> {
+    budget: &'a Budget,
+    cwd: Directory,
+    depth: usize,
+    /// The words in hand are a guess at text that could not be parsed, so nothing is certain.
+    guessing: bool,
+    found: Analysis,
+}
+
+impl Survey<'_> {
+    /// Surveys the script `source`. Also says whether it prints a credential file's contents.
+    fn script(&mut self, source: &str, outer: &Input) -> (Script, bool) {
+        let script = syntax::read(source, self.budget);
+        self.found.resolved &= !script.unresolved && !script.misread;
+        self.found.expands_secret_variable |= script.expands_secret;
+        self.refuse(script.defines_fork_bomb.then_some(Floor::ForkBomb));
+
+        let mut outer_directories = Vec::new();
+        // For each step, how many before it print credentials.
+        let mut printed = vec![0];
+        for step in &script.steps {
+            if !self.budget.spend(self.cwd.as_str().len()) {
+                break;
+            }
+            let any_printed = |steps: &Range<usize>| printed[steps.end] > printed[steps.start];
+            let prints = match step {
+                Step::Enter => {
+                    outer_directories.push(self.cwd.clone());
+                    false
+                }
+                Step::Leave => {
+                    self.cwd = outer_directories.pop().unwrap_or_default();
+                    false
+                }
+                Step::Script(source) => self.inner_script(source, &Input::default()),
+                Step::Run(command) => {
+                    let mut files = command.targets(Flow::FromFile);
+                    let credentials = Credentials {
+                        in_input: any_printed(&command.piped_from)
+                            || (command.piped_from.is_empty() && outer.credentials.in_input)
+                            || files.any(|file| network::is_credential(&file.value, &self.cwd)),
+                        in_arguments: any_printed(&command.substituted_from),
+                    };
+                    let text = spelled_input(command, &script.steps);
+                    self.budget.spend(text.as_ref().map_or(0, String::len));
+                    self.command(command, &Input { text, credentials })
+                }
+            };
+            printed.push(printed[printed.len() - 1] + usize::from(prints));
+        }
+        if script.misread && !self.guessing {
+            self.guess(source);
+        }
+        let prints = printed.last() > Some(&0);
+        (script, prints)
+    }
+
+    /// Surveys a script that another shell would run.
+    fn inner_script(&mut self, source: &str, input: &Input) -> bool {
+        let cwd = self.cwd.clone();
+        let prints = self.deeper(|survey| survey.script(source, input).1);
+        self.cwd = cwd;
+        prints
+    }
+
+    fn deeper(&mut self, survey: impl FnOnce(&mut Self) -> bool) -> bool {
+        self.depth += 1;
+        let prints = self.budget.reaches(self.depth) && survey(self);
+        self.depth -= 1;
+        prints
+    }
+
+    fn command(&mut self, command: &Command, input: &Input) -> bool {
+        self.spell(command.text());
+        self.spell(command.typed.clone());
+        let writes_device =
+            (command.targets(Flow::ToFile)).any(|file| floor::is_block_device(file, &self.cwd));
+        self.refuse(writes_device.then_some(Floor::WritesBlockDevice));
+
+        // `$(< file)` is `$(cat file)`.
+        let prints = self.program(&command.words, input)
+            || (command.typed.is_empty() && input.credentials.in_input);
+        if command
+            .redirects
+            .iter()
+            .any(|redirect| redirect.is_socket())
+        {
+            self.found.names_network_host = true;
+            self.refuse(prints.then_some(Floor::SendsCredentials));
+        }
+        prints
+    }
+
+    /// Surveys one program and all that it runs. Says whether it prints a credential file's contents.
+    fn program(&mut self, words: &[Word], input: &Input) -> bool {
+        let Some((first, arguments)) = words.split_first() else {
+            return false;
+        };
+        let per_word = WORK_PER_ARGUMENT + self.cwd.as_str().len();
+        if !self.budget.spend(WORK_PER_PROGRAM + words.len() * per_word) {
+            return false;
+        }
+        let program = first.program();
+        self.spell_program(&program, words);
+        self.found.hides_a_program |= !self.guessing && hides_program(&program, words);
+        self.found.names_network_host |= network::names_host(&program, words);
+        self.refuse(floor::of(&program, words, &self.cwd));
+        let sends = network::sends_credentials(&program, arguments, input.credentials, &self.cwd);
+        self.refuse(sends.then_some(Floor::SendsCredentials));
+        if let Some(change) = Move::of(words) {
+            self.cwd = change.from(&self.cwd);
+        }
+
+        let mut prints =
+            network::prints_credentials(&program, arguments, input.credentials, &self.cwd);
+        for inner in wrappers::inner(&program, words) {
+            prints |= self.inner(inner, input);
+        }
+        prints
+    }
+
+    fn inner(&mut self, inner: Inner, input: &Input) -> bool {
+        match inner {
+            Inner::Command(words) => self.deeper(|survey| survey.program(words, input)),
+            Inner::CommandWithInput(words) => {
+                let given = input.text.iter().flat_map(|text| text.split_whitespace());
+                let words: Vec<_> = words
+                    .iter()
+                    .cloned()
+                    .chain(given.map(Word::literal))
+                    .collect();
+                let mut credentials = input.credentials;
+                credentials.in_arguments |= credentials.in_input;
+                let input = Input {
+                    text: None,
+                    credentials,
+                };
+                self.deeper(|survey| survey.program(&words, &input))
+            }
+            Inner::Script(source) => self.inner_script(&source, input),
+            Inner::Evaluated(source) => {
+                self.found.resolved = false;
+                self.deeper(|survey| survey.script(&source, input).1)
+            }
+            Inner::Input => {
+                self.found.resolved = false;
+                (input.text.as_ref())
+                    .is_some_and(|source| self.inner_script(source, &Input::default()))
+            }
+        }
+    }
+
+    /// Where the parser cannot be trusted, any run of words between separators may be a command.
+    /// That is enough for a deny rule, and never for the floor.
+    fn guess(&mut self, source: &str) {
+        self.guessing = true;
+        let joined = source.replace("\\\n", "").replace(['\'', '"', '\\'], "");
+        for fragment in joined.split([';', '&', '|', '\n', '(', ')', '`']) {
+            let words: Vec<_> = fragment.split_whitespace().map(Word::literal).collect();
+            self.program(&words, &Input::default());
+        }
+        self.guessing = false;
+    }
+
+    fn spell_program(&mut self, program: &str, words: &[Word]) {
+        self.spell(wrappers::join(words));
+        let subcommand = wrappers::subcommand(program, &words[1..]);
+        for arguments in [Some(&words[1..]), subcommand].into_iter().flatten() {
+            if words[0].value != program || arguments.len() + 1 < words.len() {
+                let spelling = format!("{program} {}", wrappers::join(arguments));
+                self.spell(spelling.trim_end().to_owned());
+            }
+        }
+    }
+
+    fn spell(&mut self, spelling: String) {
+        if self.found.spellings.last() != Some(&spelling) && self.budget.spend(4 * spelling.len()) {
+            self.found.spellings.push(spelling);
+        }
+    }
+
+    fn refuse(&mut self, floor: Option<Floor>) {
+        if !self.guessing {
+            self.found.floor = self.found.floor.or(floor);
+        }
+    }
+}
+
+/// Whether the name of the program is left to a variable, a wildcard, `find` or a git alias.
+fn hides_program(program: &str, words: &[Word]) -> bool {
+    let first = &words[0];
+    let defines_alias =
+        |pair: &[Word]| pair[0].value == "-c" && pair[1].value.starts_with("alias.");
+    let is_open = first.expansion != Expansion::None && program.contains(['$', '{']);
+    !first.is_assignment()
+        && (is_open
+            || first.is_glob
+            || program == "{}"
+            || (program == "git" && words.windows(2).any(defines_alias)))
+}
+
+/// The standard input of `command`, when it is a here-document or comes straight from one or `echo`.
+fn spelled_input(command: &Command, steps: &[Step]) -> Option<String> {
+    let document = |command: &Command| Some(command.targets(Flow::Text).last()?.value.clone());
+    document(command).or_else(|| {
+        let [Step::Enter, Step::Run(source), Step::Leave] = &steps[command.piped_from.clone()]
+        else {
+            return None;
+        };
+        let (program, arguments) = source.words.split_first()?;
+        let flags = arguments
+            .iter()
+            .take_while(|word| word.value.starts_with('-'))
+            .count();
+        match &*program.program() {
+            "echo" | "printf" => Some(wrappers::join(&arguments[flags..]).replace("\\n", "\n")),
+            "cat" => document(source),
+            _ => None,
+        }
+    })
+}

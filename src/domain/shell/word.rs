@@ -1,0 +1,415 @@
+//! What one word stands for, once its quotes are removed.
+//!
+//! The parser says where a word starts and ends. Reading it again here is also a check on the
+//! parser: a word that holds a bare `;`, or ends inside a quote, is not what bash would see.
+
+use std::ops::Range;
+
+use crate::domain::secrets;
+
+/// Variables that hold nothing private.
+const FAMILIAR_VARIABLES: &[&str] = &[
+    "?",
+    "$",
+    "CI",
+    "EDITOR",
+    "HOME",
+    "HOSTNAME",
+    "JAVA_HOME",
+    "LANG",
+    "NODE_ENV",
+    "OLDPWD",
+    "OSTYPE",
+    "PATH",
+    "PWD",
+    "PYTHONPATH",
+    "SHELL",
+    "TERM",
+    "TMPDIR",
+    "UID",
+    "USER",
+    "VIRTUAL_ENV",
+];
+
+/// Stands in a word's value for text that only running the command would give.
+const UNKNOWN: &str = "${_}";
+
+/// The most words that one pair of braces is expanded into.
+const MOST_ALTERNATIVES: usize = 32;
+
+/// A word, as the program would get it.
+#[derive(Debug, Clone, Default)]
+pub struct Word {
+    /// The text without its quoting. A variable stays as it was written.
+    pub value: String,
+    pub expansion: Expansion,
+    /// Whether it holds a wildcard that the shell would match against files.
+    pub is_glob: bool,
+    /// Whether it starts with `~`, `$HOME` or `$PWD`, which do not count as expansions.
+    anchored: bool,
+}
+
+/// How much of a word is left to the moment it runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Expansion {
+    #[default]
+    None,
+    /// Only variables that hold nothing private, and arithmetic on plain numbers.
+    Familiar,
+    Unknown,
+}
+
+impl Word {
+    pub fn literal(value: &str) -> Self {
+        Self {
+            value: value.to_owned(),
+            ..Self::default()
+        }
+    }
+
+    /// The word as a path in which a leading `~` is a home, unless a variable leaves it open.
+    pub fn path(&self) -> Option<String> {
+        if self.expansion != Expansion::None {
+            return None;
+        }
+        let value = &self.value;
+        Some(match (self.anchored, value.strip_prefix("${HOME}")) {
+            (true, Some(rest)) => format!("~{rest}"),
+            (true, None) => value.replacen("${PWD}", ".", 1),
+            (false, _) if value.starts_with('~') => format!("./{value}"),
+            (false, _) => value.clone(),
+        })
+    }
+
+    /// The last component, in lower case: the name of the program that this word would run.
+    pub fn program(&self) -> String {
+        let name = self.value.rsplit('/').next().unwrap_or_default();
+        name.to_ascii_lowercase()
+    }
+
+    /// Whether it has the form `NAME=value`.
+    pub fn is_assignment(&self) -> bool {
+        let name = self.value.split_once('=').map(|(name, _)| name);
+        name.is_some_and(|name| is_name(name.trim_end_matches('+')))
+    }
+}
+
+pub fn is_name(text: &str) -> bool {
+    !text.is_empty() && text.chars().all(is_name_character)
+}
+
+fn is_name_character(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Where a piece of text stands, which decides what is special in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Setting {
+    /// A word of a command.
+    Word,
+    /// An array, a pattern or arithmetic, where spaces and brackets end nothing.
+    Expression,
+    /// The body of a here-document whose delimiter is not quoted.
+    HereDocument,
+}
+
+/// A word, and what came to light while reading it.
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub word: Word,
+    /// The scripts of the substitutions that the parser did not give.
+    pub scripts: Vec<String>,
+    /// It runs a command, or evaluates text that could.
+    pub unresolved: bool,
+    /// Bash would not end the word where the parser did.
+    pub misread: bool,
+    pub expands_secret: bool,
+    has_braces: bool,
+}
+
+impl Reading {
+    /// The words that `a{b,c}` becomes. Anything harder than one list is left unknown.
+    pub fn into_words(self, typed: &str) -> Vec<Word> {
+        let mut word = self.word;
+        if !self.has_braces || !(word.value.contains(',') || word.value.contains("..")) {
+            return vec![word];
+        }
+        if !typed.contains(['\'', '"', '\\', '$'])
+            && let Some((before, rest)) = word.value.split_once('{')
+            && let Some((list, after)) = rest.split_once('}')
+            && !rest.contains('{')
+            && !after.contains('}')
+            && (2..=MOST_ALTERNATIVES).contains(&list.split(',').count())
+        {
+            let values = list.split(',').map(|item| format!("{before}{item}{after}"));
+            return values
+                .filter(|value| !value.is_empty())
+                .map(|value| Word {
+                    anchored: value.starts_with('~'),
+                    value,
+                    ..word
+                })
+                .collect();
+        }
+        word.expansion = Expansion::Unknown;
+        vec![word]
+    }
+}
+
+/// Reads `text`, in which the parser found `$(…)` or `<(…)` at each of `substitutions`.
+pub fn read(text: &str, substitutions: &[Range<usize>], setting: Setting) -> Reading {
+    let mut reader = Reader {
+        text,
+        at: 0,
+        substitutions,
+        setting,
+        quoted: setting == Setting::HereDocument,
+        found: Reading::default(),
+    };
+    reader.read();
+    reader.found
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    at: usize,
+    /// Those that lie ahead.
+    substitutions: &'a [Range<usize>],
+    setting: Setting,
+    /// Inside double quotes, or a here-document.
+    quoted: bool,
+    found: Reading,
+}
+
+impl<'a> Reader<'a> {
+    fn read(&mut self) {
+        let in_document = self.setting == Setting::HereDocument;
+        let mut in_brackets = false;
+        loop {
+            if let Some((next, later)) = self.substitutions.split_first()
+                && next.start == self.at
+            {
+                (self.at, self.substitutions) = (next.end, later);
+                self.push_unresolved();
+                continue;
+            }
+            let Some(c) = self.next() else { break };
+            match c {
+                '\\' => self.escape(),
+                '$' => self.dollar(),
+                '`' => self.backquotes(),
+                '"' if !in_document => self.quoted = !self.quoted,
+                _ if self.quoted => self.found.word.value.push(c),
+                '\'' => self.single_quotes(),
+                _ => {
+                    match c {
+                        '~' if self.at == 1 => self.found.word.anchored = true,
+                        '*' | '?' => self.found.word.is_glob = true,
+                        '[' => in_brackets = true,
+                        ']' => self.found.word.is_glob |= in_brackets,
+                        '{' => self.found.has_braces = true,
+                        ' ' | '\t' | '\n' | ';' | '&' | '|' | '<' | '>' | '(' | ')' => {
+                            self.found.misread |= self.setting == Setting::Word;
+                        }
+                        _ => {}
+                    }
+                    self.found.word.value.push(c);
+                }
+            }
+        }
+        self.found.misread |= self.quoted != in_document || !self.substitutions.is_empty();
+    }
+
+    fn rest(&self) -> &'a str {
+        self.text.get(self.at..).unwrap_or_default()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let c = self.rest().chars().next()?;
+        self.at += c.len_utf8();
+        Some(c)
+    }
+
+    /// Takes up to `most` characters, while they are `wanted`.
+    fn take(&mut self, most: usize, wanted: impl Fn(char) -> bool) -> &'a str {
+        let rest = self.rest();
+        let taken = rest.chars().take(most).take_while(|&c| wanted(c));
+        let length = taken.map(char::len_utf8).sum();
+        self.at += length;
+        &rest[..length]
+    }
+
+    fn push_expansion(&mut self, text: &str, expansion: Expansion) {
+        let word = &mut self.found.word;
+        word.value.push_str(text);
+        word.expansion = word.expansion.max(expansion);
+    }
+
+    fn push_unresolved(&mut self) {
+        self.found.unresolved = true;
+        self.push_expansion(UNKNOWN, Expansion::Unknown);
+    }
+
+    fn escape(&mut self) {
+        match self.next() {
+            Some('\n') => {}
+            Some(c) if self.quoted && !"$`\"\\".contains(c) => {
+                self.found.word.value.extend(['\\', c])
+            }
+            Some(c) => self.found.word.value.push(c),
+            None => self.found.misread = true,
+        }
+    }
+
+    fn single_quotes(&mut self) {
+        let inside = self.take(usize::MAX, |c| c != '\'');
+        self.found.word.value.push_str(inside);
+        self.found.misread |= self.next().is_none();
+    }
+
+    /// `$'…'`, which has the escapes of C.
+    fn c_quotes(&mut self) {
+        self.at += 1;
+        while let Some(c) = self.next() {
+            match c {
+                '\'' => return,
+                '\\' => match self.c_escape() {
+                    Some(c) if c != '\0' => self.found.word.value.push(c),
+                    _ => self.push_expansion(UNKNOWN, Expansion::Unknown),
+                },
+                _ => self.found.word.value.push(c),
+            }
+        }
+        self.found.misread = true;
+    }
+
+    fn c_escape(&mut self) -> Option<char> {
+        let (most, radix) = if self.rest().starts_with(|c: char| c.is_digit(8)) {
+            (3, 8)
+        } else {
+            match self.next()? {
+                'x' => (2, 16),
+                'u' => (4, 16),
+                'U' => (8, 16),
+                'n' => return Some('\n'),
+                'r' => return Some('\r'),
+                't' => return Some('\t'),
+                c @ ('\\' | '\'' | '"') => return Some(c),
+                _ => return None,
+            }
+        };
+        let code = u32::from_str_radix(self.take(most, |c| c.is_digit(radix)), radix).ok()?;
+        // Bash keeps only the low byte of an octal escape.
+        char::from_u32(if radix == 8 { code & 0xff } else { code })
+    }
+
+    fn backquotes(&mut self) {
+        let mut script = String::new();
+        loop {
+            match self.next() {
+                Some('`') => break,
+                Some('\\') if self.rest().starts_with(['`', '$', '\\']) => {
+                    script.extend(self.next())
+                }
+                Some(c) => script.push(c),
+                None => {
+                    self.found.misread = true;
+                    break;
+                }
+            }
+        }
+        self.found.scripts.push(script);
+        self.push_unresolved();
+    }
+
+    fn dollar(&mut self) {
+        match self.rest().chars().next() {
+            Some('\'') if !self.quoted => self.c_quotes(),
+            Some('"') if !self.quoted => {}
+            Some('(') => self.parentheses(),
+            Some('{') => self.braced_variable(),
+            Some('[') => self.evaluation(),
+            Some('\\') if self.rest().starts_with("\\\n") => self.found.misread = true,
+            Some('0'..='9' | '*' | '@' | '#' | '?' | '-' | '$' | '!') => {
+                let name = self.take(1, |_| true);
+                self.variable(name);
+            }
+            Some(c) if is_name_character(c) => {
+                let name = self.take(usize::MAX, is_name_character);
+                self.variable(name);
+            }
+            // In zsh these are expansions.
+            Some('=' | '~' | '^') if !self.quoted => self.evaluation(),
+            _ => self.found.word.value.push('$'),
+        }
+    }
+
+    fn variable(&mut self, name: &str) {
+        self.found.expands_secret |= secrets::is_secret_name(name);
+        let expansion = if self.found.word.value.is_empty() && matches!(name, "HOME" | "PWD") {
+            self.found.word.anchored = true;
+            Expansion::None
+        } else if FAMILIAR_VARIABLES.contains(&name) {
+            Expansion::Familiar
+        } else {
+            Expansion::Unknown
+        };
+        self.push_expansion(&format!("${{{name}}}"), expansion);
+    }
+
+    /// `${NAME}`, perhaps with a plain default or pattern. Other forms can assign, or evaluate.
+    fn braced_variable(&mut self) {
+        self.at += 1;
+        self.take(1, |c| c == '#');
+        let name = self.take(usize::MAX, is_name_character);
+        let tail = self.take(usize::MAX, |c| {
+            is_name_character(c) || ":-+?#%/.*, ".contains(c)
+        });
+        let is_offset = tail.starts_with(':') && !tail[1..].starts_with(['-', '+', '?']);
+        if name.is_empty() || is_offset || !self.rest().starts_with('}') {
+            // An indirect expansion can name any variable.
+            self.found.expands_secret |=
+                secrets::is_secret_name(name) || self.rest().starts_with('!');
+            return self.evaluation();
+        }
+        self.at += 1;
+        self.variable(name);
+        if !tail.is_empty() && !tail.starts_with(":?") {
+            self.push_expansion("", Expansion::Unknown);
+        }
+    }
+
+    /// Text that the shell evaluates. Reading goes on through it, to find any substitution.
+    fn evaluation(&mut self) {
+        self.push_unresolved();
+        if self.setting == Setting::Word {
+            self.setting = Setting::Expression;
+        }
+    }
+
+    /// Arithmetic, or a substitution that the parser missed.
+    fn parentheses(&mut self) {
+        let is_arithmetic = self.rest().starts_with("((");
+        let in_sum = |c: char| c.is_ascii_digit() || " +-*/%()".contains(c);
+        let start = self.at;
+        let mut depth = 0;
+        while let Some(c) = self.next() {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            if depth == 0 {
+                break;
+            }
+            if is_arithmetic && !in_sum(c) {
+                self.at = start;
+                return self.evaluation();
+            }
+        }
+        let inside = &self.text[start..self.at];
+        if is_arithmetic && inside.ends_with("))") {
+            self.push_expansion(UNKNOWN, Expansion::Familiar);
+        } else {
+            self.found.scripts.push(inside.to_owned());
+            self.found.misread = true;
+            self.push_unresolved();
+        }
+    }
+}

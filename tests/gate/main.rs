@@ -1,0 +1,6 @@
+//! The gate: shell commands, rules, the floor, the rater and negotiation.
+//!
+//! No command in these tests is ever run.
+
+mod analysis;
+mod labelled;
