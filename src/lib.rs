@@ -4,6 +4,7 @@
 //! `outbound` → `domain`. `client` knows `wire`, and never `service`.
 
 pub mod cli;
+pub mod client;
 pub mod domain;
 pub mod http_client;
 pub mod outbound;

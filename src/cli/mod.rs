@@ -1,5 +1,7 @@
 //! The command line.
 
+pub mod client_args;
+
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
