@@ -220,7 +220,7 @@ pub fn holds_secret(text: &str) -> bool {
             | \b(?:AKIA|ASIA)[A-Z0-9]{16}
             | \b(?:gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|whsec_)[\w-]{8}
             | \b(?:sk-|AIza|pypi-)[\w-]{20}
-            | \b(?:hf|npm)_[A-Za-z0-9]{30}
+            | \b(?:afk|afp|hf|npm)_[A-Za-z0-9]{30}
             | \beyJ[\w-]{8,}\.eyJ
             | ://[\w.%+-]*:[\w.%+!*~=-]+@
             | hooks\.slack\.com/services/\w

@@ -4,3 +4,5 @@
 
 mod analysis;
 mod labelled;
+mod rater_client;
+mod scripted;
