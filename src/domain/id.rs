@@ -60,6 +60,7 @@ ids! {
     /// Names a standing answer.
     ApprovalId,
     AskId,
+    ConnectionId,
     PersonId,
     /// Names a personal token; it is not the token.
     TokenId,

@@ -27,4 +27,5 @@ pub mod shell;
 pub mod standing;
 pub mod text;
 pub mod time;
+pub mod toolbox;
 pub(crate) mod word;
