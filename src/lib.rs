@@ -7,5 +7,6 @@ pub mod cli;
 pub mod client;
 pub mod domain;
 pub mod http_client;
+pub mod mcp;
 pub mod outbound;
 pub mod wire;

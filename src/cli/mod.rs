@@ -1,6 +1,7 @@
 //! The command line.
 
 pub mod client_args;
+mod mcp;
 
 use std::process::ExitCode;
 
@@ -14,7 +15,10 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
+    Mcp(mcp::McpArgs),
+}
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
@@ -26,5 +30,7 @@ pub fn main() -> ExitCode {
 
 /// Each command starts the runtime that suits it.
 fn run(command: Command) -> anyhow::Result<ExitCode> {
-    match command {}
+    match command {
+        Command::Mcp(args) => mcp::run(args),
+    }
 }

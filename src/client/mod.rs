@@ -5,6 +5,7 @@ mod error;
 mod http;
 pub mod key_file;
 mod wait;
+pub mod wrap;
 
 pub use self::deadline::Deadline;
 pub use self::error::Error;

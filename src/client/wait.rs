@@ -36,11 +36,21 @@ impl Client {
     /// Each use is one execution: a yes whose reply was lost is replayed to it, and to no other.
     pub async fn decide(
         &self,
+        call: AskRequest,
+        deadline: Deadline,
+        tell: impl FnMut(Progress<'_>),
+    ) -> Result<Reply, Error> {
+        self.decide_as(&random_word(), call, deadline, tell).await
+    }
+
+    /// The same, for the execution whose idempotency key is `execution`.
+    pub(super) async fn decide_as(
+        &self,
+        execution: &str,
         mut call: AskRequest,
         deadline: Deadline,
         mut tell: impl FnMut(Progress<'_>),
     ) -> Result<Reply, Error> {
-        let execution = random_word();
         let first_contact = Deadline::after(FIRST_CONTACT);
         let mut open: Option<Box<AskView>> = None;
         let mut failures = 0;
@@ -52,7 +62,7 @@ impl Client {
             let next_try = Deadline::after(pause.min(LONGEST_PAUSE).min(deadline.remaining()));
             let result = tokio::select! {
                 biased;
-                result = self.ask(&call, Some(&execution)) => result,
+                result = self.ask(&call, Some(execution)) => result,
                 () = deadline.extended(GRACE).passed() => Err(Error::Slow { url: self.url().to_owned() }),
             };
             match (result, &open) {

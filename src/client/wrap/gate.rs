@@ -1,0 +1,120 @@
+//! Puts the wrapped server, and each call of its tools, to askfirst.
+
+use std::time::Duration;
+
+use tokio::sync::Mutex;
+
+use super::catalog::Definition;
+use super::inspect::ToolCall;
+use super::{Wrapped, launch};
+use crate::client::{Client, Deadline, Error, Progress};
+use crate::domain::call::Kind;
+use crate::domain::id::AskId;
+use crate::domain::json::Json;
+use crate::domain::keys::random_word;
+use crate::domain::outcome::Status;
+use crate::wire::{AskRequest, AskView, Reply};
+
+/// Why a call does not go, in words for the agent's model.
+#[derive(Debug)]
+pub(super) struct Stop(pub String);
+
+impl Stop {
+    pub fn because(cause: impl std::fmt::Display) -> Self {
+        Self(format!("askfirst did not run this call: {cause}"))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Gate {
+    client: Client,
+    server: String,
+    config: Json,
+    /// One run of the wrapper is one session.
+    session: String,
+    pub wait: Duration,
+    /// Whether this command line has been enabled. Calls queue here until it is.
+    enabled: Mutex<bool>,
+}
+
+impl Gate {
+    pub fn new(client: Client, wrapped: &Wrapped) -> Self {
+        Self {
+            client,
+            server: wrapped.name.clone(),
+            config: launch::config(wrapped),
+            session: format!("mcp-{}", &random_word()[..12]),
+            wait: wrapped.wait,
+            enabled: Mutex::new(false),
+        }
+    }
+
+    /// `asked` is told of each ask that is waited on.
+    pub async fn enable(&self, deadline: Deadline, asked: impl Fn(&AskView)) -> Result<(), Stop> {
+        let mut enabled = self.enabled.lock().await;
+        if !*enabled {
+            let request = AskRequest {
+                config: Some(self.config.clone()),
+                ..self.request(Kind::McpServer)
+            };
+            go(self.client.decide(request, deadline, tell(asked)).await)?;
+            *enabled = true;
+        }
+        Ok(())
+    }
+
+    pub async fn admit(
+        &self,
+        call: &ToolCall,
+        tool: Definition,
+        execution: &str,
+        deadline: Deadline,
+        asked: impl Fn(&AskView),
+    ) -> Result<(), Stop> {
+        let request = AskRequest {
+            tool: Some(call.name.clone()),
+            args: Some(call.arguments.clone()),
+            description: tool.description,
+            annotations: tool.annotations,
+            version: Some(tool.version),
+            ..self.request(Kind::Tool)
+        };
+        let client = &self.client;
+        go(client
+            .decide_as(execution, request, deadline, tell(asked))
+            .await)
+    }
+
+    pub async fn withdraw(&self, ask: AskId) -> Result<(), Error> {
+        self.client.cancel(ask).await
+    }
+
+    fn request(&self, kind: Kind) -> AskRequest {
+        AskRequest {
+            server: Some(self.server.clone()),
+            session: Some(self.session.clone()),
+            ..AskRequest::new(kind)
+        }
+    }
+}
+
+fn tell(asked: impl Fn(&AskView)) -> impl Fn(Progress<'_>) {
+    move |progress| match progress {
+        Progress::Asked(ask) => asked(ask),
+        Progress::Reconnecting(error) => eprintln!("askfirst: {error}; trying again"),
+    }
+}
+
+/// Only a yes to the call as it was sent lets it go, since those bytes are what is forwarded.
+fn go(decision: Result<Reply, Error>) -> Result<(), Stop> {
+    let reply = decision.map_err(Stop::because)?;
+    match (reply.status, &reply.ask) {
+        (Status::Approved, _) if reply.edited => Err(Stop::because("its arguments were edited")),
+        (Status::Approved, _) => Ok(()),
+        (_, Some(ask)) => Err(Stop(format!(
+            "Not run yet: askfirst waits for approval to {}. {}",
+            ask.summary, reply.message
+        ))),
+        (_, None) => Err(Stop(reply.message)),
+    }
+}

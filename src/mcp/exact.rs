@@ -1,0 +1,63 @@
+//! Carries a call's arguments through rmcp as text.
+//!
+//! rmcp reads arguments into `serde_json::Value`, which rounds big numbers and keeps the last of two
+//! equal keys. So before it sees a message, the arguments are sealed inside one string.
+
+use std::borrow::Cow;
+
+use rmcp::model::JsonObject;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::domain::input::Invalid;
+use crate::domain::json::{Json, quote};
+
+const SEALED: &str = "askfirst/sealed";
+
+/// `message` without a byte order mark and, if it is a tool call, with its arguments sealed.
+pub(super) fn seal(message: &[u8]) -> Cow<'_, [u8]> {
+    let message = message
+        .strip_prefix("\u{feff}".as_bytes())
+        .unwrap_or(message);
+    let Some(arguments) = arguments_in(message) else {
+        return message.into();
+    };
+    let start = arguments.as_ptr().addr() - message.as_ptr().addr();
+    let (before, after) = (&message[..start], &message[start + arguments.len()..]);
+    let sealed = format!("{{{}:{}}}", quote(SEALED), quote(arguments));
+    [before, sealed.as_bytes(), after].concat().into()
+}
+
+/// The slice of `message` that is a tool call's arguments. A repeated field on the way hides it.
+fn arguments_in(message: &[u8]) -> Option<&str> {
+    #[derive(Deserialize)]
+    struct Message<'a> {
+        method: String,
+        #[serde(borrow)]
+        params: Params<'a>,
+    }
+    #[derive(Deserialize)]
+    struct Params<'a> {
+        #[serde(rename = "name")]
+        _name: String,
+        #[serde(borrow)]
+        arguments: &'a RawValue,
+    }
+    let Message { method, params } = serde_json::from_slice(message).ok()?;
+    (method == "tools/call").then(|| params.arguments.get())
+}
+
+/// The arguments as they were written.
+pub(super) fn unseal(arguments: Option<&JsonObject>) -> Result<Json, Invalid> {
+    let invalid = |problem: String| Invalid::new("arguments", problem);
+    let text = match arguments {
+        None => "null",
+        Some(arguments) => (arguments.get(SEALED).and_then(|it| it.as_str()))
+            .ok_or_else(|| invalid("cannot be read, since the call holds a key twice".into()))?,
+    };
+    match Json::parse(text).map_err(|fault| invalid(fault.to_string()))? {
+        object if object.is_object() => Ok(object),
+        null if null.text() == "null" => Ok(Json::empty_object()),
+        _ => Err(invalid("must be a JSON object".into())),
+    }
+}
