@@ -1,4 +1,6 @@
 //! Requests that askfirst sends: to the rater, notification channels and vendors.
 
 pub mod guard;
+pub mod oauth;
 pub mod rater;
+pub mod vendor;

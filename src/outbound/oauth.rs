@@ -1,0 +1,169 @@
+//! Gets tokens from a vendor's OAuth 2 server.
+
+use std::time::Duration;
+
+use oauth2::basic::{BasicClient, BasicErrorResponse, BasicErrorResponseType, BasicTokenResponse};
+use oauth2::{
+    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet,
+    EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
+    RefreshToken, RequestTokenError, Scope, TokenResponse, TokenUrl,
+};
+use url::Url;
+
+use super::guard::{Bounds, Guard, SendError};
+use crate::domain::connection::{ClientAuth, Credential, TokenEndpoint, Tokens};
+use crate::domain::keys::Secret;
+use crate::domain::time::Timestamp;
+
+/// How long a token request may take.
+pub const TIMEOUT: Duration = Duration::from_secs(15);
+
+const BOUNDS: Bounds = Bounds {
+    time: TIMEOUT,
+    bytes: 64 << 10,
+};
+
+/// Why no token came, as a clause. The server's own words are left out, as they may echo a secret.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum TokenError {
+    /// Only a person can mend this.
+    #[error("the vendor refused to give a token ({0})")]
+    Refused(String),
+    #[error("the vendor's token endpoint gave no token that could be read")]
+    Unreadable,
+    #[error("no token could be got, since {0}")]
+    Send(#[from] SendError),
+}
+
+/// A sign-in that has begun.
+pub struct Authorization {
+    /// Where the person's browser goes.
+    pub url: Url,
+    pub state: Secret,
+    pub verifier: Secret,
+}
+
+/// One OAuth client at one vendor.
+pub struct Client<'a> {
+    pub guard: &'a Guard,
+    pub endpoint: &'a TokenEndpoint,
+    pub credential: &'a Credential,
+}
+
+type Configured =
+    BasicClient<EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointNotSet, EndpointSet>;
+type TokenReply = Result<BasicTokenResponse, RequestTokenError<TokenError, BasicErrorResponse>>;
+
+impl Client<'_> {
+    fn configured(&self) -> Configured {
+        let id = self.credential.username.clone().unwrap_or_default();
+        let client = BasicClient::new(ClientId::new(id))
+            .set_token_uri(TokenUrl::from_url(self.endpoint.token_url.clone()))
+            .set_auth_type(match self.endpoint.client_auth {
+                ClientAuth::Basic => AuthType::BasicAuth,
+                ClientAuth::Body => AuthType::RequestBody,
+            });
+        match &self.credential.secret {
+            Some(secret) => client.set_client_secret(ClientSecret::new(secret.0.clone())),
+            None => client,
+        }
+    }
+
+    fn scopes(&self) -> impl Iterator<Item = Scope> {
+        self.endpoint.scopes.iter().cloned().map(Scope::new)
+    }
+
+    pub fn authorize(&self, authorize_url: &Url, callback: &Url) -> Authorization {
+        let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
+        let client = self
+            .configured()
+            .set_auth_uri(AuthUrl::from_url(authorize_url.clone()))
+            .set_redirect_uri(RedirectUrl::from_url(callback.clone()));
+        let mut request = client
+            .authorize_url(CsrfToken::new_random)
+            .add_scopes(self.scopes())
+            .set_pkce_challenge(challenge);
+        // OpenID Connect gives a refresh token only if consent is asked for.
+        let has_prompt = authorize_url.query_pairs().any(|(key, _)| key == "prompt");
+        if !has_prompt && self.scopes().any(|scope| *scope == "offline_access") {
+            request = request.add_extra_param("prompt", "consent");
+        }
+        let (url, state) = request.url();
+        Authorization {
+            url,
+            state: Secret(state.into_secret()),
+            verifier: Secret(verifier.into_secret()),
+        }
+    }
+
+    /// Trades the code that a sign-in brought back.
+    pub async fn redeem(
+        &self,
+        code: &Secret,
+        verifier: &Secret,
+        callback: &Url,
+        now: Timestamp,
+    ) -> Result<Tokens, TokenError> {
+        let client = self
+            .configured()
+            .set_redirect_uri(RedirectUrl::from_url(callback.clone()));
+        let request = client
+            .exchange_code(AuthorizationCode::new(code.0.clone()))
+            .set_pkce_verifier(PkceCodeVerifier::new(verifier.0.clone()));
+        tokens(request.request_async(&|it| self.post(it)).await, now)
+    }
+
+    pub async fn refresh(&self, token: &Secret, now: Timestamp) -> Result<Tokens, TokenError> {
+        let (client, old) = (self.configured(), RefreshToken::new(token.0.clone()));
+        let request = client.exchange_refresh_token(&old);
+        let mut new = tokens(request.request_async(&|it| self.post(it)).await, now)?;
+        // A vendor that does not rotate refresh tokens sends none.
+        new.refresh.get_or_insert_with(|| token.clone());
+        Ok(new)
+    }
+
+    /// A token for the client itself.
+    pub async fn own_token(&self, now: Timestamp) -> Result<Tokens, TokenError> {
+        let client = self.configured();
+        let request = client
+            .exchange_client_credentials()
+            .add_scopes(self.scopes());
+        tokens(request.request_async(&|it| self.post(it)).await, now)
+    }
+
+    async fn post(&self, request: HttpRequest) -> Result<HttpResponse, TokenError> {
+        let request = request.try_into().map_err(|_| SendError::NotHttp)?;
+        let received = self.guard.send(request, BOUNDS).await?;
+        match received.status.as_u16() {
+            status @ (401 | 403) => return Err(TokenError::Refused(format!("HTTP {status}"))),
+            429 | 500.. => return Err(TokenError::Unreadable),
+            _ => {}
+        }
+        let mut response = HttpResponse::new(received.body);
+        *response.status_mut() = received.status;
+        Ok(response)
+    }
+}
+
+fn tokens(reply: TokenReply, now: Timestamp) -> Result<Tokens, TokenError> {
+    let refusal = |error: BasicErrorResponse| {
+        TokenError::Refused(match error.error() {
+            BasicErrorResponseType::Extension(_) => "an error of its own".to_owned(),
+            standard => standard.to_string(),
+        })
+    };
+    match reply {
+        Ok(reply) => Ok(Tokens {
+            access: Secret(reply.access_token().secret().clone()),
+            refresh: reply.refresh_token().map(|it| Secret(it.secret().clone())),
+            renew_at: reply.expires_in().map(|it| Tokens::renewal_time(now, it)),
+        }),
+        Err(RequestTokenError::Request(error)) => Err(error),
+        Err(RequestTokenError::ServerResponse(error)) => Err(refusal(error)),
+        // Some vendors send their errors with the status 200.
+        Err(RequestTokenError::Parse(_, body)) => {
+            Err(serde_json::from_slice(&body).map_or(TokenError::Unreadable, refusal))
+        }
+        Err(RequestTokenError::Other(_)) => Err(TokenError::Unreadable),
+    }
+}

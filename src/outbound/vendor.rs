@@ -1,0 +1,69 @@
+//! Sends one request to a vendor, with the credential.
+
+use std::time::Duration;
+
+use reqwest::Request;
+use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
+
+use super::guard::{Bounds, Guard, Received, SendError};
+use crate::domain::connection::{Auth, Credential};
+use crate::domain::toolbox::VendorRequest;
+
+/// How long a vendor has to reply, and how much of the reply is read, unless settings say otherwise.
+pub const DEFAULT_BOUNDS: Bounds = Bounds {
+    time: Duration::from_secs(30),
+    bytes: 1 << 20,
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum VendorError {
+    #[error("the stored credential does not fit the connection's scheme")]
+    UnfitCredential,
+    #[error(transparent)]
+    Send(#[from] SendError),
+}
+
+pub async fn send(
+    guard: &Guard,
+    request: &VendorRequest,
+    auth: &Auth,
+    credential: &Credential,
+    bounds: Bounds,
+) -> Result<Received, VendorError> {
+    let request = signed(request, auth, credential).ok_or(VendorError::UnfitCredential)?;
+    Ok(guard.send(request, bounds).await?)
+}
+
+fn signed(shown: &VendorRequest, auth: &Auth, credential: &Credential) -> Option<Request> {
+    let mut request = Request::new(shown.method.as_str().parse().ok()?, shown.url.clone());
+    let accepted = HeaderValue::from_static("application/json, */*;q=0.5");
+    request.headers_mut().insert(ACCEPT, accepted);
+    if let Some(body) = &shown.body {
+        let content_type = HeaderValue::from_static(shown.encoding.content_type());
+        request.headers_mut().insert(CONTENT_TYPE, content_type);
+        *request.body_mut() = Some(body.clone().into());
+    }
+
+    let secret = || credential.secret.as_ref().map(|it| &it.0);
+    let (name, value): (HeaderName, _) = match auth {
+        Auth::None => return Some(request),
+        Auth::Query { name } => {
+            request
+                .url_mut()
+                .query_pairs_mut()
+                .append_pair(name, secret()?);
+            return Some(request);
+        }
+        Auth::Bearer => (AUTHORIZATION, format!("Bearer {}", secret()?)),
+        Auth::Header { name, prefix } => (name.parse().ok()?, format!("{prefix}{}", secret()?)),
+        Auth::Basic { .. } => (AUTHORIZATION, format!("Basic {}", credential.basic()?.0)),
+        Auth::Oauth2 { .. } | Auth::ClientCredentials(_) => {
+            let token = &credential.tokens.as_ref()?.access;
+            (AUTHORIZATION, format!("Bearer {}", token.0))
+        }
+    };
+    let mut value = HeaderValue::try_from(value).ok()?;
+    value.set_sensitive(true);
+    request.headers_mut().insert(name, value);
+    Some(request)
+}
