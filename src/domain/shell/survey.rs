@@ -18,6 +18,8 @@ const WORK_PER_PROGRAM: usize = 512;
 /// What looking at one argument costs, beside resolving it against the working directory.
 const WORK_PER_ARGUMENT: usize = 32;
 
+const WORK_PER_GUESSED_BYTE: usize = 8;
+
 pub fn survey(command: &str, cwd: Option<&str>) -> Analysis {
     let command = command.trim_start_matches('\u{feff}').trim_ascii_start();
     // An escaped blank at the end is part of the last word.
@@ -124,7 +126,10 @@ impl Survey<'_> {
             };
             printed.push(printed[printed.len() - 1] + usize::from(prints));
         }
-        if script.misread && !self.guessing {
+        if script.misread
+            && !self.guessing
+            && self.budget.spend(WORK_PER_GUESSED_BYTE * source.len())
+        {
             self.guess(source);
         }
         let prints = printed.last() > Some(&0);
