@@ -1,7 +1,9 @@
 //! The command line.
 
-pub mod client_args;
+mod client_args;
+mod hook;
 mod mcp;
+mod run;
 
 use std::process::ExitCode;
 
@@ -18,11 +20,19 @@ struct Cli {
 enum Command {
     /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
     Mcp(mcp::McpArgs),
+    /// Ask before running a command, and run it on a yes
+    Run(run::Args),
+    /// The pre-tool hook for Claude Code, Codex, Gemini CLI and Cursor
+    Hook(hook::Args),
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    run(Cli::parse().command).unwrap_or_else(|error| {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return hook::block_for_usage(&error).unwrap_or_else(|| error.exit()),
+    };
+    run(cli.command).unwrap_or_else(|error| {
         eprintln!("askfirst: {error:#}");
         ExitCode::FAILURE
     })
@@ -32,5 +42,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Mcp(args) => mcp::run(args),
+        Command::Run(args) => run::run(&args),
+        Command::Hook(args) => hook::run(args),
     }
 }

@@ -1,13 +1,27 @@
 //! The agent's side of the API, behind `askfirst run`, `askfirst hook` and `askfirst mcp`.
 
+pub mod argv;
+mod atomic_file;
 mod deadline;
 mod error;
+pub mod hook;
 mod http;
 pub mod key_file;
+mod paths;
 mod wait;
 pub mod wrap;
 
 pub use self::deadline::Deadline;
 pub use self::error::Error;
-pub use self::http::{Client, DEFAULT_URL};
+pub use self::http::{Client, DEFAULT_URL, parse_url};
 pub use self::wait::{GRACE, Progress};
+
+/// Runs `work` on this thread, and does not stay for a name lookup that it gave up on.
+pub fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let value = runtime.block_on(work);
+    runtime.shutdown_background();
+    Ok(value)
+}

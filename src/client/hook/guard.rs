@@ -1,0 +1,82 @@
+//! Makes sure that the hook always has a ruling in time. Harnesses run the tool when it has none.
+
+use std::io::{self, Read};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::thread;
+use std::time::Duration;
+
+use super::Ruling;
+use crate::client::{Deadline, GRACE};
+
+/// Harnesses write their input at once.
+const INPUT_TIMEOUT: Duration = Duration::from_secs(10);
+const MAX_INPUT_BYTES: u64 = 64 << 20;
+/// Lets the client give up first, since it can name the cause.
+const MARGIN: Duration = Duration::from_millis(500);
+
+/// Reads all of `input` and gives it to `rule`. A panic, or either of them outlasting `deadline`
+/// by more than [`GRACE`], becomes a block.
+pub fn guarded(
+    input: impl Read + Send + 'static,
+    deadline: Deadline,
+    rule: impl FnOnce(&[u8]) -> Ruling + Send + 'static,
+) -> Ruling {
+    let deadline = deadline.extended(GRACE + MARGIN);
+    let input_deadline = Deadline::after(deadline.remaining().min(INPUT_TIMEOUT));
+    match within(input_deadline, || read_all(input)) {
+        Err(cause) => Ruling::failed(format!("reading the hook's input (stdin) {cause}")),
+        Ok(Err(cause)) => Ruling::failed(format!("the hook's input cannot be read: {cause}")),
+        Ok(Ok(input)) => within(deadline, move || rule(&input))
+            .unwrap_or_else(|cause| Ruling::failed(format!("the hook {cause}"))),
+    }
+}
+
+fn read_all(input: impl Read) -> io::Result<Vec<u8>> {
+    let (mut input, mut bytes) = (input.take(MAX_INPUT_BYTES), Vec::new());
+    input.read_to_end(&mut bytes)?;
+    if input.limit() == 0 {
+        // A harness that cannot finish writing may count the hook as failed, and run the tool.
+        io::copy(&mut input.into_inner(), &mut io::sink())?;
+        return Err(io::Error::other(format!(
+            "it is {MAX_INPUT_BYTES} bytes or longer"
+        )));
+    }
+    Ok(bytes)
+}
+
+/// Runs `work` on a thread that is abandoned at `deadline`.
+fn within<T: Send + 'static>(
+    deadline: Deadline,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T, &'static str> {
+    let (done, result) = mpsc::channel();
+    thread::Builder::new()
+        .spawn(move || drop(done.send(work())))
+        .map_err(|_| "could not start a thread")?;
+    while let Some(nap) = deadline.next_nap() {
+        match result.recv_timeout(nap) {
+            Ok(value) => return Ok(value),
+            Err(RecvTimeoutError::Disconnected) => return Err("crashed"),
+            Err(RecvTimeoutError::Timeout) => {}
+        }
+    }
+    result.try_recv().map_err(|_| "did not end in time")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_becomes_a_block() {
+        let ruling = guarded(io::empty(), Deadline::never(), |_| panic!("a bug"));
+        assert_eq!(ruling, Ruling::failed("the hook crashed"));
+    }
+
+    #[test]
+    fn work_that_hangs_is_abandoned() {
+        let (_held, never) = mpsc::channel::<()>();
+        let result = within(Deadline::after(Duration::ZERO), move || never.recv());
+        assert_eq!(result, Err("did not end in time"));
+    }
+}

@@ -1,0 +1,288 @@
+//! Turns a harness's use of a tool into the call that askfirst decides.
+
+use std::path::{Path, PathBuf};
+
+use super::Need;
+use super::event::Event;
+use crate::client::paths;
+use crate::domain::call::Kind;
+use crate::domain::files::is_protected;
+use crate::domain::json::{Json, Node, View, quote};
+use crate::domain::secrets::is_secret_file;
+use crate::wire::AskRequest;
+
+/// Words in the name of a tool that runs whatever it is given.
+const RUNNER_WORDS: &[&str] = &[
+    "applescript",
+    "bash",
+    "cli",
+    "cmd",
+    "command",
+    "commands",
+    "eval",
+    "evaluate",
+    "exec",
+    "execute",
+    "javascript",
+    "js",
+    "keys",
+    "osascript",
+    "powershell",
+    "process",
+    "pwsh",
+    "python",
+    "repl",
+    "run",
+    "script",
+    "sh",
+    "shell",
+    "spawn",
+    "sql",
+    "ssh",
+    "stdin",
+    "terminal",
+    "zsh",
+];
+
+/// Arguments through which such a tool is given it.
+const RUNNER_ARGUMENTS: &[&str] = &[
+    "argv", "cmd", "code", "command", "commands", "script", "sql",
+];
+
+/// Arguments in which a tool that we do not know may name a file.
+const PATH_ARGUMENTS: &[&str] = &[
+    "destination",
+    "file",
+    "filePath",
+    "file_path",
+    "filename",
+    "notebook_path",
+    "path",
+    "paths",
+    "source",
+    "target_file",
+];
+
+/// Words in the name of a tool whose paths are this machine's files.
+const FILE_WORDS: &[&str] = &["directory", "file", "files"];
+
+/// A shell command. The model's account of it is shown, and may change on a retry.
+pub fn shell(command: String, cwd: &Path, account: Option<String>) -> Box<AskRequest> {
+    Box::new(AskRequest {
+        command: Some(command),
+        cwd: Some(text_of(cwd)),
+        justification: account,
+        ..AskRequest::new(Kind::Shell)
+    })
+}
+
+/// A use of any tool but the shell.
+#[derive(Debug)]
+pub struct ToolUse {
+    pub name: String,
+    pub args: Json,
+    pub cwd: PathBuf,
+    /// The directory that the harness works in, which may be too wide to count as a project.
+    pub workspace: PathBuf,
+    account: Option<String>,
+}
+
+impl ToolUse {
+    pub fn of(event: &Event) -> anyhow::Result<Self> {
+        Ok(Self::new(
+            event.required("/tool_name")?,
+            event.tool_input()?,
+            event.cwd()?,
+        ))
+    }
+
+    pub fn new(name: String, args: Json, cwd: PathBuf) -> Self {
+        Self {
+            name,
+            args,
+            workspace: cwd.clone(),
+            cwd,
+            account: None,
+        }
+    }
+
+    /// The strings in the arguments of these names.
+    pub fn strings(&self, names: &[&str]) -> Vec<String> {
+        let values = names.iter().filter_map(|name| self.args.root().get(name));
+        values
+            .flat_map(Node::strings)
+            .filter(|it| !it.is_empty())
+            .map(String::from)
+            .collect()
+    }
+
+    /// Moves prose that the model writes out of the arguments, so that a reworded retry is the
+    /// same call. The card still shows it.
+    pub fn with_prose_in(mut self, name: &str) -> anyhow::Result<Self> {
+        self.account = self.strings(&[name]).pop();
+        self.with_argument(name, None)
+    }
+
+    /// Sets the argument `name`, or removes it.
+    pub fn with_argument(mut self, name: &str, value: Option<&Json>) -> anyhow::Result<Self> {
+        let View::Object(fields) = self.args.root().view() else {
+            return Ok(self);
+        };
+        let kept = fields.into_iter().filter(|(key, _)| key != name);
+        let fields: Vec<String> = kept
+            .chain(value.map(|value| (name.into(), value.root())))
+            .map(|(key, value)| format!("{}:{}", quote(&key), value.text()))
+            .collect();
+        self.args = Json::parse(&format!("{{{}}}", fields.join(",")))?;
+        Ok(self)
+    }
+
+    /// A read of `paths`, which may be globs. It is nobody's concern unless one is secret.
+    pub fn reads(self, paths: &[String]) -> anyhow::Result<Need> {
+        let mut secrets = self.files(paths);
+        secrets.retain(|file| is_secret_file(file.trim_end_matches('*')));
+        if secrets.is_empty() {
+            return Ok(Need::Nothing);
+        }
+        // The server must see as a secret what we saw as one.
+        let secrets = secrets
+            .iter()
+            .map(|file| file.trim_end_matches('*').to_owned());
+        let call = AskRequest {
+            annotations: Some(Json::parse(r#"{"readOnlyHint":true}"#)?),
+            remember: Some(false),
+            ..self.touching(secrets.collect())
+        };
+        Ok(call.into())
+    }
+
+    /// A change to `paths`. If there are none, what a standing yes would cover cannot be told.
+    pub fn writes(self, paths: &[String]) -> Need {
+        self.writing(paths).into()
+    }
+
+    /// As [`Self::writes`], for a change that removes a file.
+    pub fn deletes(self, paths: &[String]) -> anyhow::Result<Need> {
+        let annotations = Some(Json::parse(r#"{"destructiveHint":true}"#)?);
+        Ok(AskRequest {
+            annotations,
+            ..self.writing(paths)
+        }
+        .into())
+    }
+
+    /// As [`Self::writes`], for relative paths that the harness will search for. Left relative,
+    /// they are within no project.
+    pub fn writes_somewhere(self, paths: &[String]) -> Need {
+        self.touching(paths.to_vec()).into()
+    }
+
+    /// A tool that runs whatever it is given, so that a yes for all of it would be a yes to anything.
+    pub fn runs_anything(self) -> Need {
+        AskRequest {
+            remember: Some(false),
+            ..self.touching(Vec::new())
+        }
+        .into()
+    }
+
+    /// A tool of an MCP server.
+    pub fn of_server(self, server: String, name: String) -> Need {
+        AskRequest {
+            server: Some(server),
+            ..Self { name, ..self }.guessed()
+        }
+        .into()
+    }
+
+    /// A tool that we know only by its name and arguments.
+    pub fn other(self) -> Need {
+        self.guessed().into()
+    }
+
+    /// Paths in the usual arguments, for a tool whose own are not documented.
+    pub fn likely_paths(&self) -> Vec<String> {
+        self.strings(PATH_ARGUMENTS)
+    }
+
+    fn writing(self, paths: &[String]) -> AskRequest {
+        let files = self.files(paths);
+        AskRequest {
+            remember: files.is_empty().then_some(false),
+            ..self.touching(files)
+        }
+    }
+
+    fn guessed(self) -> AskRequest {
+        let words = words(&self.name);
+        let is_named = |list: &[&str]| words.iter().any(|word| list.contains(&word.as_str()));
+        let runs_anything = is_named(RUNNER_WORDS) || !self.strings(RUNNER_ARGUMENTS).is_empty();
+        let mut files = self.files(&self.likely_paths());
+        if !is_named(FILE_WORDS) {
+            // Its `path` may be a URL's, or a repository's.
+            files.retain(|file| is_protected(file));
+        }
+        AskRequest {
+            remember: runs_anything.then_some(false),
+            ..self.touching(files)
+        }
+    }
+
+    fn files(&self, paths: &[String]) -> Vec<String> {
+        // Some harnesses trim a path and some do not.
+        let spellings = paths.iter().flat_map(|path| [path.as_str(), path.trim()]);
+        let files = spellings.flat_map(|path| paths::meanings(path, &self.cwd));
+        let mut files: Vec<String> = files.map(|file| text_of(&file)).collect();
+        files.sort_unstable();
+        files.dedup();
+        files
+    }
+
+    fn touching(self, files: Vec<String>) -> AskRequest {
+        let files = Some(files).filter(|files| !files.is_empty());
+        let project = files
+            .as_ref()
+            .and_then(|_| paths::as_project(&self.workspace));
+        AskRequest {
+            tool: Some(self.name),
+            args: Some(self.args),
+            justification: self.account,
+            project: project.as_deref().map(text_of),
+            files,
+            ..AskRequest::new(Kind::Tool)
+        }
+    }
+}
+
+impl From<AskRequest> for Need {
+    fn from(call: AskRequest) -> Self {
+        Self::Decision(Box::new(call))
+    }
+}
+
+/// The server and the tool in `mcp__<server>__<tool>`.
+pub fn split_mcp_name(name: &str) -> Option<(String, String)> {
+    let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
+    Some((server.to_owned(), tool.to_owned()))
+}
+
+fn text_of(path: &Path) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+/// The words of a name in snake, kebab or camel case.
+fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut follows_lower_case = false;
+    for c in name.chars() {
+        if follows_lower_case && c.is_uppercase() {
+            spaced.push(' ');
+        }
+        follows_lower_case = c.is_lowercase();
+        spaced.push(c.to_ascii_lowercase());
+    }
+    spaced
+        .split(|c: char| !c.is_alphabetic())
+        .map(str::to_owned)
+        .collect()
+}

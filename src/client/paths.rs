@@ -1,0 +1,62 @@
+//! Finds out which file a path means on this machine. The server judges paths only as text.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use crate::domain::files::is_protected;
+
+/// As many links as Linux follows in one path.
+const MAX_LINKS: u8 = 40;
+
+pub fn home() -> Option<PathBuf> {
+    std::env::home_dir().filter(|home| home.is_absolute())
+}
+
+/// Every file that a harness in `cwd` could take `written` to mean. It is usually one.
+pub fn meanings(written: &str, cwd: &Path) -> Vec<PathBuf> {
+    let written = Path::new(written);
+    let under_home = written.strip_prefix("~").ok().zip(home());
+    let under_home = under_home.map(|(rest, home)| home.join(rest));
+    let mut found = Vec::new();
+    for path in [cwd.join(written)].into_iter().chain(under_home) {
+        // The system follows a link before a `..` that comes after it; Node.js does the reverse.
+        let tidy = walk(&path, &mut 0);
+        found.extend([follow_links(&path), follow_links(&tidy)]);
+        // A `.env` that is a link is still a `.env`.
+        found.extend(Some(tidy).filter(|tidy| is_protected(&tidy.to_string_lossy())));
+    }
+    found
+}
+
+/// An absolute `path` with no link, `.` or `..` in it. Neither it nor a link's target need exist.
+pub fn follow_links(path: &Path) -> PathBuf {
+    walk(path, &mut { MAX_LINKS })
+}
+
+fn walk(path: &Path, links_left: &mut u8) -> PathBuf {
+    let mut here = PathBuf::new();
+    for step in path.components() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir => drop(here.pop()),
+            step => {
+                here.push(step);
+                if *links_left > 0
+                    && let Ok(target) = fs::read_link(&here)
+                {
+                    *links_left -= 1;
+                    here.pop();
+                    here = walk(&here.join(target), links_left);
+                }
+            }
+        }
+    }
+    here
+}
+
+/// `directory`, unless it is too wide to grant: the root, the home directory or one above that.
+pub fn as_project(directory: &Path) -> Option<PathBuf> {
+    let directory = follow_links(directory);
+    let holds_home = home().is_some_and(|home| follow_links(&home).starts_with(&directory));
+    (directory.is_absolute() && directory.parent().is_some() && !holds_home).then_some(directory)
+}
