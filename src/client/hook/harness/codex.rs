@@ -18,6 +18,7 @@ const HARMLESS: &[&str] = &[
     "followup_task",
     "get_goal",
     "interrupt_agent",
+    "list_agent_models",
     "list_agents",
     "list_dir",
     "list_mcp_resource_templates",
@@ -46,7 +47,11 @@ pub struct Codex;
 impl Dialect for Codex {
     fn need(&self, event: &Event) -> anyhow::Result<Need> {
         event.expect(EVENT)?;
-        let tool = ToolUse::of(event)?;
+        let mut tool = ToolUse::of(event)?;
+        // A patch inside a shell command has that command's `cwd`.
+        if let Some(workspace) = event.text("/workspace_cwd") {
+            tool.workspace = workspace.into();
+        }
         Ok(match tool.name.as_str() {
             "Bash" => {
                 let command = event.required("/tool_input/command")?;

@@ -1,0 +1,99 @@
+"""A model endpoint on loopback that makes the tool calls it is given, one a turn, then stops.
+
+It speaks just enough of Anthropic's Messages API and OpenAI's Responses API for Claude Code and
+Codex. As a proxy it refuses everything, which keeps a harness from reaching any other host.
+"""
+
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+Json = dict[str, Any]
+# A tool's name, and its arguments or, for a free-form tool, its text.
+ToolCall = tuple[str, Json | str]
+
+
+class ScriptedModel(ThreadingHTTPServer):
+    def __init__(self, calls: list[ToolCall]) -> None:
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.calls = list(calls)
+        self.requests: list[Json] = []
+
+    def heard(self) -> str:
+        """All that the harness has sent to the model."""
+        return json.dumps(self.requests)
+
+
+@contextmanager
+def scripted_model(calls: list[ToolCall]) -> Iterator[ScriptedModel]:
+    with ScriptedModel(calls) as model:
+        threading.Thread(target=model.serve_forever, daemon=True).start()
+        try:
+            yield model
+        finally:
+            model.shutdown()
+
+
+class Handler(BaseHTTPRequestHandler):
+    server: ScriptedModel
+
+    def do_POST(self) -> None:
+        route = self.path.partition("?")[0]
+        speak = {"/v1/messages": message_events, "/v1/responses": response_events}.get(route)
+        if speak is None:
+            self.send_error(404)
+            return
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.append(request)
+        # Side requests, such as for a title, offer no tools.
+        is_turn = self.server.calls and request.get("tools")
+        call = self.server.calls.pop(0) if is_turn else None
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in speak(call, f"call_{len(self.server.requests)}"):
+            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+def message_events(call: ToolCall | None, call_id: str) -> list[Json]:
+    block: Json = {"type": "text", "text": ""}
+    delta: Json = {"type": "text_delta", "text": "Done."}
+    if call:
+        block = {"type": "tool_use", "id": call_id, "name": call[0], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(call[1])}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{call_id}", "role": "assistant", "model": "scripted", "content": []}
+    stop = {"stop_reason": "tool_use" if call else "end_turn"}
+    return [
+        {"type": "message_start", "message": {**message, "type": "message", "usage": usage}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": stop, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def response_events(call: ToolCall | None, call_id: str) -> list[Json]:
+    item: Json
+    match call:
+        case (name, str(text)):
+            item = {"type": "custom_tool_call", "call_id": call_id, "name": name, "input": text}
+        case (name, args):
+            item = {"type": "function_call", "call_id": call_id, "name": name}
+            item["arguments"] = json.dumps(args)
+        case None:
+            content = [{"type": "output_text", "text": "Done."}]
+            item = {"type": "message", "role": "assistant", "content": content}
+    return [
+        {"type": "response.created", "response": {"id": call_id}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": call_id}},
+    ]
