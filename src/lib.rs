@@ -3,10 +3,15 @@
 //! Imports point one way: `cli` → the doors (`api`, `web`, `aap`, `mcp`) → `service` → `store` and
 //! `outbound` → `domain`. `client` knows `wire`, and never `service`.
 
+pub mod api;
 pub mod cli;
 pub mod client;
 pub mod domain;
 pub mod http_client;
 pub mod mcp;
 pub mod outbound;
+pub mod server;
+pub mod service;
+pub mod store;
+pub mod web;
 pub mod wire;

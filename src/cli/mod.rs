@@ -1,9 +1,13 @@
 //! The command line.
 
 mod client_args;
+mod data;
 mod hook;
+mod logging;
 mod mcp;
+mod person;
 mod run;
+mod serve;
 
 use std::process::ExitCode;
 
@@ -18,6 +22,10 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Run the server
+    Serve(Box<serve::Args>),
+    /// Add a person, set a password or print a personal token
+    Person(person::Args),
     /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
     Mcp(mcp::McpArgs),
     /// Ask before running a command, and run it on a yes
@@ -41,6 +49,8 @@ pub fn main() -> ExitCode {
 /// Each command starts the runtime that suits it.
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
+        Command::Serve(args) => serve::run(*args),
+        Command::Person(args) => person::run(args),
         Command::Mcp(args) => mcp::run(args),
         Command::Run(args) => run::run(&args),
         Command::Hook(args) => hook::run(args),

@@ -1,6 +1,7 @@
 //! The agents that ask.
 
 use super::id::{AgentId, PersonId};
+use super::person::Person;
 use super::time::Timestamp;
 use super::word::word_enum;
 
@@ -31,6 +32,8 @@ pub struct Agent {
     pub id: AgentId,
     pub name: String,
     pub owner: PersonId,
+    /// The digest of its key. A deleted agent has none, and is kept only to name its history.
+    pub key_hash: Option<String>,
     pub mode: Mode,
     /// Whether its cards may offer standing answers.
     pub remember: bool,
@@ -38,4 +41,11 @@ pub struct Agent {
     pub policy_version: i64,
     pub open_asks: u32,
     pub created_at: Timestamp,
+}
+
+impl Agent {
+    /// Whether `person` may change its name, mode, rules, approvers and key.
+    pub fn is_managed_by(&self, person: &Person) -> bool {
+        person.admin || person.id == self.owner
+    }
 }

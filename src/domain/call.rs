@@ -7,6 +7,7 @@ use super::connection::{ConnectionFacts, Proposal};
 use super::input::Invalid;
 use super::json::{Json, Node};
 use super::keys::digest;
+use super::rules::Entry;
 use super::word::word_enum;
 
 word_enum! {
@@ -165,6 +166,14 @@ impl Call {
             Action::Connect(proposal) => Some(&proposal.vendor),
             Action::Shell(_) | Action::Question { .. } | Action::McpServer { .. } => None,
         }
+    }
+
+    /// The [family](Entry::family) of the entries that name this call exactly; empty if none can.
+    pub fn family(&self) -> String {
+        Entry::naming(self)
+            .as_ref()
+            .map(Entry::family)
+            .unwrap_or_default()
     }
 
     /// What a standing yes is tied to: a tool's version, or a digest of a server's configuration.

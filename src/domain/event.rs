@@ -5,8 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::answer::Choice;
 use super::ask::{Ask, AskState};
 use super::call::Kind;
+use super::examined::Examined;
 use super::id::{AgentId, AskId};
 use super::outcome::{Stage, Status};
+use super::rating::RaterAction;
+use super::text::shorten;
 use super::time::Timestamp;
 use super::word::word_enum;
 
@@ -21,12 +24,17 @@ word_enum! {
         AskClosed = "ask.closed",
         /// The gate decided a call with no ask.
         CallDecided = "call.decided",
+        /// The rater gave its verdict, or failed to.
+        CallRated = "call.rated",
         /// A person changed a setting: an agent, rules, an approval, a connection, a person.
         SettingChanged = "setting.changed",
     }
 }
 
 impl EventType {
+    /// The life of an ask, which is what the stream carries.
+    pub const OF_ASKS: &[Self] = Self::ALL.split_at(7).0;
+
     /// Whether it announces a new ask.
     pub fn opens_ask(self) -> bool {
         matches!(
@@ -36,7 +44,7 @@ impl EventType {
     }
 }
 
-/// An event. It holds names, and never a call's arguments or a link.
+/// An event. It holds no link, and an ask's events hold none of its arguments.
 #[derive(Debug, Clone)]
 pub struct Event {
     pub kind: EventType,
@@ -62,6 +70,12 @@ pub struct Detail {
     /// The email address of who did it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
+    /// What askfirst did about the rater's verdict.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub action: Option<RaterAction>,
+    /// The start of a shell command that no ask records, unless it holds a secret.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// Why, in a clause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
@@ -72,7 +86,7 @@ pub struct Detail {
 pub struct Logged {
     /// Rises in the order of commits.
     pub seq: i64,
-    /// The agent's name, unless it has been deleted.
+    /// The name of the agent that it is about.
     pub agent_name: Option<String>,
     pub event: Event,
 }
@@ -106,6 +120,26 @@ impl Event {
             at,
             agent: Some(ask.agent),
             ask: Some(ask.id),
+            detail,
+        }
+    }
+
+    /// An event about a call that has no ask. The caller adds how it went.
+    pub fn of_call(kind: EventType, agent: AgentId, examined: &Examined, at: Timestamp) -> Self {
+        let command = examined
+            .command()
+            .filter(|(_, shell)| !shell.holds_secret());
+        let detail = Detail {
+            summary: examined.call.headline(),
+            kind: Some(examined.call.kind()),
+            command: command.map(|(command, _)| shorten(command, 200)),
+            ..Detail::default()
+        };
+        Self {
+            kind,
+            at,
+            agent: Some(agent),
+            ask: None,
             detail,
         }
     }

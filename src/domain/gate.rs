@@ -5,7 +5,8 @@ use super::answer::{Answer, Choice};
 use super::ask::{AskState, Cause};
 use super::call::{Badge, Kind};
 use super::examined::Examined;
-use super::outcome::{Outcome, Stage};
+use super::json::Json;
+use super::outcome::{Outcome, Stage, Status};
 use super::policy::{Hit, Policy, ServerTrust};
 use super::shell::{Analysis, Part};
 use super::time::Timestamp;
@@ -68,7 +69,7 @@ pub fn decide<'a>(
         return Decision::EnableServer(server);
     }
     if let Some(answer) = waiting {
-        return match refuse_edit(examined, answer, policy, now) {
+        return match refuse_edit(examined, answer.args.as_ref(), policy, now) {
             Some(refusal) => refusal.into(),
             None => Decision::PickUp(answer),
         };
@@ -103,22 +104,42 @@ pub fn decide<'a>(
     }
 }
 
+/// Whether a yes that was given a moment ago may be given again to a caller that lost it.
+pub fn still_goes(given: &Outcome, examined: &Examined, policy: &Policy, now: Timestamp) -> bool {
+    let judged = given
+        .decided_by
+        .as_ref()
+        .is_some_and(|by| matches!(by.stage, Stage::Person | Stage::Rater));
+    let situation = Situation {
+        ask: None,
+        objected: false,
+        has_rater: false,
+        now,
+    };
+    let passes = match decide(examined, policy, situation) {
+        Decision::Final(outcome) => outcome.status == Status::Approved,
+        Decision::Ask(_) | Decision::Rate => judged,
+        Decision::EnableServer(_) | Decision::PickUp(_) | Decision::Wait => false,
+    };
+    passes && refuse_edit(examined, given.edited_args.as_ref(), policy, now).is_none()
+}
+
 /// The floor's or a deny entry's refusal of the call, if there is one.
-pub fn refuse(examined: &Examined, policy: &Policy, now: Timestamp) -> Option<Outcome> {
+fn refuse(examined: &Examined, policy: &Policy, now: Timestamp) -> Option<Outcome> {
     let floor = examined.shell.as_ref().and_then(Analysis::floor);
     floor
         .map(Outcome::floored)
         .or_else(|| policy.denial(examined, now).map(Outcome::denied))
 }
 
-/// The same, for the call as `answer` edited it.
+/// The same, for the call as a person edited it, if one did.
 pub fn refuse_edit(
     examined: &Examined,
-    answer: &Answer,
+    edited: Option<&Json>,
     policy: &Policy,
     now: Timestamp,
 ) -> Option<Outcome> {
-    match examined.call.with_args(answer.args.as_ref()?) {
+    match examined.call.with_args(edited?) {
         Ok(edited) => refuse(&Examined::new(edited), policy, now),
         Err(_) => Some(Outcome::closed(None, "its edited arguments cannot be read")),
     }

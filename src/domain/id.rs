@@ -17,12 +17,6 @@ macro_rules! ids {
             }
         }
 
-        impl From<$name> for crate::domain::id::AnyId {
-            fn from(id: $name) -> Self {
-                Self(id.0)
-            }
-        }
-
         impl std::fmt::Display for $name {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 self.0.simple().fmt(f)
@@ -51,10 +45,6 @@ macro_rules! ids {
     )+};
 }
 
-/// An id of any sort, for code that only writes it down.
-#[derive(Debug, Clone, Copy)]
-pub struct AnyId(pub uuid::Uuid);
-
 ids! {
     AgentId,
     /// Names a standing answer.
@@ -62,6 +52,8 @@ ids! {
     AskId,
     ConnectionId,
     PersonId,
+    /// Names one request to the rater.
+    RatingId,
     /// Names a personal token; it is not the token.
     TokenId,
 }

@@ -194,6 +194,11 @@ impl Outcome {
         }
     }
 
+    /// What a replay gives once its answer no longer stands.
+    pub fn taken_back() -> Self {
+        Self::closed(None, "its answer has been taken back since it was given")
+    }
+
     /// What picking up `answer` gives.
     pub fn picked_up(ask: AskId, call: &Call, answer: &Answer) -> Self {
         let by = answer.decided_by.clone();

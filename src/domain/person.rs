@@ -1,6 +1,6 @@
 //! The people who answer.
 
-use super::id::{PersonId, TokenId};
+use super::id::{AgentId, PersonId, TokenId};
 use super::input::{self, Invalid};
 use super::time::Timestamp;
 
@@ -11,6 +11,26 @@ pub struct Person {
     pub id: PersonId,
     pub email: String,
     pub admin: bool,
+}
+
+/// Whose asks and events a caller may see.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Viewer {
+    Admin,
+    /// Sees the agents that they own or approve for.
+    Member(PersonId),
+    /// Sees itself.
+    Agent(AgentId),
+}
+
+impl Person {
+    pub fn viewer(&self) -> Viewer {
+        if self.admin {
+            Viewer::Admin
+        } else {
+            Viewer::Member(self.id)
+        }
+    }
 }
 
 /// What is kept of a personal token, besides its hash.

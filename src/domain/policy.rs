@@ -82,16 +82,7 @@ impl Policy {
 
     /// The deny rule or standing no that stops the call, or its MCP server.
     pub fn denial(&self, examined: &Examined, now: Timestamp) -> Option<Hit<'_>> {
-        let server = examined.call.tool().and_then(|tool| tool.server.as_deref());
-        let search = |set: &RuleSet| {
-            let mut found = set.stopping(examined);
-            found.extend(
-                server
-                    .into_iter()
-                    .flat_map(|it| set.fitting(EntryType::McpServer, it)),
-            );
-            found
-        };
+        let search = |set: &RuleSet| set.stopping(examined);
         self.rules(|rules| &rules.deny, search)
             .next()
             .map(Hit::Rule)

@@ -6,6 +6,7 @@ mod ask;
 mod call;
 mod event;
 mod limits;
+mod people;
 mod problem;
 mod reply;
 
@@ -15,6 +16,7 @@ pub use self::ask::*;
 pub use self::call::*;
 pub use self::event::*;
 pub use self::limits::*;
+pub use self::people::*;
 pub use self::problem::*;
 pub use self::reply::*;
 

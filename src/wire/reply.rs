@@ -41,10 +41,13 @@ pub struct Reply {
     /// This repeats the reply that the same `Idempotency-Key` got before.
     #[serde(default, skip_serializing_if = "is_false")]
     pub replayed: bool,
+    /// This very request made the ask, so nobody has been given its link yet.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub opened: bool,
 }
 
 impl Reply {
-    pub fn awaiting(ask: AskView) -> Self {
+    pub fn awaiting(ask: AskView, opened: bool) -> Self {
         let message = format!(
             "This needs a person's answer. Give them this link, then send the same call again: {}",
             ask.url
@@ -61,6 +64,7 @@ impl Reply {
             answer: None,
             verdict: None,
             replayed: false,
+            opened,
         }
     }
 
@@ -78,6 +82,7 @@ impl Reply {
             answer: outcome.answer,
             verdict: outcome.verdict,
             replayed,
+            opened: false,
         }
     }
 }

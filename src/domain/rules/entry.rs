@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::condition::Condition;
 use crate::domain::call::{Action, Call};
 use crate::domain::input::{self, Invalid};
+use crate::domain::keys::digest;
 use crate::domain::word::word_enum;
 use crate::domain::{files, hosts};
 
@@ -92,6 +93,22 @@ impl Entry {
     pub fn shares_name(&self, other: &Self) -> bool {
         (self.kind, &self.server, self.matcher, &self.pattern)
             == (other.kind, &other.server, other.matcher, &other.pattern)
+    }
+
+    /// This entry for every version, host and file.
+    pub fn widened(&self) -> Self {
+        Self {
+            host: None,
+            version: None,
+            within: None,
+            ..self.clone()
+        }
+    }
+
+    /// A short text that entries with one [name](Self::shares_name) have in common.
+    pub fn family(&self) -> String {
+        let server = self.server.as_deref().unwrap_or_default();
+        digest(&format!("{}\n{server}\n{}", self.kind, self.pattern))[..16].to_owned()
     }
 
     /// A rule's entry, tidied, or the field that makes no sense.

@@ -100,9 +100,13 @@ impl RuleSet {
         found
     }
 
-    /// The entries that stop `examined`, as deny or escalate entries.
+    /// The entries that stop `examined`, as deny or escalate entries. One for an MCP server stops
+    /// each of its tools.
     pub fn stopping(&self, examined: &Examined) -> Vec<usize> {
         let mut found = self.matching(examined, Side::Stop);
+        if let Some(server) = examined.call.tool().and_then(|tool| tool.server.as_deref()) {
+            found.extend(self.fitting(EntryType::McpServer, server));
+        }
         if let Some(shell) = &examined.shell {
             let visible = shell.spellings().iter();
             found.extend(visible.flat_map(|text| self.fitting(EntryType::Shell, text)));

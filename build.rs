@@ -1,0 +1,5 @@
+//! The migrations are embedded in the binary, so a new one must cause a rebuild.
+
+fn main() {
+    println!("cargo::rerun-if-changed=migrations");
+}

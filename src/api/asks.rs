@@ -1,0 +1,156 @@
+//! Asking, watching, answering and cancelling.
+
+use axum::Json;
+use axum::extract::State;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::{Body, IdempotencyKey, Path, Query};
+use crate::domain::agent::Agent;
+use crate::domain::ask::State as AskState;
+use crate::domain::call::Kind;
+use crate::domain::id::{AgentId, AskId};
+use crate::domain::person::Person;
+use crate::service::{AskFilter, Caller, Error, Listing, Result, Service};
+use crate::wire::{self, AnswerRequest, AskList, AskRecord, AskRequest, Reply};
+
+const MAX_PAGE: u32 = 200;
+
+pub(super) fn routes() -> OpenApiRouter<Service> {
+    OpenApiRouter::new()
+        .routes(routes!(ask, list_asks))
+        .routes(routes!(watch_ask, cancel_ask))
+        .routes(routes!(answer_ask))
+}
+
+/// Ask, or pick an answer up by sending the same call again. Takes an agent's key.
+#[utoipa::path(
+    post, path = "/v1/asks", tag = "asks", request_body = AskRequest,
+    params(("Idempotency-Key" = Option<String>, Header, description = "Fresh for each execution. Replays a lost final reply for ten minutes.")),
+    responses((status = 200, description = "The decision. Only `approved` is a go.", body = Reply))
+)]
+async fn ask(
+    State(service): State<Service>,
+    agent: Agent,
+    IdempotencyKey(key): IdempotencyKey,
+    Body(request): Body<Box<AskRequest>>,
+) -> Result<Json<Reply>> {
+    let (call, mut handling) = request.into_call(&service.config.limits)?;
+    handling.idempotency_key = key;
+    Ok(Json(service.submit(&agent, call, handling).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ListParams {
+    /// Every state, if absent.
+    #[param(inline)]
+    state: Option<AskState>,
+    #[param(value_type = Option<String>)]
+    agent: Option<AgentId>,
+    #[param(inline)]
+    kind: Option<Kind>,
+    /// The `next` of the page before.
+    #[param(value_type = Option<String>)]
+    cursor: Option<AskId>,
+    /// 50 if absent. A page of very large calls is shorter.
+    #[param(minimum = 1, maximum = 200)]
+    limit: Option<u32>,
+}
+
+/// The asks that a person may answer, newest first.
+#[utoipa::path(get, path = "/v1/asks", tag = "asks", params(ListParams), responses((status = 200, description = "One page", body = AskList)))]
+async fn list_asks(
+    State(service): State<Service>,
+    person: Person,
+    Query(params): Query<ListParams>,
+) -> Result<Json<AskList>> {
+    let first = AskFilter::new(match params.state {
+        None => Listing::All,
+        Some(AskState::Open) => Listing::Open,
+        state => Listing::History(state),
+    });
+    let limit = params.limit.unwrap_or(first.limit);
+    if !(1..=MAX_PAGE).contains(&limit) {
+        return Err(Error::invalid(
+            "limit",
+            format!("must be from 1 to {MAX_PAGE}"),
+        ));
+    }
+    let filter = AskFilter {
+        agent: params.agent,
+        kind: params.kind,
+        cursor: params.cursor,
+        limit,
+        ..first
+    };
+    let page = service.asks(person.viewer(), &filter).await?;
+    let asks = page
+        .items
+        .iter()
+        .map(|it| it.record(person.viewer()))
+        .collect();
+    Ok(Json(AskList {
+        asks,
+        next: page.next,
+    }))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct WatchParams {
+    /// Seconds to hold the request while the ask is open; none if absent.
+    #[param(minimum = 0, maximum = 300)]
+    wait: Option<f64>,
+}
+
+/// Look at an ask. This never picks its answer up.
+#[utoipa::path(get, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path), WatchParams), responses((status = 200, description = "The ask", body = AskRecord)))]
+async fn watch_ask(
+    State(service): State<Service>,
+    caller: Caller,
+    Path(id): Path<AskId>,
+    Query(params): Query<WatchParams>,
+) -> Result<Json<AskRecord>> {
+    let wait = wire::wait(params.wait.unwrap_or(0.0))?;
+    Ok(Json(
+        service
+            .watch(caller.viewer(), id, wait)
+            .await?
+            .record(caller.viewer()),
+    ))
+}
+
+/// Cancel an ask, or as a person take back an answer that has not been picked up.
+#[utoipa::path(delete, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path)), responses((status = 200, description = "The closed ask", body = AskRecord)))]
+async fn cancel_ask(
+    State(service): State<Service>,
+    caller: Caller,
+    Path(id): Path<AskId>,
+) -> Result<Json<AskRecord>> {
+    Ok(Json(
+        service.cancel(&caller, id).await?.record(caller.viewer()),
+    ))
+}
+
+/// Answer an ask. Takes a personal token; the first answer wins.
+#[utoipa::path(
+    post, path = "/v1/asks/{id}/answer", tag = "asks", params(("id" = AskId, Path)), request_body = AnswerRequest,
+    responses((status = 200, description = "The answered ask", body = AskRecord))
+)]
+async fn answer_ask(
+    State(service): State<Service>,
+    person: Person,
+    Path(id): Path<AskId>,
+    Body(request): Body<AnswerRequest>,
+) -> Result<Json<AskRecord>> {
+    Ok(Json(
+        service
+            .answer(&person, id, request)
+            .await?
+            .shown
+            .record(person.viewer()),
+    ))
+}

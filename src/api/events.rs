@@ -1,0 +1,81 @@
+//! The events log as a resumable stream of server-sent events.
+
+use axum::extract::State;
+use axum::http::HeaderMap;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, stream};
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::{Query, bearer};
+use crate::domain::person::Viewer;
+use crate::service::{Error, Result, Service};
+use crate::wire::EventView;
+
+pub(super) fn routes() -> OpenApiRouter<Service> {
+    OpenApiRouter::new().routes(routes!(follow_events))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Resume {
+    /// Start after this event; 0 is the start of the log. If absent, only new events are sent.
+    after: Option<i64>,
+}
+
+/// Follow the asks that the caller may see. Each event's `id` is its number and `event` its type.
+#[utoipa::path(
+    get, path = "/v1/events", tag = "asks",
+    params(Resume, ("Last-Event-ID" = Option<i64>, Header, description = "Takes the place of `after`.")),
+    responses((status = 200, description = "An endless stream", body = EventView, content_type = "text/event-stream"))
+)]
+async fn follow_events(
+    State(service): State<Service>,
+    headers: HeaderMap,
+    Query(resume): Query<Resume>,
+) -> Result<Response> {
+    let (key, checker) = (bearer(&headers)?.to_owned(), service.clone());
+    let viewer = move || {
+        let (service, key) = (checker.clone(), key.clone());
+        async move { Ok(service.authenticate(&key).await?.viewer()) }
+    };
+    stream(&service, &headers, resume.after, viewer).await
+}
+
+/// The stream for whoever `viewer` finds, which is asked again before each batch of events.
+pub async fn stream<V>(
+    service: &Service,
+    headers: &HeaderMap,
+    after: Option<i64>,
+    viewer: impl Fn() -> V + Send + Sync + 'static,
+) -> Result<Response>
+where
+    V: Future<Output = Result<Viewer>> + Send + 'static,
+{
+    viewer().await?;
+    let last_seen = headers
+        .get("last-event-id")
+        .filter(|it| !it.is_empty())
+        .map(|value| {
+            let number = value.to_str().ok().and_then(|it| it.trim().parse().ok());
+            number.ok_or_else(|| Error::invalid("Last-Event-ID", "must be the number of an event"))
+        });
+    // A number from beyond the log's end, as after a restore, must not hide what comes next.
+    let head = service.last_event().await?;
+    let after = last_seen
+        .transpose()?
+        .or(after)
+        .map_or(head, |after: i64| after.min(head));
+    let events = service.follow_asks(after, viewer).map(|logged| {
+        let event = Event::default()
+            .id(logged.seq.to_string())
+            .event(logged.event.kind.as_str());
+        event.json_data(EventView::from(logged))
+    });
+    let opening = stream::once(async { Ok(Event::default().comment("listening")) });
+    let body = Sse::new(opening.chain(events)).keep_alive(KeepAlive::default());
+    Ok(([("x-accel-buffering", "no")], body).into_response())
+}

@@ -1,0 +1,35 @@
+//! The JSON routes and the events stream.
+
+mod agents;
+mod approvals;
+mod asks;
+mod events;
+pub mod extract;
+mod health;
+mod openapi;
+mod people;
+pub mod problem;
+mod rules;
+
+use axum::Router;
+use axum::routing::get;
+use utoipa_axum::router::OpenApiRouter;
+
+pub use self::events::stream as event_stream;
+use crate::service::Service;
+
+pub fn router() -> Router<Service> {
+    let (router, document) = OpenApiRouter::new()
+        .merge(asks::routes())
+        .merge(events::routes())
+        .merge(agents::routes())
+        .merge(approvals::routes())
+        .merge(rules::routes())
+        .merge(people::routes())
+        .merge(health::routes())
+        .split_for_parts();
+    router
+        .route("/openapi.json", get(openapi::handler(document)))
+        .route("/v1/{*rest}", axum::routing::any(problem::no_such_route))
+        .method_not_allowed_fallback(problem::no_such_method)
+}

@@ -1,0 +1,108 @@
+//! Where the database and the server's secret are kept.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+
+use crate::domain::input::trim;
+use crate::domain::keys::{Keyring, random_word};
+use crate::service::Location;
+
+#[derive(Clone, clap::Args)]
+pub struct DataArgs {
+    /// Holds the SQLite database and the secret [default: your user data directory]
+    #[arg(long, env = "ASKFIRST_DATA_DIR", global = true, value_name = "DIR")]
+    pub data_dir: Option<PathBuf>,
+    /// postgres://… to use PostgreSQL, or sqlite:PATH
+    #[arg(
+        long,
+        env = "ASKFIRST_DATABASE_URL",
+        hide_env_values = true,
+        global = true,
+        value_name = "URL"
+    )]
+    pub database_url: Option<String>,
+}
+
+/// The URL may hold a password.
+impl std::fmt::Debug for DataArgs {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("DataArgs")
+            .field("data_dir", &self.data_dir)
+            .finish_non_exhaustive()
+    }
+}
+
+impl DataArgs {
+    /// The data directory, made if it is missing, for its owner alone.
+    pub fn directory(&self) -> anyhow::Result<PathBuf> {
+        let usual = || Some(directories::BaseDirs::new()?.data_dir().join("askfirst"));
+        let path = self
+            .data_dir
+            .clone()
+            .or_else(usual)
+            .context("there is no home directory, so give --data-dir")?;
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder
+            .recursive(true)
+            .create(&path)
+            .with_context(|| format!("cannot make the data directory {}", path.display()))?;
+        Ok(path)
+    }
+
+    pub fn location(&self) -> anyhow::Result<Location> {
+        let url = self.database_url.as_deref().map(trim).unwrap_or_default();
+        let (scheme, rest) = url.split_once(':').unwrap_or((url, ""));
+        let file = match scheme.to_ascii_lowercase().as_str() {
+            "" => self.directory()?.join("askfirst.db"),
+            "postgres" | "postgresql" => return Ok(Location::Postgres(url.to_owned())),
+            "sqlite" if !rest.is_empty() && !rest.contains(":memory:") => {
+                let path = rest.strip_prefix("//").unwrap_or(rest);
+                path.split_once('?').map_or(path, |(path, _)| path).into()
+            }
+            _ => bail!("--database-url must start with postgres:// or be sqlite:PATH"),
+        };
+        create_private(&file, "")
+            .with_context(|| format!("cannot make the database {}", file.display()))?;
+        Ok(Location::Sqlite(file))
+    }
+
+    /// `ASKFIRST_SECRET`, or else the file `secret` in the data directory, made if it is missing.
+    pub fn keys(&self) -> anyhow::Result<Keyring> {
+        if let Some(secret) = std::env::var_os("ASKFIRST_SECRET").filter(|it| !it.is_empty()) {
+            return Ok(Keyring::parse(&secret.to_string_lossy())?);
+        }
+        let path = self.directory()?.join("secret");
+        let read = || {
+            create_private(&path, &format!("{}\n", random_word()))?;
+            anyhow::Ok(
+                Keyring::parse(&fs::read_to_string(&path)?)
+                    .map_err(|it| anyhow::anyhow!("it {}", it.problem))?,
+            )
+        };
+        read().with_context(|| format!("cannot use the secret in {}", path.display()))
+    }
+}
+
+/// Makes a file that only its owner can read, whole or not at all, unless it exists.
+fn create_private(path: &Path, contents: &str) -> std::io::Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    let directory = path
+        .parent()
+        .filter(|it| !it.as_os_str().is_empty())
+        .unwrap_or(Path::new("."));
+    let mut file = tempfile::NamedTempFile::new_in(directory)?;
+    file.write_all(contents.as_bytes())?;
+    file.as_file().sync_all()?;
+    match file.persist_noclobber(path) {
+        Err(lost) if lost.error.kind() != ErrorKind::AlreadyExists => Err(lost.error),
+        _ if cfg!(unix) => fs::File::open(directory)?.sync_all(),
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,98 @@
+//! `askfirst person`: adds people and gives out tokens, beside a running server or without one.
+
+use std::io::BufRead;
+use std::process::ExitCode;
+
+use anyhow::Context;
+
+use super::data::DataArgs;
+use crate::service::People;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    action: Action,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Action {
+    /// Add a person
+    Add {
+        email: String,
+        #[command(flatten)]
+        password: Password,
+        /// Let them see every agent, and manage people
+        #[arg(long, env = "ASKFIRST_ADMIN", value_parser = clap::builder::BoolishValueParser::new())]
+        admin: bool,
+    },
+    /// Set a person's password
+    Password {
+        email: String,
+        #[command(flatten)]
+        password: Password,
+    },
+    /// Print a new personal API token
+    Token {
+        email: String,
+        /// What the token is for
+        #[arg(long, env = "ASKFIRST_TOKEN_NAME", default_value = "command line")]
+        name: String,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+struct Password {
+    /// Read the password from the first line of standard input
+    #[arg(long, env = "ASKFIRST_PASSWORD_STDIN", required = true, value_parser = clap::builder::BoolishValueParser::new())]
+    password_stdin: bool,
+}
+
+impl Password {
+    fn read(&self) -> anyhow::Result<String> {
+        anyhow::ensure!(
+            self.password_stdin,
+            "give the password with --password-stdin"
+        );
+        let line = std::io::stdin()
+            .lock()
+            .lines()
+            .next()
+            .context("standard input held no password")?;
+        Ok(line
+            .context("cannot read the password")?
+            .trim_start_matches('\u{feff}')
+            .to_owned())
+    }
+}
+
+#[tokio::main(flavor = "current_thread")]
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    let people = People::open(&args.data.location()?).await?;
+    match args.action {
+        Action::Add {
+            email,
+            password,
+            admin,
+        } => {
+            let person = people.add(&email, &password.read()?, admin).await?;
+            eprintln!(
+                "Added {} as {}.",
+                person.email,
+                if admin { "an admin" } else { "a member" }
+            );
+        }
+        Action::Password { email, password } => {
+            let person = people.by_email(&email).await?;
+            people.set_password(person.id, &password.read()?).await?;
+            eprintln!("Set the password of {}.", person.email);
+        }
+        Action::Token { email, name } => {
+            let person = people.by_email(&email).await?;
+            let (_, token) = people.create_token(&person, &name).await?;
+            println!("{}", token.0);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}

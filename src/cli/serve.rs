@@ -1,0 +1,200 @@
+//! `askfirst serve`.
+
+use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use tokio::net::TcpListener;
+use url::Url;
+
+use super::data::DataArgs;
+use super::logging::LogArgs;
+use crate::domain::authority::Authority;
+use crate::domain::input::trim;
+use crate::domain::json::MAX_DEPTH;
+use crate::domain::keys::Secret;
+use crate::outbound::rater::{self, RaterConfig};
+use crate::server;
+use crate::service::{Clock, Config, Location, PublicUrl, Service};
+use crate::wire::Limits;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    address: AddressArgs,
+    #[command(flatten)]
+    data: DataArgs,
+    /// The base of an OpenAI-compatible API that rates shell commands; its key goes in ASKFIRST_RATER_KEY
+    #[arg(
+        long,
+        env = "ASKFIRST_RATER_URL",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
+    rater_url: Option<Url>,
+    /// The model that rates
+    #[arg(
+        long,
+        env = "ASKFIRST_RATER_MODEL",
+        default_value = "default",
+        value_name = "MODEL"
+    )]
+    rater_model: String,
+    /// Let vendors and channels reach this host at a private address; repeat it for more
+    #[arg(
+        long,
+        env = "ASKFIRST_ALLOW_PRIVATE_HOST",
+        value_delimiter = ',',
+        value_name = "HOST"
+    )]
+    allow_private_host: Vec<Authority>,
+    #[command(flatten)]
+    log: LogArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct AddressArgs {
+    /// The address to listen on
+    #[arg(long, env = "ASKFIRST_LISTEN", default_value = "127.0.0.1:8080", value_parser = socket_address, value_name = "HOST:PORT")]
+    listen: SocketAddr,
+    /// Where people reach the server, which links start with [default: the listening address]
+    #[arg(long, env = "ASKFIRST_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<PublicUrl>,
+}
+
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Limits")]
+struct LimitArgs {
+    /// The largest request body
+    #[arg(long, env = "ASKFIRST_MAX_BODY_BYTES", default_value_t = Limits::DEFAULT.body_bytes, value_name = "N")]
+    max_body_bytes: usize,
+    /// The deepest nesting in a call's arguments
+    #[arg(long, env = "ASKFIRST_MAX_JSON_DEPTH", default_value_t = Limits::DEFAULT.json_depth, value_name = "N",
+          value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_DEPTH as u64))]
+    max_json_depth: usize,
+    /// The longest shell command
+    #[arg(long, env = "ASKFIRST_MAX_COMMAND_BYTES", default_value_t = Limits::DEFAULT.command_bytes, value_name = "N")]
+    max_command_bytes: usize,
+    /// The most open asks of one agent
+    #[arg(long, env = "ASKFIRST_MAX_OPEN_ASKS", default_value_t = Limits::DEFAULT.open_asks, value_name = "N")]
+    max_open_asks: u32,
+    /// The most failed sign-ins in a minute
+    #[arg(long, env = "ASKFIRST_MAX_SIGN_IN_ATTEMPTS", default_value_t = Limits::DEFAULT.sign_in_attempts, value_name = "N")]
+    max_sign_in_attempts: u32,
+}
+
+fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let found = trim(text)
+        .to_socket_addrs()
+        .ok()
+        .and_then(|all| all.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or("it must be a host and a port, such as 127.0.0.1:8080")
+}
+
+impl AddressArgs {
+    /// Starts listening, and says where people reach the server.
+    pub fn bind(&self) -> anyhow::Result<(TcpListener, PublicUrl)> {
+        let listener = server::bind(self.listen).with_context(|| {
+            format!(
+                "cannot listen on {} (choose another address with --listen)",
+                self.listen
+            )
+        })?;
+        let mut local = listener.local_addr()?;
+        if local.ip().is_unspecified() {
+            local.set_ip(Ipv4Addr::LOCALHOST.into());
+        }
+        let usual = || {
+            format!("http://{local}")
+                .parse()
+                .map_err(anyhow::Error::msg)
+        };
+        Ok((listener, self.public_url.clone().map_or_else(usual, Ok)?))
+    }
+}
+
+impl Args {
+    fn config(&self, public_url: PublicUrl) -> anyhow::Result<Config> {
+        let key = std::env::var("ASKFIRST_RATER_KEY").ok();
+        let rater = self.rater_url.clone().map(|url| RaterConfig {
+            url,
+            model: trim(&self.rater_model).to_owned(),
+            key: key
+                .map(|key| Secret(trim(&key).to_owned()))
+                .filter(|key| !key.0.is_empty()),
+            timeout: rater::DEFAULT_TIMEOUT,
+        });
+        let limits = Limits {
+            body_bytes: self.limits.max_body_bytes,
+            json_depth: self.limits.max_json_depth,
+            command_bytes: self.limits.max_command_bytes,
+            open_asks: self.limits.max_open_asks,
+            sign_in_attempts: self.limits.max_sign_in_attempts,
+        };
+        let private_hosts = self.allow_private_host.clone();
+        Ok(Config {
+            rater,
+            limits,
+            private_hosts,
+            ..Config::new(public_url, self.data.keys()?)
+        })
+    }
+}
+
+#[tokio::main]
+pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.log.start();
+    // Each held request is an open socket, and the usual soft limit is 1,024.
+    #[cfg(unix)]
+    let _ = rlimit::increase_nofile_limit(1 << 20);
+    let stop = stop_signal()?;
+    let (listener, public_url) = args.address.bind()?;
+    let location = args.data.location()?;
+    let service = Service::open(&location, args.config(public_url)?, Clock::System).await?;
+
+    let public_url = &service.config.public_url;
+    println!("askfirst is listening on http://{}", listener.local_addr()?);
+    match &location {
+        Location::Sqlite(file) => println!("Its data is in {}", file.display()),
+        Location::Postgres(_) => println!("Its data is in PostgreSQL"),
+    }
+    if public_url.is_loopback() {
+        println!(
+            "Links start with {}, a loopback address, so a phone cannot open them. See --public-url.",
+            public_url.absolute("")
+        );
+    }
+
+    let shutdown = service.shutdown.clone();
+    tokio::spawn(async move {
+        stop.await;
+        tracing::info!("shutting down");
+        shutdown.cancel();
+    });
+    server::run(listener, service).await;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Resolves on Ctrl-C or SIGTERM. The signals are caught from the moment that this is called.
+#[cfg(unix)]
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    use tokio::signal::unix::{SignalKind, signal};
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
+}
+
+/// Resolves on Ctrl-C.
+#[cfg(not(unix))]
+pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+    Ok(async { drop(tokio::signal::ctrl_c().await) })
+}

@@ -1,0 +1,90 @@
+//! Puts the doors behind one listener.
+
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{ConnectInfo, Request};
+use axum::response::IntoResponse;
+use hyper::body::Incoming;
+use hyper::server::conn::http1;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::{TcpListener, TcpSocket};
+use tower::ServiceExt;
+use tower_http::catch_panic::CatchPanicLayer;
+
+use crate::service::{Error, Service};
+use crate::{api, web};
+
+/// How long a client has to send a request's headers, and how long an idle connection is kept.
+const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long requests in progress have to finish once shutdown has begun.
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
+const MAX_HEADER_BYTES: usize = 64 << 10;
+/// Room for many agents reconnecting at once after a restart.
+const BACKLOG: u32 = 4096;
+
+/// Every route. Under a public URL with a path, they work whether or not the proxy strips it.
+pub fn router(service: &Service) -> Router {
+    let routes = Router::new()
+        .merge(api::router())
+        .merge(web::router())
+        .layer(CatchPanicLayer::custom(|_| {
+            Error::Internal(anyhow::anyhow!("a handler panicked")).into_response()
+        }))
+        .with_state(service.clone());
+    match service.config.public_url.prefix() {
+        "" => routes,
+        prefix => Router::new()
+            .nest_service(prefix, routes.clone())
+            .fallback_service(routes),
+    }
+}
+
+pub fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+/// Serves until `service.shutdown` is cancelled. Held requests then get `awaiting_approval`, and
+/// the service is closed once they have.
+pub async fn run(listener: TcpListener, service: Service) {
+    service.start();
+    let (router, connections) = (router(&service), GracefulShutdown::new());
+    let mut http = http1::Builder::new();
+    http.timer(TokioTimer::new())
+        .header_read_timeout(HEADER_TIMEOUT)
+        .max_buf_size(MAX_HEADER_BYTES);
+    while let Some(accepted) = service
+        .shutdown
+        .run_until_cancelled(listener.accept())
+        .await
+    {
+        let (stream, peer) = match accepted {
+            Ok(accepted) => accepted,
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            }
+        };
+        let _ = stream.set_nodelay(true);
+        let router = router.clone();
+        // When a client hangs up, hyper drops its handler, so that it picks nothing up.
+        let handler = hyper::service::service_fn(move |mut request: Request<Incoming>| {
+            request.extensions_mut().insert(ConnectInfo(peer));
+            router.clone().oneshot(request)
+        });
+        tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), handler)));
+    }
+    drop(listener);
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.shutdown()).await;
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, service.close()).await;
+}

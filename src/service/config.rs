@@ -1,0 +1,85 @@
+//! What an operator sets.
+
+use std::str::FromStr;
+
+use url::{Host, Url};
+
+use crate::domain::authority::Authority;
+use crate::domain::keys::Keyring;
+use crate::outbound::rater::RaterConfig;
+use crate::wire::Limits;
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub public_url: PublicUrl,
+    pub keys: Keyring,
+    pub limits: Limits,
+    pub rater: Option<RaterConfig>,
+    /// The hosts that vendors and channels may reach at a private address.
+    pub private_hosts: Vec<Authority>,
+}
+
+impl Config {
+    /// Every other setting at its default.
+    pub fn new(public_url: PublicUrl, keys: Keyring) -> Self {
+        Self {
+            public_url,
+            keys,
+            limits: Limits::DEFAULT,
+            rater: None,
+            private_hosts: Vec::new(),
+        }
+    }
+}
+
+/// Where people reach the server. It may have a path.
+#[derive(Debug, Clone)]
+pub struct PublicUrl(Url);
+
+impl PublicUrl {
+    /// The whole URL of `path`, which starts with `/` or is empty.
+    pub fn absolute(&self, path: &str) -> String {
+        [self.0.as_str().trim_end_matches('/'), path].concat()
+    }
+
+    /// The path that the server is under: empty, or such as `/tools/approve`.
+    pub fn prefix(&self) -> &str {
+        self.0.path().trim_end_matches('/')
+    }
+
+    pub fn is_https(&self) -> bool {
+        self.0.scheme() == "https"
+    }
+
+    /// Whether only this machine can open it.
+    pub fn is_loopback(&self) -> bool {
+        match self.0.host() {
+            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+            Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+            None => false,
+        }
+    }
+}
+
+impl FromStr for PublicUrl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let url = Url::parse(crate::domain::input::trim(text))
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or("it must start with http:// or https://, as in https://example.org/approve")?;
+        if url.query().is_some() || url.fragment().is_some() || url.authority().contains('@') {
+            return Err("it must have no query, fragment or user name");
+        }
+        if !url
+            .path()
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "/-._~%".contains(c))
+        {
+            return Err("its path may hold only letters, digits and / - . _ ~");
+        }
+        Ok(Self(url))
+    }
+}

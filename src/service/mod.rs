@@ -1,0 +1,150 @@
+//! The use cases. Each reads from the store, asks the domain, and writes. Every door calls these.
+
+mod agents;
+mod answer;
+mod approvals;
+mod asks;
+mod background;
+mod clock;
+mod config;
+pub mod connections;
+mod decide;
+mod error;
+mod events;
+mod explain;
+mod locked;
+mod passwords;
+mod people;
+mod policies;
+mod rating;
+mod rules;
+mod submit;
+mod take_back;
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+pub use self::answer::Answered;
+pub use self::asks::{Related, Shown};
+pub use self::clock::Clock;
+pub use self::config::{Config, PublicUrl};
+pub use self::error::{Error, Result};
+pub use self::people::People;
+use self::policies::Policies;
+use crate::domain::agent::Agent;
+use crate::domain::keys::{self, Keyring};
+use crate::domain::person::{Person, Viewer};
+use crate::outbound::guard::Guard;
+use crate::outbound::rater::Rater;
+use crate::store::Store;
+pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page};
+
+/// A handle on the running service. It is cheap to clone.
+#[derive(Clone)]
+pub struct Service(Arc<Shared>);
+
+pub struct Shared {
+    pub config: Config,
+    pub clock: Clock,
+    pub people: People,
+    /// Cancelled when the server starts to shut down.
+    pub shutdown: CancellationToken,
+    store: Store,
+    policies: Policies,
+    rater: Option<Rater>,
+    /// The one client that reaches vendors and channels.
+    guard: Guard,
+    /// Work that shutting down waits for.
+    tasks: TaskTracker,
+}
+
+/// Whoever holds a valid bearer key.
+#[derive(Debug, Clone)]
+pub enum Caller {
+    Agent(Agent),
+    Person(Person),
+}
+
+impl Service {
+    pub async fn open(location: &Location, config: Config, clock: Clock) -> anyhow::Result<Self> {
+        let store = Store::open(location).await?;
+        check_secret(&store, config.keys.clone()).await?;
+        Ok(Self(Arc::new(Shared {
+            rater: config.rater.clone().map(Rater::new).transpose()?,
+            guard: Guard::new(config.private_hosts.clone()),
+            people: People::new(store.clone(), clock.clone()),
+            shutdown: CancellationToken::new(),
+            policies: Policies::default(),
+            tasks: TaskTracker::new(),
+            config,
+            clock,
+            store,
+        })))
+    }
+
+    /// Who holds `bearer`: an agent's key or a personal token.
+    pub async fn authenticate(&self, bearer: &str) -> Result<Caller> {
+        let hash = keys::digest(bearer);
+        let caller = if bearer.starts_with(keys::AGENT_KEY_PREFIX) {
+            self.store.agent_by_key(&hash).await?.map(Caller::Agent)
+        } else {
+            self.store.person_by_token(&hash).await?.map(Caller::Person)
+        };
+        caller.ok_or(Error::Unauthorized)
+    }
+
+    /// Fails unless the database replies and the server is not shutting down.
+    pub async fn check_ready(&self) -> Result<()> {
+        if self.shutdown.is_cancelled() {
+            return Err(Error::ShuttingDown);
+        }
+        Ok(self.store.last_event().await.map(drop)?)
+    }
+
+    /// Releases held requests, waits for background work, and closes the database.
+    pub async fn close(&self) {
+        self.shutdown.cancel();
+        self.tasks.close();
+        self.tasks.wait().await;
+        self.store.close().await;
+    }
+}
+
+impl Deref for Service {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+impl Caller {
+    pub fn viewer(&self) -> Viewer {
+        match self {
+            Self::Agent(agent) => Viewer::Agent(agent.id),
+            Self::Person(person) => person.viewer(),
+        }
+    }
+}
+
+/// Refuses secrets that do not include the one that this database was last served with, and then
+/// remembers the one that now signs.
+async fn check_secret(store: &Store, keys: Keyring) -> anyhow::Result<()> {
+    const NAME: &str = "secret check";
+    store
+        .write(move |tx| async move {
+            let current = hex::encode(keys.current(NAME));
+            let stored = tx.lock_meta(NAME, &current).await?;
+            anyhow::ensure!(
+                keys.all(NAME).any(|key| hex::encode(key) == stored),
+                "this database was set up with a different secret. Set ASKFIRST_SECRET to the one \
+                 that the other replicas use, or restore the file `secret` in the data directory. \
+                 To change the secret, give both: ASKFIRST_SECRET=new,old"
+            );
+            Ok(tx.set_meta(NAME, &current).await?)
+        })
+        .await
+}

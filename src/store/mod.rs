@@ -1,0 +1,127 @@
+//! All SQL, each query written once for SQLite and PostgreSQL.
+//!
+//! Reads are methods of [`Db`]. Writes are methods of [`Tx`], which only [`Store::write`] hands out.
+//! Both `Store` and `Tx` dereference to a `Db`.
+
+mod agents;
+mod ask_lists;
+mod asks;
+mod db;
+mod error;
+mod events;
+mod meta;
+mod people;
+mod policy;
+mod postgres;
+mod query;
+mod ratings;
+mod replays;
+mod sqlite;
+mod value;
+mod wakeups;
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use self::ask_lists::{AskFilter, Listing, Page};
+pub use self::asks::Among;
+use self::db::Backend;
+pub use self::db::{Db, Tx};
+pub use self::error::StoreError;
+pub use self::events::EventFilter;
+pub use self::policy::RulesOwner;
+pub use self::ratings::Rating;
+pub use self::replays::Replay;
+pub use self::wakeups::{Subscription, Wakeups};
+
+pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Where the data is.
+#[derive(Clone)]
+pub enum Location {
+    Sqlite(PathBuf),
+    /// A URL, which may hold a password.
+    Postgres(String),
+}
+
+#[derive(Clone)]
+pub struct Store {
+    db: Db,
+    writer: Writer,
+    wakeups: Arc<Wakeups>,
+}
+
+#[derive(Clone)]
+enum Writer {
+    Sqlite(sqlite::Writer),
+    Postgres(sqlx::PgPool),
+}
+
+impl Store {
+    /// Opens the database and brings its schema up to date.
+    pub async fn open(location: &Location) -> Result<Self> {
+        let wakeups = Arc::<Wakeups>::default();
+        let (backend, writer) = match location {
+            Location::Sqlite(path) => {
+                let (readers, writer) = sqlite::open(path, wakeups.clone()).await?;
+                (Backend::SqliteReaders(readers), Writer::Sqlite(writer))
+            }
+            Location::Postgres(url) => {
+                let pool = postgres::open(url).await?;
+                (Backend::PostgresPool(pool.clone()), Writer::Postgres(pool))
+            }
+        };
+        Ok(Self {
+            db: Db(backend),
+            writer,
+            wakeups,
+        })
+    }
+
+    /// Runs `work` in a transaction. `Ok` means that it is on disk; after `Err` from `work`,
+    /// nothing has changed. `work` must await nothing but its [`Tx`].
+    pub async fn write<T, E, F>(&self, work: impl FnOnce(Tx) -> F + Send + 'static) -> Result<T, E>
+    where
+        T: Send + 'static,
+        E: From<StoreError> + Send + 'static,
+        F: Future<Output = Result<T, E>> + Send + 'static,
+    {
+        match &self.writer {
+            Writer::Sqlite(writer) => writer.write(work).await,
+            // Boxed, so that a held request does not carry the room for a transaction.
+            Writer::Postgres(pool) => Box::pin(postgres::write(pool, &self.wakeups, work)).await,
+        }
+    }
+
+    pub fn wakeups(&self) -> &Arc<Wakeups> {
+        &self.wakeups
+    }
+
+    /// Wakes this process's waiters for what other processes commit. It never returns.
+    pub async fn follow_others(&self) {
+        let poke = tokio::sync::Notify::new();
+        let listen = async {
+            if let Writer::Postgres(pool) = &self.writer {
+                postgres::listen(pool, &poke).await;
+            }
+        };
+        tokio::join!(listen, self.wakeups.follow(&self.db, &poke));
+    }
+
+    /// Finishes the writes in progress and lets go of the database.
+    pub async fn close(&self) {
+        match &self.writer {
+            Writer::Sqlite(writer) => writer.checkpoint().await,
+            Writer::Postgres(pool) => pool.close().await,
+        }
+    }
+}
+
+impl Deref for Store {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        &self.db
+    }
+}
