@@ -1,0 +1,81 @@
+"""The real binary on a loopback port, and a real browser.
+
+`tests/run` sets the ASKFIRST_TEST_* variables that are read here.
+"""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+from server import Server, fresh_database
+
+QUIET_BROWSER = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+@pytest.fixture
+def make_server(tmp_path):
+    """Makes servers that are not yet started, and kills them when the test ends."""
+    servers = []
+
+    def make(*flags, database_url=None, env=None):
+        servers.append(Server(tmp_path / f"data{len(servers)}", flags, database_url, env))
+        return servers[-1]
+
+    yield make
+    for server in servers:
+        server.kill()
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def database_url(request):
+    """Runs the test once on each database. For SQLite there is no URL."""
+    if request.param == "sqlite":
+        yield None
+    else:
+        with fresh_database() as url:
+            yield url
+
+
+@pytest.fixture
+def server(make_server):
+    """A running server with one admin, which may reach vendors and channels on loopback."""
+    return make_server("--allow-private-host", "127.0.0.1").start().with_owner()
+
+
+@pytest.fixture(scope="session")
+def browser():
+    names = [
+        os.environ.get("ASKFIRST_TEST_CHROMIUM"),
+        "chromium",
+        "chromium-browser",
+        "google-chrome",
+    ]
+    path = next(filter(None, (shutil.which(name) for name in names if name)), None)
+    assert path, "Chromium was not found: install it, or set ASKFIRST_TEST_CHROMIUM"
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=path, args=QUIET_BROWSER)
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def phone(browser):
+    """A page in a phone-sized browser that nobody has signed in to."""
+    context = browser.new_context(viewport={"width": 390, "height": 844})
+    yield context.new_page()
+    context.close()
+
+
+def pytest_sessionfinish(session):
+    """A skipped test is a failure."""
+    stats = session.config.pluginmanager.get_plugin("terminalreporter").stats
+    if stats.get("skipped") or stats.get("xfailed"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
