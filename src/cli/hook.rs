@@ -208,7 +208,7 @@ impl Target {
     }
 }
 
-fn seconds(text: &str) -> Result<Duration, String> {
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
     let seconds = trim(text).parse().unwrap_or(f64::NAN);
     crate::domain::input::seconds("--wait", seconds, 0..=MAX_TTL).map_err(|fault| fault.problem)
 }

@@ -6,18 +6,19 @@ use std::time::Duration;
 
 use anyhow::Context;
 use reqwest::Method;
-use tracing::Level;
 
 use super::client_args::ClientArgs;
-use crate::client::Client;
+use super::hook::seconds;
+use super::logging::LogArgs;
+use super::serve::stop_signal;
 use crate::client::wrap::{self, Wrapped};
+use crate::client::{self, Client};
 use crate::domain::input::{self, Invalid};
 use crate::domain::json::Json;
 use crate::mcp::{self, Api, Failure};
-use crate::wire::MAX_TTL;
 
 #[derive(Debug, clap::Args)]
-pub struct McpArgs {
+pub struct Args {
     #[command(flatten)]
     client: ClientArgs,
     /// Start COMMAND, a stdio MCP server, and ask before each call of its tools
@@ -27,41 +28,30 @@ pub struct McpArgs {
     #[arg(long, env = "ASKFIRST_NAME", value_name = "SERVER", value_parser = name)]
     name: Option<String>,
     /// With --wrap: how long a call is held for its answer before it returns the link
-    #[arg(long, env = "ASKFIRST_WAIT", value_name = "SECONDS", default_value = "25", value_parser = wait)]
+    #[arg(long, env = "ASKFIRST_WAIT", value_name = "SECONDS", default_value = "25", value_parser = seconds)]
     wait: Duration,
+    #[command(flatten)]
+    log: LogArgs,
     /// With --wrap: the server's command line
     #[arg(last = true, requires = "wrap")]
     command: Vec<OsString>,
 }
 
-pub fn run(args: McpArgs) -> anyhow::Result<ExitCode> {
+pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    args.log.start();
     let client = args.client.client()?;
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
     let mut command = args.command.into_iter();
-    let result = match args.name.zip(command.next()) {
-        Some((name, program)) => {
-            let wrapped = Wrapped {
-                name,
-                program,
-                args: command.collect(),
-                wait: args.wait,
-            };
-            runtime.block_on(gate(client, wrapped))
-        }
-        None => runtime.block_on(serve(client)),
+    let Some((name, program)) = args.name.zip(command.next()) else {
+        client::block_on(mcp::stdio::serve(client))??;
+        return Ok(ExitCode::SUCCESS);
     };
-    // A read of stdin may still be blocking a thread.
-    runtime.shutdown_background();
-    result
-}
-
-async fn serve(client: Client) -> anyhow::Result<ExitCode> {
-    let log = tracing_subscriber::fmt().with_max_level(Level::WARN);
-    log.with_writer(std::io::stderr).with_ansi(false).init();
-    mcp::stdio::serve(client).await?;
-    Ok(ExitCode::SUCCESS)
+    let wrapped = Wrapped {
+        name,
+        program,
+        args: command.collect(),
+        wait: args.wait,
+    };
+    client::block_on(gate(client, wrapped))?
 }
 
 async fn gate(client: Client, wrapped: Wrapped) -> anyhow::Result<ExitCode> {
@@ -70,24 +60,6 @@ async fn gate(client: Client, wrapped: Wrapped) -> anyhow::Result<ExitCode> {
     let code = status.context(failed)?.code();
     let code = code.and_then(|code| u8::try_from(code).ok());
     Ok(code.map_or(ExitCode::FAILURE, ExitCode::from))
-}
-
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let mut terminate = signal(SignalKind::terminate())?;
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    Ok(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    })
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    Ok(std::future::pending())
 }
 
 impl Api for Client {
@@ -102,9 +74,4 @@ impl Api for Client {
 
 fn name(text: &str) -> Result<String, Invalid> {
     input::name("--name", text)
-}
-
-fn wait(text: &str) -> Result<Duration, Invalid> {
-    let seconds = input::trim(text).parse().unwrap_or(f64::NAN);
-    input::seconds("--wait", seconds, 0..=MAX_TTL)
 }

@@ -27,7 +27,7 @@ enum Command {
     /// Add a person, set a password or print a personal token
     Person(person::Args),
     /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
-    Mcp(mcp::McpArgs),
+    Mcp(mcp::Args),
     /// Ask before running a command, and run it on a yes
     Run(run::Args),
     /// The pre-tool hook for Claude Code, Codex, Gemini CLI and Cursor

@@ -4,6 +4,7 @@
 //! `/mcp` hands it to the API's router in process, so the two cannot differ.
 
 mod exact;
+pub mod http;
 mod results;
 mod server;
 pub mod stdio;

@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use tokio::sync::Mutex;
+use tokio::time::timeout;
 
 use super::catalog::Definition;
 use super::inspect::ToolCall;
 use super::{Wrapped, launch};
-use crate::client::{Client, Deadline, Error, Progress};
+use crate::client::{Client, Deadline, Error, GRACE, Progress};
 use crate::domain::call::Kind;
 use crate::domain::id::AskId;
 use crate::domain::json::Json;
@@ -77,16 +78,34 @@ impl Gate {
             description: tool.description,
             annotations: tool.annotations,
             version: Some(tool.version),
+            wait: Some(0.0),
             ..self.request(Kind::Tool)
         };
-        let client = &self.client;
-        go(client
-            .decide_as(execution, request, deadline, tell(asked))
-            .await)
+        // Most calls are decided at once. Any that is not, or that fails, is sent again below.
+        let first = self.client.ask(&request, Some(execution));
+        if let Ok(Ok(reply)) = timeout(deadline.extended(GRACE).remaining(), first).await {
+            match &reply.ask {
+                None => return go(Ok(reply)),
+                Some(ask) if ask.kind == Kind::McpServer => {
+                    // The server's yes has been withdrawn. This ask shows no command line, so
+                    // one that does takes its place.
+                    *self.enabled.lock().await = false;
+                    self.withdraw(ask.id).await;
+                    self.enable(deadline, &asked).await?;
+                }
+                Some(_) => {}
+            }
+        }
+        let decision = self
+            .client
+            .decide_as(execution, request, deadline, tell(asked));
+        go(decision.await)
     }
 
-    pub async fn withdraw(&self, ask: AskId) -> Result<(), Error> {
-        self.client.cancel(ask).await
+    pub async fn withdraw(&self, ask: AskId) {
+        if let Ok(Err(error)) = timeout(GRACE, self.client.cancel(ask)).await {
+            tracing::warn!("an ask that is no longer needed was not closed: {error}");
+        }
     }
 
     fn request(&self, kind: Kind) -> AskRequest {
@@ -100,14 +119,24 @@ impl Gate {
 
 fn tell(asked: impl Fn(&AskView)) -> impl Fn(Progress<'_>) {
     move |progress| match progress {
-        Progress::Asked(ask) => asked(ask),
-        Progress::Reconnecting(error) => eprintln!("askfirst: {error}; trying again"),
+        Progress::Asked(ask) => {
+            // Clients keep stderr in a log, where no link's token belongs. The page opens without.
+            let page = ask.url.split('?').next().unwrap_or_default();
+            tracing::info!("waiting for approval to {}: {page}", ask.summary);
+            asked(ask);
+        }
+        Progress::Reconnecting(error) => tracing::warn!("{error}; trying again"),
     }
 }
 
 /// Only a yes to the call as it was sent lets it go, since those bytes are what is forwarded.
 fn go(decision: Result<Reply, Error>) -> Result<(), Stop> {
-    let reply = decision.map_err(Stop::because)?;
+    let reply = decision.map_err(|error| {
+        if !matches!(error, Error::Lost { .. }) {
+            tracing::warn!("{error}");
+        }
+        Stop::because(error)
+    })?;
     match (reply.status, &reply.ask) {
         (Status::Approved, _) if reply.edited => Err(Stop::because("its arguments were edited")),
         (Status::Approved, _) => Ok(()),

@@ -66,9 +66,8 @@ impl Relay {
         let this = Arc::clone(&relay);
         relay.tasks.spawn(async move {
             let at_once = Deadline::after(Duration::ZERO);
-            if let Err(Stop(why)) = this.gate.enable(at_once, |_| ()).await {
-                eprintln!("askfirst: the server is not enabled yet. {why}");
-            }
+            // If it is not enabled by then, the first call is told why.
+            let _ = this.gate.enable(at_once, |_| ()).await;
         });
         relay
     }
@@ -108,11 +107,8 @@ impl Relay {
                 Cancelled::Elsewhere => {}
                 Cancelled::Held(None) => return Ok(None),
                 Cancelled::Held(Some(ask)) => {
-                    self.tasks.spawn(async move {
-                        if let Err(error) = this.gate.withdraw(ask).await {
-                            eprintln!("askfirst: a cancelled call's ask was not closed: {error}");
-                        }
-                    });
+                    self.tasks
+                        .spawn(async move { this.gate.withdraw(ask).await });
                     return Ok(None);
                 }
             },
@@ -166,10 +162,6 @@ impl Relay {
     ) -> Result<(), Stop> {
         let deadline = Deadline::after(self.gate.wait);
         let asked = |ask: &AskView| {
-            eprintln!(
-                "askfirst: waiting for approval to {}: {}",
-                ask.summary, ask.url
-            );
             // Cancelling a call withdraws its own ask, and not the one to enable the server.
             let own = Some(ask.id).filter(|_| ask.kind == Kind::Tool);
             self.state().calls.waits_on(&call.id, own);
