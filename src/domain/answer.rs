@@ -87,6 +87,9 @@ impl Draft {
                 "applies only to an MCP server",
             ));
         }
+        if self.note.as_ref().is_some_and(|note| note.contains('\0')) {
+            return Err(Invalid::new("note", "must not hold a NUL character"));
+        }
         let args = self.edited_args(call)?;
         let scopes = offers.scopes(self.decision);
         let scope = match self.scope {

@@ -3,4 +3,17 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+mod access;
+mod agents;
+mod answering;
+mod bad_input;
+mod events;
+mod expiry;
+mod idempotency;
+mod keys;
+mod listing;
 mod once;
+mod properties;
+mod same_call;
+mod standing;
+mod taking_back;

@@ -118,7 +118,7 @@ class Server:
         return self
 
     def api(self, method, path, body=None, key=None):
-        """The JSON reply to a request that must succeed. It is the owner's unless `key` is given."""
+        """The JSON reply to a request that must succeed: the owner's, unless `key` is given."""
         request = urllib.request.Request(
             self.url + path,
             method=method,
