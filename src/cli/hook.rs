@@ -9,7 +9,8 @@ use anyhow::{Context, ensure};
 use clap::builder::BoolishValueParser;
 
 use super::client_args::ClientArgs;
-use crate::client::hook::install::{Place, Setup};
+use crate::client::argv::to_shell;
+use crate::client::hook::install::{Installed, Place, Setup};
 use crate::client::hook::{Harness, Hook, Ruling, guarded};
 use crate::client::{self, Deadline};
 use crate::domain::input::{prose, trim};
@@ -75,11 +76,12 @@ struct Target {
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    match args.change {
+    let report = match args.change {
         None => return Ok(rule(args.harness.context("name a harness")?, args.asking)),
         Some(Change::Install { target, asking }) => install(&target.place()?, &asking)?,
         Some(Change::Uninstall(target)) => uninstall(&target.place()?)?,
-    }
+    };
+    writeln!(io::stdout(), "{report}")?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -133,7 +135,7 @@ fn tell(harness: Harness, ruling: &Ruling) -> ExitCode {
     )
 }
 
-fn install(place: &Place, asking: &Asking) -> anyhow::Result<()> {
+fn install(place: &Place, asking: &Asking) -> anyhow::Result<String> {
     let key = match asking.client.key() {
         Err(client::Error::NoKey) => None,
         key => Some(Secret(trim(&key?.0).to_owned())),
@@ -153,49 +155,44 @@ fn install(place: &Place, asking: &Asking) -> anyhow::Result<()> {
         key,
     })?;
 
-    println!(
-        "The hook is in {}:\n  {}",
-        place.file.display(),
-        installed.command
-    );
-    match installed.key_file {
-        Some(file) => println!(
+    Ok(report(place, &installed))
+}
+
+fn report(place: &Place, installed: &Installed) -> String {
+    let (harness, file) = (place.harness, place.file.display());
+    let mut lines = vec![format!("The hook is in {file}:\n  {}", installed.command)];
+    lines.push(match &installed.key_file {
+        Some(file) => format!(
             "The agent's key is in {}, which only you can read.",
             file.display()
         ),
-        None => println!(
-            "No key was given, so the hook blocks every change unless the harness passes it \
-             ASKFIRST_KEY. To store one, set ASKFIRST_KEY and install again."
-        ),
-    }
-    let places = [
-        Place::of_user(place.harness),
-        Place::of_project(place.harness),
-    ];
-    if let Some(other) = places
-        .iter()
-        .flatten()
-        .find(|other| *other != place && other.has_hook())
-    {
-        println!(
+        None => "No key was given, so the hook blocks every change unless the harness passes it \
+                 ASKFIRST_KEY. To store one, set ASKFIRST_KEY and install again."
+            .to_owned(),
+    });
+    let places = [Place::of_user(harness), Place::of_project(harness)];
+    let is_rival = |other: &&Place| *other != place && other.has_hook();
+    if let Some(other) = places.iter().flatten().find(is_rival) {
+        lines.push(format!(
             "It is also in {}. Remove one of them: a once-only yes cannot satisfy two hooks.",
             other.file.display()
-        );
+        ));
     }
-    println!("{}", installed.next_step);
-    println!(
-        "To undo this, run `askfirst hook uninstall {}`, with the same --project or --settings if any.",
-        place.harness
-    );
-    Ok(())
+    lines.push(installed.next_step.to_owned());
+    let mut undo = vec!["askfirst", "hook", "uninstall", harness.as_str()];
+    let file = file.to_string();
+    if !matches!(&places[0], Ok(usual) if usual == place) {
+        undo.extend(["--settings", &file]);
+    }
+    lines.push(format!("To undo this: {}", to_shell(&undo)));
+    lines.join("\n")
 }
 
-fn uninstall(place: &Place) -> anyhow::Result<()> {
-    match place.uninstall()? {
-        true => println!("Removed the hook from {}.", place.file.display()),
-        false => println!("The hook is not in {}.", place.file.display()),
-    }
-    Ok(())
+fn uninstall(place: &Place) -> anyhow::Result<String> {
+    Ok(match place.uninstall()? {
+        true => format!("Removed the hook from {}.", place.file.display()),
+        false => format!("The hook is not in {}.", place.file.display()),
+    })
 }
 
 impl Target {

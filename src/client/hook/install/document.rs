@@ -3,6 +3,7 @@
 use anyhow::{Context, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
+use serde::de::IgnoredAny;
 
 use crate::client::hook::harness::{Layout, Settings};
 
@@ -19,7 +20,7 @@ impl Document {
     /// Refuses what the harness itself could not read, or could read in two ways.
     pub fn parse(text: &str, settings: Settings) -> anyhow::Result<Self> {
         let options = ParseOptions {
-            allow_comments: settings.allows_comments,
+            allow_comments: true,
             allow_loose_object_property_names: false,
             allow_trailing_commas: false,
             allow_missing_commas: false,
@@ -31,8 +32,12 @@ impl Document {
             allow_extended_string_escapes: false,
         };
         let json = Some(text.trim_start_matches(BOM)).filter(|json| !json.trim().is_empty());
-        let root =
-            CstRootNode::parse(json.unwrap_or("{}\n"), &options).context("it is not valid JSON")?;
+        let json = json.unwrap_or("{}\n");
+        if !settings.allows_comments {
+            // The syntax tree lets comments through, whatever its options say.
+            serde_json::from_str::<IgnoredAny>(json).context("it is not valid JSON")?;
+        }
+        let root = CstRootNode::parse(json, &options).context("it is not valid JSON")?;
         let top = root
             .object_value_or_create()
             .context("it is not a JSON object")?;
