@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod asks;
+mod connections;
 mod events;
 pub mod extract;
 mod health;
@@ -10,6 +11,7 @@ mod openapi;
 mod people;
 pub mod problem;
 mod rules;
+mod toolbox;
 
 use axum::Router;
 use axum::routing::get;
@@ -25,6 +27,8 @@ pub fn router() -> Router<Service> {
         .merge(agents::routes())
         .merge(approvals::routes())
         .merge(rules::routes())
+        .merge(connections::routes())
+        .merge(toolbox::routes())
         .merge(people::routes())
         .merge(health::routes())
         .split_for_parts();

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Context;
 use tokio::net::TcpListener;
@@ -13,7 +14,9 @@ use crate::domain::authority::Authority;
 use crate::domain::input::trim;
 use crate::domain::json::MAX_DEPTH;
 use crate::domain::keys::Secret;
+use crate::outbound::guard::Bounds;
 use crate::outbound::rater::{self, RaterConfig};
+use crate::outbound::vendor;
 use crate::server;
 use crate::service::{Clock, Config, Location, PublicUrl, Service};
 use crate::wire::Limits;
@@ -83,6 +86,13 @@ struct LimitArgs {
     /// The most failed sign-ins in a minute
     #[arg(long, env = "ASKFIRST_MAX_SIGN_IN_ATTEMPTS", default_value_t = Limits::DEFAULT.sign_in_attempts, value_name = "N")]
     max_sign_in_attempts: u32,
+    /// How long a vendor has to reply
+    #[arg(long, env = "ASKFIRST_MAX_VENDOR_SECONDS", default_value_t = vendor::DEFAULT_BOUNDS.time.as_secs(), value_name = "N",
+          value_parser = clap::value_parser!(u64).range(1..=3600))]
+    max_vendor_seconds: u64,
+    /// How much of a vendor's reply is passed on
+    #[arg(long, env = "ASKFIRST_MAX_VENDOR_BYTES", default_value_t = vendor::DEFAULT_BOUNDS.bytes, value_name = "N")]
+    max_vendor_bytes: usize,
 }
 
 fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
@@ -134,7 +144,12 @@ impl Args {
             sign_in_attempts: self.limits.max_sign_in_attempts,
         };
         let private_hosts = self.allow_private_host.clone();
+        let vendor_bounds = Bounds {
+            time: Duration::from_secs(self.limits.max_vendor_seconds),
+            bytes: self.limits.max_vendor_bytes,
+        };
         Ok(Config {
+            vendor_bounds,
             rater,
             limits,
             private_hosts,

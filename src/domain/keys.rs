@@ -84,7 +84,7 @@ pub const AGENT_KEY_PREFIX: &str = "afk_";
 pub const PERSON_TOKEN_PREFIX: &str = "afp_";
 
 /// Text that must reach no log.
-#[derive(Clone, PartialEq, Eq, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
+#[derive(Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]
 #[serde(transparent)]
 pub struct Secret(pub String);
 

@@ -145,6 +145,14 @@ impl Policy {
         })
     }
 
+    /// The standing yes that lets the agent dry-run and publish against `vendor`.
+    pub fn acquisition(&self, vendor: &str, now: Timestamp) -> Option<&Standing> {
+        let entry = Entry::exact(EntryType::Acquire, vendor);
+        self.standing
+            .iter()
+            .find(|it| it.effect == Effect::Allow && it.entry == entry && it.is_live(now))
+    }
+
     pub fn server_trust(&self, server: &str, call: &Call, now: Timestamp) -> ServerTrust {
         let search = |set: &RuleSet| set.fitting(EntryType::McpServer, server);
         let by_rule = self

@@ -1,12 +1,13 @@
 //! Gets tokens from a vendor's OAuth 2 server.
 
+use std::pin::Pin;
 use std::time::Duration;
 
 use oauth2::basic::{BasicClient, BasicErrorResponse, BasicErrorResponseType, BasicTokenResponse};
 use oauth2::{
-    AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken, EndpointNotSet,
-    EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl,
-    RefreshToken, RequestTokenError, Scope, TokenResponse, TokenUrl,
+    AsyncHttpClient, AuthType, AuthUrl, AuthorizationCode, ClientId, ClientSecret, CsrfToken,
+    EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, PkceCodeChallenge, PkceCodeVerifier,
+    RedirectUrl, RefreshToken, RequestTokenError, Scope, TokenResponse, TokenUrl,
 };
 use url::Url;
 
@@ -110,13 +111,13 @@ impl Client<'_> {
         let request = client
             .exchange_code(AuthorizationCode::new(code.0.clone()))
             .set_pkce_verifier(PkceCodeVerifier::new(verifier.0.clone()));
-        tokens(request.request_async(&|it| self.post(it)).await, now)
+        tokens(request.request_async(self.guard).await, now)
     }
 
     pub async fn refresh(&self, token: &Secret, now: Timestamp) -> Result<Tokens, TokenError> {
         let (client, old) = (self.configured(), RefreshToken::new(token.0.clone()));
         let request = client.exchange_refresh_token(&old);
-        let mut new = tokens(request.request_async(&|it| self.post(it)).await, now)?;
+        let mut new = tokens(request.request_async(self.guard).await, now)?;
         // A vendor that does not rotate refresh tokens sends none.
         new.refresh.get_or_insert_with(|| token.clone());
         Ok(new)
@@ -128,20 +129,28 @@ impl Client<'_> {
         let request = client
             .exchange_client_credentials()
             .add_scopes(self.scopes());
-        tokens(request.request_async(&|it| self.post(it)).await, now)
+        tokens(request.request_async(self.guard).await, now)
     }
+}
 
-    async fn post(&self, request: HttpRequest) -> Result<HttpResponse, TokenError> {
-        let request = request.try_into().map_err(|_| SendError::NotHttp)?;
-        let received = self.guard.send(request, BOUNDS).await?;
-        match received.status.as_u16() {
-            status @ (401 | 403) => return Err(TokenError::Refused(format!("HTTP {status}"))),
-            429 | 500.. => return Err(TokenError::Unreadable),
-            _ => {}
-        }
-        let mut response = HttpResponse::new(received.body);
-        *response.status_mut() = received.status;
-        Ok(response)
+impl<'c> AsyncHttpClient<'c> for Guard {
+    type Error = TokenError;
+    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, TokenError>> + Send + 'c>>;
+
+    fn call(&'c self, request: HttpRequest) -> Self::Future {
+        Box::pin(async move {
+            let request = request.try_into().map_err(|_| SendError::NotHttp)?;
+            let received = self.send(request, BOUNDS).await?;
+            match received.status.as_u16() {
+                status @ (401 | 403) => Err(TokenError::Refused(format!("HTTP {status}"))),
+                429 | 500.. => Err(TokenError::Unreadable),
+                _ => {
+                    let mut response = HttpResponse::new(received.body);
+                    *response.status_mut() = received.status;
+                    Ok(response)
+                }
+            }
+        })
     }
 }
 

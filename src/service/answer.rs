@@ -45,6 +45,9 @@ impl Service {
     /// Closes an ask that has not been picked up. For a person that is also Undo: the standing
     /// answer that they gave on its card goes with it.
     pub async fn cancel(&self, caller: &Caller, id: AskId) -> Result<Shown> {
+        if let Caller::Person(person) = caller {
+            self.undo_connecting(person, id).await?;
+        }
         let by_person = matches!(caller, Caller::Person(_));
         self.with_ask(caller.viewer(), id, move |mut locked, mut ask| async move {
             match ask.state.clone() {

@@ -72,6 +72,9 @@ impl Service {
     pub async fn tidy(&self) -> Result<()> {
         let now = self.clock.now();
         self.store
+            .write(move |tx| async move { tx.delete_lapsed_vendor_sign_ins(now).await })
+            .await?;
+        self.store
             .write(move |tx| async move { tx.delete_ratings_before(now - MINUTE).await })
             .await?;
         while self

@@ -6,7 +6,9 @@ use url::{Host, Url};
 
 use crate::domain::authority::Authority;
 use crate::domain::keys::Keyring;
+use crate::outbound::guard::Bounds;
 use crate::outbound::rater::RaterConfig;
+use crate::outbound::vendor;
 use crate::wire::Limits;
 
 #[derive(Debug, Clone)]
@@ -15,6 +17,8 @@ pub struct Config {
     pub keys: Keyring,
     pub limits: Limits,
     pub rater: Option<RaterConfig>,
+    /// How long a vendor has to reply, and how much of its reply is read.
+    pub vendor_bounds: Bounds,
     /// The hosts that vendors and channels may reach at a private address.
     pub private_hosts: Vec<Authority>,
 }
@@ -27,6 +31,7 @@ impl Config {
             keys,
             limits: Limits::DEFAULT,
             rater: None,
+            vendor_bounds: vendor::DEFAULT_BOUNDS,
             private_hosts: Vec::new(),
         }
     }

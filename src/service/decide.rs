@@ -114,6 +114,10 @@ impl Locked {
 
     async fn step(&self, submission: &Submission, progress: Progress) -> Result<Step> {
         let examined = &submission.examined;
+        let awaited = progress.waited_on.or(submission.handling.ask_id);
+        if let Some(outcome) = self.ending_by_revoke(&examined.call, awaited).await? {
+            return Ok(outcome.into());
+        }
         let live = self.live_ask(examined).await?;
         if let Some(outcome) = self
             .ending_of_awaited(submission, progress, live.as_ref())

@@ -22,6 +22,10 @@ pub enum Error {
     Forbidden(&'static str),
     #[error("There is no such {0}, or it is not yours to see.")]
     NotFound(&'static str),
+    #[error(
+        "This `connection` does not exist, or was revoked. Ask for it with the kind `connect`."
+    )]
+    NotConnected,
     #[error("The request's body did not arrive in time.")]
     TooSlow,
     #[error("{0}")]
@@ -59,6 +63,7 @@ impl Error {
             Self::Unauthorized => (401, "unauthorized"),
             Self::Forbidden(_) => (403, "forbidden"),
             Self::NotFound(_) => (404, "not_found"),
+            Self::NotConnected => (404, "not_connected"),
             Self::TooSlow => (408, "too_slow"),
             Self::Conflict(_) => (409, "conflict"),
             Self::Refused(Refusal::Answered(_)) => (409, "already_answered"),

@@ -72,7 +72,7 @@ impl Service {
     pub async fn open(location: &Location, config: Config, clock: Clock) -> anyhow::Result<Self> {
         let store = Store::open(location).await?;
         check_secret(&store, config.keys.clone()).await?;
-        Ok(Self(Arc::new(Shared {
+        let service = Self(Arc::new(Shared {
             rater: config.rater.clone().map(Rater::new).transpose()?,
             guard: Guard::new(config.private_hosts.clone()),
             people: People::new(store.clone(), clock.clone()),
@@ -82,7 +82,9 @@ impl Service {
             config,
             clock,
             store,
-        })))
+        }));
+        service.reseal_credentials().await?;
+        Ok(service)
     }
 
     /// Who holds `bearer`: an agent's key or a personal token.

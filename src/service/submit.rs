@@ -63,7 +63,7 @@ impl Service {
         call: Call,
         handling: Handling,
     ) -> Result<Submission> {
-        let call = self.prepare(agent, call).await?;
+        let call = self.prepare(agent, call, &handling).await?;
         // After a restart this compiles the rules, which must not hold up the writer.
         self.policies.of(&self.store, agent).await?;
         Ok(Submission {

@@ -66,6 +66,16 @@ impl Db {
         .await
     }
 
+    /// In the order to lock them in.
+    pub async fn agents_of(&self, owner: PersonId) -> Result<Vec<Agent>> {
+        let sql = concat!(
+            "SELECT ",
+            columns!(),
+            " FROM agents WHERE owner_id = $1 AND key_hash IS NOT NULL ORDER BY id"
+        );
+        self.all(sql, args![owner], read_agent).await
+    }
+
     /// How many open asks `viewer` may see.
     pub async fn open_count(&self, viewer: Viewer) -> Result<u32> {
         let only = Conditions::new("open_asks > 0").seen_by(viewer);

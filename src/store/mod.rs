@@ -6,6 +6,7 @@
 mod agents;
 mod ask_lists;
 mod asks;
+mod connections;
 mod db;
 mod error;
 mod events;
@@ -17,6 +18,7 @@ mod query;
 mod ratings;
 mod replays;
 mod sqlite;
+mod toolbox;
 mod value;
 mod wakeups;
 
@@ -26,6 +28,7 @@ use std::sync::Arc;
 
 pub use self::ask_lists::{AskFilter, Listing, Page};
 pub use self::asks::Among;
+pub use self::connections::ConnectionRow;
 use self::db::Backend;
 pub use self::db::{Db, Tx};
 pub use self::error::StoreError;

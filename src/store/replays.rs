@@ -48,7 +48,7 @@ impl Tx {
         let sql = "INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome)
                    VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (agent_id, key_hash) DO UPDATE
                    SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
-                       expires_at = excluded.expires_at, outcome = excluded.outcome";
+                       expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL";
         let (call, outcome) = (&examined.call, outcome.map(json).transpose()?);
         self.execute(
             sql,

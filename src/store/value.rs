@@ -8,7 +8,7 @@ use crate::domain::agent::Mode;
 use crate::domain::ask::{CloseReason, State};
 use crate::domain::call::{Fingerprint, Kind};
 use crate::domain::event::EventType;
-use crate::domain::id::{AgentId, ApprovalId, AskId, PersonId, RatingId, TokenId};
+use crate::domain::id::{AgentId, ApprovalId, AskId, ConnectionId, PersonId, RatingId, TokenId};
 use crate::domain::rules::Effect;
 use crate::domain::time::Timestamp;
 
@@ -146,5 +146,13 @@ column!(Vec<u8>, Blob, Clone::clone, Some);
 column!(Fingerprint, Text, |it: &Fingerprint| it.0.clone(), |it| {
     Some(Fingerprint(it))
 });
-text_columns!(AgentId, ApprovalId, AskId, PersonId, RatingId, TokenId);
+text_columns!(
+    AgentId,
+    ApprovalId,
+    AskId,
+    ConnectionId,
+    PersonId,
+    RatingId,
+    TokenId
+);
 text_columns!(CloseReason, Effect, EventType, Kind, Mode, State);

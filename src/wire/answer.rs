@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use super::Limits;
 use crate::domain::answer::{Choice, Draft, Scope};
+use crate::domain::connection::Tokens;
 use crate::domain::input::{self, Invalid};
 use crate::domain::json::Json;
 use crate::domain::keys::Secret;
@@ -39,8 +40,11 @@ pub struct AnswerRequest {
 #[serde(deny_unknown_fields)]
 pub struct CredentialInput {
     pub secret: Secret,
-    /// For the scheme `basic`.
+    /// For the scheme `basic`; or an OAuth client's id, if `auth` has none.
     pub username: Option<String>,
+    /// What signing in at the vendor brought. No request can set it.
+    #[serde(skip)]
+    pub tokens: Option<Tokens>,
 }
 
 impl AnswerRequest {

@@ -9,6 +9,7 @@ use crate::domain::json::Json;
 use crate::domain::outcome::{DecidedBy, Outcome, Stage, Status};
 use crate::domain::rating::Verdict;
 use crate::domain::rules::Entry;
+use crate::domain::toolbox::VendorResult;
 use crate::domain::word::word_enum;
 
 /// A decision. Only `approved` is a go.
@@ -38,6 +39,9 @@ pub struct Reply {
     pub answer: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
+    /// What came of the request that askfirst sent, for a tool of the toolbox.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub result: Option<VendorResult>,
     /// This repeats the reply that the same `Idempotency-Key` got before.
     #[serde(default, skip_serializing_if = "is_false")]
     pub replayed: bool,
@@ -63,6 +67,7 @@ impl Reply {
             note: None,
             answer: None,
             verdict: None,
+            result: None,
             replayed: false,
             opened,
         }
@@ -81,6 +86,7 @@ impl Reply {
             note: outcome.note,
             answer: outcome.answer,
             verdict: outcome.verdict,
+            result: None,
             replayed,
             opened: false,
         }

@@ -22,7 +22,7 @@ const MIN_PIECE: usize = 6;
 const MAX_GROWTH: usize = 6;
 
 /// Knows some secrets in each of their spellings.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Blanker {
     spellings: Vec<String>,
 }

@@ -44,8 +44,14 @@ impl Tokens {
 }
 
 impl Credential {
-    /// What a person typed or pasted, tidied, if it is all that `auth` needs from them.
-    pub fn entered(auth: &Auth, secret: &str, username: Option<&str>) -> Result<Self, Invalid> {
+    /// What a person typed or pasted, tidied, if it is all that `auth` needs from them. A user name
+    /// or an OAuth client's secret that they left blank stays as it is in `stored`.
+    pub fn entered(
+        auth: &Auth,
+        secret: &str,
+        username: Option<&str>,
+        stored: Self,
+    ) -> Result<Self, Invalid> {
         let scheme = auth.scheme();
         let refuse = |field: &str, problem: &str| Invalid::new(field, problem).inside("credential");
 
@@ -56,7 +62,9 @@ impl Credential {
                     Scheme::Basic => "is required",
                     _ => "is required: it is the OAuth client's id",
                 };
-                let name = typed_name.or_else(|| auth.username().map(Into::into));
+                let name = typed_name
+                    .or(stored.username)
+                    .or_else(|| auth.username().map(Into::into));
                 Some(name.ok_or_else(|| refuse("username", missing))?)
             }
             _ => None,
@@ -70,7 +78,7 @@ impl Credential {
         let secret = match scheme {
             Scheme::None => None,
             // A public client has no secret.
-            Scheme::Oauth2 if secret.is_empty() => None,
+            Scheme::Oauth2 if secret.is_empty() => stored.secret,
             _ if secret.is_empty() => return Err(refuse("secret", "is required")),
             _ if secret.len() > MAX_SECRET => {
                 return Err(refuse("secret", &format!("is over {MAX_SECRET} bytes")));
@@ -125,6 +133,10 @@ fn tidy(auth: &Auth, pasted: &str) -> String {
 mod tests {
     use super::*;
 
+    fn entered(auth: &Auth, secret: &str, username: Option<&str>) -> Result<Credential, Invalid> {
+        Credential::entered(auth, secret, username, Credential::default())
+    }
+
     #[test]
     fn a_pasted_key_loses_what_copying_added() {
         for pasted in [
@@ -132,7 +144,7 @@ mod tests {
             "sk-\n  12",
             "bearer  sk-12\u{200b}\u{a0}",
         ] {
-            let credential = Credential::entered(&Auth::Bearer, pasted, None).unwrap();
+            let credential = entered(&Auth::Bearer, pasted, None).unwrap();
             assert_eq!(credential.secret.unwrap().0, "sk-12", "{pasted:?}");
         }
     }
@@ -140,14 +152,14 @@ mod tests {
     #[test]
     fn a_password_keeps_its_inner_spaces_and_its_letters() {
         let auth = Auth::Basic { username: None };
-        let credential = Credential::entered(&auth, " clé à molette ", Some(" me ")).unwrap();
+        let credential = entered(&auth, " clé à molette ", Some(" me ")).unwrap();
         assert_eq!(credential.username.as_deref(), Some("me"));
         assert_eq!(credential.secret.unwrap().0, "clé à molette");
     }
 
     #[test]
     fn what_is_missing_or_cannot_be_sent_is_named() {
-        let field = |auth, secret| Credential::entered(auth, secret, None).unwrap_err().field;
+        let field = |auth, secret| entered(auth, secret, None).unwrap_err().field;
         assert_eq!(field(&Auth::Bearer, " \n"), "credential.secret");
         assert_eq!(field(&Auth::Bearer, "a\0b"), "credential.secret");
         assert_eq!(

@@ -58,6 +58,8 @@ pub struct Connection {
     pub credential: vault::Sealed,
     /// Rises whenever the credential or its tokens change.
     pub generation: i64,
+    /// The lease of whoever is getting new tokens.
+    pub renewing_until: Option<Timestamp>,
     /// The ask whose answer made the connection.
     pub made_by: Option<AskId>,
     /// The email address of who last entered the credential.

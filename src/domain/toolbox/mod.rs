@@ -2,6 +2,7 @@
 
 mod path;
 mod request;
+mod result;
 mod schema;
 mod template;
 
@@ -10,6 +11,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub use self::request::{Encoding, Method, RequestTemplate, VendorRequest};
+pub use self::result::{Delivery, VendorResult};
 use self::schema::Schema;
 use super::call::{Action, Badge, Call, ToolCall};
 use super::connection::{Connection, ConnectionFacts, Spec, is_name_char, vendor_name};
@@ -150,13 +152,14 @@ impl Tool {
         format!("{VERSION_PREFIX}{}-{}", self.revision, &digest[..16])
     }
 
-    /// The call that the gate decides, and the request that a yes to it sends.
+    /// Completes an agent's call of this tool with what askfirst knows, for the gate to decide.
+    /// Gives the request that a yes to it sends, too.
     pub fn call(
         &self,
         connection: &Connection,
-        args: Json,
+        asked: Call,
     ) -> Result<(Call, VendorRequest), Invalid> {
-        let definition = &self.definition;
+        let (definition, args) = (&self.definition, input::required("args", asked.args())?);
         Schema::compile(&definition.input_schema)?.check(&args)?;
         let request = definition.request.fill(&connection.spec, &args)?;
         let tool = ToolCall {
@@ -170,11 +173,14 @@ impl Tool {
             request: Some(request.clone()),
             ..connection.facts()
         };
-        let call = Call {
-            connection: Some(facts),
-            ..Call::new(Action::Tool(tool))
-        };
-        Ok((call, request))
+        Ok((
+            Call {
+                action: Action::Tool(tool),
+                connection: Some(facts),
+                ..asked
+            },
+            request,
+        ))
     }
 }
 

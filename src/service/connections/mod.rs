@@ -1,37 +1,116 @@
 //! Connections to vendors, and the tools that use them.
 
-use super::locked::Locked;
-use super::{Error, Result, Service};
-use crate::domain::agent::Agent;
-use crate::domain::ask::Ask;
-use crate::domain::call::{Call, Kind};
-use crate::domain::person::Person;
-use crate::wire::CredentialInput;
+mod asks;
+mod manage;
+mod revoke;
+mod run;
+mod send;
+mod sign_in;
+mod tokens;
+mod toolbox;
+
+pub use self::sign_in::{CALLBACK_PATH, Purpose, Returned, SignedIn};
+use super::{Caller, Error, Result, Service};
+use crate::domain::connection::{self, Connection, Credential, vault};
+use crate::domain::id::{ConnectionId, PersonId};
+use crate::domain::person::{self, Person};
+use crate::domain::standing::Standing;
+use crate::store::Db;
+use crate::wire::ConnectionView;
 
 impl Service {
-    /// Checks what a call says about connections, and adds what askfirst knows of them.
-    pub(super) async fn prepare(&self, _agent: &Agent, call: Call) -> Result<Call> {
-        match call.kind() {
-            Kind::Connect | Kind::Acquire | Kind::Credential => Err(Error::NotFound("connection")),
-            _ => Ok(call),
+    /// An agent's owner's connections, a member's own, or for an admin everyone's.
+    pub async fn connections(&self, caller: &Caller) -> Result<Vec<ConnectionView>> {
+        let policy = match caller {
+            Caller::Agent(agent) => Some(self.policies.of(&self.store, agent).await?),
+            Caller::Person(_) => None,
+        };
+        let view = |it: Connection| ConnectionView {
+            acquired: policy.as_ref().map(|policy| {
+                policy
+                    .acquisition(&it.spec.vendor, self.clock.now())
+                    .is_some()
+            }),
+            ..it.into()
+        };
+        Ok(self
+            .store
+            .connections(owner_seen_by(caller))
+            .await?
+            .into_iter()
+            .map(view)
+            .collect())
+    }
+
+    pub async fn connection(&self, person: &Person, id: ConnectionId) -> Result<Connection> {
+        managed(person, self.store.connection(id).await?)
+    }
+
+    pub async fn connection_to(
+        &self,
+        person: &Person,
+        owner: PersonId,
+        vendor: &str,
+    ) -> Result<Connection> {
+        let vendor =
+            connection::vendor_name("vendor", vendor).map_err(|_| Error::NotFound("connection"))?;
+        managed(person, self.store.connection_to(owner, &vendor).await?)
+    }
+
+    /// Whose connections and tools `person` means: their own, or as an admin those of `email`.
+    pub async fn owner_named(&self, person: &Person, email: Option<&str>) -> Result<PersonId> {
+        let Some(email) = email else {
+            return Ok(person.id);
+        };
+        let found = self
+            .store
+            .person_by_email(&person::email("owner", email)?)
+            .await?;
+        let owner = found.map(|(owner, _)| owner.id);
+        owner
+            .filter(|owner| connection::may_manage(person, *owner))
+            .ok_or(Error::NotFound("owner"))
+    }
+
+    /// The agents that may dry-run and publish against `connection`, by name, with their approvals.
+    pub async fn acquirers(&self, connection: &Connection) -> Result<Vec<(String, Standing)>> {
+        let mut found = Vec::new();
+        for agent in self.store.agents_of(connection.owner).await? {
+            let policy = self.policies.of(&self.store, &agent).await?;
+            let approval = policy.acquisition(&connection.spec.vendor, self.clock.now());
+            found.extend(approval.map(|it| (agent.name, it.clone())));
         }
+        Ok(found)
+    }
+
+    fn credential_of(&self, connection: &Connection) -> Result<Credential, vault::Unreadable> {
+        vault::open(
+            &self.config.keys,
+            &connection.binding(),
+            &connection.credential,
+        )
     }
 }
 
-impl Locked {
-    /// Does what a yes to `ask` means for a connection, in the answer's transaction.
-    pub(super) async fn on_approve(
-        &mut self,
-        _person: &Person,
-        _ask: &Ask,
-        credential: Option<CredentialInput>,
-    ) -> Result<()> {
-        match credential {
-            Some(_) => Err(Error::invalid(
-                "credential",
-                "applies only to connecting a vendor",
-            )),
-            None => Ok(()),
-        }
+/// `None` stands for every owner.
+fn owner_seen_by(caller: &Caller) -> Option<PersonId> {
+    match caller {
+        Caller::Agent(agent) => Some(agent.owner),
+        Caller::Person(person) => (!person.admin).then_some(person.id),
     }
+}
+
+fn managed(person: &Person, found: Option<Connection>) -> Result<Connection> {
+    found
+        .filter(|it| connection::may_manage(person, it.owner))
+        .ok_or(Error::NotFound("connection"))
+}
+
+/// The connection that an agent names.
+async fn connected(db: &Db, owner: PersonId, vendor: &str) -> Result<Connection> {
+    let found = match connection::vendor_name("connection", vendor) {
+        Ok(vendor) => db.connection_to(owner, &vendor).await?,
+        Err(_) => None,
+    };
+    found.ok_or(Error::NotConnected)
 }

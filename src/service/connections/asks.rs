@@ -1,0 +1,130 @@
+//! What connections add to asking and answering.
+
+use super::super::locked::Locked;
+use super::manage::Entered;
+use super::{Error, Result, Service, connected};
+use crate::domain::agent::Agent;
+use crate::domain::ask::{Ask, CloseReason};
+use crate::domain::call::{Action, Call, Kind};
+use crate::domain::connection::{self, Connection, Scheme};
+use crate::domain::id::{AskId, PersonId};
+use crate::domain::outcome::Outcome;
+use crate::domain::person::Person;
+use crate::domain::toolbox::VERSION_PREFIX;
+use crate::wire::{CredentialInput, Handling};
+
+impl Service {
+    /// Checks what a call says about connections, and adds what askfirst knows of them.
+    pub(in crate::service) async fn prepare(
+        &self,
+        agent: &Agent,
+        mut call: Call,
+        handling: &Handling,
+    ) -> Result<Call> {
+        // No door can set these facts, so askfirst made this call itself.
+        if call.connection.is_some() {
+            return Ok(call);
+        }
+        if call
+            .tool()
+            .and_then(|it| it.version.as_ref())
+            .is_some_and(|it| it.starts_with(VERSION_PREFIX))
+        {
+            let problem = format!(
+                "must not start with {VERSION_PREFIX}. A tool of the toolbox runs through POST /v1/tools/{{name}}/run"
+            );
+            return Err(Error::invalid("version", problem));
+        }
+        let Some(vendor) = call.vendor() else {
+            return Ok(call);
+        };
+        let existing = self.store.connection_to(agent.owner, vendor).await?;
+        // A request that is pinned to an ask opens no other, and is owed that ask's ending.
+        let may_open = handling.ask_id.is_none();
+        match (&mut call.action, &existing) {
+            (Action::Connect(proposal), _) => {
+                let spec = proposal.check()?;
+                if may_open {
+                    self.check_spec(&spec, existing.as_ref())?;
+                }
+                *proposal = spec.proposal();
+            }
+            (Action::Acquire { .. } | Action::Credential { .. }, None) if may_open => {
+                return Err(Error::NotConnected);
+            }
+            (Action::Credential { .. }, Some(it)) if it.spec.auth.scheme() == Scheme::None => {
+                return Err(Error::invalid(
+                    "connection",
+                    "has no credential: its scheme is none",
+                ));
+            }
+            _ => {}
+        }
+        call.connection = existing.as_ref().map(Connection::facts);
+        Ok(call)
+    }
+}
+
+impl Locked {
+    /// The call's ending, if the connection that it was prepared for has been revoked since.
+    pub(in crate::service) async fn ending_by_revoke(
+        &self,
+        call: &Call,
+        ask: Option<AskId>,
+    ) -> Result<Option<Outcome>> {
+        let Some(facts) = &call.connection else {
+            return Ok(None);
+        };
+        let is_gone = self.tx.connection(facts.id).await?.is_none();
+        Ok(is_gone.then(|| Outcome::closed(ask, CloseReason::Revoked.in_words())))
+    }
+
+    /// Does what a yes to `ask` means for a connection, in the answer's transaction.
+    pub(in crate::service) async fn on_approve(
+        &self,
+        person: &Person,
+        ask: &Ask,
+        credential: Option<CredentialInput>,
+    ) -> Result<()> {
+        if !matches!(ask.call.kind(), Kind::Connect | Kind::Credential) {
+            return match credential {
+                Some(_) => Err(Error::invalid(
+                    "credential",
+                    "applies only to connecting a vendor",
+                )),
+                None => Ok(()),
+            };
+        }
+        check_entitled(person, self.agent.owner)?;
+        let entered = Entered {
+            by: person.clone(),
+            credential,
+            ask: Some(ask.id),
+        };
+        let spec = match &ask.call.action {
+            Action::Connect(proposal) => proposal.check()?,
+            _ => {
+                connected(
+                    &self.tx,
+                    self.agent.owner,
+                    ask.call.vendor().unwrap_or_default(),
+                )
+                .await?
+                .spec
+            }
+        };
+        self.service
+            .enter(&self.tx, self.agent.owner, spec, entered)
+            .await
+            .map(drop)
+    }
+}
+
+pub(super) fn check_entitled(person: &Person, owner: PersonId) -> Result<()> {
+    match connection::may_manage(person, owner) {
+        true => Ok(()),
+        false => Err(Error::Forbidden(
+            "Only the agent's owner or an admin can do this, since all of the owner's agents share the connection.",
+        )),
+    }
+}

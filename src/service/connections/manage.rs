@@ -1,0 +1,209 @@
+//! Puts credentials into the vault, and keeps them under the current key.
+
+use super::{Error, Result, Service, managed};
+use crate::domain::answer::Choice;
+use crate::domain::call::Kind;
+use crate::domain::connection::vault::{self, Binding};
+use crate::domain::connection::{Connection, Credential, Scheme, Spec};
+use crate::domain::event::Event;
+use crate::domain::id::{AskId, ConnectionId, PersonId};
+use crate::domain::person::Person;
+use crate::store::{Among, ConnectionRow, Tx};
+use crate::wire::{AnswerRequest, CredentialInput};
+
+/// A credential as it arrives.
+pub(super) struct Entered {
+    pub by: Person,
+    pub credential: Option<CredentialInput>,
+    /// The ask that it answers.
+    pub ask: Option<AskId>,
+}
+
+impl Service {
+    pub async fn add_connection(
+        &self,
+        person: &Person,
+        spec: Spec,
+        credential: Option<CredentialInput>,
+    ) -> Result<Connection> {
+        let (service, owner) = (self.clone(), person.id);
+        let entered = Entered {
+            by: person.clone(),
+            credential,
+            ask: None,
+        };
+        self.store
+            .write(move |tx| async move { service.enter(&tx, owner, spec, entered).await })
+            .await
+    }
+
+    /// Replaces the credential, which also answers every agent that is asking for it.
+    pub async fn renew_credential(
+        &self,
+        person: &Person,
+        id: ConnectionId,
+        credential: CredentialInput,
+    ) -> Result<Connection> {
+        let (service, person, owner) = (
+            self.clone(),
+            person.clone(),
+            self.connection(person, id).await?.owner,
+        );
+        self.with_agents_of(owner, move |tx, agents| async move {
+            let spec = managed(&person, tx.connection(id).await?)?.spec;
+            if spec.auth.scheme() == Scheme::None {
+                return Err(Error::invalid(
+                    "credential",
+                    "is not used: the scheme is none",
+                ));
+            }
+            let (yes, _) =
+                AnswerRequest::new(Choice::Approve).into_draft(&service.config.limits)?;
+            for mut locked in agents {
+                for (id, _) in tx
+                    .live_asks(locked.agent.id, &Among::Vendor(spec.vendor.clone()))
+                    .await?
+                {
+                    let ask = locked.ask(id).await?;
+                    if ask.call.kind() == Kind::Credential && ask.state.refusal().is_none() {
+                        locked
+                            .answer(&person, ask, &yes, Some(credential.clone()))
+                            .await?;
+                    }
+                }
+            }
+            service
+                .enter(
+                    &tx,
+                    owner,
+                    spec,
+                    Entered {
+                        by: person,
+                        credential: Some(credential),
+                        ask: None,
+                    },
+                )
+                .await
+        })
+        .await
+    }
+
+    /// Refuses a connection that could never be used, or that would lead an existing one, with all
+    /// that was approved for it, somewhere else.
+    pub(super) fn check_spec(&self, spec: &Spec, existing: Option<&Connection>) -> Result<()> {
+        for (field, url) in spec.endpoints() {
+            self.guard
+                .check(url)
+                .map_err(|why| Error::invalid(field, format!("is refused: {why}")))?;
+        }
+        match existing {
+            Some(existing) if !existing.spec.leads_as(spec) => Err(Error::Conflict(format!(
+                "{} is already connected, with other hosts, another base URL or another scheme. Use it as it \
+                 is, choose another short name, or have its owner revoke it first.",
+                spec.vendor
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// What a person typed, checked. Where they left the user name or an OAuth client's secret
+    /// blank, the stored one stays.
+    pub(super) fn read_credential(
+        &self,
+        spec: &Spec,
+        existing: Option<&Connection>,
+        typed: Option<&CredentialInput>,
+    ) -> Result<Credential> {
+        let stored = existing.and_then(|it| self.credential_of(it).ok());
+        let secret = typed.map_or("", |it| &it.secret.0);
+        let username = typed.and_then(|it| it.username.as_deref());
+        Ok(Credential::entered(
+            &spec.auth,
+            secret,
+            username,
+            stored.unwrap_or_default(),
+        )?)
+    }
+
+    /// Makes the connection that `spec` describes, or gives it a new credential if it exists.
+    pub(super) async fn enter(
+        &self,
+        tx: &Tx,
+        owner: PersonId,
+        spec: Spec,
+        entered: Entered,
+    ) -> Result<Connection> {
+        let existing = tx.connection_to(owner, &spec.vendor).await?;
+        self.check_spec(&spec, existing.as_ref())?;
+        let tokens = entered.credential.as_ref().and_then(|it| it.tokens.clone());
+        if spec.auth.scheme() == Scheme::Oauth2 && tokens.is_none() {
+            return Err(Error::invalid(
+                "credential",
+                "comes from signing in at the vendor, so do this in a browser",
+            ));
+        }
+        let credential = Credential {
+            tokens,
+            ..self.read_credential(&spec, existing.as_ref(), entered.credential.as_ref())?
+        };
+
+        let (by, now) = (entered.by.email, self.clock.now());
+        let id = existing
+            .as_ref()
+            .map_or_else(ConnectionId::generate, |it| it.id);
+        let sealed = vault::seal(
+            &self.config.keys,
+            &Binding::connection(id, owner, &spec),
+            &credential,
+        );
+        if entered.ask.is_none() {
+            let verb = if existing.is_some() {
+                "renewed the credential for"
+            } else {
+                "connected"
+            };
+            tx.record(Event::setting(
+                None,
+                &by,
+                format!("{verb} {}", spec.name),
+                now,
+            ));
+        }
+        if existing.is_some() {
+            tx.set_credential(id, &sealed, &by, now).await?;
+        } else {
+            let new = ConnectionRow {
+                id,
+                owner,
+                spec: &spec,
+                made_by: entered.ask,
+            };
+            tx.insert_connection(new, &sealed, &by, now).await?;
+        }
+        let saved = tx.connection(id).await?;
+        saved.ok_or_else(|| {
+            Error::Conflict("Someone changed this connection just now. Look again.".into())
+        })
+    }
+
+    /// Moves every credential under the current key, so that earlier secrets can be dropped.
+    pub(in crate::service) async fn reseal_credentials(&self) -> Result<()> {
+        for connection in self.store.connections(None).await? {
+            match vault::reseal(
+                &self.config.keys,
+                &connection.binding(),
+                &connection.credential,
+            ) {
+                Ok(None) => {}
+                Ok(Some(sealed)) => {
+                    tracing::info!(connection = %connection.id, "encrypting a credential under the new secret");
+                    self.store.write(move |tx| async move { tx.reseal_credential(&connection, &sealed).await }).await?;
+                }
+                Err(why) => {
+                    tracing::warn!(connection = %connection.id, "{why}, so a person must enter it again")
+                }
+            }
+        }
+        Ok(())
+    }
+}

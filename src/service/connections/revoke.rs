@@ -1,0 +1,156 @@
+//! Takes a connection or a tool back from all of an owner's agents, in one transaction.
+
+use super::super::locked::Locked;
+use super::asks::check_entitled;
+use super::{Error, Result, Service};
+use crate::domain::answer::Choice;
+use crate::domain::ask::CloseReason;
+use crate::domain::call::Kind;
+use crate::domain::connection::Connection;
+use crate::domain::event::Event;
+use crate::domain::id::{AskId, ConnectionId, PersonId};
+use crate::domain::person::Person;
+use crate::domain::rules::{Effect, Entry, EntryType};
+use crate::domain::standing::Standing;
+use crate::store::{Among, Tx};
+
+impl Service {
+    /// Deletes the credential and every yes that was given for the vendor, and closes its asks.
+    pub async fn revoke(&self, person: &Person, id: ConnectionId) -> Result<()> {
+        let (service, person, connection) = (
+            self.clone(),
+            person.clone(),
+            self.connection(person, id).await?,
+        );
+        self.with_agents_of(connection.owner, move |tx, agents| async move {
+            service.revoke_in(&tx, agents, &person, &connection).await
+        })
+        .await
+    }
+
+    async fn revoke_in(
+        &self,
+        tx: &Tx,
+        agents: Vec<Locked>,
+        person: &Person,
+        connection: &Connection,
+    ) -> Result<()> {
+        if !tx.delete_connection(connection.id).await? {
+            return Err(Error::NotFound("connection"));
+        }
+        let vendor = &connection.spec.vendor;
+        for mut locked in agents {
+            locked
+                .drop_yeses(|it| it.vendor.as_ref() == Some(vendor))
+                .await?;
+            locked
+                .close_all(&Among::Vendor(vendor.clone()), CloseReason::Revoked)
+                .await?;
+        }
+        let summary = format!("revoked the connection {}", connection.spec.name);
+        tx.record(Event::setting(
+            None,
+            &person.email,
+            summary,
+            self.clock.now(),
+        ));
+        Ok(())
+    }
+
+    /// Undoes a yes that made a connection, by revoking it. Any other ask is left as it is.
+    pub(in crate::service) async fn undo_connecting(
+        &self,
+        person: &Person,
+        id: AskId,
+    ) -> Result<()> {
+        let ask = self.show(person.viewer(), id).await?.ask;
+        let is_yes = ask
+            .state
+            .waiting()
+            .is_some_and(|it| it.decision == Choice::Approve);
+        if !(is_yes && matches!(ask.call.kind(), Kind::Connect | Kind::Credential)) {
+            return Ok(());
+        }
+        let owner = self.agent(person, ask.agent).await?.owner;
+        check_entitled(person, owner)?;
+        let (service, person) = (self.clone(), person.clone());
+        self.with_agents_of(owner, move |tx, agents| async move {
+            let asker = agents.iter().find(|it| it.agent.id == ask.agent);
+            let asker = asker.ok_or(Error::NotFound("ask"))?;
+            let mut ask = asker.ask(id).await?;
+            asker.close(&mut ask, CloseReason::Undone).await?;
+            let found = tx.connection_to(owner, ask.call.vendor().unwrap_or_default()).await?;
+            let made = found.filter(|it| it.made_by == Some(id)).ok_or_else(|| {
+                let why = "The new credential has already replaced the old one. Enter another, or revoke the connection.";
+                Error::Conflict(why.into())
+            })?;
+            service.revoke_in(&tx, agents, &person, &made).await
+        })
+        .await
+    }
+
+    /// Deletes a tool and the yeses for it, and closes its asks.
+    pub async fn remove_tool(&self, person: &Person, owner: PersonId, name: &str) -> Result<()> {
+        let name = self.tool(person, owner, name).await?.0.name;
+        let event = Event::setting(
+            None,
+            &person.email,
+            format!("removed the tool {name}"),
+            self.clock.now(),
+        );
+        self.with_agents_of(owner, move |tx, agents| async move {
+            if !tx.delete_tool(owner, &name).await? {
+                return Err(Error::NotFound("tool"));
+            }
+            let entry = Entry::exact(EntryType::Tool, &name.to_string());
+            for mut locked in agents {
+                locked.drop_yeses(|it| it.entry.shares_name(&entry)).await?;
+                locked
+                    .close_all(&Among::Family(entry.family()), CloseReason::Cancelled)
+                    .await?;
+            }
+            tx.record(event);
+            Ok(())
+        })
+        .await
+    }
+
+    /// Runs `work` in a transaction that holds the lock of every agent of `owner`.
+    pub(super) async fn with_agents_of<T, F>(
+        &self,
+        owner: PersonId,
+        work: impl FnOnce(Tx, Vec<Locked>) -> F + Send + 'static,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let service = self.clone();
+        self.store
+            .write(move |tx| async move {
+                // Making an agent takes this lock too, so none is missed.
+                tx.lock_rules_for_all().await?;
+                let mut agents = Vec::new();
+                for agent in tx.agents_of(owner).await? {
+                    agents.extend(service.lock(&tx, agent.id).await?);
+                }
+                work(tx, agents).await
+            })
+            .await
+    }
+}
+
+impl Locked {
+    /// A standing no stays: taking something back must never let more through.
+    async fn drop_yeses(&mut self, is_meant: impl Fn(&Standing) -> bool) -> Result<()> {
+        let yeses = self
+            .policy
+            .standing()
+            .iter()
+            .filter(|it| it.effect == Effect::Allow && is_meant(it));
+        for id in yeses.map(|it| it.id).collect::<Vec<_>>() {
+            self.tx.delete_standing(id).await?;
+        }
+        self.policy_changed().await
+    }
+}

@@ -1,0 +1,128 @@
+//! A run of a toolbox tool: through the gate like any tool call, and on a yes to the vendor.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::send::{Sending, Sent};
+use super::tokens::POLL;
+use super::{Error, Result, Service, connected};
+use crate::domain::agent::Agent;
+use crate::domain::call::{Badge, Call};
+use crate::domain::connection::Connection;
+use crate::domain::outcome::Status;
+use crate::domain::person::Viewer;
+use crate::domain::toolbox::{Tool, ToolName, VendorResult};
+use crate::wire::{Handling, Reply, RunRequest};
+
+/// The least time that a replay waits for the result of the request that it repeats.
+const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
+
+impl Service {
+    pub async fn run_tool(
+        &self,
+        agent: &Agent,
+        name: &str,
+        request: RunRequest,
+        key: Option<String>,
+    ) -> Result<Reply> {
+        let name = ToolName::parse(name).map_err(|_| Error::NotFound("tool"))?;
+        let (asked, handling) = request.into_call(&name, &self.config.limits)?;
+        let handling = Handling {
+            idempotency_key: key.clone(),
+            ..handling
+        };
+        let (tool, connection) = match self.runnable(agent, &name).await {
+            Ok(found) => found,
+            Err(error) => {
+                return self
+                    .ending_of_pinned(agent, &asked, &handling)
+                    .await?
+                    .ok_or(error);
+            }
+        };
+        let id = connection.id;
+        let (call, request) =
+            tokio::task::spawn_blocking(move || tool.call(&connection, asked)).await??;
+
+        let (patience, unattended) = (handling.wait.max(REPLAY_PATIENCE), handling.unattended);
+        let reply = self.submit(agent, call, handling).await?;
+        let sent: Sent = match (reply.status, key) {
+            (Status::Approved, Some(key)) if reply.replayed => {
+                self.replayed_result(agent, &key, patience).await?.into()
+            }
+            (Status::Approved, key) => {
+                self.send(Sending {
+                    agent: agent.clone(),
+                    connection: id,
+                    request,
+                    unattended,
+                    key,
+                })
+                .await?
+            }
+            _ => return Ok(reply),
+        };
+        let note = reply
+            .note
+            .as_ref()
+            .map(|note| format!("\nTheir note: {note}"));
+        Ok(Reply {
+            message: format!("Approved. {}{}", sent.message, note.unwrap_or_default()),
+            result: Some(sent.result),
+            ask: sent.credential_ask,
+            ..reply
+        })
+    }
+
+    async fn runnable(&self, agent: &Agent, name: &ToolName) -> Result<(Tool, Connection)> {
+        let tool = self
+            .store
+            .tool(agent.owner, name)
+            .await?
+            .ok_or(Error::NotFound("tool"))?;
+        let connection = connected(&self.store, agent.owner, &name.vendor).await?;
+        // A read goes unasked because somebody acquired the connection, and a revoke took that back.
+        if tool.badge() == Badge::Read && tool.connection != connection.id {
+            self.acquired(agent, &name.vendor).await?;
+        }
+        Ok((tool, connection))
+    }
+
+    /// A loop that polls with `ask_id` is told that its ask has ended, though the tool has gone.
+    async fn ending_of_pinned(
+        &self,
+        agent: &Agent,
+        asked: &Call,
+        handling: &Handling,
+    ) -> Result<Option<Reply>> {
+        let Some(id) = handling.ask_id else {
+            return Ok(None);
+        };
+        let ask = self.show(Viewer::Agent(agent.id), id).await?.ask;
+        Ok(ask
+            .ending()
+            .map(|ending| Reply::decided(ending, asked, false)))
+    }
+
+    /// The first request with this key may still be under way, here or on another replica.
+    async fn replayed_result(
+        &self,
+        agent: &Agent,
+        key: &str,
+        patience: Duration,
+    ) -> Result<VendorResult> {
+        let deadline = Instant::now() + patience;
+        loop {
+            if let Some(result) = self.store.run_result(agent.id, key).await? {
+                return Ok(result);
+            }
+            if Instant::now() >= deadline || self.shutdown.is_cancelled() {
+                return Ok(VendorResult::unknown(
+                    "the first request with this Idempotency-Key is still under way, or was cut off",
+                ));
+            }
+            sleep(POLL).await;
+        }
+    }
+}

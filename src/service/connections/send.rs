@@ -1,0 +1,220 @@
+//! Sends a request that may go, and asks for a new credential if the vendor refuses the stored one.
+
+use std::time::Duration;
+
+use super::tokens::Blocked;
+use super::{Result, Service};
+use crate::domain::agent::Agent;
+use crate::domain::ask::CloseReason;
+use crate::domain::call::{Action, Call};
+use crate::domain::connection::{Blanker, Connection, ConnectionFacts, Credential, Scheme};
+use crate::domain::id::ConnectionId;
+use crate::domain::outcome::Status;
+use crate::domain::time::Timestamp;
+use crate::domain::toolbox::{VendorRequest, VendorResult};
+use crate::outbound::vendor::{self, VendorError};
+use crate::wire::{AskView, Handling, Reply};
+
+const UNAUTHORIZED: u16 = 401;
+
+pub(super) struct Sending {
+    pub agent: Agent,
+    /// The connection that the request was shown with. It goes with no other's credential.
+    pub connection: ConnectionId,
+    pub request: VendorRequest,
+    pub unattended: bool,
+    /// The `Idempotency-Key` to keep the result under.
+    pub key: Option<String>,
+}
+
+pub(super) struct Sent {
+    pub result: VendorResult,
+    pub message: String,
+    pub credential_ask: Option<Box<AskView>>,
+}
+
+impl From<VendorResult> for Sent {
+    fn from(result: VendorResult) -> Self {
+        Self {
+            message: result.message(),
+            result,
+            credential_ask: None,
+        }
+    }
+}
+
+impl Service {
+    /// It runs to its end even if the caller goes away, so that no new token and no result is lost.
+    pub(super) async fn send(&self, sending: Sending) -> Result<Sent> {
+        let service = self.clone();
+        Ok(self
+            .tasks
+            .spawn(async move { service.send_and_record(sending).await })
+            .await?)
+    }
+
+    /// Once the request has gone, a failure here is only logged: an error would invite a retry.
+    async fn send_and_record(&self, sending: Sending) -> Sent {
+        let (result, refusing) = self.exchange(&sending).await;
+        if let Some(key) = sending.key.clone() {
+            let (agent, result) = (sending.agent.id, result.clone());
+            let saved = self.store.write(move |tx| async move {
+                Ok(tx.save_run_result(agent, &key, &result).await?)
+            });
+            saved
+                .await
+                .unwrap_or_else(|error: super::Error| error.log());
+        }
+        let mut sent = Sent::from(result);
+        if let Some(connection) = refusing {
+            match self
+                .ask_for_credential(&sending, connection, sent.result.gist())
+                .await
+            {
+                Ok(reply) => sent.add(reply),
+                Err(error) => error.log(),
+            }
+        }
+        sent
+    }
+
+    /// What came of the request, and the connection if its credential needs a person.
+    async fn exchange(&self, sending: &Sending) -> (VendorResult, Option<Connection>) {
+        let mut blanker = Blanker::default();
+        let mut refusal: Option<(i64, VendorResult)> = None;
+        loop {
+            let refused = refusal.as_ref().map(|(generation, _)| *generation);
+            let (connection, credential) = match self.usable(sending.connection, refused).await {
+                Ok(usable) => usable,
+                Err(blocked) => {
+                    let (why, refusing) = match blocked {
+                        Blocked::Revoked => (CloseReason::Revoked.in_words().to_owned(), None),
+                        Blocked::NeedsPerson(connection, why) => (why, Some(*connection)),
+                        Blocked::ForNow(why) => (why, None),
+                    };
+                    return (
+                        refusal.map_or_else(|| VendorResult::not_sent(why), |(_, result)| result),
+                        refusing,
+                    );
+                }
+            };
+            let result = self
+                .attempt(&sending.request, &connection, &credential, &mut blanker)
+                .await;
+            let auth = &connection.spec.auth;
+            match result.status {
+                Some(UNAUTHORIZED) if auth.scheme() == Scheme::None => return (result, None),
+                // The vendor did not act on it, so once more with a new token is still one request.
+                Some(UNAUTHORIZED) if auth.token_endpoint().is_some() && refusal.is_none() => {
+                    refusal = Some((connection.generation, result));
+                }
+                Some(UNAUTHORIZED) => return (result, Some(connection)),
+                Some(200..=299) if connection.refused_at.is_some() => {
+                    self.note_refusal(connection, None)
+                        .await
+                        .map(drop)
+                        .unwrap_or_else(|error| error.log());
+                    return (result, None);
+                }
+                _ => return (result, None),
+            }
+        }
+    }
+
+    async fn attempt(
+        &self,
+        request: &VendorRequest,
+        connection: &Connection,
+        credential: &Credential,
+        blanker: &mut Blanker,
+    ) -> VendorResult {
+        blanker.learn(credential.secrets());
+        let bounds = self.config.vendor_bounds;
+        match vendor::send(
+            &self.guard,
+            request,
+            &connection.spec.auth,
+            credential,
+            bounds,
+        )
+        .await
+        {
+            Ok(reply) => {
+                let blanker = blanker.clone();
+                let read = move || {
+                    let body = blanker.blank(&reply.body, reply.truncated);
+                    VendorResult::replied(reply.status.as_u16(), &body, reply.truncated)
+                };
+                let result = tokio::task::spawn_blocking(read).await;
+                result.unwrap_or_else(|_| {
+                    VendorResult::unknown("the vendor's reply could not be read")
+                })
+            }
+            Err(VendorError::Send(why)) if why.outcome_is_unknown() => VendorResult::unknown(why),
+            Err(why) => VendorResult::not_sent(why),
+        }
+    }
+
+    /// `false` if the credential has changed since `connection` was read.
+    async fn note_refusal(&self, connection: Connection, at: Option<Timestamp>) -> Result<bool> {
+        self.store
+            .write(move |tx| async move { Ok(tx.set_refused(&connection, at).await?) })
+            .await
+    }
+
+    /// `None` if the credential has been replaced in the meantime.
+    async fn ask_for_credential(
+        &self,
+        sending: &Sending,
+        connection: Connection,
+        reason: String,
+    ) -> Result<Option<Reply>> {
+        let call = Call {
+            connection: Some(ConnectionFacts {
+                refusal_seen: true,
+                ..connection.facts()
+            }),
+            ..Call::new(Action::Credential {
+                connection: connection.spec.vendor.clone(),
+                reason,
+            })
+        };
+        if !self
+            .note_refusal(connection, Some(self.clock.now()))
+            .await?
+        {
+            return Ok(None);
+        }
+        let handling = Handling {
+            wait: Duration::ZERO,
+            unattended: sending.unattended,
+            ..Handling::default()
+        };
+        let agent = &sending.agent;
+        Ok(Some(
+            match self.submit(agent, call.clone(), handling.clone()).await? {
+                // That was the answer to an earlier refusal, which the agent never picked up.
+                reply if reply.status == Status::Approved => {
+                    self.submit(agent, call, handling).await?
+                }
+                reply => reply,
+            },
+        ))
+    }
+}
+
+impl Sent {
+    /// Adds what came of asking for a new credential.
+    fn add(&mut self, reply: Option<Reply>) {
+        let next = match &reply {
+            None => "The credential has been renewed since, so send the call again.".to_owned(),
+            Some(Reply { ask: Some(ask), .. }) => format!(
+                "A person must renew the credential. Give them this link, and send the call again once they have: {}",
+                ask.url
+            ),
+            Some(reply) => format!("The credential was not renewed. {}", reply.message),
+        };
+        self.message = format!("{} {next}", self.message);
+        self.credential_ask = reply.and_then(|it| it.ask);
+    }
+}

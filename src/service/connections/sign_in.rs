@@ -1,0 +1,215 @@
+//! Signing in at a vendor with OAuth 2. Nothing is approved or changed until a token has come back.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use super::super::Answered;
+use super::asks::check_entitled;
+use super::{Error, Result, Service, connected};
+use crate::domain::answer::Choice;
+use crate::domain::call::Action;
+use crate::domain::connection::vault::{self, Binding};
+use crate::domain::connection::{Auth, Connection, Credential, Spec};
+use crate::domain::id::{AskId, ConnectionId, PersonId};
+use crate::domain::keys::{Secret, digest};
+use crate::domain::person::Person;
+use crate::domain::time::MINUTE;
+use crate::outbound::oauth;
+use crate::wire::{AnswerRequest, CredentialInput};
+
+/// Where a vendor sends the person back to.
+pub const CALLBACK_PATH: &str = "/oauth/callback";
+
+const SIGN_IN_LASTS: Duration = MINUTE.saturating_mul(15);
+
+/// What the token is for.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Purpose {
+    Approve { ask: AskId, note: Option<String> },
+    Add(Box<Spec>),
+    Renew(ConnectionId),
+}
+
+/// What the vendor sent the person back with.
+pub struct Returned {
+    pub state: Secret,
+    /// Absent if the person said no there, or the vendor did.
+    pub code: Option<Secret>,
+}
+
+pub enum SignedIn {
+    Answered(Box<Answered>),
+    Connected(Box<Connection>),
+    /// No token came, so nothing has changed. `why` is a clause.
+    Failed {
+        purpose: Purpose,
+        why: String,
+    },
+}
+
+/// What is kept, encrypted, while the person is away.
+#[derive(Serialize, Deserialize)]
+struct Begun {
+    purpose: Purpose,
+    spec: Spec,
+    client: Credential,
+    verifier: Secret,
+}
+
+impl Service {
+    /// The redirect URI to register with vendors.
+    pub fn callback_url(&self) -> Result<Url> {
+        let url = self.config.public_url.absolute(CALLBACK_PATH);
+        url.parse()
+            .map_err(|fault| Error::Internal(anyhow::Error::new(fault)))
+    }
+
+    /// Gives the address at the vendor that the person's browser goes to next.
+    pub async fn begin_sign_in(
+        &self,
+        person: &Person,
+        purpose: Purpose,
+        typed: &CredentialInput,
+    ) -> Result<Url> {
+        let (owner, spec) = self.target_of(person, &purpose).await?;
+        let existing = self.store.connection_to(owner, &spec.vendor).await?;
+        self.check_spec(&spec, existing.as_ref())?;
+        let Auth::Oauth2 {
+            authorize_url,
+            endpoint,
+        } = &spec.auth
+        else {
+            return Err(Error::invalid(
+                "auth.scheme",
+                "is not oauth2, so there is nowhere to sign in",
+            ));
+        };
+        let client = self.read_credential(&spec, existing.as_ref(), Some(typed))?;
+        let oauth::Authorization {
+            url,
+            state,
+            verifier,
+        } = oauth::Client {
+            guard: &self.guard,
+            endpoint,
+            credential: &client,
+        }
+        .authorize(authorize_url, &self.callback_url()?);
+
+        let (hash, person, until) = (
+            digest(&state.0),
+            person.id,
+            self.clock.now() + SIGN_IN_LASTS,
+        );
+        let begun = Begun {
+            purpose,
+            spec,
+            client,
+            verifier,
+        };
+        let sealed = vault::seal(&self.config.keys, &Binding::sign_in(&hash, person), &begun);
+        self.store
+            .write(move |tx| async move {
+                tx.insert_vendor_sign_in(&hash, person, &sealed, until)
+                    .await
+            })
+            .await?;
+        Ok(url)
+    }
+
+    /// Trades the code for tokens, and with them does what the sign-in was begun for.
+    pub async fn finish_sign_in(&self, person: &Person, returned: Returned) -> Result<SignedIn> {
+        let Begun {
+            purpose,
+            spec,
+            client,
+            verifier,
+        } = self.take_begun(person.id, &returned.state).await?;
+        // The ask may have been answered, or the connection revoked, while the person was away.
+        self.target_of(person, &purpose).await?;
+        let (Some(code), Some(endpoint)) = (&returned.code, spec.auth.token_endpoint()) else {
+            return Ok(SignedIn::Failed {
+                purpose,
+                why: "access was not granted there".into(),
+            });
+        };
+        let oauth = oauth::Client {
+            guard: &self.guard,
+            endpoint,
+            credential: &client,
+        };
+        let tokens = match oauth
+            .redeem(code, &verifier, &self.callback_url()?, self.clock.now())
+            .await
+        {
+            Ok(tokens) => tokens,
+            Err(why) => {
+                return Ok(SignedIn::Failed {
+                    purpose,
+                    why: why.to_string(),
+                });
+            }
+        };
+        let credential = CredentialInput {
+            secret: client.secret.unwrap_or_default(),
+            username: client.username,
+            tokens: Some(tokens),
+        };
+        Ok(match purpose {
+            Purpose::Approve { ask, note } => {
+                let yes = AnswerRequest {
+                    note,
+                    credential: Some(credential),
+                    ..AnswerRequest::new(Choice::Approve)
+                };
+                SignedIn::Answered(Box::new(self.answer(person, ask, yes).await?))
+            }
+            Purpose::Add(_) => SignedIn::Connected(Box::new(
+                self.add_connection(person, spec, Some(credential)).await?,
+            )),
+            Purpose::Renew(id) => SignedIn::Connected(Box::new(
+                self.renew_credential(person, id, credential).await?,
+            )),
+        })
+    }
+
+    async fn take_begun(&self, person: PersonId, state: &Secret) -> Result<Begun> {
+        let (hash, now) = (digest(&state.0), self.clock.now());
+        let binding = Binding::sign_in(&hash, person);
+        let sealed = self
+            .store
+            .write(move |tx| async move { tx.take_vendor_sign_in(&hash, person, now).await })
+            .await?;
+        sealed.and_then(|it| vault::open(&self.config.keys, &binding, &it).ok()).ok_or(Error::Forbidden(
+            "This sign-in was already used, took too long, or was begun by someone else. Opening it has changed nothing.",
+        ))
+    }
+
+    /// Whose connection the token would be for, and what that connection is.
+    async fn target_of(&self, person: &Person, purpose: &Purpose) -> Result<(PersonId, Spec)> {
+        let ask = match purpose {
+            Purpose::Add(spec) => return Ok((person.id, Spec::clone(spec))),
+            Purpose::Renew(id) => {
+                return self
+                    .connection(person, *id)
+                    .await
+                    .map(|it| (it.owner, it.spec));
+            }
+            Purpose::Approve { ask, .. } => self.show(person.viewer(), *ask).await?.ask,
+        };
+        if let Some(refusal) = ask.state.refusal() {
+            return Err(refusal.into());
+        }
+        let owner = self.agent(person, ask.agent).await?.owner;
+        check_entitled(person, owner)?;
+        match &ask.call.action {
+            Action::Connect(proposal) => Ok((owner, proposal.check()?)),
+            Action::Credential { connection, .. } => {
+                Ok((owner, connected(&self.store, owner, connection).await?.spec))
+            }
+            _ => Err(Error::NotFound("connection")),
+        }
+    }
+}
