@@ -3,6 +3,7 @@
 mod agents;
 mod approvals;
 mod asks;
+mod channels;
 mod connections;
 mod events;
 pub mod extract;
@@ -29,6 +30,7 @@ pub fn router() -> Router<Service> {
         .merge(rules::routes())
         .merge(connections::routes())
         .merge(toolbox::routes())
+        .merge(channels::routes())
         .merge(people::routes())
         .merge(health::routes())
         .split_for_parts();

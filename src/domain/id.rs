@@ -50,7 +50,10 @@ ids! {
     /// Names a standing answer.
     ApprovalId,
     AskId,
+    ChannelId,
     ConnectionId,
+    /// Names one turn at sending to a channel.
+    LeaseId,
     PersonId,
     /// Names one request to the rater.
     RatingId,

@@ -15,6 +15,7 @@ impl Service {
         self.every(Duration::from_secs(1), |service| async move {
             service.end_due_asks().await
         });
+        self.spawn(Self::run_outbox);
         self.every(MINUTE, |service| async move { service.tidy().await });
     }
 

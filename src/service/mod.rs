@@ -5,6 +5,7 @@ mod answer;
 mod approvals;
 mod asks;
 mod background;
+mod channels;
 mod clock;
 mod config;
 pub mod connections;
@@ -29,6 +30,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::answer::Answered;
 pub use self::asks::{Related, Shown};
+pub use self::channels::OutboxLag;
 pub use self::clock::Clock;
 pub use self::config::{Config, PublicUrl};
 pub use self::error::{Error, Result};
@@ -84,6 +86,7 @@ impl Service {
             store,
         }));
         service.reseal_credentials().await?;
+        service.reseal_channels().await?;
         Ok(service)
     }
 

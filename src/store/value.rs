@@ -7,8 +7,11 @@ use super::{Result, StoreError};
 use crate::domain::agent::Mode;
 use crate::domain::ask::{CloseReason, State};
 use crate::domain::call::{Fingerprint, Kind};
+use crate::domain::channel::ChannelType;
 use crate::domain::event::EventType;
-use crate::domain::id::{AgentId, ApprovalId, AskId, ConnectionId, PersonId, RatingId, TokenId};
+use crate::domain::id::{
+    AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, TokenId,
+};
 use crate::domain::rules::Effect;
 use crate::domain::time::Timestamp;
 
@@ -155,4 +158,5 @@ text_columns!(
     RatingId,
     TokenId
 );
+text_columns!(ChannelId, ChannelType, LeaseId);
 text_columns!(CloseReason, Effect, EventType, Kind, Mode, State);

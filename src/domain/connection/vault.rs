@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Connection, Spec};
-use crate::domain::id::{ConnectionId, PersonId};
+use crate::domain::id::{ChannelId, ConnectionId, PersonId};
 use crate::domain::keys::{self, Key, Keyring};
 
 const PURPOSE: &str = "vault";
@@ -30,6 +30,10 @@ impl Binding {
     pub fn connection(id: ConnectionId, owner: PersonId, spec: &Spec) -> Self {
         let urls: Vec<_> = spec.endpoints().map(|(_, url)| url.as_str()).collect();
         Self(format!("connection {id} {owner} {}", urls.join(" ")))
+    }
+
+    pub fn channel(id: ChannelId, owner: PersonId) -> Self {
+        Self(format!("channel {id} {owner}"))
     }
 
     pub fn sign_in(state_digest: &str, person: PersonId) -> Self {

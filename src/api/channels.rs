@@ -1,0 +1,77 @@
+//! A person's notification channels.
+
+use axum::Json;
+use axum::extract::State;
+use axum::http::StatusCode;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::extract::{Body, Path};
+use crate::domain::id::ChannelId;
+use crate::domain::person::Person;
+use crate::service::{Result, Service};
+use crate::wire::{ChannelList, ChannelTest, ChannelView, NewChannel};
+
+pub(super) fn routes() -> OpenApiRouter<Service> {
+    OpenApiRouter::new()
+        .routes(routes!(create_channel, list_channels))
+        .routes(routes!(get_channel, delete_channel))
+        .routes(routes!(test_channel))
+}
+
+/// Add a channel, which hears of each new ask that the caller may answer.
+#[utoipa::path(post, path = "/v1/channels", tag = "channels", request_body = NewChannel,
+    responses((status = 201, description = "The channel, with a webhook's secret", body = ChannelView)))]
+async fn create_channel(
+    State(service): State<Service>,
+    person: Person,
+    Body(new): Body<NewChannel>,
+) -> Result<(StatusCode, Json<ChannelView>)> {
+    let channel = service.create_channel(&person, new).await?;
+    Ok((StatusCode::CREATED, Json(channel)))
+}
+
+/// The caller's channels.
+#[utoipa::path(get, path = "/v1/channels", tag = "channels",
+    responses((status = 200, description = "Oldest first", body = ChannelList)))]
+async fn list_channels(
+    State(service): State<Service>,
+    person: Person,
+) -> Result<Json<ChannelList>> {
+    let channels = service.channels(&person).await?;
+    Ok(Json(ChannelList { channels }))
+}
+
+/// One channel.
+#[utoipa::path(get, path = "/v1/channels/{id}", tag = "channels", params(("id" = ChannelId, Path)),
+    responses((status = 200, description = "The channel", body = ChannelView)))]
+async fn get_channel(
+    State(service): State<Service>,
+    person: Person,
+    Path(id): Path<ChannelId>,
+) -> Result<Json<ChannelView>> {
+    Ok(Json(service.channel(&person, id).await?.into()))
+}
+
+/// Delete a channel, and all that it had still to send.
+#[utoipa::path(delete, path = "/v1/channels/{id}", tag = "channels", params(("id" = ChannelId, Path)),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_channel(
+    State(service): State<Service>,
+    person: Person,
+    Path(id): Path<ChannelId>,
+) -> Result<StatusCode> {
+    service.delete_channel(&person, id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Send a test message now.
+#[utoipa::path(post, path = "/v1/channels/{id}/test", tag = "channels", params(("id" = ChannelId, Path)),
+    responses((status = 200, description = "Whether it arrived", body = ChannelTest)))]
+async fn test_channel(
+    State(service): State<Service>,
+    person: Person,
+    Path(id): Path<ChannelId>,
+) -> Result<Json<ChannelTest>> {
+    Ok(Json(service.test_channel(&person, id).await?))
+}

@@ -1,0 +1,114 @@
+//! A message as a person reads it, in ntfy or Slack. What an agent wrote stays plain text.
+
+use serde_json::{Value, json};
+
+use super::Content;
+use crate::domain::call::Kind;
+use crate::domain::notice::{Notice, Withheld};
+use crate::domain::text::{shorten, visible};
+
+/// In characters. Three lines this long fit ntfy's 4,096 bytes, and one fits Slack's 3,000
+/// characters however much of it is escaped.
+const MAX_LINE: usize = 280;
+const MAX_TITLE: usize = 200;
+
+pub struct Words<'a> {
+    title: String,
+    lines: Vec<String>,
+    button: &'static str,
+    url: &'a str,
+}
+
+impl<'a> Words<'a> {
+    pub fn of(content: &'a Content) -> Self {
+        match content {
+            Content::Ask(notice) => Self {
+                title: line(
+                    &format!("{} asks to {}", notice.agent_name, notice.summary),
+                    MAX_TITLE,
+                ),
+                lines: detail_lines(notice),
+                button: "Review and answer",
+                url: &notice.url,
+            },
+            Content::Test { url } => Self {
+                title: "A test from askfirst".to_owned(),
+                lines: vec!["This channel works. New asks will arrive here.".to_owned()],
+                button: "Open Pending actions",
+                url,
+            },
+        }
+    }
+
+    pub fn for_ntfy(&self, topic: &str) -> String {
+        let message = match self.lines.is_empty() {
+            true => "Tap to review and answer.".to_owned(),
+            false => self.lines.join("\n"),
+        };
+        json!({
+            "topic": topic,
+            "title": self.title,
+            "message": message,
+            "priority": 4,
+            "click": self.url,
+            "actions": [{ "action": "view", "label": self.button, "url": self.url, "clear": true }],
+        })
+        .to_string()
+    }
+
+    pub fn for_slack(&self) -> String {
+        let section = |text: Value| json!({ "type": "section", "text": text });
+        let plain =
+            |text: &String| json!({ "type": "plain_text", "text": escape(text), "emoji": false });
+        let link =
+            json!({ "type": "mrkdwn", "text": format!("<{}|{}>", escape(self.url), self.button) });
+        let texts = std::iter::once(&self.title).chain(&self.lines).map(plain);
+        json!({
+            "text": format!("{}\n{}", escape(&self.title), escape(self.url)),
+            "mrkdwn": false,
+            "blocks": texts.chain([link]).map(section).collect::<Vec<_>>(),
+            "unfurl_links": false,
+            "unfurl_media": false,
+        })
+        .to_string()
+    }
+}
+
+fn detail_lines(notice: &Notice) -> Vec<String> {
+    let details = &notice.details;
+    let args = details.args.as_ref().map(|args| {
+        let command = args.root().get("command").and_then(|it| it.as_str());
+        match command.filter(|_| notice.kind == Kind::Shell) {
+            Some(command) => format!("Command: {}", command.replace('\n', " ⏎ ")),
+            None => format!("Arguments: {}", args.text()),
+        }
+    });
+    let withheld = details.withheld.map(|why| match why {
+        Withheld::Secret => "The details are left out, since they seem to hold a secret.",
+        Withheld::TooLong => "The details are too long to show here.",
+    });
+    let labelled = |label, text: &Option<String>| Some(format!("{label}: {}", text.as_ref()?));
+    let lines = [
+        args,
+        labelled("Question", &details.question),
+        labelled("The agent's description", &details.description),
+        labelled("The agent's reason", &details.justification),
+        withheld.map(str::to_owned),
+    ];
+    lines
+        .iter()
+        .flatten()
+        .map(|it| line(it, MAX_LINE))
+        .collect()
+}
+
+fn line(text: &str, limit: usize) -> String {
+    shorten(&visible(text), limit)
+}
+
+/// Keeps Slack from reading a mention or a link into `text`.
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+}

@@ -1,0 +1,10 @@
+//! Notification channels, against receivers that the tests start on loopback.
+
+#[path = "../support/mod.rs"]
+pub mod support;
+
+mod delivery;
+mod failures;
+mod messages;
+mod receiver;
+mod settings;
