@@ -131,7 +131,13 @@ impl Reading {
     /// The words that `a{b,c}` becomes. Anything harder than one list is left unknown.
     pub fn into_words(self, typed: &str) -> Vec<Word> {
         let mut word = self.word;
-        if !self.has_braces || !(word.value.contains(',') || word.value.contains("..")) {
+        let braced = word
+            .value
+            .split_once('{')
+            .and_then(|(_, rest)| rest.rsplit_once('}'));
+        let expands =
+            braced.is_some_and(|(inside, _)| inside.contains(',') || inside.contains(".."));
+        if !self.has_braces || !expands {
             return vec![word];
         }
         if !typed.contains(['\'', '"', '\\', '$'])
