@@ -83,6 +83,10 @@ pub fn decide<'a>(
         (Some(switch), None) => return Decision::Ask(Cause::AskEveryTime(switch.entry().clone())),
         (None, None) => {}
     }
+    // The floor has not seen all of such a command, so no mode may pass it.
+    if examined.shell.as_ref().is_some_and(Analysis::was_cut_short) {
+        return Decision::Ask(Cause::Unresolved);
+    }
     if policy.mode == Mode::Bypass
         && matches!(call.kind(), Kind::Tool | Kind::Shell | Kind::McpServer)
     {

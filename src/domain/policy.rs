@@ -98,8 +98,19 @@ impl Policy {
         let rule = self
             .rules(|rules| &rules.escalate, |set| set.stopping(examined))
             .next();
-        rule.map(Hit::Rule)
-            .or_else(|| self.asks_every_time(&examined.call, now).map(Hit::Standing))
+        let switch = || match examined.shell {
+            // A standing yes also passes its command as one part of many, so look at each.
+            Some(_) => self
+                .standing_answers(
+                    Effect::Allow,
+                    |set| set.stopping(examined),
+                    &examined.call,
+                    now,
+                )
+                .find(|standing| standing.ask_every_time),
+            None => self.asks_every_time(&examined.call, now),
+        };
+        rule.map(Hit::Rule).or_else(|| switch().map(Hit::Standing))
     }
 
     /// The standing yes for this tool whose Ask every time switch is on.

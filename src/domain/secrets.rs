@@ -121,7 +121,7 @@ pub fn is_secret_file(path: &str) -> bool {
                 .any(|start| name.starts_with(start))
             || (name.starts_with('.') && name.ends_with("_history"))
             || name.ends_with(".tfstate.backup")
-            || path.0.contains("/askfirst/askfirst.db"))
+            || name.starts_with("askfirst.db"))
 }
 
 /// Whether `path` is a file or directory whose very purpose is to hold credentials.
