@@ -1,0 +1,45 @@
+//! Rules that are accepted read back the same, and an entry stops whatever it would allow.
+//!
+//! The first line is the rules, and the rest is a tool's arguments or a shell command.
+
+#![no_main]
+
+use askfirst::domain::call::{Action, Call, ShellCall, ToolCall};
+use askfirst::domain::examined::Examined;
+use askfirst::domain::json::Json;
+use askfirst::domain::rules::{Effect, Rules, summary};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let (lists, subject) = text.split_once('\n').unwrap_or((text, "{}"));
+    let Ok(lists) = serde_json::from_str(lists) else {
+        return;
+    };
+    let Ok(rules) = Rules::compile(lists) else {
+        return;
+    };
+
+    let stored = serde_json::to_string(&rules.lists()).unwrap();
+    let again = Rules::compile(serde_json::from_str(&stored).unwrap()).unwrap();
+    assert_eq!(again.lists(), rules.lists());
+
+    let examined = Examined::new(Call::new(match Json::parse(subject) {
+        Ok(args) => Action::Tool(ToolCall::new("refund".to_owned(), args)),
+        Err(_) => Action::Shell(ShellCall {
+            command: subject.to_owned(),
+            cwd: None,
+        }),
+    }));
+    for set in [&rules.allow, &rules.deny, &rules.escalate] {
+        let stopping = set.stopping(&examined);
+        assert!(
+            set.allowing(&examined)
+                .iter()
+                .all(|at| stopping.contains(at))
+        );
+        assert!(
+            set.entries()
+                .iter()
+                .all(|entry| !summary(Effect::Allow, entry).is_empty())
+        );
+    }
+});
