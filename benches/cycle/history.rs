@@ -1,0 +1,113 @@
+//! One client's cycle and the Pending actions page, with a long history against a short one.
+
+use std::time::{Duration, Instant};
+
+use futures_util::future::join_all;
+use regex::Regex;
+use url::form_urlencoded::Serializer;
+
+use crate::Sizes;
+use crate::database::seed;
+use crate::footprint::time_to_ready;
+use crate::load::{OPEN_ASKS_PER_AGENT, Pair, Site};
+use crate::report::{Target, figure, judged, median, millis};
+use crate::rig::{Address, Client, OWNER, PASSWORD};
+
+/// The past asks, and also the open asks, of the short history.
+const FEW: usize = 100;
+/// The samples in one turn of each site. It is small, so that the short history stays short.
+const TURN: usize = 20;
+
+struct Subject {
+    site: Site,
+    pair: Pair,
+    browser: Client,
+}
+
+pub async fn compare(sizes: &Sizes) {
+    let agents = sizes.open_asks.div_ceil(OPEN_ASKS_PER_AGENT);
+    let mut short = Subject::new(agents, FEW, FEW).await;
+    let mut long = Subject::new(agents, sizes.past_asks, sizes.open_asks).await;
+    let long_one = format!("{} past and {} open", sizes.past_asks, sizes.open_asks);
+    for (what, is_page) in [("the page", true), ("a cycle", false)] {
+        let (mut few, mut many) = (Vec::new(), Vec::new());
+        for _ in 0..sizes.rounds * 4 {
+            for (subject, samples) in [(&mut short, &mut few), (&mut long, &mut many)] {
+                for _ in 0..TURN {
+                    samples.push(millis(subject.time(is_page).await));
+                }
+            }
+        }
+        let (few, many) = (median(&few), median(&many));
+        figure(
+            &format!("{what}, with {FEW} past and {FEW} open"),
+            few,
+            "ms",
+        );
+        figure(&format!("{what}, with {long_one}"), many, "ms");
+        judged(
+            &format!("{what}, long over short"),
+            many / few,
+            "times",
+            Target::AtMost(1.5),
+        );
+    }
+    let ready = time_to_ready(&mut long.site.server).await;
+    figure(&format!("ready, with {long_one}"), ready, "ms");
+}
+
+impl Subject {
+    async fn new(agents: usize, past: usize, open: usize) -> Self {
+        let mut site = Site::start(None);
+        let mut pairs = site.pairs(agents).await;
+        pairs[0].cycle().await;
+        seed(&mut site, past - 1);
+        join_all(pairs.iter_mut().map(async |pair| {
+            for _ in 0..open / agents {
+                pair.ask().await;
+            }
+        }))
+        .await;
+        assert_eq!(site.open_asks().await, open as u64);
+        Self {
+            browser: sign_in(&site.server.address).await,
+            pair: pairs.swap_remove(0),
+            site,
+        }
+    }
+
+    /// Times one load of the page, or one cycle.
+    async fn time(&mut self, is_page: bool) -> Duration {
+        let start = Instant::now();
+        if is_page {
+            let page = self.browser.must("GET /pending", "").await;
+            assert!(page.body.contains("refund"), "the page shows no ask");
+        } else {
+            self.pair.cycle().await;
+        }
+        start.elapsed()
+    }
+}
+
+/// Fills in the sign-in form, and gives a client that holds the session's cookie.
+async fn sign_in(server: &Address) -> Client {
+    let browser = |cookies: &[String]| {
+        Client::with_headers(server, format!("Cookie: {}\r\n", cookies.join("; ")))
+    };
+    let page = browser(&[]).must("GET /login", "").await;
+    let hidden = Regex::new(r#"type="hidden" name="([^"]+)" value="([^"]*)""#).unwrap();
+    let form = Serializer::new(String::new())
+        .extend_pairs(hidden.captures_iter(&page.body).map(|it| {
+            let (_, [name, value]) = it.extract();
+            (name, value)
+        }))
+        .extend_pairs([("email", OWNER), ("password", PASSWORD)])
+        .finish();
+    let content_type = "Content-Type: application/x-www-form-urlencoded\r\n";
+    let reply = browser(&page.cookies)
+        .send("POST /login", content_type, &form)
+        .await
+        .unwrap();
+    assert_eq!(reply.code, 303, "{reply:?}");
+    browser(&reply.cookies)
+}

@@ -1,0 +1,98 @@
+//! The speed of the real binary on loopback, against its targets. See docs/performance.md.
+//!
+//! `cargo bench --bench cycle` runs every part; `cargo bench --bench cycle -- held idle` runs two.
+
+mod database;
+mod footprint;
+mod history;
+mod load;
+mod report;
+#[path = "../../tests/rig/mod.rs"]
+pub mod rig;
+mod throughput;
+mod wake;
+
+use std::time::Duration;
+
+use clap::{Parser, ValueEnum};
+
+#[derive(Parser)]
+struct Args {
+    /// The parts to run [default: all]
+    parts: Vec<Part>,
+    /// Use small sizes, which check the benchmark and measure nothing
+    #[arg(long)]
+    quick: bool,
+    /// Cargo passes this.
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    /// Cycles a second with one client, against the floor
+    One,
+    /// Cycles a second with 64 clients, against LangGraph
+    Many,
+    /// From an answer to the waiting agent's reply, on one node
+    Wake,
+    /// The same across two PostgreSQL replicas
+    Replicas,
+    /// The memory and processor time of held requests
+    Held,
+    /// Idle memory, and time to ready
+    Idle,
+    /// The cost of a long history
+    History,
+}
+
+/// How much each part does.
+struct Sizes {
+    /// The length of one timed round.
+    round: Duration,
+    /// A figure is the median of this many rounds.
+    rounds: usize,
+    wakes: usize,
+    open_asks: usize,
+    past_asks: usize,
+}
+
+const FULL: Sizes = Sizes {
+    round: Duration::from_secs(2),
+    rounds: 5,
+    wakes: 1000,
+    open_asks: 10_000,
+    past_asks: 1_000_000,
+};
+
+const QUICK: Sizes = Sizes {
+    round: Duration::from_millis(300),
+    rounds: 1,
+    wakes: 20,
+    open_asks: 200,
+    past_asks: 2000,
+};
+
+// One thread makes all the load, which leaves the server as much of the machine as can be.
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let args = Args::parse();
+    let sizes = if args.quick { &QUICK } else { &FULL };
+    if args.quick || cfg!(debug_assertions) {
+        println!("These are small sizes or an unoptimised build, so the figures mean nothing.");
+    }
+    let chosen = |part: &&Part| args.parts.is_empty() || args.parts.contains(part);
+    for part in Part::value_variants().iter().filter(chosen) {
+        let name = part.to_possible_value().unwrap();
+        println!("\n{}: {}", name.get_name(), name.get_help().unwrap());
+        match part {
+            Part::One => throughput::one_client(sizes).await,
+            Part::Many => throughput::many_clients(sizes).await,
+            Part::Wake => wake::one_node(sizes).await,
+            Part::Replicas => wake::across_replicas(sizes).await,
+            Part::Held => footprint::held(sizes).await,
+            Part::Idle => footprint::idle(sizes).await,
+            Part::History => history::compare(sizes).await,
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Durable cycles a second on SQLite, beside the floor and beside LangGraph.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::Sizes;
+use crate::database::Floor;
+use crate::load::{Site, rate};
+use crate::report::{Target, figure, judged, median};
+use crate::rig::scratch;
+
+const CLIENTS: usize = 64;
+const HERE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/cycle");
+
+pub async fn one_client(sizes: &Sizes) {
+    let (site, floor) = (Site::start(None), Floor::new().await);
+    let mut pairs = site.pairs(1).await;
+    rate(&mut pairs, sizes.round / 4).await;
+    // The rounds take turns, so that a disk whose speed drifts treats them alike.
+    let (mut ours, mut floors, mut bare) = (Vec::new(), Vec::new(), Vec::new());
+    for _ in 0..sizes.rounds {
+        ours.push(rate(&mut pairs, sizes.round).await);
+        floors.push(floor.rate(sizes.round));
+        bare.push(floor.bare_rate(sizes.round / 4));
+    }
+    let (ours, floor) = (median(&ours), median(&floors));
+    figure("askfirst", ours, "cycles/s");
+    figure("the floor: the same three commits", floor, "cycles/s");
+    figure("three commits of one bare row", median(&bare), "cycles/s");
+    judged(
+        "askfirst over the floor",
+        ours / floor,
+        "times",
+        Target::AtLeast(1.0 / 3.0),
+    );
+}
+
+pub async fn many_clients(sizes: &Sizes) {
+    let site = Site::start(None);
+    let mut pairs = site.pairs(CLIENTS).await;
+    rate(&mut pairs, sizes.round / 2).await;
+    let mut rates = Vec::new();
+    for _ in 0..sizes.rounds {
+        rates.push(rate(&mut pairs, sizes.round).await);
+    }
+    drop(site);
+    let ours = median(&rates);
+    figure("askfirst", ours, "cycles/s");
+    judged(
+        "askfirst over LangGraph's best",
+        ours / langgraph(sizes),
+        "times",
+        Target::AtLeast(40.0),
+    );
+}
+
+/// Prints LangGraph's rate for each way of running it, and gives the best.
+fn langgraph(sizes: &Sizes) -> f64 {
+    let directory = scratch();
+    let printed = run(Command::new(python())
+        .arg(Path::new(HERE).join("langgraph_cycle.py"))
+        .arg(directory.path())
+        .arg(sizes.round.as_secs_f64().to_string()));
+    let rates = printed.lines().map(|line| {
+        let (way, rate): (String, f64) = serde_json::from_str(line).unwrap();
+        figure(&format!("LangGraph, {way}"), rate, "cycles/s");
+        rate
+    });
+    rates.reduce(f64::max).expect("LangGraph was measured")
+}
+
+/// `ASKFIRST_BENCH_PYTHON`, or else the Python of an environment made under `target/`.
+fn python() -> PathBuf {
+    if let Some(python) = std::env::var_os("ASKFIRST_BENCH_PYTHON") {
+        return python.into();
+    }
+    let environment = Path::new(env!("CARGO_TARGET_TMPDIR")).join("langgraph");
+    let python = environment.join("bin/python");
+    if !python.exists() {
+        run(Command::new("python3")
+            .args(["-m", "venv"])
+            .arg(&environment));
+    }
+    run(Command::new(&python)
+        .args([
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--disable-pip-version-check",
+            "-r",
+        ])
+        .arg(Path::new(HERE).join("requirements.txt")));
+    python
+}
+
+fn run(command: &mut Command) -> String {
+    let output = command.stderr(Stdio::inherit()).output().unwrap();
+    assert!(output.status.success(), "{command:?} failed");
+    String::from_utf8(output.stdout).unwrap()
+}

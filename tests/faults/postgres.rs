@@ -1,0 +1,42 @@
+//! Two replicas and a PostgreSQL of their own, killed and crashed. See docs/faults.md.
+//!
+//! It needs PostgreSQL's programs, so it runs only by name: `cargo test --test faults_postgres`.
+
+mod outage;
+#[path = "../rig/mod.rs"]
+pub mod rig;
+pub mod trial;
+
+use self::rig::{Postgres, Server};
+use self::trial::Trial;
+
+const KILLS_PER_CRASH: u64 = 10;
+
+#[test]
+fn the_promises_hold_through_dying_replicas_and_database_crashes() {
+    let postgres = Postgres::fresh();
+    let mut replicas = [(); 2].map(|()| Server::new(Some(postgres.url())));
+    let mut trial = Trial::start(&mut replicas);
+    for kill in 0..trial.kills {
+        trial.let_work_happen();
+        let replica = &mut replicas[trial.rng.usize(..2)];
+        replica.kill();
+        if trial.rng.bool() {
+            trial.let_work_happen();
+        }
+        replica.start();
+        if kill % KILLS_PER_CRASH == 0 {
+            trial.let_work_happen();
+            postgres.crash();
+            postgres.start();
+        }
+    }
+    trial.judge();
+}
+
+#[tokio::test]
+async fn a_lost_database_gives_503_until_it_is_back() {
+    let postgres = Postgres::fresh();
+    let server = Server::new(Some(postgres.url()));
+    outage::refuses_and_recovers(server, |_| postgres.crash(), |_| postgres.start()).await;
+}

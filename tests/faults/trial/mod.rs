@@ -1,0 +1,171 @@
+//! Runs random agents and people against real servers while faults are made, then checks the history.
+
+mod actors;
+pub mod check;
+pub mod history;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use fastrand::Rng;
+use serde_json::Value;
+use tokio::runtime::Runtime;
+use tokio::task::JoinHandle;
+
+use self::actors::{Actor, World, text};
+use self::history::{Call, History, StoredAsk, Tool};
+use crate::rig::{Client, OWNER, Server};
+
+const AGENTS: usize = 3;
+/// Each agent has this many callers, which race for its answers.
+const CALLERS: usize = 4;
+const PEOPLE: usize = 3;
+/// A trial with fewer operations of any sort proves too little.
+const ENOUGH: usize = 3;
+/// Only keeps a failing trial from hanging.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Trial {
+    pub rng: Rng,
+    /// How many times to kill a server: `ASKFIRST_FAULT_KILLS`, or a few.
+    pub kills: u64,
+    seed: u64,
+    world: Arc<World>,
+    owner: Client,
+    actors: Vec<JoinHandle<()>>,
+    runtime: Runtime,
+}
+
+impl Trial {
+    /// Starts the servers, which share a database, and sets the actors going.
+    pub fn start(servers: &mut [Server]) -> Self {
+        let token = servers[0].add_admin(OWNER);
+        for server in &mut *servers {
+            // Asks whose reply was lost are never answered, and pile up over a long trial.
+            server.prelude = Some("export ASKFIRST_MAX_OPEN_ASKS=1000000".to_owned());
+            server.start();
+        }
+        let runtime = Runtime::new().unwrap();
+        let mut owner = Client::new(&servers[0].address, &token);
+        let (ids, keys): (_, Vec<_>) = (0..AGENTS)
+            .map(|n| runtime.block_on(owner.makes_agent(&format!("agent-{n}"))))
+            .unzip();
+        let addresses = servers.iter().map(|it| it.address.clone()).collect();
+        let world = Arc::new(World::new(addresses, ids));
+
+        let seed = setting("ASKFIRST_FAULT_SEED", 1);
+        let mut rng = Rng::with_seed(seed);
+        let mut actor = |key| Actor::new(&world, key, rng.fork());
+        let mut actors = Vec::new();
+        for (agent, key) in keys.iter().enumerate() {
+            actors.extend((0..CALLERS).map(|_| runtime.spawn(actor(key).be_agent(agent))));
+        }
+        actors.extend((0..PEOPLE).map(|_| runtime.spawn(actor(&token).be_person())));
+        Self {
+            kills: setting("ASKFIRST_FAULT_KILLS", 20),
+            rng,
+            seed,
+            world,
+            owner,
+            actors,
+            runtime,
+        }
+    }
+
+    /// Returns once some more requests have been acknowledged, which also shows that the service
+    /// has recovered from the last fault.
+    pub fn let_work_happen(&mut self) {
+        let goal = self.world.acknowledged.load(SeqCst) + self.rng.u64(20..250);
+        let start = Instant::now();
+        while self.world.acknowledged.load(SeqCst) < goal {
+            assert!(start.elapsed() < PATIENCE, "the service did not recover");
+            assert!(
+                !self.actors.iter().any(JoinHandle::is_finished),
+                "an actor failed"
+            );
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+
+    /// Stops the actors, and fails if a promise was broken or too little happened.
+    pub fn judge(mut self) {
+        self.let_work_happen();
+        self.world.over.store(true, SeqCst);
+        let history = self.runtime.block_on(async {
+            for actor in self.actors {
+                actor.await.unwrap();
+            }
+            read_history(&self.world, &mut self.owner).await
+        });
+        let (counts, faults) = (history.counts(), check::check(&history));
+        let (seed, kills, asks) = (self.seed, self.kills, history.asks.len());
+        println!("seed {seed}, {kills} kills, {asks} asks: {counts:?}");
+        let first = &faults[..faults.len().min(5)];
+        assert!(
+            faults.is_empty(),
+            "{} faults, starting with {first:#?}",
+            faults.len()
+        );
+        for (sort, count) in counts {
+            assert!(count >= ENOUGH, "too little happened: {count} {sort}");
+        }
+    }
+}
+
+async fn read_history(world: &World, owner: &mut Client) -> History {
+    let mut history = History {
+        operations: std::mem::take(&mut world.operations.lock().unwrap()),
+        ..History::default()
+    };
+    let mut cursor = Some(String::new());
+    while let Some(from) = cursor {
+        let page = owner
+            .must(&format!("GET /v1/asks?limit=200{from}"), "")
+            .await
+            .json();
+        let asks = page["asks"].as_array().unwrap().iter();
+        history
+            .asks
+            .extend(asks.map(|it| (text(&it["id"]), stored_ask(world, it))));
+        cursor = page["next"].as_str().map(|next| format!("&cursor={next}"));
+    }
+    for agent in &world.agent_ids {
+        let list = owner
+            .must(&format!("GET /v1/agents/{agent}/approvals"), "")
+            .await
+            .json();
+        let approvals = list["approvals"].as_array().unwrap().iter();
+        history
+            .approvals
+            .extend(approvals.map(|it| text(&it["id"])));
+    }
+    history
+}
+
+fn stored_ask(world: &World, record: &Value) -> StoredAsk {
+    let agent = world
+        .agent_ids
+        .iter()
+        .position(|id| record["agent_id"] == **id);
+    let tool = Tool {
+        agent: agent.unwrap(),
+        number: text(&record["tool"]).parse().unwrap(),
+    };
+    let answer = Some(&record["answer"]).filter(|it| it["decided_by"]["stage"] == "person");
+    StoredAsk {
+        call: Call {
+            tool,
+            order: record["args"]["order"].as_u64().unwrap(),
+        },
+        state: text(&record["state"]),
+        mark: answer.map(|it| text(&it["note"]).parse().unwrap()),
+        approval: answer
+            .and_then(|it| it["approval"].as_str())
+            .map(str::to_owned),
+    }
+}
+
+fn setting(name: &str, usual: u64) -> u64 {
+    std::env::var(name).map_or(usual, |it| it.trim().parse().expect("a number"))
+}

@@ -1,0 +1,99 @@
+//! A PostgreSQL server of one's own, with its default durability, on a Unix socket.
+
+use std::os::unix::fs::{MetadataExt, chown};
+use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
+use std::process::Command;
+
+use tempfile::TempDir;
+
+use super::{printed, scratch};
+
+/// PostgreSQL refuses to run as root, so root runs it as `nobody`.
+const NOBODY: u32 = 65534;
+
+pub struct Postgres {
+    directory: TempDir,
+    programs: PathBuf,
+    as_nobody: bool,
+}
+
+impl Postgres {
+    /// Makes a new cluster and starts it.
+    pub fn fresh() -> Self {
+        let directory = scratch();
+        let as_nobody = directory.path().metadata().unwrap().uid() == 0;
+        if as_nobody {
+            chown(directory.path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        let postgres = Self {
+            directory,
+            programs: programs(),
+            as_nobody,
+        };
+        let flags = ["--username=postgres", "--auth=trust", "--encoding=UTF8"];
+        let mut initdb = postgres.command("initdb");
+        printed(
+            initdb
+                .args(flags)
+                .args(["--no-locale", "--no-sync"])
+                .output(),
+        );
+        postgres.start();
+        postgres
+    }
+
+    pub fn url(&self) -> String {
+        let socket = self.directory.path().display();
+        format!("postgres://postgres@localhost/postgres?host={socket}")
+    }
+
+    /// Returns once it takes connections.
+    pub fn start(&self) {
+        let socket = self.directory.path().display();
+        let options = format!("-c listen_addresses='' -k '{socket}'");
+        let flags = ["start", "--wait", "--log=log", "-o", &options];
+        printed(self.command("pg_ctl").args(flags).output());
+    }
+
+    /// Stops it with no checkpoint, so that its next start is a crash recovery.
+    pub fn crash(&self) {
+        printed(self.stopping().output());
+    }
+
+    fn stopping(&self) -> Command {
+        let mut command = self.command("pg_ctl");
+        command.args(["stop", "--wait", "--mode=immediate"]);
+        command
+    }
+
+    fn command(&self, program: &str) -> Command {
+        let mut command = Command::new(self.programs.join(program));
+        command
+            .env_clear()
+            .env("PGDATA", self.directory.path().join("data"))
+            .current_dir(self.directory.path());
+        if self.as_nobody {
+            command.uid(NOBODY).gid(NOBODY);
+        }
+        command
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        let _ = self.stopping().output();
+    }
+}
+
+/// The directory of PostgreSQL's programs: on `PATH`, or where Debian keeps them.
+fn programs() -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let versions = std::fs::read_dir("/usr/lib/postgresql")
+        .into_iter()
+        .flatten();
+    std::env::split_paths(&path)
+        .chain(versions.flatten().map(|version| version.path().join("bin")))
+        .find(|directory| directory.join("initdb").exists())
+        .expect("PostgreSQL's initdb is on PATH")
+}
