@@ -8,20 +8,16 @@ use super::Failure;
 use super::tools::Fields;
 use crate::domain::json::Json;
 use crate::domain::outcome::Status;
+use crate::domain::toolbox::VendorResult;
 
 /// What matters here of a reply. One that is no decision, such as a published tool, has none of it.
-#[derive(Debug, Default, Deserialize)]
+#[derive(Debug, Deserialize)]
 pub(super) struct Gist {
     status: Option<Status>,
     message: Option<String>,
     #[serde(default)]
     opened: bool,
     result: Option<VendorResult>,
-}
-
-#[derive(Debug, Deserialize)]
-struct VendorResult {
-    status: Option<u16>,
 }
 
 impl Gist {
@@ -36,7 +32,9 @@ impl Gist {
 
     /// Waiting is no error. A no is one, and so is a request that the vendor did not carry out.
     fn is_error(&self) -> bool {
-        let failed = |result: &VendorResult| result.status.is_none_or(|status| status >= 300);
+        let failed = |result: &VendorResult| {
+            result.error.is_some() || result.status.is_none_or(|it| it >= 400)
+        };
         match self.status {
             None | Some(Status::Approved) => self.result.as_ref().is_some_and(failed),
             Some(Status::AwaitingApproval | Status::Answered) => false,
@@ -74,9 +72,17 @@ pub(super) fn failure(failure: &Failure) -> CallToolResult {
 
 /// A field that a `Value` would alter is given as JSON text instead, under `NAME_json`.
 fn structured(fields: &Fields) -> Value {
-    let field = |(name, json): (&String, &Json)| match serde_json::from_str::<Value>(json.text()) {
-        Ok(value) if Json::of(&value).is_ok_and(|again| again == *json) => (name.clone(), value),
-        _ => (format!("{name}_json"), json.text().into()),
+    let field = |(name, json): (&String, &Json)| {
+        // A vendor's status stays where it is, whatever its body holds.
+        if name == "result"
+            && let Ok(inner) = Fields::of(json)
+        {
+            return (name.clone(), structured(&inner));
+        }
+        match serde_json::from_str::<Value>(json.text()) {
+            Ok(value) if Json::of(&value).is_ok_and(|it| it == *json) => (name.clone(), value),
+            _ => (format!("{name}_json"), json.text().into()),
+        }
     };
     fields.0.iter().map(field).collect::<Map<_, _>>().into()
 }

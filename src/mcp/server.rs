@@ -50,7 +50,7 @@ impl<A: Api> Server<A> {
 
     async fn send(&self, request: &mut Request, wait: Duration) -> Result<Json, Failure> {
         let (method, body) = (request.method.clone(), request.body(wait)?);
-        self.api.send(method, &request.path, Some(&body)).await
+        self.api.send(method, &request.path, body.as_ref()).await
     }
 
     async fn announce_tools(&self, context: &RequestContext<RoleServer>) {

@@ -6,14 +6,15 @@ use std::time::Duration;
 
 use axum::http::Method;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use rmcp::model::{JsonObject, Tool, ToolAnnotations};
-use serde::{Deserialize, Serialize};
+use rmcp::model::{JsonObject, Tool};
+use serde::Serialize;
 
 use super::Failure;
-use crate::domain::call::{Badge, Kind};
+use crate::domain::call::Kind;
 use crate::domain::input::{self, Invalid};
 use crate::domain::json::Json;
 use crate::domain::text::shorten;
+use crate::wire::{ToolList, ToolView};
 
 /// The tools that every agent has. No name holds `__`, which every toolbox tool's does.
 pub(super) static BUILT_IN: LazyLock<Vec<Tool>> = LazyLock::new(|| {
@@ -51,6 +52,7 @@ impl Request {
             }
             "ask_approval" => Err(Failure::new("either `tool` or `command` is required")),
             "ask_question" => Self::ask(Kind::Question, fields),
+            "list_connections" => Ok(Self::plain(Method::GET, "/v1/connections".into(), fields)),
             "connect" => Self::ask(Kind::Connect, fields),
             "renew_credential" => Self::ask(Kind::Credential, fields),
             "acquire" => Self::ask(Kind::Acquire, fields),
@@ -104,11 +106,12 @@ impl Request {
     }
 
     /// The body, which asks to be held for `wait` if it can be.
-    pub fn body(&mut self, wait: Duration) -> Result<Json, Failure> {
+    pub fn body(&mut self, wait: Duration) -> Result<Option<Json>, Failure> {
         if self.gated {
             self.fields.set("wait", &wait.as_secs())?;
         }
-        self.fields.to_json()
+        let has_body = self.method != Method::GET;
+        has_body.then(|| self.fields.to_json()).transpose()
     }
 }
 
@@ -170,25 +173,13 @@ impl From<Invalid> for Failure {
 
 /// The tools in a reply to `GET /v1/tools`.
 pub(super) fn toolbox(reply: &Json) -> Result<Vec<Tool>, Failure> {
-    #[derive(Deserialize)]
-    struct Toolbox {
-        tools: Vec<Published>,
-    }
-    #[derive(Deserialize)]
-    struct Published {
-        name: String,
-        description: String,
-        input_schema: JsonObject,
-        badge: Badge,
-    }
-    let toolbox: Toolbox = serde_json::from_str(reply.text()).map_err(Failure::new)?;
-    let tool = |mut it: Published| {
+    let list: ToolList = serde_json::from_str(reply.text()).map_err(Failure::new)?;
+    let tool = |it: ToolView| {
+        let mut schema: JsonObject = serde_json::from_str(it.input_schema.text()).ok()?;
         // Clients reject the whole list if one schema does not say this.
-        it.input_schema.insert("type".into(), "object".into());
-        let hints = ToolAnnotations::new()
-            .read_only(it.badge == Badge::Read)
-            .destructive(it.badge == Badge::Destructive);
-        Tool::new(it.name, it.description, it.input_schema).annotate(hints)
+        schema.insert("type".into(), "object".into());
+        let hints = serde_json::from_str(it.annotations.text()).ok()?;
+        Some(Tool::new(it.name, it.description, schema).annotate(hints))
     };
-    Ok(toolbox.tools.into_iter().map(tool).collect())
+    Ok(list.tools.into_iter().filter_map(tool).collect())
 }

@@ -3,8 +3,12 @@
 #[path = "../support/mod.rs"]
 pub mod support;
 
+#[path = "../connections/mock.rs"]
+pub mod mock;
+
 mod doors;
 mod pipes;
+mod toolbox;
 mod tools;
 mod transports;
 #[cfg(unix)]

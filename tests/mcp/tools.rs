@@ -178,8 +178,10 @@ async fn both_transports_list_the_same_tools_and_know_each() {
     assert_eq!(tools, http.tools().await);
     assert!(!tools.is_empty());
     for tool in tools {
-        let result = http.calls(tool["name"].as_str().unwrap(), "{}").await;
-        assert!(text_of(&result).contains("required"), "{result}");
+        let reply = http
+            .send(call(1, tool["name"].as_str().unwrap(), "{}"))
+            .await;
+        assert!(reply["result"].is_object(), "{reply}");
     }
 }
 

@@ -1,14 +1,18 @@
-"""askfirst's MCP server and its wrapper, with the official SDKs and the official filesystem server."""
+"""askfirst's MCP server and its wrapper, with the official SDKs and filesystem server."""
 
+import json
+import queue
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import mcp_clients
 import pytest
 from mcp_clients import environment, typescript_command
-from server import BINARY, ROOT
+from server import BINARY, ROOT, sign_in
 
 MODERN = "2026-07-28"
 EXAMPLES = ROOT / "docs/examples"
@@ -30,6 +34,26 @@ def notes(tmp_path):
     directory.mkdir()
     (directory / "old.txt").write_text("An old note")
     return directory
+
+
+@pytest.fixture
+def links(server):
+    """The links that arrive at a webhook."""
+    arrived = queue.Queue()
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            event = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            arrived.put(event["data"]["url"])
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as receiver:
+        threading.Thread(target=receiver.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{receiver.server_port}/hook"
+        server.api("POST", "/v1/channels", {"type": "webhook", "url": url})
+        yield arrived
+        receiver.shutdown()
 
 
 @each_sdk
@@ -84,6 +108,40 @@ def test_the_filesystem_server_works_unchanged_behind_the_wrapper(
         server.answer(ask["id"], scope="once")
         assert not files.call("write_file", write).get("isError")
         assert (notes / "new.txt").read_text() == "A new note"
+
+
+def test_a_write_waits_for_a_tap_on_a_webhooks_link_and_none_goes_while_askfirst_is_down(
+    server, tmp_path, notes, links, phone
+):
+    command = wrapped("mcp-server-filesystem", str(notes), wait=80)
+    new, late = notes / "new.txt", notes / "late.txt"
+    with (
+        mcp_clients.python(server.agent(), "auto", command, tmp_path) as files,
+        ThreadPoolExecutor() as pool,
+    ):
+        phone.goto(links.get(timeout=90))
+        sign_in(phone)
+        phone.check("[name=trust_read_only]")
+        phone.get_by_role("button", name="Enable", exact=True).click()
+        assert text(files.call("read_text_file", {"path": str(notes / "old.txt")})) == "An old note"
+
+        writing = pool.submit(files.call, "write_file", {"path": str(new), "content": "Tapped"})
+        page = phone.context.new_page()
+        page.goto(links.get(timeout=90))
+        assert str(new) in page.inner_text("body")
+        assert not new.exists()
+        page.get_by_role("button", name="Approve", exact=True).click()
+        assert not writing.result()["isError"]
+        assert new.read_text() == "Tapped"
+
+        # That tap was a standing yes, so only askfirst's absence stops this one.
+        server.kill()
+        write = {"path": str(late), "content": "Late"}
+        assert "cannot reach the server" in text(files.call("write_file", write))
+        assert not late.exists()
+        server.start()
+        assert not files.call("write_file", write)["isError"]
+        assert late.read_text() == "Late"
 
 
 @each_sdk
