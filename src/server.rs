@@ -30,7 +30,7 @@ pub fn router(service: &Service) -> Router {
     let routes = Router::new()
         .merge(api::router())
         .merge(mcp::http::router(api::router().with_state(service.clone())))
-        .merge(web::router())
+        .merge(web::router(service))
         .layer(CatchPanicLayer::custom(|_| {
             Error::Internal(anyhow::anyhow!("a handler panicked")).into_response()
         }))

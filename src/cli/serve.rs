@@ -181,6 +181,9 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             public_url.absolute("")
         );
     }
+    if let Some(link) = service.set_up_link().await? {
+        println!("\nNobody has an account yet. Open this one-time link to set up:\n{link}\n");
+    }
 
     let shutdown = service.shutdown.clone();
     tokio::spawn(async move {

@@ -20,6 +20,7 @@ pub mod link;
 pub mod notice;
 pub mod offers;
 pub mod outcome;
+pub mod pass;
 pub mod person;
 pub mod policy;
 pub mod rating;

@@ -7,7 +7,7 @@ use regex::{Captures, Regex};
 
 /// Control, invisible and direction-changing characters, and spaces that pass for the plain one.
 static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u{2800}--[ \t\n]]")
+    Regex::new(r"[\p{Cc}\p{Cf}\p{Z}\p{Default_Ignorable_Code_Point}\u{2800}--[ \t\n]]+")
         .expect("the class is well formed")
 });
 
@@ -16,6 +16,11 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     HIDDEN.replace_all(text, |found: &Captures<'_>| {
         found[0].chars().map(escape).collect::<String>()
     })
+}
+
+/// Where in `text` each run of such characters is.
+pub fn hidden_runs(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+    HIDDEN.find_iter(text).map(|run| run.range())
 }
 
 fn escape(hidden: char) -> String {

@@ -4,6 +4,7 @@ mod agents;
 mod answer;
 mod approvals;
 mod asks;
+mod attempts;
 mod background;
 mod channels;
 mod clock;
@@ -14,11 +15,13 @@ mod error;
 mod events;
 mod explain;
 mod locked;
+mod passes;
 mod passwords;
 mod people;
 mod policies;
 mod rating;
 mod rules;
+mod sign_in;
 mod submit;
 mod take_back;
 
@@ -31,11 +34,14 @@ use tokio_util::task::TaskTracker;
 pub use self::answer::Answered;
 pub use self::asks::{Related, Shown};
 pub use self::channels::OutboxLag;
+use self::attempts::Attempts;
 pub use self::clock::Clock;
 pub use self::config::{Config, PublicUrl};
 pub use self::error::{Error, Result};
+pub use self::passes::{Admitted, Enrolment};
 pub use self::people::People;
 use self::policies::Policies;
+pub use self::sign_in::SESSION_LASTS;
 use crate::domain::agent::Agent;
 use crate::domain::keys::{self, Keyring};
 use crate::domain::person::{Person, Viewer};
@@ -56,6 +62,7 @@ pub struct Shared {
     pub shutdown: CancellationToken,
     store: Store,
     policies: Policies,
+    attempts: Attempts,
     rater: Option<Rater>,
     /// The one client that reaches vendors and channels.
     guard: Guard,
@@ -80,6 +87,7 @@ impl Service {
             people: People::new(store.clone(), clock.clone()),
             shutdown: CancellationToken::new(),
             policies: Policies::default(),
+            attempts: Attempts::default(),
             tasks: TaskTracker::new(),
             config,
             clock,

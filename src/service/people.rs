@@ -54,17 +54,6 @@ impl People {
             .0)
     }
 
-    /// The person with this address and password, if there is one.
-    pub async fn check_password(&self, email: &str, password: &str) -> Result<Option<Person>> {
-        let found = match person::email("email", email) {
-            Ok(email) => self.store.person_by_email(&email).await?,
-            Err(_) => None,
-        };
-        let (person, hash) = found.unzip();
-        let is_right = passwords::verify(password, hash).await?;
-        Ok(person.filter(|_| is_right))
-    }
-
     pub async fn set_password(&self, person: PersonId, password: &str) -> Result<()> {
         let hash = passwords::hash(password).await?;
         self.store

@@ -19,6 +19,7 @@ mod postgres;
 mod query;
 mod ratings;
 mod replays;
+mod sessions;
 mod sqlite;
 mod toolbox;
 mod value;

@@ -87,7 +87,10 @@ impl Tx {
             == 1)
     }
 
+    /// It also ends the person's sign-ins.
     pub async fn set_password(&self, person: PersonId, password_hash: &str) -> Result<()> {
+        self.lock_people().await?;
+        self.end_sign_ins(person).await?;
         let sql = "UPDATE people SET password_hash = $2 WHERE id = $1";
         self.execute(sql, args![person, password_hash])
             .await

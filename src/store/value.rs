@@ -12,6 +12,7 @@ use crate::domain::event::EventType;
 use crate::domain::id::{
     AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, TokenId,
 };
+use crate::domain::pass::Purpose;
 use crate::domain::rules::Effect;
 use crate::domain::time::Timestamp;
 
@@ -159,4 +160,4 @@ text_columns!(
     TokenId
 );
 text_columns!(ChannelId, ChannelType, LeaseId);
-text_columns!(CloseReason, Effect, EventType, Kind, Mode, State);
+text_columns!(CloseReason, Effect, EventType, Kind, Mode, Purpose, State);

@@ -1,5 +1,6 @@
 //! The real server on a loopback port, with a fresh database and a clock that tests move.
 
+pub mod browser;
 mod database;
 mod users;
 
@@ -14,6 +15,7 @@ use askfirst::service::{Clock, Config, Service};
 use serde_json::json;
 use tokio::task::JoinHandle;
 
+pub use self::browser::{Browser, Page};
 pub use self::database::Database;
 pub use self::users::{Caller, Response, TestAgent, TestPerson, question, shell, tool};
 
@@ -38,11 +40,20 @@ impl TestApp {
     }
 
     pub async fn start_with(configure: impl FnOnce(&mut Config)) -> Self {
-        let database = Arc::new(Database::fresh().await);
-        let millis = Arc::new(AtomicI64::new(Clock::System.now().0));
-        let mut app = Self::serve(database, millis, any_port(), configure).await;
+        let mut app = Self::without_people(configure).await;
         app.owner = app.person("owner@example.org", true).await;
         app
+    }
+
+    /// A server on which nobody has an account, so `owner` is nobody.
+    pub async fn empty() -> Self {
+        Self::without_people(|_| {}).await
+    }
+
+    async fn without_people(configure: impl FnOnce(&mut Config)) -> Self {
+        let database = Arc::new(Database::fresh().await);
+        let millis = Arc::new(AtomicI64::new(Clock::System.now().0));
+        Self::serve(database, millis, any_port(), configure).await
     }
 
     /// A second server on the same database, clock and settings.
@@ -135,6 +146,16 @@ impl TestApp {
             email: person.email,
             caller: Caller::new(&self.url, &token.0),
         }
+    }
+
+    /// A browser in which `person` is signed in.
+    pub async fn browser(&self, person: &TestPerson) -> Browser {
+        let browser = Browser::new(&self.url);
+        browser
+            .sign_in(&person.email, PASSWORD)
+            .await
+            .assert_status(200);
+        browser
     }
 
     pub async fn agent(&self, name: &str) -> TestAgent {

@@ -1,0 +1,84 @@
+//! What every page knows about the request that it answers.
+
+use std::fmt;
+
+use askama::filters::HtmlSafe;
+use axum::response::{IntoResponse, Redirect, Response};
+use subtle::ConstantTimeEq;
+
+use super::assets;
+use super::reply::Notice;
+use super::words::Time;
+use crate::domain::keys::{Secret, hmac};
+use crate::domain::time::Timestamp;
+
+#[derive(Clone)]
+pub struct Frame {
+    /// What every address on the page starts with: empty, or the path of `--public-url`.
+    pub base: String,
+    /// The request's path and query, from the site's root.
+    pub here: String,
+    pub now: Timestamp,
+    pub csrf: Csrf,
+    /// Who is signed in; empty if nobody is.
+    pub email: String,
+    /// How many asks are open for them.
+    pub waiting: u32,
+    /// What the form that led here did.
+    pub notice: Option<String>,
+}
+
+impl Frame {
+    pub fn asset(&self, name: &str) -> String {
+        format!("{}{}", self.base, assets::address(name))
+    }
+
+    /// Whether the page belongs under the link to `path`.
+    pub fn is_in(&self, path: &str) -> bool {
+        self.here.starts_with(path)
+    }
+
+    /// Such as "5 minutes ago" or "in 2 hours".
+    pub fn ago(&self, at: &Timestamp) -> Time {
+        Time::relative(*at, self.now)
+    }
+
+    pub fn date(&self, at: &Timestamp) -> Time {
+        Time::exact(*at)
+    }
+
+    /// Sends the browser to `path`, which is from the site's root.
+    pub fn redirect(&self, path: &str) -> Response {
+        Redirect::to(&format!("{}{path}", self.base)).into_response()
+    }
+
+    /// The same, with a sentence for that page to show once.
+    pub fn redirect_saying(&self, path: &str, notice: impl Into<String>) -> Response {
+        let mut response = self.redirect(path);
+        response.extensions_mut().insert(Notice(notice.into()));
+        response
+    }
+}
+
+/// Proves that a form came from one of our pages: only they know the cookie that it is made from.
+/// It displays as the form's hidden field.
+#[derive(Clone)]
+pub struct Csrf(String);
+
+impl Csrf {
+    pub fn of(cookie: &Secret) -> Self {
+        Self(hex::encode(hmac(cookie.0.as_bytes(), b"askfirst form")))
+    }
+
+    pub fn accepts(&self, given: &str) -> bool {
+        self.0.as_bytes().ct_eq(given.as_bytes()).into()
+    }
+}
+
+impl fmt::Display for Csrf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, r#"<input type="hidden" name="csrf" value="{}">"#, self.0)
+    }
+}
+
+impl HtmlSafe for Csrf {}

@@ -1,0 +1,23 @@
+//! Line drawings on a 24 by 24 grid.
+
+/// The SVG path of the icon called `name`. One that is not drawn yet is a plain circle.
+pub fn path(name: &str) -> &'static str {
+    match name {
+        "agent" => {
+            "M7 8h10a3 3 0 0 1 3 3v6a3 3 0 0 1-3 3H7a3 3 0 0 1-3-3v-6a3 3 0 0 1 3-3zM12 8V4M9 13v2M15 13v2"
+        }
+        "alert" => "M12 4l9.5 16h-19zM12 10.5v4M12 17.2v.1",
+        "check" => "M5 12.5l4.5 4.5L19 7.5",
+        "clock" => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 7.5V12l3 2",
+        "cross" => "M6.5 6.5l11 11M17.5 6.5l-11 11",
+        "inbox" => "M3 13l3-8h12l3 8v6H3zM3 13h5.5l1 2.5h5l1-2.5H21",
+        "info" => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18zM12 11v5M12 8v.1",
+        "key" => "M8 12a4 4 0 1 0 0 8 4 4 0 0 0 0-8zM11 13l9-9M16.5 7.5l3 3",
+        "plug" => "M9 3v5M15 3v5M6 8h12v3a6 6 0 0 1-12 0zM12 17v4",
+        "pulse" => "M3 12h4l3-7 4 14 3-7h4",
+        "sliders" => "M4 7h9M17 7h3M15 4.5v5M4 17h3M11 17h9M9 14.5v5",
+        "toolbox" => "M3 8h18v12H3zM9 8V5h6v3M3 13h18M12 12v3",
+        "up" => "M12 19V5M6 11l6-6 6 6",
+        _ => "M12 3a9 9 0 1 0 0 18 9 9 0 0 0 0-18z",
+    }
+}

@@ -1,0 +1,100 @@
+//! Signing in and out.
+
+use askama::Template;
+use axum::Router;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::routing::{get, post};
+use url::form_urlencoded::byte_serialize;
+
+use super::extract::{GuestPosted, Peer};
+use super::reply::SignedIn;
+use super::visit::Visit;
+use super::{Fields, Frame, Posted, Reply, Typed};
+use crate::service::Service;
+
+const FORM: &str = "sign in";
+
+pub fn routes() -> Router<Service> {
+    Router::new()
+        .route("/login", get(show).post(sign_in))
+        .route("/logout", post(sign_out))
+}
+
+/// The sign-in page that leads on to `next`.
+pub fn address(next: &str) -> String {
+    format!(
+        "/login?next={}",
+        byte_serialize(next.as_bytes()).collect::<String>()
+    )
+}
+
+#[derive(Template)]
+#[template(path = "sign_in.html")]
+struct SignInPage<'a> {
+    frame: &'a Frame,
+    typed: &'a Typed,
+    next: &'a str,
+    needs_set_up: bool,
+}
+
+fn next(visit: &Visit, fields: &Fields) -> String {
+    let query = visit.query();
+    let given = fields.filled("next").or(query.filled("next"));
+    given
+        .and_then(|it| visit.site.inside(it))
+        .unwrap_or_else(|| "/pending".to_owned())
+}
+
+async fn page(service: &Service, frame: &Frame, next: &str, typed: &Typed) -> Reply {
+    let needs_set_up = service.needs_set_up().await?;
+    typed.render(&SignInPage {
+        frame,
+        typed,
+        next,
+        needs_set_up,
+    })
+}
+
+async fn show(State(service): State<Service>, visit: Visit) -> Reply {
+    page(
+        &service,
+        &visit.frame,
+        &next(&visit, &Fields::default()),
+        &Typed::default(),
+    )
+    .await
+}
+
+async fn sign_in(
+    State(service): State<Service>,
+    Peer(from): Peer,
+    GuestPosted { visit, fields }: GuestPosted,
+) -> Reply {
+    let next = next(&visit, &fields);
+    let typed = match service
+        .sign_in(fields.text("email"), fields.text("password"), from)
+        .await
+    {
+        Ok(Some(token)) => {
+            if let Some((_, earlier)) = &visit.session {
+                service.sign_out(earlier).await?;
+            }
+            return Ok(SignedIn(Some(token)).on(visit.frame.redirect(&next)));
+        }
+        Ok(None) => {
+            let problem = "That email address and password do not match.".to_owned();
+            Typed::wrong(FORM, fields, StatusCode::UNAUTHORIZED, problem)
+        }
+        Err(error) => Typed::refused(FORM, fields, error)?,
+    };
+    page(&service, &visit.frame, &next, &typed).await
+}
+
+async fn sign_out(State(service): State<Service>, visit: Visit, posted: Posted) -> Reply {
+    if let Some((_, token)) = &visit.session {
+        service.sign_out(token).await?;
+    }
+    let onward = address(&next(&visit, &posted.fields));
+    Ok(SignedIn(None).on(visit.frame.redirect_saying(&onward, "You are signed out.")))
+}

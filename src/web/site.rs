@@ -1,0 +1,109 @@
+//! Where the pages live: their path behind a proxy, their cookies, and what counts as inside.
+
+use std::time::Duration;
+
+use axum::http::{HeaderMap, HeaderValue, header};
+use cookie::{Cookie, SameSite};
+use url::{Position, Url};
+
+use crate::service::PublicUrl;
+
+#[derive(Debug, Clone)]
+pub struct Site {
+    /// The path of `--public-url`, with no final slash.
+    pub base: String,
+    secure: bool,
+}
+
+impl Site {
+    pub fn new(public_url: &PublicUrl) -> Self {
+        Self {
+            base: public_url.prefix().to_owned(),
+            secure: public_url.is_https(),
+        }
+    }
+
+    /// The page that `given` names, as a path from the site's root; `None` if it leads elsewhere.
+    pub fn inside(&self, given: &str) -> Option<String> {
+        // Read as a browser would read it, with its leniency about backslashes, tabs and dots.
+        let root = Url::parse("http://site.invalid/").ok()?;
+        let url = root
+            .join(given)
+            .ok()
+            .filter(|url| url.origin() == root.origin())?;
+        let path = &url[Position::BeforePath..Position::AfterQuery];
+        let path = path
+            .strip_prefix(&self.base)
+            .filter(|it| it.starts_with('/'))
+            .unwrap_or(path);
+        (given.starts_with('/') && !path.starts_with("//")).then(|| path.to_owned())
+    }
+
+    /// A `Set-Cookie` header. A `life` of zero removes the cookie.
+    pub fn cookie(&self, name: &str, value: &str, life: Duration) -> Option<HeaderValue> {
+        let cookie = Cookie::build((name, value))
+            .path(if self.base.is_empty() {
+                "/"
+            } else {
+                &self.base
+            })
+            .http_only(true)
+            .secure(self.secure)
+            // Strict would sign a person out of every link that they open from a chat.
+            .same_site(SameSite::Lax)
+            .max_age(life.try_into().ok()?);
+        cookie.to_string().try_into().ok()
+    }
+}
+
+/// The value of the request's cookie called `name`.
+pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+    headers
+        .get_all(header::COOKIE)
+        .iter()
+        .flat_map(|line| Cookie::split_parse(String::from_utf8_lossy(line.as_bytes())))
+        .flatten()
+        .find(|cookie| cookie.name() == name && !cookie.value().is_empty())
+        .map(|cookie| cookie.value().to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn site(url: &str) -> Site {
+        Site::new(&url.parse().unwrap())
+    }
+
+    #[test]
+    fn nothing_that_leaves_the_site_counts_as_inside() {
+        let site = site("https://example.org");
+        for given in [
+            "",
+            "https://example.com/",
+            "//example.com",
+            "/\\example.com",
+            "/\t/example.com",
+            "/.//example.com",
+            "javascript:1",
+        ] {
+            assert_eq!(site.inside(given), None, "{given:?}");
+        }
+    }
+
+    #[test]
+    fn a_path_is_the_same_with_or_without_the_proxys_part() {
+        let site = site("https://example.org/tools/approve/");
+        for given in [
+            "/agents?a=1",
+            "/tools/approve/agents?a=1",
+            "/../../agents?a=1",
+        ] {
+            assert_eq!(
+                site.inside(given).as_deref(),
+                Some("/agents?a=1"),
+                "{given:?}"
+            );
+        }
+    }
+}

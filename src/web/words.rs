@@ -1,0 +1,127 @@
+//! Numbers, kinds and times as people read them.
+
+use std::time::Duration;
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use time::macros::format_description;
+
+use crate::domain::call::{Badge, Call, Kind, Subject};
+use crate::domain::time::{DAY, HOUR, MINUTE, Timestamp};
+
+/// Such as "1 line" or "2,320 lines".
+pub fn count(number: usize, noun: &str) -> String {
+    let mut digits = number.to_string();
+    for at in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(at, ',');
+    }
+    format!("{digits} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn kind_name(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Tool => "Tool",
+        Kind::Shell => "Shell",
+        Kind::Question => "Question",
+        Kind::McpServer => "MCP server",
+        Kind::Acquire => "Acquire",
+        Kind::Connect => "Connection",
+        Kind::Credential => "Credential",
+    }
+}
+
+/// The call's subject if it has one, and otherwise its kind.
+pub fn kind_of(call: &Call) -> &'static str {
+    match call.subject() {
+        Some(Subject::McpTool) => "MCP tool",
+        _ => kind_name(&call.kind()),
+    }
+}
+
+pub fn badge_tone(badge: Badge) -> &'static str {
+    match badge {
+        Badge::Read => "info",
+        Badge::Write => "warn",
+        Badge::Destructive => "bad",
+    }
+}
+
+/// A `<time>`. The script keeps it fresh, and tells it in the reader's time zone.
+#[derive(Template)]
+#[template(
+    ext = "html",
+    source = r#"<time datetime="{{ at }}"
+        {%- if let Some(words) = self.relative_words() %} title="{{ self.date() }}" data-relative>{{ words }}
+        {%- else %}>{{ self.date() }}{% endif %}</time>"#
+)]
+pub struct Time {
+    at: Timestamp,
+    now: Option<Timestamp>,
+}
+
+impl HtmlSafe for Time {}
+
+impl Time {
+    /// Such as "5 minutes ago".
+    pub fn relative(at: Timestamp, now: Timestamp) -> Self {
+        Self { at, now: Some(now) }
+    }
+
+    pub fn exact(at: Timestamp) -> Self {
+        Self { at, now: None }
+    }
+
+    fn date(&self) -> String {
+        let format = format_description!(
+            "[day padding:none] [month repr:short] [year], [hour]:[minute]:[second] UTC"
+        );
+        self.at.utc().format(format).unwrap_or_default()
+    }
+
+    fn relative_words(&self) -> Option<String> {
+        let now = self.now?;
+        Some(
+            match (roughly(self.at.since(now)), roughly(now.since(self.at))) {
+                (Some(ahead), _) => format!("in {ahead}"),
+                (_, Some(behind)) => format!("{behind} ago"),
+                _ if self.at > now => "in under a minute".to_owned(),
+                _ => "just now".to_owned(),
+            },
+        )
+    }
+}
+
+fn roughly(span: Duration) -> Option<String> {
+    let units = [
+        ("day", DAY, 2 * DAY),
+        ("hour", HOUR, HOUR),
+        ("minute", MINUTE, MINUTE),
+    ];
+    let (noun, unit, _) = units.into_iter().find(|(.., from)| span >= *from)?;
+    Some(count(span.div_duration_f64(unit).round() as usize, noun))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn large_numbers_are_grouped() {
+        let counted = [1, 999, 1000, 4_194_304].map(|it| count(it, "line"));
+        assert_eq!(
+            counted,
+            ["1 line", "999 lines", "1,000 lines", "4,194,304 lines"]
+        );
+    }
+
+    #[test]
+    fn times_are_told_in_the_nearest_unit() {
+        let now = Timestamp(0) + 100 * DAY;
+        let told = [now, now - 5 * MINUTE, now + DAY, now + 7 * DAY]
+            .map(|at| Time::relative(at, now).relative_words().unwrap());
+        assert_eq!(
+            told,
+            ["just now", "5 minutes ago", "in 24 hours", "in 7 days"]
+        );
+    }
+}

@@ -1,0 +1,154 @@
+// Comforts only: every page works without this script.
+
+/**
+ * @typedef {object} Tally What the server sends whenever an ask opens or ends.
+ * @property {number} waiting How many asks are open.
+ * @property {string | null} newest The id of the newest of them. Ids sort by age.
+ * @property {string[]} ended The asks that are no longer open.
+ */
+
+/** @type {[Intl.RelativeTimeFormatUnit, number, number][]} Unit, seconds in it, and used from. */
+const UNITS = [
+  ["day", 86400, 2 * 86400],
+  ["hour", 3600, 3600],
+  ["minute", 60, 60],
+];
+const RECONNECT_MS = 5000;
+
+/** The server's clock decides when an ask expires, so times are told by it. */
+const clockSkew = Number(document.body.dataset.now) - Date.now();
+
+/**
+ * @param {string} selector
+ * @returns {HTMLElement[]}
+ */
+function all(selector) {
+  return [...document.querySelectorAll(selector)].filter((it) => it instanceof HTMLElement);
+}
+
+function tellTimes() {
+  const relative = new Intl.RelativeTimeFormat("en");
+  for (const time of document.querySelectorAll("time")) {
+    const at = new Date(time.dateTime);
+    time.title = at.toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+    if (!("relative" in time.dataset)) {
+      time.textContent = time.title;
+      continue;
+    }
+    const seconds = (at.getTime() - Date.now() - clockSkew) / 1000;
+    const unit = UNITS.find(([, , from]) => Math.abs(seconds) >= from);
+    if (unit) {
+      time.textContent = relative.format(Math.round(seconds / unit[1]), unit[0]);
+    } else {
+      time.textContent = seconds > 1 ? "in under a minute" : "just now";
+    }
+  }
+}
+
+/**
+ * Changes words and colours, and never the place of anything.
+ * @param {Tally} tally
+ */
+function showTally({ waiting, newest, ended }) {
+  for (const count of all("[data-waiting]")) {
+    count.textContent = count.dataset.waiting = String(waiting);
+  }
+  document.title = (waiting ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
+  for (const notice of all("[data-newest]")) {
+    notice.hidden = (newest ?? "") <= (notice.dataset.newest ?? "");
+  }
+  for (const id of ended) {
+    document.getElementById(`ask-${id}`)?.classList.add("ended");
+  }
+}
+
+/**
+ * A browser allows only six connections to a server, so where it can, one tab listens for all.
+ * @param {string} url
+ */
+function followTally(url) {
+  const tabs = new BroadcastChannel(url);
+  tabs.onmessage = (message) => showTally(message.data);
+  const listen = () => {
+    const source = new EventSource(url);
+    source.onmessage = (message) => {
+      /** @type {Tally} */
+      const tally = JSON.parse(message.data);
+      showTally(tally);
+      tabs.postMessage(tally);
+    };
+    // A browser gives up for good on a proxy's error page, which a restart can cause.
+    source.onerror = () => {
+      if (source.readyState === EventSource.CLOSED) setTimeout(listen, RECONNECT_MS);
+    };
+  };
+  if (navigator.locks) {
+    navigator.locks.request(url, () => new Promise(listen));
+  } else {
+    listen();
+  }
+}
+
+/**
+ * A tab may close itself only while it has no history, which posting a form would give it.
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} button
+ */
+async function answerAndClose(form, button) {
+  const body = new URLSearchParams();
+  new FormData(form, button).forEach((value, name) => body.append(name, String(value)));
+  form.ariaBusy = "true";
+  try {
+    const reply = await fetch(form.action, { method: "POST", body });
+    if (reply.redirected) {
+      if (new URL(reply.url).searchParams.has("done")) window.close();
+      location.replace(reply.url);
+      return;
+    }
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const main = page.querySelector("main");
+    if (!main) throw new Error(`the reply (${reply.status}) is not one of our pages`);
+    document.querySelector("main")?.replaceWith(main);
+    main.querySelector("[role=alert]")?.scrollIntoView({ block: "center" });
+  } catch {
+    form.ariaBusy = "false";
+    for (const notice of all("[data-unreachable]")) notice.hidden = false;
+  }
+}
+
+/** @param {HTMLElement} button */
+async function copy(button) {
+  const text = button.closest("figure")?.querySelector("pre");
+  if (!text) return;
+  getSelection()?.selectAllChildren(text);
+  try {
+    await navigator.clipboard.writeText(text.textContent ?? "");
+    button.textContent = "Copied";
+  } catch {
+    // Plain HTTP has no clipboard.
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), 2000);
+}
+
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (!(form instanceof HTMLFormElement && "closes" in form.dataset)) return;
+  if (event.submitter?.matches("[formmethod], [formaction]")) return;
+  event.preventDefault();
+  if (form.ariaBusy !== "true") answerAndClose(form, event.submitter);
+});
+
+for (const button of all("[data-copy]")) {
+  button.hidden = false;
+  button.addEventListener("click", () => copy(button));
+}
+
+// A page that shows a new key is the reply to a form. Reloading it must not make another key.
+for (const marker of all("[data-address]")) {
+  history.replaceState(null, "", marker.dataset.address);
+}
+
+tellTimes();
+setInterval(tellTimes, 20_000);
+if (document.body.dataset.live) followTally(document.body.dataset.live);
