@@ -2,6 +2,7 @@
 
 mod client_args;
 mod data;
+mod demo;
 mod hook;
 mod logging;
 mod mcp;
@@ -24,6 +25,8 @@ struct Cli {
 enum Command {
     /// Run the server
     Serve(Box<serve::Args>),
+    /// Try it out: a throw-away server, with a scripted agent that asks one of each kind
+    Demo(demo::Args),
     /// Add a person, set a password or print a personal token
     Person(person::Args),
     /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Serve(args) => serve::run(*args),
+        Command::Demo(args) => demo::run(args),
         Command::Person(args) => person::run(args),
         Command::Mcp(args) => mcp::run(args),
         Command::Run(args) => run::run(&args),

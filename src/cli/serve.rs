@@ -103,6 +103,15 @@ fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
     found.ok_or("it must be a host and a port, such as 127.0.0.1:8080")
 }
 
+/// Where this machine reaches `listener`.
+pub fn local_url(listener: &TcpListener) -> std::io::Result<String> {
+    let mut local = listener.local_addr()?;
+    if local.ip().is_unspecified() {
+        local.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    Ok(format!("http://{local}"))
+}
+
 impl AddressArgs {
     /// Starts listening, and says where people reach the server.
     pub fn bind(&self) -> anyhow::Result<(TcpListener, PublicUrl)> {
@@ -112,16 +121,9 @@ impl AddressArgs {
                 self.listen
             )
         })?;
-        let mut local = listener.local_addr()?;
-        if local.ip().is_unspecified() {
-            local.set_ip(Ipv4Addr::LOCALHOST.into());
-        }
-        let usual = || {
-            format!("http://{local}")
-                .parse()
-                .map_err(anyhow::Error::msg)
-        };
-        Ok((listener, self.public_url.clone().map_or_else(usual, Ok)?))
+        let usual = || local_url(&listener)?.parse().map_err(anyhow::Error::msg);
+        let public_url = self.public_url.clone().map_or_else(usual, Ok)?;
+        Ok((listener, public_url))
     }
 }
 

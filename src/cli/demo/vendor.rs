@@ -1,0 +1,119 @@
+//! A small vendor on a loopback port: a list of tickets behind a key that can be changed.
+
+use std::net::Ipv4Addr;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::StatusCode;
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Json, Response};
+use axum::routing::{get, post};
+use serde::{Deserialize, Serialize};
+use tokio::net::TcpListener;
+
+use crate::api::extract::bearer;
+use crate::domain::connection::{Auth, Proposal};
+use crate::domain::json::{self, JsonError};
+use crate::domain::keys::random;
+
+#[derive(Clone)]
+pub struct SampleVendor {
+    pub vendor: &'static str,
+    pub name: &'static str,
+    /// With its port.
+    pub host: String,
+    records: Arc<Mutex<Records>>,
+}
+
+#[derive(Default)]
+struct Records {
+    key: String,
+    tickets: Vec<Ticket>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Ticket {
+    #[serde(skip_deserializing)]
+    id: usize,
+    title: String,
+    priority: Option<String>,
+}
+
+impl SampleVendor {
+    pub async fn start(vendor: &'static str, name: &'static str) -> std::io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        let host = listener.local_addr()?.to_string();
+        let sample = Self {
+            vendor,
+            name,
+            host,
+            records: Arc::default(),
+        };
+        sample.change_key();
+        let routes = Router::new()
+            .route("/api/tickets", get(list_tickets).post(create_ticket))
+            .route_layer(from_fn_with_state(sample.clone(), check_key))
+            .route("/change-key", post(change_key))
+            .with_state(sample.clone());
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        Ok(sample)
+    }
+
+    fn records(&self) -> MutexGuard<'_, Records> {
+        self.records.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.host)
+    }
+
+    pub fn key(&self) -> String {
+        self.records().key.clone()
+    }
+
+    pub fn key_in_words(&self) -> String {
+        format!("The key for {} is {}", self.name, self.key())
+    }
+
+    pub fn change_key(&self) {
+        self.records().key = format!("{}-{}", self.vendor, hex::encode(random::<4>()));
+    }
+
+    /// What its documentation would tell an agent.
+    pub fn proposal(&self) -> Result<Proposal, JsonError> {
+        Ok(Proposal {
+            vendor: self.vendor.into(),
+            name: self.name.into(),
+            hosts: vec![self.host.clone()],
+            base_url: format!("{}/api", self.url()),
+            auth: json::Json::of(&Auth::Bearer)?,
+        })
+    }
+}
+
+async fn check_key(State(vendor): State<SampleVendor>, request: Request, next: Next) -> Response {
+    match bearer(request.headers()).is_ok_and(|key| key == vendor.key()) {
+        true => next.run(request).await,
+        false => (StatusCode::UNAUTHORIZED, "This key is not valid.").into_response(),
+    }
+}
+
+async fn change_key(State(vendor): State<SampleVendor>) -> String {
+    vendor.change_key();
+    vendor.key_in_words() + "\n"
+}
+
+async fn list_tickets(State(vendor): State<SampleVendor>) -> Json<Vec<Ticket>> {
+    Json(vendor.records().tickets.clone())
+}
+
+async fn create_ticket(
+    State(vendor): State<SampleVendor>,
+    Json(mut ticket): Json<Ticket>,
+) -> (StatusCode, Json<Ticket>) {
+    let tickets = &mut vendor.records().tickets;
+    ticket.id = tickets.len() + 1;
+    tickets.push(ticket.clone());
+    (StatusCode::CREATED, Json(ticket))
+}
