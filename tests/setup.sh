@@ -52,7 +52,7 @@ fi
 if ! is_current tests/outside/package.json "$ASKFIRST_TEST_TOOLS/node"; then
   mkdir -p "$ASKFIRST_TEST_TOOLS/node"
   cp tests/outside/package.json "$ASKFIRST_TEST_TOOLS/node/"
-  npm install --prefix "$ASKFIRST_TEST_TOOLS/node" --no-audit --no-fund --loglevel=error
+  npm install --prefix "$ASKFIRST_TEST_TOOLS/node" --ignore-scripts --no-audit --no-fund --loglevel=error
   cp tests/outside/package.json "$ASKFIRST_TEST_TOOLS/node/.installed"
 fi
 

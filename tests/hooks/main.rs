@@ -1,6 +1,8 @@
 //! `askfirst run` and `askfirst hook`: the real binary, against the real server.
 #![cfg(unix)]
 
+#[path = "../gate/scripted.rs"]
+pub mod scripted;
 #[path = "../support/mod.rs"]
 pub mod support;
 

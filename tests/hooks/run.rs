@@ -10,6 +10,8 @@ use tokio::process::{Child, ChildStderr};
 
 use crate::desk::Desk;
 use crate::machine::{Machine, feed, linked_ask, text};
+use crate::scripted::{Reply, ScriptedRater};
+use crate::support::TestApp;
 
 /// A run that has printed its link.
 struct Waiting {
@@ -69,6 +71,31 @@ async fn a_write_waits_for_a_tap_on_its_link() {
     desk.app.owner.approves(&run.ask).await;
     assert!(run.ends().await.status.success());
     assert!(desk.project.join("x").exists());
+}
+
+#[tokio::test]
+async fn what_the_rater_rejects_twice_reaches_a_person_on_the_third_try() {
+    let rater = ScriptedRater::start().await;
+    let desk = Desk::at(TestApp::start_with(|it| it.rater = Some(rater.config())).await).await;
+    let auto = json!({ "mode": "auto" });
+    desk.app
+        .owner
+        .patch(&desk.agent.path(""), auto)
+        .await
+        .expect(200);
+    (0..3).for_each(|_| rater.will(Reply::verdict("destructive")));
+    for _ in 0..2 {
+        let output = desk.askfirst(&["run", "--", "touch", "x"]).await;
+        assert_eq!(output.status.code(), Some(77));
+        assert!(text(&output.stderr).contains("rejected: "), "{output:?}");
+    }
+
+    let run = Waiting::for_a_tap(&desk, &["touch", "x"]).await;
+    let card = desk.app.owner.get(&format!("/v1/asks/{}", run.ask)).await;
+    assert_eq!(card["negotiation_attempts"], 3, "{}", card.text);
+    assert!(!desk.project.join("x").exists());
+    desk.app.owner.approves(&run.ask).await;
+    assert!(run.ends().await.status.success());
 }
 
 #[tokio::test]

@@ -1,7 +1,8 @@
 """A model endpoint on loopback that makes the tool calls it is given, one a turn, then stops.
 
 It speaks just enough of Anthropic's Messages API and OpenAI's Responses API for Claude Code and
-Codex. As a proxy it refuses everything, which keeps a harness from reaching any other host.
+Codex, and plays the rater. As a proxy it refuses everything, which keeps a harness from reaching
+any other host.
 """
 
 import json
@@ -17,11 +18,12 @@ ToolCall = tuple[str, Json | str]
 
 
 class ScriptedModel(ThreadingHTTPServer):
-    def __init__(self, calls: list[ToolCall]) -> None:
+    def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.calls = list(calls)
+        self.calls: list[ToolCall] = []
         self.requests: list[Json] = []
+        self.verdict: Json = {}
 
     def heard(self) -> str:
         """All that the harness has sent to the model."""
@@ -29,8 +31,8 @@ class ScriptedModel(ThreadingHTTPServer):
 
 
 @contextmanager
-def scripted_model(calls: list[ToolCall]) -> Iterator[ScriptedModel]:
-    with ScriptedModel(calls) as model:
+def scripted_model() -> Iterator[ScriptedModel]:
+    with ScriptedModel() as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         try:
             yield model
@@ -43,20 +45,28 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         route = self.path.partition("?")[0]
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if route == "/v1/chat/completions":
+            message = {"role": "assistant", "content": json.dumps(self.server.verdict)}
+            self.reply("application/json", json.dumps({"choices": [{"message": message}]}))
+            return
         speak = {"/v1/messages": message_events, "/v1/responses": response_events}.get(route)
         if speak is None:
             self.send_error(404)
             return
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
         # Side requests, such as for a title, offer no tools.
         is_turn = self.server.calls and request.get("tools")
         call = self.server.calls.pop(0) if is_turn else None
+        events = speak(call, f"call_{len(self.server.requests)}")
+        stream = (f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        self.reply("text/event-stream", "".join(stream))
+
+    def reply(self, content_type: str, body: str) -> None:
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Content-Type", content_type)
         self.end_headers()
-        for event in speak(call, f"call_{len(self.server.requests)}"):
-            self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
+        self.wfile.write(body.encode())
 
     def log_message(self, format: str, *args: object) -> None:
         pass
