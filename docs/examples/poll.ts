@@ -26,12 +26,12 @@ async function decide<Args>(tool: string, args: Args): Promise<Reply<Args>> {
   }
 }
 
-const decision = await decide("refund", { order: 42 });
-if (decision.status === "approved") {
+async function main(): Promise<void> {
+  const decision = await decide("refund", { order: 42 });
+  if (decision.status !== "approved") throw new Error(decision.message);
   console.log(`Refunding order ${decision.args.order}`);
-} else {
-  console.error(decision.message);
-  process.exitCode = 1;
 }
+
+void main();
 
 export {};

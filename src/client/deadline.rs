@@ -23,6 +23,10 @@ impl Deadline {
         Self::after(Duration::MAX)
     }
 
+    pub fn is_never(self) -> bool {
+        self.span == Duration::MAX
+    }
+
     pub fn extended(self, by: Duration) -> Self {
         let span = self.span.saturating_add(by);
         Self { span, ..self }

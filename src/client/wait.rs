@@ -15,8 +15,7 @@ pub const GRACE: Duration = Duration::from_secs(3);
 
 /// The longest that one request is held: less than proxies allow an idle connection.
 const HOLD: Duration = Duration::from_secs(25);
-/// How long a server that has not replied at all is tried. It is likelier off than restarting.
-const FIRST_CONTACT: Duration = Duration::from_millis(1500);
+const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
@@ -51,7 +50,7 @@ impl Client {
         deadline: Deadline,
         mut tell: impl FnMut(Progress<'_>),
     ) -> Result<Reply, Error> {
-        let first_contact = Deadline::after(FIRST_CONTACT);
+        let first_contact = Deadline::after(patience_at_first(deadline));
         let mut open: Option<Box<AskView>> = None;
         let mut failures = 0;
         loop {
@@ -101,6 +100,15 @@ impl Client {
             }
             next_try.passed().await;
         }
+    }
+}
+
+/// How long a server that has not replied at all is tried. It is likelier off than restarting, so
+/// only a caller that set out to wait for hours gives it minutes.
+fn patience_at_first(deadline: Deadline) -> Duration {
+    match deadline.is_never() {
+        true => LEAST_PATIENCE,
+        false => LEAST_PATIENCE.max(deadline.remaining() / 100),
     }
 }
 

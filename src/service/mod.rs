@@ -33,8 +33,8 @@ use tokio_util::task::TaskTracker;
 
 pub use self::answer::Answered;
 pub use self::asks::{Related, Shown};
-pub use self::channels::OutboxLag;
 use self::attempts::Attempts;
+pub use self::channels::OutboxLag;
 pub use self::clock::Clock;
 pub use self::config::{Config, PublicUrl};
 pub use self::error::{Error, Result};

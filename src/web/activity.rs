@@ -111,7 +111,8 @@ fn cause(logged: &Logged) -> String {
         (_, Some(Stage::Unattended), _) => Some("because the run is unattended".into()),
     };
     let action = detail.action.map(|it| format!("the ruling is to {it}"));
-    by.or(action).into_iter()
+    by.or(action)
+        .into_iter()
         .chain(detail.reason.clone())
         .collect::<Vec<_>>()
         .join(": ")

@@ -59,12 +59,7 @@ async fn a_server_that_is_down_is_named_without_waiting_for_it() {
     socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
     let url = format!("http://{}", socket.local_addr().unwrap());
     let cause = format!("cannot reach the server at {url}");
-    all_block(
-        &Machine::using(&url, "afk_key"),
-        &["--wait", "604800"],
-        &cause,
-    )
-    .await;
+    all_block(&Machine::using(&url, "afk_key"), &["--wait", "120"], &cause).await;
 }
 
 #[tokio::test]

@@ -106,3 +106,19 @@ async fn a_server_on_this_machine_is_reached_past_any_proxy() {
         .await
         .asks();
 }
+
+#[tokio::test]
+async fn an_overnight_hook_waits_for_a_server_that_is_still_starting() {
+    let mut desk = Desk::new().await;
+    desk.app.stop().await;
+    let event = bytes(&desk.shell(Gemini, "touch x"));
+    let overnight = desk.start_hook(Gemini, &["--wait", "28800"], &event).await;
+    let usual = desk.start_hook(Gemini, &[], &event).await;
+    Said::by(Gemini, usual)
+        .await
+        .blocks_for("cannot reach the server");
+
+    desk.app.restart().await;
+    desk.app.owner.approves(&desk.held_ask().await).await;
+    Said::by(Gemini, overnight).await.allows();
+}

@@ -184,7 +184,7 @@ def test_silence_blocks_with_the_link_and_a_later_turn_picks_the_yes_up(server, 
 
 
 def test_nothing_is_changed_while_the_server_is_down(server, harness):
-    harness.install(server.agent(), wait=600)
+    harness.install(server.agent(), wait=45)
     server.kill()
     told = harness.start(harness.shell("touch a"), harness.write("b")).finish()
     assert "cannot reach the server" in told
