@@ -54,6 +54,7 @@ impl Gate {
     pub async fn enable(&self, deadline: Deadline, asked: impl Fn(&AskView)) -> Result<(), Stop> {
         let mut enabled = self.enabled.lock().await;
         if !*enabled {
+            let deadline = afresh(deadline);
             let request = AskRequest {
                 config: Some(self.config.clone()),
                 ..self.request(Kind::McpServer)
@@ -81,6 +82,7 @@ impl Gate {
             wait: Some(0.0),
             ..self.request(Kind::Tool)
         };
+        let deadline = afresh(deadline);
         // Most calls are decided at once. Any that is not, or that fails, is sent again below.
         let first = self.client.ask(&request, Some(execution));
         if let Ok(Ok(reply)) = timeout(deadline.extended(GRACE).remaining(), first).await {
@@ -115,6 +117,11 @@ impl Gate {
             ..AskRequest::new(kind)
         }
     }
+}
+
+/// A deadline that has long passed, behind a slow server, still leaves askfirst time to reply.
+fn afresh(deadline: Deadline) -> Deadline {
+    Deadline::after(deadline.remaining())
 }
 
 fn tell(asked: impl Fn(&AskView)) -> impl Fn(Progress<'_>) {

@@ -20,7 +20,7 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::process::Child;
 use tokio::sync::mpsc;
-use tokio::time::timeout;
+use tokio::time::{sleep, timeout};
 
 use self::gate::Gate;
 use self::relay::Relay;
@@ -31,8 +31,10 @@ use super::Client;
 const BACKLOG: usize = 16;
 /// How long the server has to finish its work once the client has hung up.
 const FINISH: Duration = Duration::from_secs(10);
-/// How long it has once the wrapper has been told to stop, and how long its last output may take.
-const LAST_WORDS: Duration = Duration::from_secs(2);
+/// How long it has once the wrapper has been told to stop. Clients soon kill what does not.
+const STOPPING: Duration = Duration::from_secs(1);
+/// How long its last output may take.
+const LAST_WORDS: Duration = Duration::from_secs(3);
 
 #[derive(Debug)]
 pub struct Wrapped {
@@ -66,16 +68,15 @@ pub async fn run(
             relay.client_said(line).await;
         }
         relay.client_left().await;
+        sleep(FINISH).await;
     };
     let grace = tokio::select! {
         _ = child.wait() => Duration::ZERO,
-        () = stop => {
-            server_writer.abort();
-            LAST_WORDS
-        }
-        () = hang_up => FINISH,
+        () = hang_up => Duration::ZERO,
+        () = stop => STOPPING,
     };
     relay.drop_held_calls();
+    server_writer.abort();
     let status = wait_or_kill(&mut child, grace).await;
 
     // Something that the server started may keep its output open.
