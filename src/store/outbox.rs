@@ -12,16 +12,19 @@ const CURSOR: &str = "outbox cursor";
 
 /// Pairs each ask that the events `$1` to `$2` opened, if it is still open, with each channel of
 /// a person who may answer it. An open ask has no event but the one that opened it.
+///
+/// The ask is looked up in a subquery: given a join, SQLite reads every ask there has ever been.
 macro_rules! news {
     () => {
         "FROM events
-         JOIN asks ON asks.id = events.ask_id AND asks.state = 'open'
-         JOIN agents ON agents.id = asks.agent_id
          JOIN channels ON channels.after_seq < events.seq
          JOIN people ON people.id = channels.person_id
          WHERE events.seq BETWEEN $1 AND $2
-           AND (people.admin = 1 OR people.id = agents.owner_id OR EXISTS
-                (SELECT 1 FROM approvers WHERE person_id = people.id AND agent_id = agents.id))"
+           AND (SELECT state FROM asks WHERE asks.id = events.ask_id) = 'open'
+           AND (people.admin = 1
+                OR people.id = (SELECT owner_id FROM agents WHERE agents.id = events.agent_id)
+                OR EXISTS (SELECT 1 FROM approvers
+                           WHERE person_id = people.id AND agent_id = events.agent_id))"
     };
 }
 
@@ -93,7 +96,7 @@ impl Tx {
         let fed = read_cursor(&self.lock_meta(CURSOR, "0").await?)?;
         let sql = concat!(
             "INSERT INTO outbox (channel_id, ask_id, attempts, due_at)
-             SELECT channels.id, asks.id, 0, 0 ",
+             SELECT channels.id, events.ask_id, 0, 0 ",
             news!(),
             " ON CONFLICT DO NOTHING"
         );
