@@ -7,6 +7,7 @@ mod activity;
 mod agents;
 mod assets;
 mod card;
+mod channels;
 mod extract;
 mod form;
 mod frame;
@@ -44,6 +45,7 @@ pub fn router(service: &Service) -> Router<Service> {
         .merge(agents::routes())
         .merge(activity::routes())
         .merge(settings::routes())
+        .merge(channels::routes())
         .method_not_allowed_fallback(visit::reopen)
         .fallback(async || Stop::from(Error::NotFound("page")))
         .layer(from_fn_with_state(service.clone(), visit::around))

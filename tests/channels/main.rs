@@ -6,5 +6,6 @@ pub mod support;
 mod delivery;
 mod failures;
 mod messages;
+mod page;
 mod receiver;
 mod settings;
