@@ -3,6 +3,7 @@
 //! Imports point one way: `cli` → the doors (`api`, `web`, `aap`, `mcp`) → `service` → `store` and
 //! `outbound` → `domain`. `client` knows `wire`, and never `service`.
 
+pub mod aap;
 pub mod api;
 pub mod cli;
 pub mod client;

@@ -15,7 +15,7 @@ use tower::ServiceExt;
 use tower_http::catch_panic::CatchPanicLayer;
 
 use crate::service::{Error, Service};
-use crate::{api, mcp, web};
+use crate::{aap, api, mcp, web};
 
 /// How long a client has to send a request's headers, and how long an idle connection is kept.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
@@ -29,6 +29,7 @@ const BACKLOG: u32 = 4096;
 pub fn router(service: &Service) -> Router {
     let routes = Router::new()
         .merge(api::router())
+        .merge(aap::router())
         .merge(mcp::http::router(api::router().with_state(service.clone())))
         .merge(web::router(service))
         .layer(CatchPanicLayer::custom(|_| {

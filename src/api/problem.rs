@@ -1,9 +1,9 @@
 //! Turns an error into `application/problem+json`.
 
-use axum::Json;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{IntoResponse, Response};
+use axum::{Extension, Json};
 
 use crate::service::Error;
 use crate::wire::Problem;
@@ -34,11 +34,11 @@ impl IntoResponse for Error {
     }
 }
 
-pub(super) async fn no_such_route() -> Error {
+pub async fn no_such_route() -> Error {
     Error::NotFound("route")
 }
 
-pub(super) async fn no_such_method() -> Response {
+pub async fn no_such_method() -> Response {
     let detail = "This route does not take that method; `Allow` lists those that it does.";
     respond(
         StatusCode::METHOD_NOT_ALLOWED,
@@ -57,5 +57,7 @@ fn respond(status: StatusCode, code: &str, detail: String, field: Option<String>
         detail,
         field,
     };
-    (status, [(CONTENT_TYPE, MEDIA_TYPE)], Json(problem)).into_response()
+    // The extension lets a door whose protocol words errors differently reword this one.
+    let headers = [(CONTENT_TYPE, MEDIA_TYPE)];
+    (status, headers, Extension(problem.clone()), Json(problem)).into_response()
 }

@@ -1,5 +1,7 @@
 //! What an agent asks to do.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -110,6 +112,15 @@ pub struct ShellCall {
 /// Equal for two calls exactly when they are the same call.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Fingerprint(pub String);
+
+impl Fingerprint {
+    /// Bounds that hold this call's fingerprint with any nonce or none, and no other call's.
+    pub fn with_any_nonce(&self) -> Range<String> {
+        let call = self.0.split('/').next().unwrap_or_default();
+        // `0` is the character after `/`.
+        call.to_owned()..format!("{call}0")
+    }
+}
 
 impl Call {
     /// `action`, with every common field at its default.
@@ -259,7 +270,7 @@ impl Call {
             self.editable,
             self.remember,
         )));
-        add(to_vec(&(&self.harness, &self.nonce)));
+        add(to_vec(&self.harness));
         add(match &self.action {
             Action::Tool(tool) => to_vec(&(
                 (&tool.tool, &tool.version, &tool.server, &tool.connection),
@@ -280,7 +291,11 @@ impl Call {
                 it.auth.canonical(),
             )),
         });
-        Fingerprint(hex::encode(hash.finalize()))
+        let call = hex::encode(hash.finalize());
+        Fingerprint(match &self.nonce {
+            Some(nonce) => format!("{call}/{nonce}"),
+            None => call,
+        })
     }
 }
 

@@ -57,6 +57,8 @@ ids! {
     PersonId,
     /// Names one request to the rater.
     RatingId,
+    /// Names a request of the Agent Approval Protocol.
+    RequestId,
     /// Names a personal token; it is not the token.
     TokenId,
 }

@@ -1,5 +1,6 @@
 //! What askfirst decides, as pure code: no I/O, and time is an argument.
 
+pub mod aap;
 pub mod agent;
 pub mod answer;
 pub mod ask;

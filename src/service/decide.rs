@@ -201,7 +201,7 @@ impl Locked {
         Ok(None)
     }
 
-    async fn pick_up(&self, mut ask: Ask, answer: &Answer) -> Result<Step> {
+    pub async fn pick_up(&self, mut ask: Ask, answer: &Answer) -> Result<Step> {
         let taken = AskState::PickedUp {
             answer: answer.clone(),
             at: self.now,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::domain::aap;
 use crate::domain::ask::Refusal;
 use crate::domain::input::Invalid;
 use crate::store::StoreError;
@@ -32,6 +33,8 @@ pub enum Error {
     Conflict(String),
     #[error(transparent)]
     Refused(#[from] Refusal),
+    #[error(transparent)]
+    Aap(#[from] aap::Refusal),
     #[error("The body is larger than {0} bytes (the limit is --max-body-bytes).")]
     TooLarge(usize),
     #[error("{0}.")]
@@ -70,6 +73,8 @@ impl Error {
             Self::Refused(Refusal::PickedUp(_)) => (409, "already_picked_up"),
             Self::Refused(Refusal::Expired) => (410, "expired"),
             Self::Refused(Refusal::Closed(_)) => (410, "closed"),
+            Self::Aap(it @ aap::Refusal::UnsupportedDeliveryType) => (400, it.into()),
+            Self::Aap(it) => (409, it.into()),
             Self::TooLarge(_) => (413, "too_large"),
             Self::Invalid(_) => (422, "invalid"),
             Self::TooMany { .. } => (429, "too_many"),

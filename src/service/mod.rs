@@ -1,5 +1,6 @@
 //! The use cases. Each reads from the store, asks the domain, and writes. Every door calls these.
 
+mod aap;
 mod agents;
 mod answer;
 mod approvals;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
+pub use self::aap::Keyed;
 pub use self::answer::Answered;
 pub use self::asks::{Related, Shown};
 use self::attempts::Attempts;
@@ -95,6 +97,7 @@ impl Service {
         }));
         service.reseal_credentials().await?;
         service.reseal_channels().await?;
+        service.reseal_receipts().await?;
         Ok(service)
     }
 

@@ -119,10 +119,16 @@ impl Db {
         since: Timestamp,
     ) -> Result<Option<Answer>> {
         let sql =
-            "SELECT answer FROM asks WHERE agent_id = $1 AND fingerprint = $2 AND objection_at > $3
+            "SELECT answer FROM asks
+                   WHERE agent_id = $1 AND fingerprint >= $2 AND fingerprint < $3 AND objection_at > $4
                    ORDER BY objection_at DESC, id DESC LIMIT 1";
-        self.one(sql, args![agent, call, since], Row::take_json)
-            .await
+        let call = call.with_any_nonce();
+        self.one(
+            sql,
+            args![agent, call.start, call.end, since],
+            Row::take_json,
+        )
+        .await
     }
 }
 
@@ -202,7 +208,11 @@ impl Tx {
     /// Forgets that a person declined or edited this call.
     pub async fn clear_objections(&self, agent: AgentId, call: &Fingerprint) -> Result<()> {
         let sql = "UPDATE asks SET objection_at = NULL
-                   WHERE agent_id = $1 AND fingerprint = $2 AND objection_at IS NOT NULL";
-        self.execute(sql, args![agent, call]).await.map(drop)
+                   WHERE agent_id = $1 AND fingerprint >= $2 AND fingerprint < $3
+                     AND objection_at IS NOT NULL";
+        let call = call.with_any_nonce();
+        self.execute(sql, args![agent, call.start, call.end])
+            .await
+            .map(drop)
     }
 }

@@ -3,6 +3,7 @@
 //! Reads are methods of [`Db`]. Writes are methods of [`Tx`], which only [`Store::write`] hands out.
 //! Both `Store` and `Tx` dereference to a `Db`.
 
+mod aap;
 mod agents;
 mod ask_lists;
 mod asks;
@@ -29,6 +30,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use self::aap::Receipt;
 pub use self::ask_lists::{AskFilter, Listing, Page};
 pub use self::asks::Among;
 pub use self::connections::ConnectionRow;

@@ -10,7 +10,8 @@ use crate::domain::call::{Fingerprint, Kind};
 use crate::domain::channel::ChannelType;
 use crate::domain::event::EventType;
 use crate::domain::id::{
-    AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, TokenId,
+    AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, RequestId,
+    TokenId,
 };
 use crate::domain::pass::Purpose;
 use crate::domain::rules::Effect;
@@ -159,5 +160,5 @@ text_columns!(
     RatingId,
     TokenId
 );
-text_columns!(ChannelId, ChannelType, LeaseId);
+text_columns!(ChannelId, ChannelType, LeaseId, RequestId);
 text_columns!(CloseReason, Effect, EventType, Kind, Mode, Purpose, State);

@@ -1,5 +1,6 @@
 //! The requests and replies of the JSON API, shared by the server and its clients.
 
+pub mod aap;
 mod agents;
 mod answer;
 mod ask;

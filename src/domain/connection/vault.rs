@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::{Connection, Spec};
-use crate::domain::id::{ChannelId, ConnectionId, PersonId};
+use crate::domain::id::{AgentId, ChannelId, ConnectionId, PersonId};
 use crate::domain::keys::{self, Key, Keyring};
 
 const PURPOSE: &str = "vault";
@@ -34,6 +34,10 @@ impl Binding {
 
     pub fn channel(id: ChannelId, owner: PersonId) -> Self {
         Self(format!("channel {id} {owner}"))
+    }
+
+    pub fn instance(agent: AgentId, provisioner: PersonId) -> Self {
+        Self(format!("instance {agent} {provisioner}"))
     }
 
     pub fn sign_in(state_digest: &str, person: PersonId) -> Self {

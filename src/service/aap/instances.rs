@@ -1,0 +1,171 @@
+//! Instances, which are agents, as a provisioner sees them.
+
+use super::Keyed;
+use crate::domain::aap::Refusal;
+use crate::domain::connection::vault::{self, Binding};
+use crate::domain::id::AgentId;
+use crate::domain::input;
+use crate::domain::keys::{digest, random};
+use crate::domain::person::{Person, Viewer};
+use crate::service::{Error, Result, Service};
+use crate::store::{Receipt, Tx};
+use crate::wire::NewAgent;
+use crate::wire::aap::{Credential, Instance, InstanceFields, Provisioned};
+
+impl Service {
+    /// Makes an agent that `person` owns. Its key is kept, encrypted, for a replay.
+    pub async fn provision(
+        &self,
+        person: &Person,
+        key: &str,
+        fields: InstanceFields,
+    ) -> Result<Keyed<Provisioned>> {
+        let (service, person) = (self.clone(), person.clone());
+        let (asked_name, key_hash) = (asked_name(fields)?, digest(&format!("provision {key}")));
+        self.store
+            .write(move |tx| async move {
+                tx.lock_receipts().await?;
+                if let Some(earlier) = earlier_use(&tx, &person, &key_hash, &asked_name).await? {
+                    let agent = tx.agent(Viewer::Admin, earlier.agent).await?;
+                    agent
+                        .and_then(|it| it.key_hash)
+                        .ok_or(Refusal::InstanceDeleted)?;
+                    return service.provisioned(earlier).map(Keyed::Replayed);
+                }
+                let made_up = || format!("instance-{}", hex::encode(random::<4>()));
+                let name = asked_name.clone().unwrap_or_else(made_up);
+                let new = NewAgent {
+                    name,
+                    ..NewAgent::default()
+                };
+                let agent = service.create_agent_in(&tx, &person, new).await?;
+                let binding = Binding::instance(agent.id, person.id);
+                let receipt = Receipt {
+                    person: person.id,
+                    key_hash,
+                    asked_name,
+                    agent: agent.id,
+                    name: agent.name,
+                    token: agent
+                        .key
+                        .map(|key| vault::seal(&service.config.keys, &binding, &key)),
+                    created_at: agent.created_at,
+                };
+                tx.save_receipt(&receipt).await?;
+                service.provisioned(receipt).map(Keyed::Made)
+            })
+            .await
+    }
+
+    pub async fn instance(&self, person: &Person, id: AgentId) -> Result<Instance> {
+        let agent = self.store.agent(person.viewer(), id).await?;
+        let agent = agent.filter(|it| it.is_managed_by(person) && it.key_hash.is_some());
+        Ok(Instance::new(
+            id,
+            agent.ok_or(Error::NotFound("instance"))?.name,
+        ))
+    }
+
+    /// A replay gives the first reply, and does not undo a later change.
+    pub async fn change_instance(
+        &self,
+        person: &Person,
+        id: AgentId,
+        key: &str,
+        fields: InstanceFields,
+    ) -> Result<Instance> {
+        if fields.instance_name.is_none() && fields.delivery.is_none() {
+            return Err(Error::invalid("instance_name", "is required"));
+        }
+        let (asked_name, key_hash) = (asked_name(fields)?, digest(&format!("change {id} {key}")));
+        self.instance(person, id).await?;
+        let person = person.clone();
+        self.with_agent(person.viewer(), id, move |mut locked| async move {
+            locked.check_manager(&person)?;
+            if let Some(earlier) = earlier_use(&locked.tx, &person, &key_hash, &asked_name).await? {
+                return Ok(Instance::new(id, earlier.name));
+            }
+            if let Some(name) = &asked_name {
+                locked.agent.name.clone_from(name);
+                locked.tx.update_agent(&locked.agent).await?;
+                locked.record_change(&person, "renamed the agent");
+            }
+            let receipt = Receipt {
+                person: person.id,
+                key_hash,
+                asked_name,
+                agent: id,
+                name: locked.agent.name,
+                token: None,
+                created_at: locked.now,
+            };
+            locked.tx.save_receipt(&receipt).await?;
+            Ok(Instance::new(id, receipt.name))
+        })
+        .await
+    }
+
+    /// Deletes the agent, which closes its asks. Doing so again is no error.
+    pub async fn delete_instance(&self, person: &Person, id: AgentId) -> Result<()> {
+        let agent = self.store.agent(person.viewer(), id).await?;
+        agent
+            .filter(|it| it.is_managed_by(person))
+            .ok_or(Error::NotFound("instance"))?;
+        match self.delete_agent(person, id).await {
+            Err(Error::NotFound(_)) => Ok(()),
+            deleted => deleted,
+        }
+    }
+
+    /// Encrypts the keys that are kept for replays under the current secret.
+    pub(in crate::service) async fn reseal_receipts(&self) -> Result<()> {
+        for mut receipt in self.store.receipts_with_tokens().await? {
+            let reseal =
+                |token| vault::reseal(&self.config.keys, &receipt.binding(), token).ok()?;
+            if let Some(token) = receipt.token.as_ref().and_then(reseal) {
+                receipt.token = Some(token);
+                self.store
+                    .write(move |tx| async move { tx.save_receipt(&receipt).await })
+                    .await?;
+            }
+        }
+        Ok(())
+    }
+
+    fn provisioned(&self, receipt: Receipt) -> Result<Provisioned> {
+        let open = |token| vault::open(&self.config.keys, &receipt.binding(), token).ok();
+        let token = receipt.token.as_ref().and_then(open);
+        let token = token.ok_or_else(|| {
+            Error::Internal(anyhow::anyhow!("an instance's key cannot be decrypted"))
+        })?;
+        Ok(Provisioned {
+            instance: Instance::new(receipt.agent, receipt.name),
+            credential: Credential { token },
+        })
+    }
+}
+
+fn asked_name(fields: InstanceFields) -> Result<Option<String>> {
+    if fields.delivery.flatten().is_some() {
+        return Err(Refusal::UnsupportedDeliveryType.into());
+    }
+    let name = fields
+        .instance_name
+        .map(|it| input::name("instance_name", &it));
+    Ok(name.transpose()?)
+}
+
+/// What the key gave before, if it has been used, and for the same input.
+async fn earlier_use(
+    tx: &Tx,
+    person: &Person,
+    key_hash: &str,
+    asked_name: &Option<String>,
+) -> Result<Option<Receipt>> {
+    match tx.receipt(person.id, key_hash).await? {
+        Some(earlier) if earlier.asked_name != *asked_name => {
+            Err(Refusal::IdempotencyConflict.into())
+        }
+        earlier => Ok(earlier),
+    }
+}

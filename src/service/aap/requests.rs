@@ -1,0 +1,292 @@
+//! Making, reading, cancelling and consuming requests.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use super::Keyed;
+use crate::domain::aap::{self, Refusal, Request, RequestState, Status, Submitted};
+use crate::domain::agent::Agent;
+use crate::domain::ask::State;
+use crate::domain::id::{AskId, RequestId};
+use crate::domain::input;
+use crate::domain::keys::digest;
+use crate::domain::person::Viewer;
+use crate::service::decide::{Progress, Step, Submission};
+use crate::service::locked::Locked;
+use crate::service::{Error, Result, Service};
+use crate::store::Rating;
+use crate::wire::aap::NewReport;
+use crate::wire::{Handling, MAX_TTL};
+
+/// The longest that the protocol lets a read be held.
+const MAX_WAIT: Duration = Duration::from_secs(30);
+
+/// How one try at making a request ended.
+enum Try {
+    Done(Box<Keyed<Request>>),
+    /// A ruling is needed first, as in [`Step::Rating`].
+    Rating {
+        rating: Box<Rating>,
+        ours: bool,
+    },
+}
+
+impl Service {
+    /// Puts the call to the gate. The request is saved in the transaction that decides it.
+    pub async fn create_request(
+        &self,
+        agent: &Agent,
+        key: &str,
+        submitted: Submitted,
+    ) -> Result<Keyed<Request>> {
+        let timeout = aap::duration("timeout", &submitted.timeout)?;
+        let ttl = timeout.min(Duration::from_secs(MAX_TTL));
+        let key_hash = digest(key);
+        let submission = Arc::new(
+            self.receive_request(agent, &submitted, &key_hash, ttl)
+                .await?,
+        );
+        self.check_limits(&submitted, &submission)?;
+        let mut progress = Progress::default();
+        loop {
+            let (shared, submitted, key_hash) =
+                (submission.clone(), submitted.clone(), key_hash.clone());
+            let tried = self.as_instance(agent, move |locked| async move {
+                locked
+                    .try_to_create(&shared, progress, key_hash, submitted)
+                    .await
+            });
+            match tried.await? {
+                Try::Done(done) => {
+                    return match *done {
+                        Keyed::Replayed(earlier) => {
+                            Ok(Keyed::Replayed(self.current(agent, earlier).await?))
+                        }
+                        made => Ok(made),
+                    };
+                }
+                Try::Rating { rating, ours } => {
+                    progress.rating = Some(rating.id);
+                    Box::pin(self.await_ruling(&submission, *rating, ours)).await?;
+                }
+            }
+        }
+    }
+
+    /// The request once it is decided, or after `wait`.
+    pub async fn watch_request(
+        &self,
+        agent: &Agent,
+        id: RequestId,
+        wait: Duration,
+    ) -> Result<Request> {
+        let until = Instant::now() + wait.min(MAX_WAIT);
+        loop {
+            let request = self
+                .current(agent, self.stored_request(agent, id).await?)
+                .await?;
+            let RequestState::Pending(ask) = request.state else {
+                return Ok(request);
+            };
+            if Instant::now() >= until || self.shutdown.is_cancelled() {
+                return Ok(request);
+            }
+            let deadline = Instant::now() + request.deadline_at.since(self.clock.now());
+            drop(request);
+            self.hold(ask, until.min(deadline)).await?;
+        }
+    }
+
+    pub async fn cancel_request(&self, agent: &Agent, id: RequestId) -> Result<Request> {
+        let request = self.stored_request(agent, id).await?;
+        let cancel = |locked: Locked, request, submission| async move {
+            locked.cancel_request(request, &submission).await
+        };
+        // The refusal comes after the commit, so that the decision which it tells of is kept.
+        match self.with_request(agent, &request, cancel).await? {
+            request if request.state.status() == Status::Cancelled => Ok(request),
+            _ => Err(Refusal::AlreadyTerminal.into()),
+        }
+    }
+
+    /// The pickup: `Ok` is the only go.
+    pub async fn consume_request(
+        &self,
+        agent: &Agent,
+        id: RequestId,
+        key: &str,
+    ) -> Result<Request> {
+        let request = self
+            .current(agent, self.stored_request(agent, id).await?)
+            .await?;
+        let key_hash = digest(key);
+        self.with_request(
+            agent,
+            &request,
+            move |locked, mut request, submission| async move {
+                if let Some(grant) = request.state.consume(key_hash, locked.now)? {
+                    locked.redeem(grant, submission).await?;
+                    locked.tx.update_aap_request(&request).await?;
+                }
+                Ok(request)
+            },
+        )
+        .await
+    }
+
+    pub async fn report_outcome(
+        &self,
+        agent: &Agent,
+        id: RequestId,
+        report: NewReport,
+    ) -> Result<Request> {
+        self.as_instance(agent, move |locked| async move {
+            let mut request = locked.request(id).await?;
+            request
+                .state
+                .report(report.status, input::prose(report.note), locked.now)?;
+            locked.tx.update_aap_request(&request).await?;
+            Ok(request)
+        })
+        .await
+    }
+
+    async fn stored_request(&self, agent: &Agent, id: RequestId) -> Result<Request> {
+        let request = self.store.aap_request(agent.id, id).await?;
+        request.ok_or(Error::NotFound("request"))
+    }
+
+    /// The request as it stands. A decision is written down before it is shown, so it cannot change.
+    async fn current(&self, agent: &Agent, request: Request) -> Result<Request> {
+        match request.state {
+            RequestState::Pending(ask) if !self.still_waits(&request, ask).await? => {
+                let settle = |locked: Locked, request, submission| async move {
+                    locked.settle_request(request, &submission).await
+                };
+                self.with_request(agent, &request, settle).await
+            }
+            _ => Ok(request),
+        }
+    }
+
+    async fn still_waits(&self, request: &Request, ask: AskId) -> Result<bool> {
+        let is_open = matches!(self.store.ask_head(ask).await?, Some((_, State::Open)));
+        Ok(is_open && self.clock.now() < request.deadline_at)
+    }
+
+    /// Runs `work` on the request, read afresh under its agent's lock, and on its call.
+    async fn with_request<F>(
+        &self,
+        agent: &Agent,
+        request: &Request,
+        work: impl FnOnce(Locked, Request, Submission) -> F + Send + 'static,
+    ) -> Result<Request>
+    where
+        F: Future<Output = Result<Request>> + Send + 'static,
+    {
+        let (id, deadline_at) = (request.id, request.deadline_at);
+        let received =
+            self.receive_request(agent, &request.submitted, &request.key_hash, Duration::ZERO);
+        let mut submission = received.await?;
+        self.as_instance(agent, move |locked| async move {
+            // An ask that is opened now has only the time that the request has left.
+            submission.handling.ttl = deadline_at.since(locked.now);
+            let request = locked.request(id).await?;
+            work(locked, request, submission).await
+        })
+        .await
+    }
+
+    /// Runs `work` under the agent's lock, unless its key has been replaced since it was shown.
+    async fn as_instance<T, F>(
+        &self,
+        agent: &Agent,
+        work: impl FnOnce(Locked) -> F + Send + 'static,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let shown = agent.key_hash.clone();
+        self.with_agent(
+            Viewer::Agent(agent.id),
+            agent.id,
+            move |locked| async move {
+                match locked.agent.key_hash == shown {
+                    true => work(locked).await,
+                    false => Err(Error::Unauthorized),
+                }
+            },
+        )
+        .await
+    }
+
+    async fn receive_request(
+        &self,
+        agent: &Agent,
+        submitted: &Submitted,
+        key_hash: &str,
+        ttl: Duration,
+    ) -> Result<Submission> {
+        let handling = Handling {
+            ttl,
+            ..Handling::default()
+        };
+        self.receive(agent, submitted.call(key_hash)?, handling)
+            .await
+    }
+
+    fn check_limits(&self, submitted: &Submitted, submission: &Submission) -> Result<()> {
+        let limits = &self.config.limits;
+        limits.object("arguments", submitted.arguments.clone())?;
+        if let Some(context) = &submitted.context {
+            limits.object("context", context.clone())?;
+        }
+        if let Some((command, _)) = submission.examined.command() {
+            limits
+                .check_command(command)
+                .map_err(|it| it.inside("arguments"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Locked {
+    async fn request(&self, id: RequestId) -> Result<Request> {
+        let request = self.tx.aap_request(self.agent.id, id).await?;
+        request.ok_or(Error::NotFound("request"))
+    }
+
+    async fn try_to_create(
+        &self,
+        submission: &Submission,
+        progress: Progress,
+        key_hash: String,
+        submitted: Submitted,
+    ) -> Result<Try> {
+        if let Some(earlier) = self.tx.aap_request_by_key(self.agent.id, &key_hash).await? {
+            return match earlier.submitted == submitted {
+                true => Ok(Try::Done(Box::new(Keyed::Replayed(earlier)))),
+                false => Err(Refusal::IdempotencyConflict.into()),
+            };
+        }
+        let state = match self.decide(submission, progress).await? {
+            Step::Decided { outcome, .. } => RequestState::decided(*outcome, self.now),
+            Step::Waiting { shown, .. } => RequestState::Pending(shown.ask.id),
+            Step::Rating { rating, ours } => return Ok(Try::Rating { rating, ours }),
+        };
+        let request = Request {
+            id: RequestId::generate(),
+            agent: self.agent.id,
+            key_hash,
+            submitted,
+            created_at: self.now,
+            deadline_at: self.now + submission.handling.ttl,
+            state,
+        };
+        self.tx.insert_aap_request(&request).await?;
+        Ok(Try::Done(Box::new(Keyed::Made(request))))
+    }
+}
