@@ -43,7 +43,8 @@ fn main() {
         "$(",
         "( ",
         ")",
-        "${",
+        "\"${",
+        "<<a ",
         "cat <<a\n",
     ] {
         let call = shell(&unit.repeat(LARGEST_COMMAND / unit.len()));

@@ -249,6 +249,7 @@ fn a_command_too_deep_or_too_tangled_to_read_is_cut_short_and_hides_a_program() 
         nested("eval ", ""),
         filled("a|"),
         filled(")"),
+        filled("\"${"),
         format!("{{ {} }} > {}", "a;".repeat(5_000), "b".repeat(100_000)),
     ] {
         let analysis = read(&command);

@@ -7,7 +7,7 @@ use std::cell::Cell;
 const DEEPEST: usize = 48;
 
 /// The work allowed for one command, in units of about one byte read or copied.
-const ALLOWANCE: usize = 32 << 20;
+const ALLOWANCE: usize = 48 << 20;
 
 /// The work that is left. Once it has run out, it stays so.
 pub struct Budget {

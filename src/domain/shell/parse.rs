@@ -13,7 +13,15 @@ const CHUNK: usize = 128;
 /// The parser reports its progress after this many steps.
 const STEPS_PER_REPORT: usize = 100;
 
+const WORK_PER_CHUNK: usize = 4 * CHUNK;
+
 const WORK_PER_STEP: usize = 24;
+
+/// Recovering from an error searches the parser's stack again and again.
+const WORK_PER_STEP_AFTER_ERROR: usize = 40 * WORK_PER_STEP;
+
+/// At a `${` that is never closed the parser tries every token in turn, and reports no error.
+const WORK_PER_EXPANSION: usize = 4096;
 
 /// An error after a pipeline costs the parser time and memory in the square of its length, all
 /// between two reports.
@@ -42,20 +50,12 @@ pub fn parse(source: &str, budget: &Budget) -> Option<Tree> {
     let text = mask(source);
     let mut read = |offset: usize, _| {
         let rest = text.get(offset..).unwrap_or_default();
-        budget.spend(CHUNK);
+        budget.spend(WORK_PER_CHUNK);
         &rest[..rest.len().min(CHUNK)]
     };
-    let (mut reached, mut pipes) = (0, 0);
+    let mut meter = Meter::default();
     let mut report = |state: &ParseState| {
-        let offset = state.current_byte_offset().clamp(reached, text.len());
-        // Each real pipe takes a step; any more than that are inside a string or a here-document.
-        pipes += count_pipes(&text[reached..offset]).min(STEPS_PER_REPORT);
-        reached = offset;
-        let work = match pipes {
-            ..=MOST_PIPES => STEPS_PER_REPORT * WORK_PER_STEP,
-            _ => usize::MAX,
-        };
-        if budget.spend(work) {
+        if budget.spend(meter.work(state, &text)) {
             ControlFlow::Continue(())
         } else {
             ControlFlow::Break(())
@@ -70,6 +70,32 @@ pub fn parse(source: &str, budget: &Budget) -> Option<Tree> {
         }
         tree
     })
+}
+
+/// Estimates the parser's work between two reports.
+#[derive(Default)]
+struct Meter {
+    reached: usize,
+    pipes: usize,
+    met_error: bool,
+}
+
+impl Meter {
+    fn work(&mut self, state: &ParseState, text: &[u8]) -> usize {
+        let offset = state.current_byte_offset().clamp(self.reached, text.len());
+        let passed = &text[self.reached..offset];
+        self.reached = offset;
+        self.met_error |= state.has_error();
+        // Each real token takes a step; any more than that are inside a string or a here-document.
+        self.pipes += count_pipes(passed).min(STEPS_PER_REPORT);
+        let expansions = passed.windows(2).filter(|pair| pair == b"${").count();
+        let steps = match (self.pipes > MOST_PIPES, self.met_error) {
+            (true, _) => return usize::MAX,
+            (false, true) => STEPS_PER_REPORT * WORK_PER_STEP_AFTER_ERROR,
+            (false, false) => STEPS_PER_REPORT * WORK_PER_STEP,
+        };
+        steps + expansions.min(STEPS_PER_REPORT) * WORK_PER_EXPANSION
+    }
 }
 
 fn count_pipes(text: &[u8]) -> usize {

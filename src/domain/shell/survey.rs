@@ -13,7 +13,7 @@ use super::{Analysis, Part, reads, syntax};
 use crate::domain::secrets;
 
 /// What looking at one program costs, whatever its arguments.
-const WORK_PER_PROGRAM: usize = 512;
+const WORK_PER_PROGRAM: usize = 256;
 
 /// What looking at one argument costs, beside resolving it against the working directory.
 const WORK_PER_ARGUMENT: usize = 32;
