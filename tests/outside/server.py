@@ -70,6 +70,7 @@ class Agent:
 
 class Server:
     def __init__(self, data_dir, flags=(), database_url=None, env=None):
+        self.binary = BINARY
         self.data_dir = data_dir
         self.flags = list(flags)
         self.port = free_port()
@@ -83,9 +84,11 @@ class Server:
 
     def start(self):
         """Starts it, or starts it again on the same port and data."""
-        command = [BINARY, "serve", "--listen", f"127.0.0.1:{self.port}", *self.flags]
+        command = [self.binary, "serve", "--listen", f"127.0.0.1:{self.port}", *self.flags]
         with self.log_path.open("ab") as log:
-            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+            self.process = subprocess.Popen(
+                command, cwd=self.data_dir.parent, env=self.env, stdout=log, stderr=log
+            )
         eventually("the server is ready", self._is_ready)
         return self
 
@@ -107,7 +110,12 @@ class Server:
 
     def cli(self, *args, stdin=None):
         done = subprocess.run(
-            [BINARY, *args], env=self.env, input=stdin, capture_output=True, text=True, check=False
+            [self.binary, *args],
+            env=self.env,
+            input=stdin,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert done.returncode == 0, done.stderr
         return done.stdout
