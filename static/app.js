@@ -139,6 +139,11 @@ document.addEventListener("submit", (event) => {
   if (form.ariaBusy !== "true") answerAndClose(form, event.submitter);
 });
 
+// By the second click of a double click, another card or Undo may be under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target instanceof HTMLButtonElement) event.preventDefault();
+});
+
 for (const button of all("[data-copy]")) {
   button.hidden = false;
   button.addEventListener("click", () => copy(button));

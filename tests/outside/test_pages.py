@@ -115,7 +115,6 @@ def test_enter_in_a_field_answers_nothing(server, open_page, javascript):
     page = open_page(agent.calls(**refund())["ask"]["url"], java_script_enabled=javascript)
     sign_in(page)
     page.get_by_label("Just this once").check()
-    page.get_by_text("Add a note").click()
     page.fill("[name=note]", "First")
     for field in ["[value=once]", "[name=ask_every_time]", "[name=note]"]:
         page.press(field, "Enter")
@@ -145,6 +144,22 @@ def test_a_new_ask_moves_nothing_and_a_notice_offers_it(server, console):
 
     notice.click()
     expect(console.locator(".card .literal")).to_have_text(["2"])
+
+
+def test_the_second_click_of_a_double_click_does_not_answer_the_next_card(server, console):
+    agent = server.agent()
+    for amount in (1, 2):
+        agent.calls(**refund(amount))
+    console.reload()
+    button(console, "Approve").first.click()
+    expect(console.locator(".card")).to_have_count(1)
+    console.wait_for_load_state()
+    button(console, "Approve").hover()
+    console.mouse.down(click_count=2)
+    console.mouse.up(click_count=2)
+    button(console, "Decline").click()
+    expect(heading(console, "Nothing is waiting")).to_be_visible()
+    assert agent.calls(**refund(1))["status"] == "declined"
 
 
 def test_the_count_comes_back_after_a_restart(server, console):

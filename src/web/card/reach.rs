@@ -6,7 +6,7 @@ use crate::domain::rules::{Effect, summary};
 
 /// The time limits on offer, as seconds and in words.
 pub const TIME_LIMITS: [(&str, &str); 6] = [
-    ("", "No time limit"),
+    ("", "None"),
     ("900", "15 minutes"),
     ("3600", "1 hour"),
     ("28800", "8 hours"),
