@@ -18,7 +18,6 @@ use axum::Router;
 use axum::routing::get;
 use utoipa_axum::router::OpenApiRouter;
 
-pub use self::events::stream as event_stream;
 use crate::service::Service;
 
 pub fn router() -> Router<Service> {

@@ -281,7 +281,9 @@ def test_a_snippet_runs_as_it_is_shown(server, console, name, program):
     source = console.locator("details", has=console.get_by_text(name, exact=True)).locator("pre")
     with ThreadPoolExecutor() as pool:
         options = {"input": source.text_content(), "text": True, "timeout": 120}
-        output = pool.submit(subprocess.check_output, program, env=clean_env(no_proxy="*"), **options)
+        output = pool.submit(
+            subprocess.check_output, program, env=clean_env(no_proxy="*"), **options
+        )
         server.answer(server.next_ask()["id"])
         assert "Going ahead" in output.result()
 

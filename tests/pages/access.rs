@@ -7,13 +7,12 @@ use crate::support::{Browser, PASSWORD, shell};
 use crate::{Scene, refund};
 
 /// Enough for each form to do its work, if it were let.
-const FIELDS: [(&str, &str); 11] = [
+const FIELDS: [(&str, &str); 10] = [
     ("decision", "approve"),
     ("name", "changed"),
     ("mode", "bypass"),
     ("rules", "{}"),
     ("call", "ls"),
-    ("ask_every_time", "true"),
     ("email", "invited@example.org"),
     ("role", "admin"),
     ("password", "another password"),
