@@ -97,7 +97,9 @@ def response_events(call: ToolCall | None, call_id: str) -> list[Json]:
         case (name, str(text)):
             item = {"type": "custom_tool_call", "call_id": call_id, "name": name, "input": text}
         case (name, args):
+            namespace, _, name = name.rpartition(".")
             item = {"type": "function_call", "call_id": call_id, "name": name}
+            item["namespace"] = namespace or None
             item["arguments"] = json.dumps(args)
         case None:
             content = [{"type": "output_text", "text": "Done."}]

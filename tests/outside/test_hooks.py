@@ -11,6 +11,9 @@ import pytest
 from scripted_model import scripted_model
 from server import BINARY, NODE_MODULES, eventually
 
+# Started in the project, it serves the project's files.
+FILES_SERVER = {"command": str(NODE_MODULES / ".bin/mcp-server-filesystem"), "args": ["."]}
+
 
 class Harness:
     """What the harnesses share: a home, a project in it, and the hook."""
@@ -79,6 +82,10 @@ class ClaudeCode(Harness):
     def write(self, file):
         return "Write", {"file_path": str(self.project / file), "content": "hello"}
 
+    def mcp(self, tool, args):
+        self.put(".claude.json", json.dumps({"mcpServers": {"my_files": FILES_SERVER}}))
+        return f"mcp__my_files__{tool}", args
+
 
 class Codex(Harness):
     name = "codex"
@@ -105,6 +112,20 @@ class Codex(Harness):
 
     def write(self, file):
         return "apply_patch", f"*** Begin Patch\n*** Add File: {file}\n+hello\n*** End Patch\n"
+
+    def mcp(self, tool, args):
+        config = (
+            (self.home / ".codex/config.toml").read_text()
+            + f"""
+            [mcp_servers.my_files]
+            command = "{FILES_SERVER["command"]}"
+            args = ["."]
+            required = true
+            default_tools_approval_mode = "approve"
+        """
+        )
+        self.put(".codex/config.toml", config)
+        return f"mcp__my_files.{tool}", args
 
 
 class Gemini(Harness):
@@ -137,6 +158,12 @@ class Gemini(Harness):
 
     def write(self, file):
         return "write_file", {"file_path": file, "content": "hello"}
+
+    def mcp(self, tool, args):
+        settings = json.loads((self.home / ".gemini/settings.json").read_text())
+        settings["mcpServers"] = {"my_files": FILES_SERVER}
+        self.put(".gemini/settings.json", json.dumps(settings))
+        return f"mcp_my_files_{tool}", args
 
 
 @pytest.fixture(params=[ClaudeCode, Codex, Gemini], ids=lambda kind: kind.name)
@@ -180,6 +207,23 @@ def test_silence_blocks_with_the_link_and_a_later_turn_picks_the_yes_up(server, 
 
     server.answer(ask["id"])
     harness.start(harness.shell("touch a")).finish()
+    assert harness.has("a")
+
+
+def test_an_mcp_call_waits_for_its_server_to_be_enabled_and_then_for_itself(server, harness):
+    harness.install(server.agent(), wait=600)
+    args = {"path": str(harness.project / "a"), "content": "hello"}
+    harness.start(harness.mcp("write_file", args))
+
+    ask = server.next_ask()
+    assert (ask["kind"], ask["server"]) == ("mcp_server", "my_files")
+    server.answer(ask["id"])
+
+    ask = server.next_ask()
+    assert (ask["server"], ask["tool"], ask["args"]) == ("my_files", "write_file", args)
+    assert not harness.has("a")
+    server.answer(ask["id"])
+    harness.finish()
     assert harness.has("a")
 
 
