@@ -14,6 +14,7 @@ mod keys;
 mod listing;
 mod once;
 mod properties;
+mod releases;
 mod same_call;
 mod standing;
 mod taking_back;

@@ -1,5 +1,8 @@
 //! A database of a test's own: in PostgreSQL if `ASKFIRST_TEST_POSTGRES_URL` is set, else SQLite.
 
+use std::fs;
+use std::path::{Path, PathBuf};
+
 use askfirst::service::Location;
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use tempfile::TempDir;
@@ -32,6 +35,25 @@ impl Database {
             location: Location::Postgres(url.into()),
             directory,
             postgres: Some((server, name)),
+        }
+    }
+
+    /// Fills it from the file for its sort of database in `fixture`, and gives that file's path.
+    pub async fn load(&self, fixture: &Path) -> PathBuf {
+        match &self.location {
+            Location::Sqlite(path) => {
+                let file = fixture.join("sqlite.db");
+                fs::copy(&file, path).unwrap();
+                file
+            }
+            Location::Postgres(url) => {
+                let file = fixture.join("postgres.sql");
+                let dump = fs::read_to_string(&file).unwrap();
+                // A line that starts with a backslash is for psql, not for the server.
+                let sql: Vec<_> = dump.lines().filter(|it| !it.starts_with('\\')).collect();
+                execute(url, sql.join("\n")).await;
+                file
+            }
         }
     }
 

@@ -51,9 +51,18 @@ impl TestApp {
     }
 
     async fn without_people(configure: impl FnOnce(&mut Config)) -> Self {
-        let database = Arc::new(Database::fresh().await);
-        let millis = Arc::new(AtomicI64::new(Clock::System.now().0));
-        Self::serve(database, millis, any_port(), configure).await
+        Self::on(Database::fresh().await, Clock::System.now().0, configure).await
+    }
+
+    /// A server on `database`, with its clock at `millis`. Its `owner` is nobody.
+    pub async fn on(database: Database, millis: i64, configure: impl FnOnce(&mut Config)) -> Self {
+        Self::serve(
+            Arc::new(database),
+            Arc::new(AtomicI64::new(millis)),
+            any_port(),
+            configure,
+        )
+        .await
     }
 
     /// A second server on the same database, clock and settings.

@@ -1,0 +1,99 @@
+//! What a release stored opens, whole, in this one.
+
+use std::fs;
+use std::path::Path;
+
+use askfirst::domain::connection::{Credential, vault};
+use askfirst::domain::keys::Keyring;
+use askfirst::store::Store;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::support::{Browser, Caller, Database, PASSWORD, TestAgent, TestApp};
+
+/// What `tests/outside/make_fixture.py` wrote down beside the data.
+#[derive(Deserialize)]
+struct Facts {
+    secret: String,
+    public_url: String,
+    token: String,
+    key: String,
+    millis: i64,
+    /// A key, a path, and what it replied.
+    reads: Vec<(String, String, Value)>,
+    /// A call, and the status that it must get next.
+    calls: Vec<(Value, String)>,
+}
+
+/// Asserts that `now` says all that `then` did. It may have more fields, and other sentences.
+fn assert_holds(then: &Value, now: &Value, at: &str) {
+    match (then, now) {
+        (Value::Object(then), Value::Object(_)) => {
+            let is_wording = |name: &str| name.ends_with("summary") || name == "why";
+            for (name, value) in then.iter().filter(|(name, _)| !is_wording(name)) {
+                assert_holds(value, &now[name], &format!("{at}/{name}"));
+            }
+        }
+        (Value::Array(then), Value::Array(now)) if then.len() == now.len() => {
+            for (n, (then, now)) in then.iter().zip(now).enumerate() {
+                assert_holds(then, now, &format!("{at}/{n}"));
+            }
+        }
+        _ => assert_eq!(then, now, "{at}"),
+    }
+}
+
+async fn open_and_use(fixture: &Path) {
+    let database = Database::fresh().await;
+    let facts = fs::read(database.load(fixture).await.with_extension("json")).unwrap();
+    let facts: Facts = serde_json::from_slice(&facts).unwrap();
+    let keys = Keyring::parse(&facts.secret).unwrap();
+    let app = TestApp::on(database, facts.millis, |config| {
+        (config.keys, config.public_url) = (keys.clone(), facts.public_url.parse().unwrap());
+    })
+    .await;
+
+    for (key, path, then) in &facts.reads {
+        assert_holds(
+            then,
+            &Caller::new(&app.url, key).get(path).await.expect(200).json,
+            path,
+        );
+    }
+
+    let open = Caller::new(&app.url, &facts.token)
+        .get("/v1/asks?state=open&kind=shell")
+        .await;
+    let browser = Browser::new(&app.url);
+    browser.sign_in("member@example.org", PASSWORD).await;
+    let link = open.string("/asks/0/url");
+    browser
+        .open(&link)
+        .await
+        .assert_status(200)
+        .assert_shows("rm -r b");
+
+    let store = Store::open(&app.database.location).await.unwrap();
+    let connection = &store.connections(None).await.unwrap()[0];
+    let credential: Credential =
+        vault::open(&keys, &connection.binding(), &connection.credential).unwrap();
+    assert_eq!(credential.secret.unwrap().0, "the-shops-key");
+
+    let agent = TestAgent {
+        id: String::new(),
+        caller: Caller::new(&app.url, &facts.key),
+    };
+    for (call, status) in &facts.calls {
+        agent.calls(call).await.is(status);
+    }
+}
+
+#[tokio::test]
+async fn every_releases_data_opens_and_goes_on_working() {
+    let fixtures = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures")).unwrap();
+    let releases: Vec<_> = fixtures.map(|it| it.unwrap().path()).collect();
+    assert!(!releases.is_empty());
+    for release in releases {
+        open_and_use(&release).await;
+    }
+}
