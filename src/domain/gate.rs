@@ -3,12 +3,12 @@
 use super::agent::Mode;
 use super::answer::{Answer, Choice};
 use super::ask::{AskState, Cause};
-use super::call::{Badge, Kind};
+use super::call::{Badge, Call, Kind};
 use super::examined::Examined;
 use super::json::Json;
 use super::outcome::{Outcome, Stage, Status};
 use super::policy::{Hit, Policy, ServerTrust};
-use super::shell::{Analysis, Part};
+use super::shell::{Analysis, Floor, Part};
 use super::time::Timestamp;
 
 /// What is on record about this very call.
@@ -59,6 +59,13 @@ pub fn decide<'a>(
     if let Some(denial) = policy.denial(examined, now) {
         return match waiting.filter(|answer| answer.decision == Choice::Decline) {
             Some(own_no) => Decision::PickUp(own_no),
+            None if examined
+                .shell
+                .as_ref()
+                .is_some_and(Analysis::hides_a_program) =>
+            {
+                Outcome::denied_unseen(denial).into()
+            }
             None => Outcome::denied(denial).into(),
         };
     }
@@ -69,8 +76,8 @@ pub fn decide<'a>(
         return Decision::EnableServer(server);
     }
     if let Some(answer) = waiting {
-        return match refuse_edit(examined, answer.args.as_ref(), policy, now) {
-            Some(refusal) => refusal.into(),
+        return match bar_to_edit(call, answer.args.as_ref(), policy, now) {
+            Some(bar) => Outcome::from(bar).into(),
             None => Decision::PickUp(answer),
         };
     }
@@ -125,28 +132,44 @@ pub fn still_goes(given: &Outcome, examined: &Examined, policy: &Policy, now: Ti
         Decision::Ask(_) | Decision::Rate => judged,
         Decision::EnableServer(_) | Decision::PickUp(_) | Decision::Wait => false,
     };
-    passes && refuse_edit(examined, given.edited_args.as_ref(), policy, now).is_none()
+    passes && bar_to_edit(&examined.call, given.edited_args.as_ref(), policy, now).is_none()
 }
 
-/// The floor's or a deny entry's refusal of the call, if there is one.
-fn refuse(examined: &Examined, policy: &Policy, now: Timestamp) -> Option<Outcome> {
-    let floor = examined.shell.as_ref().and_then(Analysis::floor);
-    floor
-        .map(Outcome::floored)
-        .or_else(|| policy.denial(examined, now).map(Outcome::denied))
+/// Why a call cannot go as a person edited it. `Display` is a clause.
+#[derive(Debug, Clone, Copy, thiserror::Error)]
+pub enum Bar<'a> {
+    #[error("{0}")]
+    Floor(Floor),
+    #[error("a rule or standing answer declines {}", .0.entry())]
+    Denial(Hit<'a>),
+    #[error("the edited arguments cannot be read")]
+    Unreadable,
 }
 
-/// The same, for the call as a person edited it, if one did.
-pub fn refuse_edit(
-    examined: &Examined,
-    edited: Option<&Json>,
-    policy: &Policy,
-    now: Timestamp,
-) -> Option<Outcome> {
-    match examined.call.with_args(edited?) {
-        Ok(edited) => refuse(&Examined::new(edited), policy, now),
-        Err(_) => Some(Outcome::closed(None, "its edited arguments cannot be read")),
+impl From<Bar<'_>> for Outcome {
+    fn from(bar: Bar<'_>) -> Self {
+        match bar {
+            Bar::Floor(floor) => Self::floored(floor),
+            Bar::Denial(hit) => Self::denied(hit),
+            Bar::Unreadable => Self::closed(None, &bar.to_string()),
+        }
     }
+}
+
+/// What stops `call` with the `edited` arguments, if it was edited and anything does.
+pub fn bar_to_edit<'a>(
+    call: &Call,
+    edited: Option<&Json>,
+    policy: &'a Policy,
+    now: Timestamp,
+) -> Option<Bar<'a>> {
+    let Ok(edited) = call.with_args(edited?).map(Examined::new) else {
+        return Some(Bar::Unreadable);
+    };
+    let floor = edited.shell.as_ref().and_then(Analysis::floor);
+    floor
+        .map(Bar::Floor)
+        .or_else(|| policy.denial(&edited, now).map(Bar::Denial))
 }
 
 fn is_read(examined: &Examined, policy: &Policy, now: Timestamp) -> bool {

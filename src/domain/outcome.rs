@@ -115,6 +115,16 @@ impl Outcome {
         )
     }
 
+    /// The same, for a command that counts as a match because it hides a program's name.
+    pub fn denied_unseen(hit: Hit<'_>) -> Self {
+        let mut outcome = Self::denied(hit);
+        outcome.message.push_str(
+            "\nA command whose program cannot be told counts as a match. If this one is something \
+             else, send it again with each program's name spelled out.",
+        );
+        outcome
+    }
+
     fn declined(by: DecidedBy, note: Option<String>) -> Self {
         let mut message = match (by.stage, &by.entry) {
             (Stage::Rule, Some(entry)) => {

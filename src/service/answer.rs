@@ -4,7 +4,6 @@ use super::locked::Locked;
 use super::{Caller, Error, Result, Service, Shown};
 use crate::domain::answer::{Answer, Choice, Draft, Scope};
 use crate::domain::ask::{Ask, AskState, CloseReason};
-use crate::domain::examined::Examined;
 use crate::domain::gate;
 use crate::domain::id::AskId;
 use crate::domain::offers::Offers;
@@ -117,18 +116,10 @@ impl Locked {
                 .check_command(&command)
                 .map_err(|it| it.inside("args"))?;
         }
-        match gate::refuse_edit(
-            &Examined::new(ask.call.clone()),
-            Some(args),
-            &self.policy,
-            self.now,
-        ) {
-            Some(refusal) => Err(Error::invalid(
+        match gate::bar_to_edit(&ask.call, Some(args), &self.policy, self.now) {
+            Some(bar) => Err(Error::invalid(
                 "args",
-                format!(
-                    "would not go as edited. {}",
-                    first_sentence(&refusal.message)
-                ),
+                format!("would not go as edited: {bar}"),
             )),
             None => Ok(()),
         }
@@ -185,11 +176,4 @@ impl Locked {
             None => Ok(()),
         }
     }
-}
-
-/// The part of an agent's message that says why, without the advice that follows it.
-fn first_sentence(message: &str) -> &str {
-    message
-        .split_once(". Do not")
-        .map_or(message, |(why, _)| why)
 }

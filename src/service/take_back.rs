@@ -142,8 +142,8 @@ impl Locked {
             let is_void = |answer: &Answer| match answer.decision {
                 Choice::Approve => {
                     denial.is_some()
-                        || gate::refuse_edit(
-                            &examined,
+                        || gate::bar_to_edit(
+                            &examined.call,
                             answer.args.as_ref(),
                             &self.policy,
                             self.now,
