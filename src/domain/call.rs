@@ -211,7 +211,7 @@ impl Call {
                 format!("acquire a tool against {}", named(connection))
             }
             Action::Connect(proposal) => format!("connect {}", proposal.name),
-            Action::Credential { connection, .. } if facts.is_some_and(|facts| facts.oauth) => {
+            Action::Credential { connection, .. } if self.needs_sign_in() => {
                 format!("reconnect {}", named(connection))
             }
             Action::Credential { connection, .. } => {

@@ -69,6 +69,16 @@ pub fn normal(text: &str) -> Option<String> {
     Some(host.to_string()).filter(|host| !host.contains('*'))
 }
 
+/// Whether `url` leads to the machine that opens it.
+pub fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
+        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
+        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
+        None => false,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

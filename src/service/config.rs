@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use url::{Host, Url};
+use url::Url;
 
 use crate::domain::authority::Authority;
 use crate::domain::keys::Keyring;
@@ -58,12 +58,7 @@ impl PublicUrl {
 
     /// Whether only this machine can open it.
     pub fn is_loopback(&self) -> bool {
-        match self.0.host() {
-            Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-            Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-            Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-            None => false,
-        }
+        crate::domain::hosts::is_loopback(&self.0)
     }
 }
 

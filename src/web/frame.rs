@@ -11,11 +11,14 @@ use super::reply::Notice;
 use super::words::Time;
 use crate::domain::keys::{Secret, hmac};
 use crate::domain::time::Timestamp;
+use crate::service::PublicUrl;
 
 #[derive(Clone)]
 pub struct Frame {
     /// What every address on the page starts with: empty, or the path of `--public-url`.
     pub base: String,
+    /// For an address that is used outside these pages.
+    pub public_url: PublicUrl,
     /// The request's path and query, from the site's root.
     pub here: String,
     pub now: Timestamp,

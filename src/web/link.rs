@@ -8,14 +8,17 @@ use axum::routing::{get, post};
 
 use super::card::form::{self, FORM};
 use super::card::{Card, Fate, Place};
+use super::connections::{leave_for_vendor, read_credential};
 use super::pending::answer_each_once;
 use super::site::Site;
 use super::words::count;
 use super::{Fields, Frame, Message, Path, Posted, Reply, Stop, Typed, Visitor};
+use crate::domain::answer::Choice;
 use crate::domain::ask::{AskState, CloseReason};
 use crate::domain::id::AskId;
 use crate::domain::link::without_trailing_marks;
 use crate::domain::person::Person;
+use crate::service::connections::Purpose;
 use crate::service::{Answered, Caller, Error, Related, Service, Shown};
 
 const NOTHING_HAPPENED: &str = "Nothing has been approved or declined by opening it.";
@@ -160,6 +163,21 @@ async fn answer(State(service): State<Service>, Path(id): Path<String>, posted: 
     ) {
         (Some(refusal), _) => Err(refusal.into()),
         (None, Err(invalid)) => Err(invalid.into()),
+        (None, Ok(request))
+            if request.decision == Choice::Approve && shown.ask.call.needs_sign_in() =>
+        {
+            let purpose = Purpose::Approve {
+                ask: shown.ask.id,
+                note: request.note,
+            };
+            match service
+                .begin_sign_in(&person, purpose, &read_credential(&fields))
+                .await
+            {
+                Ok(url) => return leave_for_vendor(&frame, &url),
+                Err(error) => Err(error),
+            }
+        }
         (None, Ok(request)) => service.answer(&person, shown.ask.id, request).await,
     };
     match answered {
@@ -195,12 +213,15 @@ async fn after_answering(
                 let (agent, wish) = (&answered.shown.agent_name, ask.call.headline());
                 frame.redirect_saying(&list, format!("{word}: {agent} asked to {wish}. {notice}"))
             }
-            None => {
-                let done = if answered.was_awaited { "awaited" } else { "1" };
-                frame.redirect_saying(&format!("/pending/{}?done={done}", ask.id), notice)
-            }
+            None => frame.redirect_saying(&done_path(answered), notice),
         },
     )
+}
+
+/// The page that says Done.
+pub fn done_path(answered: &Answered) -> String {
+    let done = if answered.was_awaited { "awaited" } else { "1" };
+    format!("/pending/{}?done={done}", answered.shown.ask.id)
 }
 
 async fn undo(State(service): State<Service>, Path(id): Path<String>, posted: Posted) -> Reply {

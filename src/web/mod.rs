@@ -8,6 +8,7 @@ mod agents;
 mod assets;
 mod card;
 mod channels;
+mod connections;
 mod extract;
 mod form;
 mod frame;
@@ -20,6 +21,7 @@ mod reply;
 mod settings;
 mod sign_in;
 mod site;
+mod toolbox;
 mod visit;
 mod words;
 
@@ -43,6 +45,8 @@ pub fn router(service: &Service) -> Router<Service> {
         .merge(link::routes())
         .merge(pending::routes())
         .merge(agents::routes())
+        .merge(connections::routes())
+        .merge(toolbox::routes())
         .merge(activity::routes())
         .merge(settings::routes())
         .merge(channels::routes())

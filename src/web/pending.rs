@@ -194,7 +194,9 @@ pub async fn answer_each_once(
         match service.answer(person, id, request).await {
             Ok(_) => tally.answered += 1,
             Err(Error::Refused(_)) => tally.too_late += 1,
-            Err(Error::Invalid(_)) => tally.left_open += 1,
+            Err(Error::Invalid(_) | Error::Forbidden(_) | Error::Conflict(_)) => {
+                tally.left_open += 1
+            }
             Err(error) => return Err(error),
         }
     }

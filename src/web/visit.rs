@@ -79,6 +79,7 @@ impl Visit {
         let notice = cookie(request.headers(), NOTICE_COOKIE);
         let frame = Frame {
             base: site.base.clone(),
+            public_url: service.config.public_url.clone(),
             here: request
                 .uri()
                 .path_and_query()

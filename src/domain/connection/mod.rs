@@ -12,6 +12,8 @@ pub use self::auth::{Auth, ClientAuth, Scheme, TokenEndpoint};
 pub use self::blank::{BLANK, Blanker};
 pub use self::credential::{Credential, Tokens};
 use super::authority::Authority;
+use super::call::{Action, Call};
+use super::hosts;
 use super::id::{AskId, ConnectionId, PersonId};
 use super::input::{self, Invalid};
 use super::json::Json;
@@ -78,8 +80,7 @@ pub struct ConnectionFacts {
     pub name: String,
     pub hosts: Vec<String>,
     pub auth: Auth,
-    /// The credential comes from signing in at the vendor, not from a form.
-    pub oauth: bool,
+
     /// What a yes makes askfirst send, for a tool of the toolbox.
     pub request: Option<VendorRequest>,
     /// askfirst asks for the credential, having seen the vendor refuse it.
@@ -87,6 +88,13 @@ pub struct ConnectionFacts {
 }
 
 impl Proposal {
+    /// Whether the credential would cross a network in the clear.
+    pub fn is_unencrypted(&self) -> bool {
+        let is_exposed = |(_, url): (_, &Url)| url.scheme() == "http" && !hosts::is_loopback(url);
+        self.check()
+            .is_ok_and(|spec| spec.auth != Auth::None && spec.endpoints().any(is_exposed))
+    }
+
     pub fn check(&self) -> Result<Spec, Invalid> {
         if !(1..=MAX_HOSTS).contains(&self.hosts.len()) {
             let problem = format!("must list from 1 to {MAX_HOSTS} hosts");
@@ -124,7 +132,33 @@ impl Proposal {
     }
 }
 
+impl Call {
+    /// How the vendor takes its credential, if a yes to this call must bring one.
+    pub fn auth_to_enter(&self) -> Option<Auth> {
+        match &self.action {
+            Action::Connect(proposal) => Auth::read(&proposal.auth).ok(),
+            Action::Credential { .. } => Some(self.connection.as_ref()?.auth.clone()),
+            _ => None,
+        }
+    }
+
+    /// Whether a yes to this call is given by signing in at the vendor.
+    pub fn needs_sign_in(&self) -> bool {
+        matches!(self.auth_to_enter(), Some(Auth::Oauth2 { .. }))
+    }
+
+    /// What a yes makes askfirst send, if this is a run of a toolbox tool.
+    pub fn vendor_request(&self) -> Option<&VendorRequest> {
+        self.connection.as_ref()?.request.as_ref()
+    }
+}
+
 impl Spec {
+    /// The base URL, with no final slash.
+    pub fn base(&self) -> &str {
+        self.base_url.as_str().trim_end_matches('/')
+    }
+
     /// Every address that the credential goes to, with the field that gave it.
     pub fn endpoints(&self) -> impl Iterator<Item = (&'static str, &Url)> {
         let token = self.auth.token_endpoint();
@@ -148,7 +182,7 @@ impl Spec {
             vendor: self.vendor.clone(),
             name: self.name.clone(),
             hosts: self.hosts.clone(),
-            base_url: self.base_url.as_str().trim_end_matches('/').to_owned(),
+            base_url: self.base().to_owned(),
             auth: Json::of(&self.auth).expect("a scheme's fields are plain text"),
         }
     }
@@ -162,7 +196,7 @@ impl Connection {
             name: self.spec.name.clone(),
             hosts: self.spec.hosts.clone(),
             auth: self.spec.auth.clone(),
-            oauth: self.spec.auth.scheme() == Scheme::Oauth2,
+
             request: None,
             refusal_seen: false,
         }

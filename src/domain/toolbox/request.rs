@@ -90,6 +90,13 @@ pub struct VendorRequest {
     pub encoding: Encoding,
 }
 
+impl VendorRequest {
+    /// Its method and URL.
+    pub fn line(&self) -> String {
+        format!("{} {}", self.method, self.url)
+    }
+}
+
 /// Arguments must reach no log.
 impl std::fmt::Debug for VendorRequest {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {

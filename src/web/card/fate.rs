@@ -66,6 +66,13 @@ pub fn meaning(ask: &Ask, answer: &Answer) -> String {
     };
     let reach = match (answer.scope, entry, &answer.decided_by.entry) {
         (_, _, Some(denial)) => format!("It follows from a no for {denial}."),
+        (Scope::Always, ..) if ask.call.kind() == Kind::Acquire => {
+            "The agent may read this connection and publish tools against it, until it is revoked."
+                .into()
+        }
+        _ if answer.decision == Choice::Approve && ask.call.auth_to_enter().is_some() => {
+            "askfirst holds the credential, and the agent does not get it.".into()
+        }
         (Scope::Session, Some(entry), _) => {
             format!("In this session, the {noun} stands for {entry}, until it is withdrawn.")
         }

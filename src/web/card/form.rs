@@ -8,6 +8,7 @@ use crate::domain::call::{Action, Call, ShellCall};
 use crate::domain::input::{Invalid, required};
 use crate::domain::json::Json;
 use crate::web::Fields;
+use crate::web::connections::read_credential;
 use crate::wire::AnswerRequest;
 
 pub const FORM: &str = "answer";
@@ -54,6 +55,7 @@ pub fn read(fields: &Fields, call: &Call) -> Result<AnswerRequest, Invalid> {
             None
         },
         answer: answer(fields, call),
+        credential: call.auth_to_enter().map(|_| read_credential(fields)),
         ..AnswerRequest::new(decision)
     })
 }

@@ -10,17 +10,19 @@ mod text;
 use askama::Template;
 use askama::filters::{HtmlSafe, HtmlSafeOutput};
 
-pub use self::arguments::Arguments;
+pub use self::arguments::{Arguments, indented};
 pub use self::fate::Fate;
 use self::fate::meaning;
 use self::form::FORM;
 use self::reach::Reach;
 pub use self::text::{Marked, Text};
+use super::connections::Entry;
 use super::words::count;
 use super::{Frame, Typed};
-use crate::domain::answer::Scope;
+use crate::domain::answer::{Choice, Scope};
 use crate::domain::ask::{Ask, Cause};
 use crate::domain::call::{Action, Badge, Kind};
+use crate::domain::connection::Auth;
 use crate::domain::hosts::NamedHosts;
 use crate::domain::rating::Risk;
 use crate::service::{Related, Shown};
@@ -74,7 +76,8 @@ impl Card<'_> {
     }
 
     fn closes(&self) -> bool {
-        matches!(self.place, Place::Alone { closes: true, .. })
+        // Signing in at a vendor needs the tab.
+        matches!(self.place, Place::Alone { closes: true, .. }) && !self.ask().call.needs_sign_in()
     }
 
     /// The list to go back to after answering.
@@ -95,6 +98,7 @@ impl Card<'_> {
             Kind::Question => "Send answer",
             Kind::McpServer => "Enable",
             Kind::Connect => "Connect",
+            Kind::Credential if self.ask().call.needs_sign_in() => "Reconnect",
             Kind::Credential => "Save credential",
         }
     }
@@ -108,6 +112,16 @@ impl Card<'_> {
             (_, Some(Risk::Catastrophic | Risk::Attack)) => Some(("bad", "alert")),
             _ => Some(("warn", "alert")),
         }
+    }
+
+    /// A credential that has replaced another cannot be taken back.
+    fn can_undo(&self) -> bool {
+        let call = &self.ask().call;
+        let replaces = call.connection.is_some() && call.auth_to_enter().is_some();
+        self.ask()
+            .state
+            .waiting()
+            .is_some_and(|it| it.decision == Choice::Decline || !replaces)
     }
 
     fn has_switch(&self) -> bool {

@@ -1,0 +1,83 @@
+//! The fields in which a person enters a credential, on a card or on a page.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+
+use crate::domain::call::{Action, Call};
+use crate::domain::connection::{Auth, Scheme};
+use crate::domain::keys::Secret;
+use crate::service::connections::CALLBACK_PATH;
+use crate::web::{Fields, Frame, Typed};
+use crate::wire::CredentialInput;
+
+/// A secret that was typed is never written back into the page.
+#[derive(Template)]
+#[template(path = "connections/entry.html")]
+pub struct Entry<'a> {
+    frame: &'a Frame,
+    pub scheme: Scheme,
+    username: String,
+    /// A credential is stored already, so what is left blank can stay.
+    renews: bool,
+}
+
+impl HtmlSafe for Entry<'_> {}
+
+impl<'a> Entry<'a> {
+    pub fn new(frame: &'a Frame, scheme: Scheme, username: &str) -> Self {
+        Self {
+            frame,
+            scheme,
+            username: username.to_owned(),
+            renews: false,
+        }
+    }
+
+    pub fn renewing(frame: &'a Frame, auth: &Auth, username: &str) -> Self {
+        Self {
+            renews: true,
+            ..Self::new(frame, auth.scheme(), username)
+        }
+    }
+
+    /// The fields of the form `form` on a card, if a yes to `call` takes a credential.
+    pub fn of_call(frame: &'a Frame, call: &Call, typed: &Typed, form: &str) -> Option<Self> {
+        let auth = call.auth_to_enter()?;
+        Some(match call.action {
+            Action::Connect(_) => {
+                let username = typed.text(form, "username", auth.username().unwrap_or_default());
+                Self::new(frame, auth.scheme(), username)
+            }
+            _ => Self::renewing(frame, &auth, typed.text(form, "username", "")),
+        })
+    }
+
+    fn username_label(&self) -> Option<&'static str> {
+        match self.scheme {
+            Scheme::Basic => Some("User name"),
+            Scheme::Oauth2 | Scheme::ClientCredentials => Some("Client id"),
+            Scheme::None | Scheme::Bearer | Scheme::Header | Scheme::Query => None,
+        }
+    }
+
+    fn secret_label(&self) -> &'static str {
+        match self.scheme {
+            Scheme::Basic => "Password",
+            Scheme::Oauth2 | Scheme::ClientCredentials => "Client secret",
+            Scheme::Bearer => "Token or API key",
+            Scheme::None | Scheme::Header | Scheme::Query => "API key",
+        }
+    }
+
+    fn redirect_uri(&self) -> String {
+        self.frame.public_url.absolute(CALLBACK_PATH)
+    }
+}
+
+pub fn read_credential(fields: &Fields) -> CredentialInput {
+    CredentialInput {
+        secret: Secret(fields.text("secret").to_owned()),
+        username: fields.filled("username").map(str::to_owned),
+        tokens: None,
+    }
+}

@@ -1,0 +1,153 @@
+//! Connections: the list, one connection, and the forms that add, renew and revoke.
+
+mod add;
+mod entry;
+mod sign_in;
+
+use askama::Template;
+use axum::Router;
+use axum::extract::State;
+use axum::routing::{get, post};
+
+pub use self::entry::{Entry, read_credential};
+pub use self::sign_in::leave_for_vendor;
+use super::card::Marked;
+use super::{Frame, Path, Posted, Reply, Typed, Visitor, render};
+use crate::domain::connection::{Auth, Connection, Scheme};
+use crate::domain::id::ConnectionId;
+use crate::domain::person::Person;
+use crate::domain::standing::Standing;
+use crate::domain::toolbox::Tool;
+use crate::service::connections::{CALLBACK_PATH, Purpose};
+use crate::service::{Caller, Service};
+use crate::wire::ConnectionView;
+
+const FORM: &str = "credential";
+
+pub fn routes() -> Router<Service> {
+    Router::new()
+        .route("/connections", get(list))
+        .route("/connections/new", get(add::show).post(add::submit))
+        .route("/connections/{id}", get(show))
+        .route("/connections/{id}/credential", post(renew))
+        .route("/connections/{id}/revoke", post(revoke))
+        .route(CALLBACK_PATH, get(sign_in::come_back))
+}
+
+#[derive(Template)]
+#[template(path = "connections/list.html")]
+struct ListPage<'a> {
+    frame: &'a Frame,
+    connections: Vec<ConnectionView>,
+}
+
+#[derive(Template)]
+#[template(path = "connections/connection.html")]
+struct ConnectionPage<'a> {
+    frame: &'a Frame,
+    typed: &'a Typed,
+    connection: &'a Connection,
+    tools: Vec<Tool>,
+    acquirers: Vec<(String, Standing)>,
+}
+
+async fn list(State(service): State<Service>, Visitor { person, frame, .. }: Visitor) -> Reply {
+    let connections = service.connections(&Caller::Person(person)).await?;
+    render(&ListPage {
+        frame: &frame,
+        connections,
+    })
+}
+
+async fn page(
+    service: &Service,
+    person: &Person,
+    frame: &Frame,
+    id: ConnectionId,
+    typed: &Typed,
+) -> Reply {
+    let connection = &service.connection(person, id).await?;
+    let tools = service
+        .tools(&Caller::Person(person.clone()))
+        .await?
+        .into_iter();
+    let own = tools.filter(|(_, of)| of.as_ref().is_some_and(|of| of.id == id));
+    let tools = own.map(|(tool, _)| tool).collect();
+    let acquirers = service.acquirers(connection).await?;
+    typed.render(&ConnectionPage {
+        frame,
+        typed,
+        connection,
+        tools,
+        acquirers,
+    })
+}
+
+async fn show(
+    State(service): State<Service>,
+    visitor: Visitor,
+    Path(id): Path<ConnectionId>,
+) -> Reply {
+    page(
+        &service,
+        &visitor.person,
+        &visitor.frame,
+        id,
+        &Typed::default(),
+    )
+    .await
+}
+
+/// Leads to the connection's page, now that it has a credential.
+fn saved(frame: &Frame, connection: &Connection) -> axum::response::Response {
+    frame.redirect_saying(
+        &format!("/connections/{}", connection.id),
+        format!("Saved. {} is connected.", connection.spec.name),
+    )
+}
+
+async fn renew(
+    State(service): State<Service>,
+    Path(id): Path<ConnectionId>,
+    posted: Posted,
+) -> Reply {
+    let Posted {
+        person,
+        frame,
+        fields,
+    } = posted;
+    let credential = read_credential(&fields);
+    let error = match service.connection(&person, id).await?.spec.auth.scheme() {
+        Scheme::Oauth2 => match service
+            .begin_sign_in(&person, Purpose::Renew(id), &credential)
+            .await
+        {
+            Ok(url) => return leave_for_vendor(&frame, &url),
+            Err(error) => error,
+        },
+        _ => match service.renew_credential(&person, id, credential).await {
+            Ok(connection) => return Ok(saved(&frame, &connection)),
+            Err(error) => error,
+        },
+    };
+    page(
+        &service,
+        &person,
+        &frame,
+        id,
+        &Typed::refused(FORM, fields, error)?,
+    )
+    .await
+}
+
+async fn revoke(
+    State(service): State<Service>,
+    Path(id): Path<ConnectionId>,
+    posted: Posted,
+) -> Reply {
+    let name = service.connection(&posted.person, id).await?.spec.name;
+    service.revoke(&posted.person, id).await?;
+    let notice =
+        format!("{name} is revoked: its credential is deleted, and its tools no longer run.");
+    Ok(posted.frame.redirect_saying("/connections", notice))
+}
