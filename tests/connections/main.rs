@@ -2,6 +2,7 @@
 
 mod connecting;
 mod mock;
+mod pages;
 mod revoking;
 mod running;
 mod scene;

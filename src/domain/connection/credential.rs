@@ -105,7 +105,12 @@ impl Credential {
     pub fn secrets(&self) -> impl Iterator<Item = Secret> {
         let tokens = self.tokens.clone();
         let (access, refresh) = tokens.map(|it| (it.access, it.refresh)).unzip();
-        [self.secret.clone(), self.basic(), access, refresh.flatten()]
+        // Some vendors take the key as the user name, with a password such as `X`.
+        let secret = match (&self.username, &self.secret) {
+            (Some(key), Some(filler)) if filler.0.len() == 1 => Some(Secret(key.clone())),
+            (_, secret) => secret.clone(),
+        };
+        [secret, self.basic(), access, refresh.flatten()]
             .into_iter()
             .flatten()
     }
@@ -155,6 +160,13 @@ mod tests {
         let credential = entered(&auth, " clé à molette ", Some(" me ")).unwrap();
         assert_eq!(credential.username.as_deref(), Some("me"));
         assert_eq!(credential.secret.unwrap().0, "clé à molette");
+    }
+
+    #[test]
+    fn a_key_that_is_sent_as_the_user_name_is_the_secret() {
+        let credential = entered(&Auth::Basic { username: None }, "X", Some("sk-12")).unwrap();
+        let secrets: Vec<_> = credential.secrets().map(|it| it.0).collect();
+        assert_eq!(secrets, ["sk-12", "c2stMTI6WA=="]);
     }
 
     #[test]

@@ -91,6 +91,11 @@ pub struct VendorRequest {
 }
 
 impl VendorRequest {
+    /// The bytes of its URL and body.
+    pub fn size(&self) -> usize {
+        self.url.as_str().len() + self.body.as_ref().map_or(0, String::len)
+    }
+
     /// Its method and URL.
     pub fn line(&self) -> String {
         format!("{} {}", self.method, self.url)

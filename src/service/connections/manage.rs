@@ -8,7 +8,7 @@ use crate::domain::connection::{Connection, Credential, Scheme, Spec};
 use crate::domain::event::Event;
 use crate::domain::id::{AskId, ConnectionId, PersonId};
 use crate::domain::person::Person;
-use crate::store::{Among, ConnectionRow, Tx};
+use crate::store::{Among, ConnectionRow, Db, Tx};
 use crate::wire::{AnswerRequest, CredentialInput};
 
 /// A credential as it arrives.
@@ -33,7 +33,10 @@ impl Service {
             ask: None,
         };
         self.store
-            .write(move |tx| async move { service.enter(&tx, owner, spec, entered).await })
+            .write(move |tx| async move {
+                check_unconnected(&tx, owner, &spec).await?;
+                service.enter(&tx, owner, spec, entered).await
+            })
             .await
     }
 
@@ -205,5 +208,16 @@ impl Service {
             }
         }
         Ok(())
+    }
+}
+
+/// Adding a connection must not put another account's credential under an existing one's approvals.
+pub(super) async fn check_unconnected(db: &Db, owner: PersonId, spec: &Spec) -> Result<()> {
+    match db.connection_to(owner, &spec.vendor).await? {
+        None => Ok(()),
+        Some(_) => Err(Error::Conflict(format!(
+            "You already have a connection called {}. Renew its credential, or choose another short name.",
+            spec.vendor
+        ))),
     }
 }

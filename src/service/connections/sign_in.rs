@@ -7,6 +7,7 @@ use url::Url;
 
 use super::super::Answered;
 use super::asks::check_entitled;
+use super::manage::check_unconnected;
 use super::{Error, Result, Service, connected};
 use crate::domain::answer::Choice;
 use crate::domain::call::Action;
@@ -190,7 +191,10 @@ impl Service {
     /// Whose connection the token would be for, and what that connection is.
     async fn target_of(&self, person: &Person, purpose: &Purpose) -> Result<(PersonId, Spec)> {
         let ask = match purpose {
-            Purpose::Add(spec) => return Ok((person.id, Spec::clone(spec))),
+            Purpose::Add(spec) => {
+                check_unconnected(&self.store, person.id, spec).await?;
+                return Ok((person.id, Spec::clone(spec)));
+            }
             Purpose::Renew(id) => {
                 return self
                     .connection(person, *id)

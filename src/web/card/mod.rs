@@ -25,6 +25,7 @@ use crate::domain::call::{Action, Badge, Kind};
 use crate::domain::connection::Auth;
 use crate::domain::hosts::NamedHosts;
 use crate::domain::rating::Risk;
+use crate::domain::toolbox::VendorRequest;
 use crate::service::{Related, Shown};
 
 /// A call with larger arguments is shown only on a page of its own.
@@ -197,9 +198,10 @@ pub fn headline(shown: &Shown) -> HtmlSafeOutput<String> {
 }
 
 fn is_large(ask: &Ask) -> bool {
-    ask.call
-        .args()
-        .is_some_and(|args| args.text().len() > MAX_LISTED_BYTES)
+    let request = ask.call.vendor_request().map(VendorRequest::size);
+    let args = ask.call.args().map(|args| args.text().len());
+    args.max(request)
+        .is_some_and(|size| size > MAX_LISTED_BYTES)
 }
 
 fn has_own_reason(ask: &Ask) -> bool {
