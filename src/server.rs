@@ -1,24 +1,26 @@
 //! Puts the doors behind one listener.
 
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::Router;
-use axum::extract::{ConnectInfo, Request};
-use axum::response::IntoResponse;
+use axum::extract::{ConnectInfo, MatchedPath, Request};
+use axum::middleware::{Next, from_fn};
+use axum::response::{IntoResponse, Response};
+use futures_util::FutureExt;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 use tower_http::catch_panic::CatchPanicLayer;
 
+use crate::api::intake::Intake;
 use crate::service::{Error, Service};
 use crate::{aap, api, mcp, web};
 
-/// How long a client has to send a request's headers, and how long an idle connection is kept.
-const HEADER_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long requests in progress have to finish once shutdown has begun.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(10);
 const MAX_HEADER_BYTES: usize = 64 << 10;
@@ -27,7 +29,7 @@ const BACKLOG: u32 = 4096;
 
 /// Every route. Under a public URL with a path, they work whether or not the proxy strips it.
 pub fn router(service: &Service) -> Router {
-    let routes = Router::new()
+    let mut routes = Router::new()
         .merge(api::router())
         .merge(aap::router())
         .merge(mcp::http::router(api::router().with_state(service.clone())))
@@ -36,12 +38,30 @@ pub fn router(service: &Service) -> Router {
             Error::Internal(anyhow::anyhow!("a handler panicked")).into_response()
         }))
         .with_state(service.clone());
+    if tracing::enabled!(tracing::Level::DEBUG) {
+        routes = routes.layer(from_fn(log_request));
+    }
     match service.config.public_url.prefix() {
         "" => routes,
         prefix => Router::new()
             .nest_service(prefix, routes.clone())
             .fallback_service(routes),
     }
+}
+
+/// Logs the route's pattern and never the URL, which may hold a link's token.
+async fn log_request(request: Request, next: Next) -> Response {
+    let (method, start) = (request.method().clone(), Instant::now());
+    let route = request.extensions().get::<MatchedPath>().cloned();
+    let response = next.run(request).await;
+    tracing::debug!(
+        %method,
+        route = route.as_ref().map_or("unknown", MatchedPath::as_str),
+        status = response.status().as_u16(),
+        ms = start.elapsed().as_micros() as f64 / 1000.0,
+        "request"
+    );
+    response
 }
 
 pub fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
@@ -60,9 +80,11 @@ pub fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
 pub async fn run(listener: TcpListener, service: Service) {
     service.start();
     let (router, connections) = (router(&service), GracefulShutdown::new());
+    let limits = service.config.limits;
+    let intake = Intake::new(limits);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
-        .header_read_timeout(HEADER_TIMEOUT)
+        .header_read_timeout(limits.client_timeout)
         .max_buf_size(MAX_HEADER_BYTES);
     while let Some(accepted) = service
         .shutdown
@@ -78,13 +100,22 @@ pub async fn run(listener: TcpListener, service: Service) {
             }
         };
         let _ = stream.set_nodelay(true);
-        let router = router.clone();
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(limits.client_timeout));
+        let (router, intake) = (router.clone(), intake.clone());
         // When a client hangs up, hyper drops its handler, so that it picks nothing up.
         let handler = hyper::service::service_fn(move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo(peer));
-            router.clone().oneshot(request)
+            let ticket = intake.ticket();
+            request.extensions_mut().insert(ticket.clone());
+            router
+                .clone()
+                .oneshot(request)
+                .inspect(move |_| drop(ticket))
         });
-        tokio::spawn(connections.watch(http.serve_connection(TokioIo::new(stream), handler)));
+        tokio::spawn(
+            connections.watch(http.serve_connection(TokioIo::new(Box::pin(stream)), handler)),
+        );
     }
     drop(listener);
     let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.shutdown()).await;

@@ -18,7 +18,7 @@ fn open(site: &mut Site) -> Connection {
         .execute_batch(
             "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
              PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;
-             PRAGMA journal_size_limit = 16777216;
+             PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON;
              CREATE TEMP TABLE model AS SELECT * FROM asks WHERE state = 'picked_up' LIMIT 1;
              CREATE TEMP TABLE model_events AS
                  SELECT row_number() OVER (ORDER BY seq) AS step, * FROM events

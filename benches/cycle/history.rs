@@ -3,15 +3,13 @@
 use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
-use regex::Regex;
-use url::form_urlencoded::Serializer;
 
 use crate::Sizes;
 use crate::database::seed;
 use crate::footprint::time_to_ready;
 use crate::load::{OPEN_ASKS_PER_AGENT, Pair, Site};
 use crate::report::{Target, figure, judged, median, millis};
-use crate::rig::{Address, Client, OWNER, PASSWORD};
+use crate::rig::{Client, OWNER, PASSWORD};
 
 /// The past asks, and also the open asks, of the short history.
 const FEW: usize = 100;
@@ -69,8 +67,9 @@ impl Subject {
         }))
         .await;
         assert_eq!(site.open_asks().await, open as u64);
+        let signed_in = Client::sign_in(&site.server.address, OWNER, PASSWORD).await;
         Self {
-            browser: sign_in(&site.server.address).await,
+            browser: Client::with_cookies(&site.server.address, &signed_in.cookies),
             pair: pairs.swap_remove(0),
             site,
         }
@@ -87,27 +86,4 @@ impl Subject {
         }
         start.elapsed()
     }
-}
-
-/// Fills in the sign-in form, and gives a client that holds the session's cookie.
-async fn sign_in(server: &Address) -> Client {
-    let browser = |cookies: &[String]| {
-        Client::with_headers(server, format!("Cookie: {}\r\n", cookies.join("; ")))
-    };
-    let page = browser(&[]).must("GET /login", "").await;
-    let hidden = Regex::new(r#"type="hidden" name="([^"]+)" value="([^"]*)""#).unwrap();
-    let form = Serializer::new(String::new())
-        .extend_pairs(hidden.captures_iter(&page.body).map(|it| {
-            let (_, [name, value]) = it.extract();
-            (name, value)
-        }))
-        .extend_pairs([("email", OWNER), ("password", PASSWORD)])
-        .finish();
-    let content_type = "Content-Type: application/x-www-form-urlencoded\r\n";
-    let reply = browser(&page.cookies)
-        .send("POST /login", content_type, &form)
-        .await
-        .unwrap();
-    assert_eq!(reply.code, 303, "{reply:?}");
-    browser(&reply.cookies)
 }

@@ -1,23 +1,17 @@
 //! What handlers take. A handler's signature says who may call it, and every refusal is a problem.
 
-use std::time::Duration;
-
-use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::HeaderMap;
-use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH};
+use axum::http::header::AUTHORIZATION;
 use axum::http::request::Parts;
-use futures_util::StreamExt;
 use serde::de::DeserializeOwned;
 
+pub use super::intake::read_body;
 use crate::domain::agent::Agent;
 use crate::domain::input;
 use crate::domain::person::Person;
 use crate::service::{Caller, Error, Result, Service};
 use crate::wire::read_json;
-
-/// How long a client has to send a whole body.
-const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The key in `Authorization: Bearer …`.
 pub fn bearer(headers: &HeaderMap) -> Result<&str> {
@@ -75,41 +69,6 @@ impl<T: DeserializeOwned> FromRequest<Service> for Body<T> {
             &read_body(request, service.config.limits.body_bytes).await?,
         )?))
     }
-}
-
-/// Reads a whole body of at most `limit` bytes, from a client that keeps up.
-pub async fn read_body(request: Request, limit: usize) -> Result<Bytes> {
-    let length = request
-        .headers()
-        .get(CONTENT_LENGTH)
-        .and_then(|it| it.to_str().ok()?.parse::<usize>().ok());
-    // A client that is still sending may never read the refusal, so some excess is let through.
-    let patience = limit.saturating_mul(4).max(16 << 20);
-    if length.is_some_and(|length| length > patience) {
-        return Err(Error::TooLarge(limit));
-    }
-    let mut chunks = request.into_body().into_data_stream();
-    let read = async {
-        let (mut body, mut size) = (Vec::new(), 0_usize);
-        while size <= patience
-            && let Some(chunk) = chunks.next().await
-        {
-            let chunk =
-                chunk.map_err(|_| Error::Malformed("The body was cut short.".to_owned()))?;
-            size += chunk.len();
-            if size <= limit {
-                body.extend_from_slice(&chunk);
-            }
-        }
-        if size > limit {
-            Err(Error::TooLarge(limit))
-        } else {
-            Ok(body.into())
-        }
-    };
-    tokio::time::timeout(BODY_TIMEOUT, read)
-        .await
-        .unwrap_or(Err(Error::TooSlow))
 }
 
 /// The ids in a path. One that is not an id names nothing.

@@ -1,5 +1,6 @@
 //! The JSON routes and the events stream.
 
+pub mod activity;
 mod agents;
 mod approvals;
 mod asks;
@@ -8,6 +9,7 @@ mod connections;
 mod events;
 pub mod extract;
 mod health;
+pub mod intake;
 mod openapi;
 mod people;
 pub mod problem;
@@ -31,6 +33,7 @@ pub fn router() -> Router<Service> {
         .merge(toolbox::routes())
         .merge(channels::routes())
         .merge(people::routes())
+        .merge(activity::routes())
         .merge(health::routes())
         .split_for_parts();
     router

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod backup;
 mod client_args;
 mod data;
 mod demo;
@@ -29,6 +30,10 @@ enum Command {
     Demo(demo::Args),
     /// Add a person, set a password or print a personal token
     Person(person::Args),
+    /// Copy the database to a file, while the server runs or not
+    Backup(backup::BackupArgs),
+    /// Put a backup into an empty database
+    Restore(backup::RestoreArgs),
     /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
     Mcp(mcp::Args),
     /// Ask before running a command, and run it on a yes
@@ -55,6 +60,8 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Serve(args) => serve::run(*args),
         Command::Demo(args) => demo::run(args),
         Command::Person(args) => person::run(args),
+        Command::Backup(args) => backup::save(&args),
+        Command::Restore(args) => backup::restore(&args),
         Command::Mcp(args) => mcp::run(args),
         Command::Run(args) => run::run(&args),
         Command::Hook(args) => hook::run(args),

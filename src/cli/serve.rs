@@ -14,11 +14,12 @@ use crate::domain::authority::Authority;
 use crate::domain::input::trim;
 use crate::domain::json::MAX_DEPTH;
 use crate::domain::keys::Secret;
+use crate::domain::time::DAY;
 use crate::outbound::guard::Bounds;
 use crate::outbound::rater::{self, RaterConfig};
 use crate::outbound::vendor;
 use crate::server;
-use crate::service::{Clock, Config, Location, PublicUrl, Service};
+use crate::service::{Clock, Config, Location, MetricsAccess, PublicUrl, Service};
 use crate::wire::Limits;
 
 #[derive(Debug, clap::Args)]
@@ -51,6 +52,20 @@ pub struct Args {
         value_name = "HOST"
     )]
     allow_private_host: Vec<Authority>,
+    /// Remove an ask's arguments this many days after it has ended [default: keep them]
+    #[arg(long, env = "ASKFIRST_KEEP_ARGUMENTS_DAYS", value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
+    keep_arguments_days: Option<u32>,
+    /// A bearer token that may read /metrics and nothing else [default: only admins' tokens may]
+    #[arg(
+        long,
+        env = "ASKFIRST_METRICS_TOKEN",
+        hide_env_values = true,
+        value_name = "TOKEN"
+    )]
+    metrics_token: Option<String>,
+    /// Let anyone read /metrics
+    #[arg(long, env = "ASKFIRST_METRICS_PUBLIC", value_parser = clap::builder::BoolishValueParser::new())]
+    metrics_public: bool,
     #[command(flatten)]
     log: LogArgs,
     #[command(flatten)]
@@ -86,6 +101,14 @@ struct LimitArgs {
     /// The most failed sign-ins in a minute
     #[arg(long, env = "ASKFIRST_MAX_SIGN_IN_ATTEMPTS", default_value_t = Limits::DEFAULT.sign_in_attempts, value_name = "N")]
     max_sign_in_attempts: u32,
+    /// The most bytes of large request bodies that are in hand at once; more wait their turn
+    #[arg(long, env = "ASKFIRST_MAX_BUFFERED_BYTES", default_value_t = Limits::DEFAULT.buffered_bytes, value_name = "N",
+          value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
+    max_buffered_bytes: usize,
+    /// How long a client may take over its headers, or read nothing; a body may take twice this
+    #[arg(long, env = "ASKFIRST_MAX_CLIENT_SECONDS", default_value_t = Limits::DEFAULT.client_timeout.as_secs(), value_name = "N",
+          value_parser = clap::value_parser!(u64).range(1..=3600))]
+    max_client_seconds: u64,
     /// How long a vendor has to reply
     #[arg(long, env = "ASKFIRST_MAX_VENDOR_SECONDS", default_value_t = vendor::DEFAULT_BOUNDS.time.as_secs(), value_name = "N",
           value_parser = clap::value_parser!(u64).range(1..=3600))]
@@ -144,13 +167,22 @@ impl Args {
             command_bytes: self.limits.max_command_bytes,
             open_asks: self.limits.max_open_asks,
             sign_in_attempts: self.limits.max_sign_in_attempts,
+            buffered_bytes: self.limits.max_buffered_bytes,
+            client_timeout: Duration::from_secs(self.limits.max_client_seconds),
         };
         let private_hosts = self.allow_private_host.clone();
         let vendor_bounds = Bounds {
             time: Duration::from_secs(self.limits.max_vendor_seconds),
             bytes: self.limits.max_vendor_bytes,
         };
+        let metrics_access = match self.metrics_token.as_deref().map(trim) {
+            _ if self.metrics_public => MetricsAccess::Public,
+            None | Some("") => MetricsAccess::Admins,
+            Some(token) => MetricsAccess::Token(Secret(token.to_owned())),
+        };
         Ok(Config {
+            metrics_access,
+            keep_arguments: self.keep_arguments_days.map(|days| DAY * days),
             vendor_bounds,
             rater,
             limits,

@@ -59,6 +59,8 @@ pub enum Cause {
     /// This tool of the server is waiting.
     ServerNeeded(String),
     Rater(Escalation),
+    /// It is no longer known: it went with the arguments of an old ask.
+    Removed,
 }
 
 word_enum! {
@@ -313,6 +315,9 @@ impl Cause {
             Self::ProtectedFile(path) => {
                 format!("{path} holds settings, hooks or secrets, so it always asks.")
             }
+            Self::Removed => "The arguments of this ask, and what was written about them, have \
+                              been removed because of their age."
+                .to_owned(),
             Self::Objected => {
                 "A person declined or edited this same call within the last day.".to_owned()
             }

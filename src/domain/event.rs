@@ -70,6 +70,9 @@ pub struct Detail {
     /// The email address of who did it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
+    /// How long the ask had been open when it was answered.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waited_ms: Option<u64>,
     /// What askfirst did about the rater's verdict.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<RaterAction>,
@@ -107,7 +110,10 @@ impl Event {
             (AskState::Open, Kind::Question) => EventType::AskUserRequired,
             (AskState::Open, Kind::McpServer) => EventType::McpApprovalRequired,
             (AskState::Open, _) => EventType::PermissionRequired,
-            (AskState::Answered(_), _) => EventType::AskAnswered,
+            (AskState::Answered(_), _) => {
+                detail.waited_ms = at.since(ask.created_at).as_millis().try_into().ok();
+                EventType::AskAnswered
+            }
             (AskState::PickedUp { .. }, _) => EventType::AskPickedUp,
             (AskState::Expired, _) => EventType::AskExpired,
             (AskState::Closed { reason, .. }, _) => {

@@ -25,6 +25,7 @@ pub mod pass;
 pub mod person;
 pub mod policy;
 pub mod rating;
+mod retention;
 pub mod rules;
 pub mod secrets;
 pub mod shell;

@@ -17,6 +17,9 @@ impl Service {
         });
         self.spawn(Self::run_outbox);
         self.every(MINUTE, |service| async move { service.tidy().await });
+        self.every(MINUTE, |service| async move {
+            service.remove_old_arguments().await
+        });
     }
 
     /// Runs `work` until it ends or the server shuts down.

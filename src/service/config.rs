@@ -1,9 +1,11 @@
 //! What an operator sets.
 
 use std::str::FromStr;
+use std::time::Duration;
 
 use url::Url;
 
+use super::MetricsAccess;
 use crate::domain::authority::Authority;
 use crate::domain::keys::Keyring;
 use crate::outbound::guard::Bounds;
@@ -21,6 +23,9 @@ pub struct Config {
     pub vendor_bounds: Bounds,
     /// The hosts that vendors and channels may reach at a private address.
     pub private_hosts: Vec<Authority>,
+    pub metrics_access: MetricsAccess,
+    /// How long after an ask has ended its arguments are kept; for ever, if absent.
+    pub keep_arguments: Option<Duration>,
 }
 
 impl Config {
@@ -33,6 +38,8 @@ impl Config {
             rater: None,
             vendor_bounds: vendor::DEFAULT_BOUNDS,
             private_hosts: Vec::new(),
+            metrics_access: MetricsAccess::default(),
+            keep_arguments: None,
         }
     }
 }

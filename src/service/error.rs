@@ -27,7 +27,7 @@ pub enum Error {
         "This `connection` does not exist, or was revoked. Ask for it with the kind `connect`."
     )]
     NotConnected,
-    #[error("The request's body did not arrive in time.")]
+    #[error("The request's body did not arrive in time (the limit is twice --max-client-seconds).")]
     TooSlow,
     #[error("{0}")]
     Conflict(String),

@@ -27,6 +27,23 @@ impl Service {
         Ok(self.store.events(filter).await?)
     }
 
+    /// Every page of `filter`, oldest first, up to the latest event as of now.
+    pub async fn events_so_far(
+        &self,
+        mut filter: EventFilter,
+    ) -> Result<impl Stream<Item = Result<Vec<Logged>>> + use<>> {
+        filter.before = Some(self.last_event().await? + 1);
+        let next_page = |(service, mut filter): (Self, EventFilter)| async move {
+            let page = service.events(&filter).await?;
+            filter.after = page.last().map(|it| it.seq);
+            Ok((!page.is_empty()).then_some((page, (service, filter))))
+        };
+        Ok(futures_util::stream::try_unfold(
+            (self.clone(), filter),
+            next_page,
+        ))
+    }
+
     /// The number of the latest event.
     pub async fn last_event(&self) -> Result<i64> {
         Ok(self.store.last_event().await?)

@@ -16,11 +16,14 @@ mod error;
 mod events;
 mod explain;
 mod locked;
+mod metrics;
 mod passes;
 mod passwords;
 mod people;
 mod policies;
 mod rating;
+mod restore;
+mod retention;
 mod rules;
 mod sign_in;
 mod submit;
@@ -40,6 +43,8 @@ pub use self::channels::OutboxLag;
 pub use self::clock::Clock;
 pub use self::config::{Config, PublicUrl};
 pub use self::error::{Error, Result};
+use self::metrics::Metrics;
+pub use self::metrics::MetricsAccess;
 pub use self::passes::{Admitted, Enrolment};
 pub use self::people::People;
 use self::policies::Policies;
@@ -50,7 +55,7 @@ use crate::domain::person::{Person, Viewer};
 use crate::outbound::guard::Guard;
 use crate::outbound::rater::Rater;
 use crate::store::Store;
-pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page};
+pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page, backup};
 
 /// A handle on the running service. It is cheap to clone.
 #[derive(Clone)]
@@ -64,6 +69,7 @@ pub struct Shared {
     pub shutdown: CancellationToken,
     store: Store,
     policies: Policies,
+    metrics: Metrics,
     attempts: Attempts,
     rater: Option<Rater>,
     /// The one client that reaches vendors and channels.
@@ -89,12 +95,19 @@ impl Service {
             people: People::new(store.clone(), clock.clone()),
             shutdown: CancellationToken::new(),
             policies: Policies::default(),
+            metrics: Metrics::new(),
             attempts: Attempts::default(),
             tasks: TaskTracker::new(),
             config,
             clock,
             store,
         }));
+        let metrics = service.metrics.clone();
+        service
+            .store
+            .wakeups()
+            .observe(move |event| metrics.observe(event));
+        service.finish_restore().await?;
         service.reseal_credentials().await?;
         service.reseal_channels().await?;
         service.reseal_receipts().await?;

@@ -140,6 +140,12 @@ impl Tx {
             .map(drop)
     }
 
+    /// Drops every approved request, whether or not it has been consumed.
+    pub async fn delete_approved_aap_requests(&self) -> Result<()> {
+        let sql = r#"DELETE FROM aap_requests WHERE state LIKE '{"approved":%'"#;
+        self.execute(sql, args![]).await.map(drop)
+    }
+
     /// Makes uses of a key on the instance routes happen one at a time.
     pub async fn lock_receipts(&self) -> Result<()> {
         self.lock_meta("aap receipts", "").await.map(drop)

@@ -100,6 +100,12 @@ impl Db {
         Ok(Page { items, next })
     }
 
+    /// When the oldest open ask was made.
+    pub async fn oldest_open_ask(&self) -> Result<Option<Timestamp>> {
+        let sql = "SELECT created_at FROM asks WHERE settled_id IS NULL ORDER BY id LIMIT 1";
+        self.cell(sql, Vec::new()).await
+    }
+
     async fn asks_by_id(&self, ids: &[AskId]) -> Result<Vec<Ask>> {
         if ids.is_empty() {
             return Ok(Vec::new());

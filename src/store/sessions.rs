@@ -105,6 +105,11 @@ impl Tx {
             .map(drop)
     }
 
+    /// Ends every sign-in and one-time link.
+    pub async fn end_all_sign_ins(&self) -> Result<()> {
+        self.delete_lapsed_sign_ins(Timestamp(i64::MAX)).await
+    }
+
     pub async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
         self.execute("DELETE FROM sessions WHERE expires_at <= $1", args![now])
             .await?;

@@ -4,7 +4,7 @@
 //! only says "read again"; nothing is decided on one.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use tokio::sync::{Notify, watch};
@@ -17,10 +17,13 @@ use crate::domain::id::AskId;
 /// How often the log is read in case a notification was lost.
 const SLOW_SWEEP: Duration = Duration::from_secs(2);
 
+type Observer = Box<dyn Fn(&Event) + Send + Sync>;
+
 #[derive(Default)]
 pub struct Wakeups {
     asks: Mutex<HashMap<AskId, watch::Sender<()>>>,
     log: watch::Sender<()>,
+    observer: OnceLock<Observer>,
 }
 
 /// An interest in one ask.
@@ -50,7 +53,15 @@ impl Wakeups {
         lock(&self.asks).contains_key(&ask)
     }
 
+    /// Shows `observer` each event that this process commits. Only the first observer is kept.
+    pub fn observe(&self, observer: impl Fn(&Event) + Send + Sync + 'static) {
+        self.observer.get_or_init(|| Box::new(observer));
+    }
+
     pub(super) fn committed(&self, events: &[Event]) {
+        if let Some(observer) = self.observer.get() {
+            events.iter().for_each(observer);
+        }
         if !events.is_empty() {
             self.wake(events.iter().filter_map(|event| event.ask));
         }

@@ -7,6 +7,7 @@ use axum::routing::get;
 
 use super::card::Marked;
 use super::{Fields, Frame, Reply, Visitor, render};
+use crate::api::activity::{Format, Selection, export};
 use crate::domain::agent::Agent;
 use crate::domain::answer::Choice;
 use crate::domain::call::Kind;
@@ -17,7 +18,16 @@ use crate::service::{EventFilter, Service};
 const ROWS: usize = 50;
 
 pub fn routes() -> Router<Service> {
-    Router::new().route("/activity", get(show))
+    Router::new()
+        .route("/activity", get(show))
+        .route(
+            "/activity.csv",
+            get(|service, visitor| download(service, visitor, Format::Csv)),
+        )
+        .route(
+            "/activity.jsonl",
+            get(|service, visitor| download(service, visitor, Format::JsonLines)),
+        )
 }
 
 #[derive(Template)]
@@ -58,6 +68,15 @@ async fn show(
         events,
         older,
     })
+}
+
+async fn download(State(service): State<Service>, visitor: Visitor, format: Format) -> Reply {
+    let selection = Selection {
+        agent: visitor.query.parse("agent")?,
+        event_type: visitor.query.parse("type")?,
+        after: visitor.query.parse("after")?,
+    };
+    Ok(export(&service, &visitor.person, selection, format).await?)
 }
 
 fn type_name(kind: &EventType) -> &'static str {

@@ -65,6 +65,9 @@ pub struct AskView {
     pub answer: Option<Answer>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub closed_because: Option<CloseReason>,
+    /// The ask is old, and its arguments and prose now read as empty.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub arguments_removed: bool,
 }
 
 impl AskView {
@@ -98,6 +101,7 @@ impl AskView {
             decline_scopes: offers.decline.clone(),
             answered_before: ask.grounds.earlier.clone(),
             answer: None,
+            arguments_removed: ask.arguments_were_removed(),
             closed_because: match ask.state {
                 AskState::Closed { reason, .. } => Some(reason),
                 _ => None,

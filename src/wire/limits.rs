@@ -1,5 +1,7 @@
 //! How much a request may hold.
 
+use std::time::Duration;
+
 use crate::domain::input::Invalid;
 use crate::domain::json::Json;
 
@@ -12,6 +14,10 @@ pub struct Limits {
     pub open_asks: u32,
     /// Failed sign-ins in a minute.
     pub sign_in_attempts: u32,
+    /// The large bodies that are being read or decided, together.
+    pub buffered_bytes: usize,
+    /// How long a client may take over its headers, or read nothing. A body may take twice this.
+    pub client_timeout: Duration,
 }
 
 impl Limits {
@@ -21,6 +27,8 @@ impl Limits {
         command_bytes: 256 << 10,
         open_asks: 1000,
         sign_in_attempts: 10,
+        buffered_bytes: 64 << 20,
+        client_timeout: Duration::from_secs(30),
     };
 
     /// `json`, if it is an object within the limit on nesting.

@@ -2,6 +2,8 @@
 #![cfg(target_os = "linux")]
 
 mod checker;
+mod limits;
+mod logs;
 mod outage;
 #[path = "../rig/mod.rs"]
 pub mod rig;

@@ -29,7 +29,11 @@ impl Client {
         Self::with_headers(server, format!("Authorization: Bearer {key}\r\n"))
     }
 
-    pub fn with_headers(server: &Address, headers: String) -> Self {
+    pub fn with_cookies(server: &Address, cookies: &[String]) -> Self {
+        Self::with_headers(server, format!("Cookie: {}\r\n", cookies.join("; ")))
+    }
+
+    fn with_headers(server: &Address, headers: String) -> Self {
         Self {
             server: server.clone(),
             headers,
@@ -68,6 +72,22 @@ impl Client {
         let reply = self.send(route, "", body).await.unwrap();
         assert!(reply.code < 300, "{route}: {reply:?}");
         reply
+    }
+
+    /// Opens the sign-in page and posts its form.
+    pub async fn sign_in(server: &Address, email: &str, password: &str) -> Reply {
+        let page = Self::with_cookies(server, &[]).must("GET /login", "").await;
+        let (_, csrf) = page.body.split_once(r#"name="csrf" value=""#).unwrap();
+        let (csrf, _) = csrf.split_once('"').unwrap();
+        let form = url::form_urlencoded::Serializer::new(String::new())
+            .extend_pairs([("csrf", csrf), ("email", email), ("password", password)])
+            .finish();
+        let content_type = "Content-Type: application/x-www-form-urlencoded\r\n";
+        let mut browser = Self::with_cookies(server, &page.cookies);
+        browser
+            .send("POST /login", content_type, &form)
+            .await
+            .unwrap()
     }
 
     /// As a person, makes an agent. Gives its id and its key.

@@ -37,7 +37,7 @@ pub(super) async fn open(path: &Path, wakeups: Arc<Wakeups>) -> Result<(Arc<Read
     connection.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
          PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;
-         PRAGMA journal_size_limit = 16777216;",
+         PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON;",
     )?;
     let readers = Readers {
         path: path.to_owned(),

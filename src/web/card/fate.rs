@@ -56,7 +56,7 @@ impl Fate {
 
 /// How far `answer` reaches. Empty where there is nothing to add.
 pub fn meaning(ask: &Ask, answer: &Answer) -> String {
-    if matches!(ask.state, AskState::Closed { .. }) {
+    if matches!(ask.state, AskState::Closed { .. }) || ask.arguments_were_removed() {
         return String::new();
     }
     let previews = &ask.grounds.previews;

@@ -109,7 +109,9 @@ impl Card<'_> {
         let cause = &self.ask().grounds.cause;
         match (cause, cause.verdict().map(|it| it.outcome)) {
             (Cause::Uncovered | Cause::Objected, _) => None,
-            (Cause::AskEveryTime(_) | Cause::ServerNeeded(_), _) => Some(("info", "info")),
+            (Cause::AskEveryTime(_) | Cause::ServerNeeded(_) | Cause::Removed, _) => {
+                Some(("info", "info"))
+            }
             (_, Some(Risk::Catastrophic | Risk::Attack)) => Some(("bad", "alert")),
             _ => Some(("warn", "alert")),
         }
