@@ -100,6 +100,9 @@ pub async fn read_body(request: Request, limit: usize) -> Result<Bytes> {
             let queued = Instant::now();
             body = ticket.claim(length.unwrap_or(limit)).await.and(body);
             deadline += queued.elapsed();
+            if let Ok(body) = &mut body {
+                body.reserve_exact(length.unwrap_or(0).saturating_sub(body.len()));
+            }
         }
         if let Ok(body) = &mut body {
             body.extend_from_slice(&chunk);

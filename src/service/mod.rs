@@ -28,6 +28,7 @@ mod rules;
 mod sign_in;
 mod submit;
 mod take_back;
+mod turns;
 
 use std::ops::Deref;
 use std::sync::Arc;

@@ -3,19 +3,21 @@
 use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
-use tokio::sync::Semaphore;
 
+use super::turns::Turns;
 use super::{Error, Result};
 use crate::domain::person::check_password;
 
 /// Each hash takes 19 MiB and most of a core, so only this many run at once.
-static TURNS: Semaphore = Semaphore::const_new(2);
+static TURNS: Turns = Turns::new(2);
 
 /// Refuses a password that is too short or too long.
 pub(super) async fn hash(password: &str) -> Result<String> {
     check_password(password)?;
     let password = password.to_owned();
-    let hash = in_turn(move || Argon2::default().hash_password(password.as_bytes())).await?;
+    let hash = TURNS
+        .run(move || Argon2::default().hash_password(password.as_bytes()))
+        .await?;
     Ok(hash
         .map_err(|error| Error::Internal(anyhow::anyhow!("{error}")))?
         .to_string())
@@ -24,23 +26,15 @@ pub(super) async fn hash(password: &str) -> Result<String> {
 /// With no hash it takes as long and says no, so that timing does not tell who has an account.
 pub(super) async fn verify(password: &str, hash: Option<String>) -> Result<bool> {
     let password = password.to_owned();
-    in_turn(move || match hash.as_deref().map(PasswordHash::new) {
-        Some(Ok(hash)) => Argon2::default()
-            .verify_password(password.as_bytes(), &hash)
-            .is_ok(),
-        _ => {
-            let _ = std::hint::black_box(Argon2::default().hash_password(password.as_bytes()));
-            false
-        }
-    })
-    .await
-}
-
-async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let turn = TURNS.acquire().await;
-    let done = tokio::task::spawn_blocking(move || {
-        let _turn = turn;
-        work()
-    });
-    Ok(done.await?)
+    TURNS
+        .run(move || match hash.as_deref().map(PasswordHash::new) {
+            Some(Ok(hash)) => Argon2::default()
+                .verify_password(password.as_bytes(), &hash)
+                .is_ok(),
+            _ => {
+                let _ = std::hint::black_box(Argon2::default().hash_password(password.as_bytes()));
+                false
+            }
+        })
+        .await
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tokio::time::Instant;
 
 use super::decide::{Progress, Step, Submission};
+use super::turns::Turns;
 use super::{Result, Service};
 use crate::domain::agent::Agent;
 use crate::domain::ask::State;
@@ -16,6 +17,8 @@ use crate::wire::{Handling, Reply};
 
 /// A call longer than this, in bytes, is examined off the runtime's threads.
 const SMALL_CALL: usize = 4096;
+/// The longest command takes some 50 MB to parse, so only this many large calls are examined at once.
+static TURNS: Turns = Turns::new(2);
 
 impl Service {
     /// Decides `call`, holding it for up to `handling.wait` while a person is asked.
@@ -99,5 +102,5 @@ pub(super) async fn examine(call: Call) -> Result<Examined> {
     if size <= SMALL_CALL {
         return Ok(Examined::new(call));
     }
-    Ok(tokio::task::spawn_blocking(|| Examined::new(call)).await?)
+    TURNS.run(|| Examined::new(call)).await
 }
