@@ -1,9 +1,10 @@
 //! Enums that are written as one word in JSON, forms, flags and the database.
 
 /// Declares an enum with one spelling per variant. Reading ignores letter case and stray spaces.
+// A spelling is a `tt`, since utoipa does not see a rename that comes to it as a `literal`.
 macro_rules! word_enum {
     ($(#[$meta:meta])* pub enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident = $word:literal),+ $(,)?
+        $($(#[$variant_meta:meta])* $variant:ident = $word:tt),+ $(,)?
     }) => {
         $(#[$meta])*
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Serialize, utoipa::ToSchema)]
