@@ -31,8 +31,9 @@ async fn back_up(app: &TestApp) -> PathBuf {
 /// Serves the backup from a new database.
 async fn restore(app: &mut TestApp, file: &Path) {
     app.stop().await;
-    app.database = Arc::new(Database::fresh().await);
-    askfirst(&app.database, "restore", file).await.unwrap();
+    let restored = Database::fresh().await;
+    askfirst(&restored, "restore", file).await.unwrap();
+    app.database = Arc::new(restored);
     app.restart().await;
 }
 
