@@ -67,6 +67,7 @@ async fn a_deny_rule_sees_through_everything_around_its_command() {
     let agent = app.agent_with(tests_but_no_pushes()).await;
 
     for command in [
+        "g\\it push",
         "CI=1 git push",
         "timeout 30 git push",
         "git -C ../site push",

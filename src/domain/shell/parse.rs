@@ -28,7 +28,7 @@ const WORK_PER_EXPANSION: usize = 4096;
 const MOST_PIPES: usize = 1000;
 
 /// Stands for a byte that has no meaning to the shell: part of a word, and of no variable's name.
-const FILLER: u8 = b'%';
+const FILLER: u8 = b'.';
 
 thread_local! {
     static PARSER: RefCell<Parser> = RefCell::new(new_parser());
