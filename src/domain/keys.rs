@@ -26,7 +26,9 @@ impl Keyring {
         let earlier = secrets.map(str::to_owned).collect();
         let keyring = Self { current, earlier };
         if keyring.secrets().any(|s| s.chars().count() < MIN_SECRET) {
-            let problem = format!("must hold secrets of {MIN_SECRET} characters or more (a comma separates two)");
+            let problem = format!(
+                "must hold secrets of {MIN_SECRET} characters or more (a comma separates two)"
+            );
             return Err(Invalid::new("ASKFIRST_SECRET", problem));
         }
         Ok(keyring)

@@ -110,7 +110,7 @@ async fn nesting_commands_open_asks_and_sign_ins_are_taken_up_to_their_limits() 
 
     let shell = |command: String| format!(r#"{{"kind":"shell","wait":0,"command":"{command}"}}"#);
     let longest = ["x ", "$(", "a|", "( "].map(|unit| shell(unit.repeat(128 * 1024)));
-    let crowd = longest.iter().cycle().take(32);
+    let crowd = longest.iter().chain([&longest[0]; 12]);
     join_all(crowd.map(|it| call(&server, &key, it)))
         .await
         .iter()

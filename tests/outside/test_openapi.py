@@ -84,7 +84,7 @@ def without_waiting(fields):
     try:
         is_held = 0 < float(fields.get("wait", 25)) < 301
     except (TypeError, ValueError, OverflowError):
-        is_held = fields["wait"] is None
+        is_held = fields["wait"] is None or isinstance(fields["wait"], list)
     return fields | {"wait": 0} if is_held else fields
 
 

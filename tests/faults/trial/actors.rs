@@ -116,8 +116,8 @@ impl Actor {
                     let route = format!("DELETE /v1/asks/{ask}");
                     self.change(&route, "", Action::Undo { ask }).await;
                 }
-                (86..98, _) => self.withdraw().await,
-                (98.., _) => self.revoke().await,
+                (86..96, _) => self.withdraw().await,
+                (96.., _) => self.revoke().await,
             }
         }
     }
