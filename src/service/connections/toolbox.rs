@@ -82,7 +82,8 @@ impl Service {
             request.method, connection.spec.name
         );
         self.with_acquired(agent, &connection, |locked| async move {
-            Ok(locked.record_acquired(summary))
+            locked.record_acquired(summary);
+            Ok(())
         })
         .await?;
 
