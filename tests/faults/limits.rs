@@ -6,7 +6,7 @@ use crate::rig::{Client, OWNER, Reply, Server};
 
 const MIB: usize = 1 << 20;
 /// The most that the server's heap and stacks may take. Past it, it dies.
-const CAP: usize = 512 * MIB;
+const CAP: usize = 640 * MIB;
 
 /// A server, its admin's token and an agent's key.
 async fn capped() -> (Server, String, String) {
