@@ -1,22 +1,30 @@
 //! Hashes and checks passwords with Argon2id.
 
-use argon2::Argon2;
 use argon2::password_hash::phc::PasswordHash;
 use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use argon2::{Argon2, Params};
 
 use super::turns::Turns;
 use super::{Error, Result};
 use crate::domain::person::check_password;
 
-/// Each hash takes 19 MiB and most of a core, so only this many run at once.
+/// Each hash takes 46 MiB and most of a core, so only this many run at once.
 static TURNS: Turns = Turns::new(2);
+
+/// One pass over 46 MiB. glibc gives a block of this size back to the system when it is freed,
+/// and would keep the default's 19 MiB for good.
+fn hasher() -> Argon2<'static> {
+    Params::new(46 << 10, 1, 1, None)
+        .expect("these are within Argon2's limits")
+        .into()
+}
 
 /// Refuses a password that is too short or too long.
 pub(super) async fn hash(password: &str) -> Result<String> {
     check_password(password)?;
     let password = password.to_owned();
     let hash = TURNS
-        .run(move || Argon2::default().hash_password(password.as_bytes()))
+        .run(move || hasher().hash_password(password.as_bytes()))
         .await?;
     Ok(hash
         .map_err(|error| Error::Internal(anyhow::anyhow!("{error}")))?
@@ -28,11 +36,9 @@ pub(super) async fn verify(password: &str, hash: Option<String>) -> Result<bool>
     let password = password.to_owned();
     TURNS
         .run(move || match hash.as_deref().map(PasswordHash::new) {
-            Some(Ok(hash)) => Argon2::default()
-                .verify_password(password.as_bytes(), &hash)
-                .is_ok(),
+            Some(Ok(hash)) => hasher().verify_password(password.as_bytes(), &hash).is_ok(),
             _ => {
-                let _ = std::hint::black_box(Argon2::default().hash_password(password.as_bytes()));
+                let _ = std::hint::black_box(hasher().hash_password(password.as_bytes()));
                 false
             }
         })

@@ -94,10 +94,11 @@ impl Tx {
     /// Locks the agent's row until the transaction ends, and reads it. A deleted agent is absent.
     pub async fn lock_agent(&self, id: AgentId) -> Result<Option<Agent>> {
         let sql = concat!(
-            "UPDATE agents SET open_asks = open_asks WHERE id = $1 AND key_hash IS NOT NULL RETURNING ",
-            columns!()
+            "SELECT ",
+            columns!(),
+            " FROM agents WHERE id = $1 AND key_hash IS NOT NULL"
         );
-        self.one(sql, args![id], read_agent).await
+        self.one(self.locking(sql), args![id], read_agent).await
     }
 
     pub async fn insert_agent(&self, it: &Agent) -> Result<()> {

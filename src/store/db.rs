@@ -102,6 +102,16 @@ impl Tx {
         Ok(self.run(sql.into(), args, Cost::Lookup).await?.changed)
     }
 
+    /// `select`, made to lock its rows until the transaction ends. SQLite's writer locks them all.
+    pub(super) fn locking(&self, select: &'static str) -> Sql {
+        match self.db.0 {
+            Backend::SqliteReaders(_) | Backend::SqliteWriter(_) => select.into(),
+            Backend::PostgresPool(_) | Backend::PostgresTx(_) => {
+                format!("{select} FOR NO KEY UPDATE").into()
+            }
+        }
+    }
+
     /// Adds `event` to the log as the transaction ends, and wakes those who wait once it commits.
     pub fn record(&self, event: Event) {
         lock(&self.events).push(event);
