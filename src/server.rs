@@ -29,10 +29,11 @@ const BACKLOG: u32 = 4096;
 
 /// Every route. Under a public URL with a path, they work whether or not the proxy strips it.
 pub fn router(service: &Service) -> Router {
+    let api = api::router();
     let mut routes = Router::new()
-        .merge(api::router())
+        .merge(api.clone())
         .merge(aap::router())
-        .merge(mcp::http::router(api::router().with_state(service.clone())))
+        .merge(mcp::http::router(api.with_state(service.clone())))
         .merge(web::router(service))
         .layer(CatchPanicLayer::custom(|_| {
             Error::Internal(anyhow::anyhow!("a handler panicked")).into_response()

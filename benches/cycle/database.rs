@@ -4,6 +4,7 @@
 
 use std::time::{Duration, Instant};
 
+use askfirst::store::SQLITE_SETTINGS;
 use rusqlite::{Connection, params};
 use sha2::{Digest, Sha256};
 use uuid::Uuid;
@@ -14,12 +15,10 @@ use crate::load::Site;
 fn open(site: &mut Site) -> Connection {
     site.server.kill();
     let connection = Connection::open(site.server.sqlite_file()).unwrap();
+    connection.execute_batch(SQLITE_SETTINGS).unwrap();
     connection
         .execute_batch(
-            "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
-             PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;
-             PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON;
-             CREATE TEMP TABLE model AS SELECT * FROM asks WHERE state = 'picked_up' LIMIT 1;
+            "CREATE TEMP TABLE model AS SELECT * FROM asks WHERE state = 'picked_up' LIMIT 1;
              CREATE TEMP TABLE model_events AS
                  SELECT row_number() OVER (ORDER BY seq) AS step, * FROM events
                  WHERE ask_id = (SELECT id FROM model)",

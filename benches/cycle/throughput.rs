@@ -46,16 +46,20 @@ pub async fn many_clients(sizes: &Sizes) {
     drop(site);
     let ours = median(&rates);
     figure("askfirst", ours, "cycles/s");
-    judged(
-        "askfirst over LangGraph's best",
-        ours / langgraph(sizes),
-        "times",
-        Target::AtLeast(40.0),
-    );
+    let theirs = langgraph(sizes);
+    let best = theirs.iter().copied().fold(0.0, f64::max);
+    for (name, rate) in [("with its defaults", theirs[0]), ("at its best", best)] {
+        judged(
+            &format!("askfirst over LangGraph {name}"),
+            ours / rate,
+            "times",
+            Target::AtLeast(40.0),
+        );
+    }
 }
 
-/// Prints LangGraph's rate for each way of running it, and gives the best.
-fn langgraph(sizes: &Sizes) -> f64 {
+/// Prints and gives LangGraph's rate for each way of running it. The first is with its defaults.
+fn langgraph(sizes: &Sizes) -> Vec<f64> {
     let directory = scratch();
     let printed = run(Command::new(python())
         .arg(Path::new(HERE).join("langgraph_cycle.py"))
@@ -66,7 +70,7 @@ fn langgraph(sizes: &Sizes) -> f64 {
         figure(&format!("LangGraph, {way}"), rate, "cycles/s");
         rate
     });
-    rates.reduce(f64::max).expect("LangGraph was measured")
+    rates.collect()
 }
 
 /// `ASKFIRST_BENCH_PYTHON`, or else the Python of an environment made under `target/`.

@@ -44,6 +44,7 @@ pub use self::outbox::Queued;
 pub use self::policy::RulesOwner;
 pub use self::ratings::Rating;
 pub use self::replays::Replay;
+pub use self::sqlite::WRITER_SETTINGS as SQLITE_SETTINGS;
 pub use self::wakeups::{Subscription, Wakeups};
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;

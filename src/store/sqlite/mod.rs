@@ -22,10 +22,21 @@ use super::{Result, StoreError, Wakeups};
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 const MAX_SCANS: usize = 4;
 
+/// A commit changes a few bytes on each of many pages, and writes each page whole.
+const PAGE_SIZE: u32 = 2048;
+
+/// Every commit is synced. The log is let grow to 16 MB between checkpoints, so that a page that
+/// changes often is copied back seldom.
+pub const WRITER_SETTINGS: &str = "
+    PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
+    PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;
+    PRAGMA wal_autocheckpoint = 8000; PRAGMA journal_size_limit = 33554432";
+
 pub(super) async fn open(path: &Path, wakeups: Arc<Wakeups>) -> Result<(Arc<Readers>, Writer)> {
     let mut migrating = SqliteConnectOptions::new()
         .filename(path)
         .create_if_missing(true)
+        .page_size(PAGE_SIZE)
         .journal_mode(SqliteJournalMode::Wal)
         .disable_statement_logging()
         .connect()
@@ -35,11 +46,7 @@ pub(super) async fn open(path: &Path, wakeups: Arc<Wakeups>) -> Result<(Arc<Read
         .await?;
     let connection = connect(path)?;
     migrating.close().await?;
-    connection.execute_batch(
-        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA foreign_keys = ON;
-         PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192;
-         PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON;",
-    )?;
+    connection.execute_batch(WRITER_SETTINGS)?;
     let readers = Readers {
         path: path.to_owned(),
         idle: Mutex::default(),

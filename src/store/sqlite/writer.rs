@@ -124,8 +124,11 @@ impl Session {
     fn serve(&self, queue: &mpsc::Receiver<Box<dyn Job>>) {
         while let Ok(first) = queue.recv() {
             let _turn = lock(&self.turn);
+            // Later arrivals wait for the next commit, so that one group of callers is being
+            // replied to while another is being written.
             let mut batch = vec![first];
-            let committed = self.commit(&mut batch, queue);
+            batch.extend(queue.try_iter().take(MAX_BATCH - 1));
+            let committed = self.commit(&mut batch);
             if committed.is_err() {
                 // SQLite may have rolled back already, and then this fails harmlessly.
                 let _ = self.execute("ROLLBACK");
@@ -139,26 +142,15 @@ impl Session {
         }
     }
 
-    /// Runs `batch`, and whatever joins it meanwhile, in one transaction.
-    fn commit(
-        &self,
-        batch: &mut Vec<Box<dyn Job>>,
-        queue: &mpsc::Receiver<Box<dyn Job>>,
-    ) -> Result<Vec<Event>> {
+    /// Runs `batch` in one transaction.
+    fn commit(&self, batch: &mut [Box<dyn Job>]) -> Result<Vec<Event>> {
         let begin = || Tx::new(Backend::SqliteWriter(self.connection.clone()));
         let mut events = Vec::new();
         self.execute("BEGIN IMMEDIATE")?;
-        for next in 0..MAX_BATCH {
-            if next == batch.len() {
-                let Ok(job) = queue.try_recv() else { break };
-                batch.push(job);
-            }
-            if batch[next].caller_has_gone() {
-                continue;
-            }
+        for job in batch.iter_mut().filter(|job| !job.caller_has_gone()) {
             let tx = begin();
             self.execute("SAVEPOINT job")?;
-            let keep = batch[next].run(tx.clone());
+            let keep = job.run(tx.clone());
             if lock(&self.connection).is_autocommit() {
                 return Err(StoreError::unavailable("the disk is full, or failed"));
             } else if keep {
