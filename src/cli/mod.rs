@@ -13,7 +13,7 @@ mod serve;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 #[derive(Debug, Parser)]
 #[command(version, about)]
@@ -44,7 +44,8 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let matches = without_blank_variables(Cli::command()).try_get_matches();
+    let cli = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => cli,
         Err(error) => return hook::block_for_usage(&error).unwrap_or_else(|| error.exit()),
     };
@@ -52,6 +53,16 @@ pub fn main() -> ExitCode {
         eprintln!("askfirst: {error:#}");
         ExitCode::FAILURE
     })
+}
+
+/// `ASKFIRST_RATER_URL=`, as a settings file leaves it, means that there is none.
+fn without_blank_variables(command: clap::Command) -> clap::Command {
+    command
+        .mut_args(|arg| match arg.get_env().map(std::env::var) {
+            Some(Ok(value)) if value.trim().is_empty() => arg.env(None),
+            _ => arg,
+        })
+        .mut_subcommands(without_blank_variables)
 }
 
 /// Each command starts the runtime that suits it.

@@ -49,6 +49,7 @@ impl From<sqlx::Error> for StoreError {
             sqlx::Error::Database(fault) if fault.code().is_some_and(|it| is_our_fault(&it)) => {
                 Self::unexpected(error)
             }
+            sqlx::Error::Database(fault) => Self::unavailable(fault.message()),
             sqlx::Error::ColumnDecode { .. } | sqlx::Error::Decode(_) => Self::unexpected(error),
             _ => Self::unavailable(error),
         }

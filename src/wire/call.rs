@@ -221,7 +221,11 @@ impl AskRequest {
             }
             Kind::McpServer => Action::McpServer {
                 server: name("server", &mut self.server)?,
-                config: object("config", &mut self.config)?,
+                config: self
+                    .config
+                    .take()
+                    .map(|it| limits.json("config", it))
+                    .transpose()?,
             },
             Kind::Acquire => Action::Acquire {
                 connection: vendor("connection", &mut self.connection)?,

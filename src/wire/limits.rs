@@ -31,12 +31,17 @@ impl Limits {
         client_timeout: Duration::from_secs(30),
     };
 
-    /// `json`, if it is an object within the limit on nesting.
-    pub fn object(&self, field: &str, json: Json) -> Result<Json, Invalid> {
+    /// `json`, if it is within the limit on nesting.
+    pub fn json(&self, field: &str, json: Json) -> Result<Json, Invalid> {
         json.check_depth(self.json_depth)
             .map_err(|fault| Invalid::new(field, fault))?;
+        Ok(json)
+    }
+
+    /// The same, for what must be an object.
+    pub fn object(&self, field: &str, json: Json) -> Result<Json, Invalid> {
         match json.is_object() {
-            true => Ok(json),
+            true => self.json(field, json),
             false => Err(Invalid::new(field, "must be a JSON object")),
         }
     }

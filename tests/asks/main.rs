@@ -7,6 +7,7 @@ mod access;
 mod agents;
 mod answering;
 mod bad_input;
+mod command_line;
 mod events;
 mod expiry;
 mod idempotency;

@@ -72,6 +72,17 @@ async fn every_other_field_makes_a_different_call() {
 }
 
 #[tokio::test]
+async fn a_servers_configuration_may_be_any_json() {
+    let app = TestApp::start().await;
+    let agent = app.agent("bot").await;
+    let enable = |config| json!({ "kind": "mcp_server", "server": "files", "config": config });
+
+    let ask = agent.asks(&enable(json!(["serve-files", "/srv"]))).await;
+
+    assert_ne!(agent.asks(&enable(json!("serve-files /srv"))).await, ask);
+}
+
+#[tokio::test]
 async fn a_once_only_yes_waits_for_its_own_call() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await;
