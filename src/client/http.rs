@@ -6,9 +6,10 @@ use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use url::{Host, Url};
+use url::Url;
 
 use super::error::{Error, root_cause};
+use crate::domain::hosts::is_loopback;
 use crate::domain::id::AskId;
 use crate::domain::input::trim;
 use crate::domain::keys::Secret;
@@ -174,15 +175,6 @@ pub fn parse_url(text: &str) -> Result<Url, Error> {
         return Ok(url);
     };
     Err(Error::BadUrl(problem.to_owned()))
-}
-
-fn is_loopback(url: &Url) -> bool {
-    match url.host() {
-        Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
-        Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),
-        Some(Host::Ipv6(address)) => address.is_loopback() || address.is_unspecified(),
-        None => false,
-    }
 }
 
 #[cfg(test)]
