@@ -78,3 +78,13 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Hook(args) => hook::run(args),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_is_well_formed() {
+        Cli::command().debug_assert();
+    }
+}

@@ -22,7 +22,7 @@ enum Action {
     Add {
         email: String,
         #[command(flatten)]
-        password: Password,
+        password: PasswordSource,
         /// Let them see every agent, and manage people
         #[arg(long, env = "ASKFIRST_ADMIN", value_parser = clap::builder::BoolishValueParser::new())]
         admin: bool,
@@ -31,7 +31,7 @@ enum Action {
     Password {
         email: String,
         #[command(flatten)]
-        password: Password,
+        password: PasswordSource,
     },
     /// Print a new personal API token
     Token {
@@ -43,13 +43,13 @@ enum Action {
 }
 
 #[derive(Debug, clap::Args)]
-struct Password {
+struct PasswordSource {
     /// Read the password from the first line of standard input
     #[arg(long, env = "ASKFIRST_PASSWORD_STDIN", required = true, value_parser = clap::builder::BoolishValueParser::new())]
     password_stdin: bool,
 }
 
-impl Password {
+impl PasswordSource {
     fn read(&self) -> anyhow::Result<String> {
         anyhow::ensure!(
             self.password_stdin,

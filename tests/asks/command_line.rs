@@ -57,12 +57,13 @@ async fn a_person_added_from_a_windows_file_signs_in_and_gets_a_token() {
         .await
         .assert_shows("Pending actions");
 
-    person(
+    let changed = person(
         &app,
         &["password", "new@example.org", "--password-stdin"],
         "second password",
     )
     .await;
+    assert!(changed.status.success(), "{changed:?}");
     browser
         .open("/pending")
         .await
