@@ -13,7 +13,6 @@ mod operations;
 mod pages;
 mod people;
 mod record;
-mod released_api;
 mod sql;
 pub mod support;
 mod votes;
