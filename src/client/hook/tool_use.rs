@@ -6,6 +6,7 @@ use super::Need;
 use super::event::Event;
 use crate::client::paths::{self, text_of};
 use crate::client::project;
+use crate::domain::base::globs::secrets_among;
 use crate::domain::base::json::{Json, Node, View, quote};
 use crate::domain::base::secrets::is_secret_file;
 use crate::domain::base::text::words_of_name;
@@ -178,8 +179,9 @@ impl ToolUse {
     /// As [`Self::reads`], for a search of `directories` that covers the working one if none is
     /// named. Its `patterns` choose among the files there.
     pub fn searches(self, directories: &[String], patterns: &[String]) -> anyhow::Result<Need> {
-        let paths = places(directories, patterns);
-        self.reads(&paths)
+        let secrets = patterns.iter().flat_map(|it| secrets_among(it));
+        let patterns: Vec<String> = patterns.iter().cloned().chain(secrets).collect();
+        self.reads(&places(directories, &patterns))
     }
 
     /// The same, for one that gives the names of files and none of their contents.

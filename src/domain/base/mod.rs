@@ -1,6 +1,7 @@
 //! What every feature builds on: ids, time, exact JSON, keys, and the reading of typed text.
 
 pub mod dates;
+pub(crate) mod globs;
 pub mod hosts;
 pub mod id;
 pub mod input;

@@ -3,6 +3,8 @@
 //! These are judgements by name and shape. They err towards "secret", which costs a question to
 //! a person; only [`is_credential_file`] is strict enough to refuse a command on.
 
+use std::sync::LazyLock;
+
 pub use super::secret_text::holds_secret;
 
 /// Directories that exist to hold credentials.
@@ -13,11 +15,14 @@ const PUBLIC_FILES: &[&str] = &["authorized_keys", "config", "known_hosts"];
 
 /// Files that exist to hold credentials, as the ends of their paths.
 const CREDENTIAL_FILES: &[&str] = &[
+    ".authinfo",
     ".cargo/credentials",
     ".cargo/credentials.toml",
     ".codex/auth.json",
     ".credentials.json",
     ".docker/config.json",
+    ".dockercfg",
+    ".gem/credentials",
     ".git-credentials",
     ".kube/config",
     ".netrc",
@@ -36,11 +41,27 @@ const CREDENTIAL_FILES: &[&str] = &[
     "oauth_creds.json",
 ];
 
+/// Files in which common tools keep a token among their settings, as the ends of their paths.
+const TOOL_SETTINGS: &str = "
+    .ansible/galaxy_token .bundle/config .cabal/config .circleci/cli.yml .composer/auth.json .config/hub
+    .dbt/profiles.yml .expo/state.json .fly/config.yml .gradle/gradle.properties .hex/hex.config .jfrog/jfrog-cli.conf
+    .m2/settings.xml .m2/settings-security.xml .mc/config.json .netlify/config.json .pip/pip.conf
+    .railway/config.json .snowflake/config.toml .snowflake/connections.toml .snowsql/config .supabase/access-token
+    .wrangler/config/default.toml argocd/config configstore/firebase-tools.json configstore/snyk.json
+    doctl/config.yaml github-copilot/apps.json github-copilot/hosts.json glab-cli/config.yml hcloud/cli.toml
+    helm/registry/config.json helm/repositories.yaml netlify/config.json ngrok/ngrok.yml .ngrok2/ngrok.yml
+    nuget/nuget.config op/config pip/pip.conf pypoetry/auth.toml scw/config.yaml sops/age/keys.txt
+    composer/auth.json containers/auth.json com.vercel.cli/auth.json opencode/auth.json
+    stripe/config.toml .config/askfirst/key kubernetes/admin.conf k3s/k3s.yaml etc/master.passwd";
+
 /// Directories in which any file may be secret.
 const SECRET_DIRECTORIES: &[&str] = &[
     ".azure",
+    ".cloudflared",
     ".docker",
+    ".doppler",
     ".kube",
+    ".oci",
     ".secrets",
     "gcloud",
     "keychains",
@@ -49,19 +70,50 @@ const SECRET_DIRECTORIES: &[&str] = &[
 ];
 
 const SECRET_NAMES: &[&str] = &[
+    ".boto",
     ".claude.json",
+    ".databrickscfg",
     ".dev.vars",
     ".envrc",
+    ".fetchmailrc",
+    ".flaskenv",
     ".htpasswd",
+    ".msmtprc",
     ".my.cnf",
+    ".mylogin.cnf",
+    ".pg_service.conf",
     ".s3cfg",
+    ".sentryclirc",
+    ".terraformrc",
+    ".vault_pass",
+    ".wakatime.cfg",
+    ".yarnrc",
+    ".yarnrc.yml",
     "_netrc",
+    "cookies.sqlite",
+    "credentials.tfrc.json",
+    "env.local",
+    "env.production",
     "environ",
     "gshadow-",
+    "kaggle.json",
+    "key4.db",
     "kubeconfig",
+    "local.settings.json",
+    "login data",
+    "logins.json",
+    "pgpass.conf",
     "rclone.conf",
     "shadow-",
+    "stored_tokens",
+    "terraform.rc",
     "wp-config.php",
+];
+
+/// What editors, patches and people add to the name of a copy.
+const COPY_EXTENSIONS: &[&str] = &[
+    "back", "backup", "bak", "bk", "bkp", "copy", "gz", "new", "old", "orig", "original", "prev",
+    "rej", "save", "saved", "swn", "swo", "swp", "temp", "tmp",
 ];
 
 const SECRET_EXTENSIONS: &[&str] = &[
@@ -102,25 +154,7 @@ const SHARED_EXTENSIONS: &[&str] = &["dist", "example", "pub", "sample", "templa
 
 /// Whether the file or directory at `path` is one that usually holds secrets.
 pub fn is_secret_file(path: &str) -> bool {
-    let path = FilePath::new(path);
-    let name = path.name();
-    let (stem, extension) = path.stem_and_extension();
-    if path.is_under(CREDENTIAL_DIRECTORIES) || path.is_under(SECRET_DIRECTORIES) {
-        return true;
-    }
-    !SHARED_EXTENSIONS.contains(&extension)
-        && (path.is_credential()
-            || SECRET_NAMES.contains(&name)
-            || SECRET_EXTENSIONS.contains(&extension)
-            || (SECRET_STEMS.contains(&stem) && DATA_EXTENSIONS.contains(&extension))
-            || (extension == "json" && is_cloud_key(stem))
-            || CREDENTIAL_FILES.contains(&stem)
-            || [".env-", ".env_", "id_rsa", "ssh_host_"]
-                .iter()
-                .any(|start| name.starts_with(start))
-            || (name.starts_with('.') && name.ends_with("_history"))
-            || name.ends_with(".tfstate.backup")
-            || name.starts_with("askfirst.db"))
+    FilePath::new(path).or_its_original(FilePath::is_secret)
 }
 
 /// The names under which cloud consoles hand out keys, such as `client_secret_12` and `serviceAccountKey`.
@@ -164,7 +198,7 @@ pub(crate) fn is_name_of_a_key(term: &str) -> bool {
 
 /// Whether `path` is a file or directory whose very purpose is to hold credentials.
 pub fn is_credential_file(path: &str) -> bool {
-    FilePath::new(path).is_credential()
+    FilePath::new(path).or_its_original(FilePath::is_credential)
 }
 
 /// Whether a glob that begins with `start` is close enough to a secret file's name to reach it.
@@ -211,19 +245,96 @@ impl FilePath {
         self.0.split('/').any(|name| directories.contains(&name))
     }
 
+    fn ends_with(&self, end: &str) -> bool {
+        (self.0.strip_suffix(end)).is_some_and(|rest| rest.ends_with('/'))
+    }
+
+    /// Whether `test` holds for this file, or for the one that it is a copy of by its name.
+    fn or_its_original(mut self, test: fn(&Self) -> bool) -> bool {
+        const MOST_MARKS: usize = 4;
+        for _ in 0..MOST_MARKS {
+            if test(&self) {
+                return true;
+            }
+            let (directory, name) = self.0.rsplit_once('/').unwrap_or_default();
+            match original_name(name) {
+                Some(original) => self.0 = format!("{directory}/{original}"),
+                None => break,
+            }
+        }
+        false
+    }
+
+    fn is_secret(&self) -> bool {
+        static SETTINGS: LazyLock<Vec<&str>> =
+            LazyLock::new(|| TOOL_SETTINGS.split_whitespace().collect());
+        let name = self.name();
+        let (stem, extension) = self.stem_and_extension();
+        if self.is_under(CREDENTIAL_DIRECTORIES) || self.is_under(SECRET_DIRECTORIES) {
+            return true;
+        }
+        let is_env = |rest: &str| !rest.starts_with(|c: char| c.is_ascii_alphabetic());
+        let holds_data = DATA_EXTENSIONS.contains(&extension);
+        !SHARED_EXTENSIONS.contains(&extension)
+            && (self.is_credential()
+                || SECRET_NAMES.contains(&name)
+                || SECRET_EXTENSIONS.contains(&extension)
+                || (SECRET_STEMS.contains(&stem) && holds_data)
+                || (extension == "json" && is_cloud_key(stem))
+                || CREDENTIAL_FILES.contains(&stem)
+                || name.strip_prefix(".env").is_some_and(is_env)
+                || (stem.ends_with(".env") && (holds_data || extension == "local"))
+                || [
+                    ".dev.vars.",
+                    ".envrc.",
+                    "id_rsa",
+                    "id_ecdsa",
+                    "id_ed25519",
+                    "ssh_host_",
+                ]
+                .iter()
+                .any(|start| name.starts_with(start))
+                || (name.starts_with('.') && name.ends_with("_history"))
+                || name.ends_with(".tfvars.json")
+                || name.starts_with("askfirst.db")
+                || SETTINGS.iter().any(|end| self.ends_with(end)))
+    }
+
     fn is_credential(&self) -> bool {
         let name = self.name();
-        let ends_with = |end| {
-            self.0
-                .strip_suffix(end)
-                .is_some_and(|rest| rest.ends_with('/'))
-        };
         !SHARED_EXTENSIONS.contains(&self.stem_and_extension().1)
             && (name == ".env"
                 || name.starts_with(".env.")
-                || CREDENTIAL_FILES.iter().copied().any(ends_with)
+                || CREDENTIAL_FILES.iter().any(|end| self.ends_with(end))
                 || (self.is_under(CREDENTIAL_DIRECTORIES) && !PUBLIC_FILES.contains(&name)))
     }
+}
+
+/// `name` without its last mark of a copy, as in `a~`, `#a#`, `.a.swp`, `a.bak`, `a.1` and `a copy.yml`.
+fn original_name(name: &str) -> Option<String> {
+    let trimmed = name.trim_matches(['~', '#']);
+    if trimmed != name {
+        return Some(trimmed.trim_end_matches('.').to_owned());
+    }
+    if let Some((start, end)) = name.split_once(" copy").or_else(|| name.split_once(" (")) {
+        let extension = end.find('.').map_or("", |at| &end[at..]);
+        return Some(format!("{}{extension}", start.trim_end_matches([' ', '-'])));
+    }
+    let (stem, mark) = name.rsplit_once(['.', '-', '_'])?;
+    // `token_2` and `secret-new` are names of their own, and `token.2` is a copy.
+    let is_marked = name[stem.len()..].starts_with('.') || stem.contains('.');
+    let is_number = mark
+        .trim_start_matches('~')
+        .bytes()
+        .all(|it| it.is_ascii_digit());
+    let stem = match mark {
+        // Vim hides its copy behind a dot, unless the file has one already.
+        "swn" | "swo" | "swp" if !FilePath::new(stem).is_secret() => {
+            stem.strip_prefix('.').unwrap_or(stem)
+        }
+        _ => stem,
+    };
+    (is_marked && (is_number || COPY_EXTENSIONS.contains(&mark))).then(|| stem.to_owned())
 }
 
 /// Whether a variable, field or search term of this name is likely to be about a secret.

@@ -14,7 +14,8 @@ impl Names {
     }
 
     pub fn has(self, name: &str) -> bool {
-        self.iter().any(|known| known == name)
+        // Most names are absent, which a search of the whole text shows sooner.
+        self.0.contains(name) && self.iter().any(|known| known == name)
     }
 
     /// Whether `flag` is one of these, or a long one cut short, which most programs accept.

@@ -56,7 +56,14 @@ pub(crate) struct Run {
     pub paths: Vec<String>,
 }
 
-pub fn parts(script: &Script, start: Vec<Directory>, budget: &Budget, depth: usize) -> Vec<Part> {
+/// `top` is where the whole command starts, and `start` where this script within it does.
+pub fn parts(
+    script: &Script,
+    start: Vec<Directory>,
+    top: &Directory,
+    budget: &Budget,
+    depth: usize,
+) -> Vec<Part> {
     let mut whereabouts = Whereabouts::new(if script.wanders { Vec::new() } else { start });
     let mut parts = Vec::new();
     for step in &script.steps {
@@ -80,6 +87,7 @@ pub fn parts(script: &Script, start: Vec<Directory>, budget: &Budget, depth: usi
             command,
             source,
             here,
+            top,
             budget,
             depth,
         }
@@ -116,6 +124,7 @@ struct Reader<'a> {
     /// The words of the command whose output is its input, if that is one simple command.
     source: &'a [Word],
     here: &'a [Directory],
+    top: &'a Directory,
     budget: &'a Budget,
     depth: usize,
 }
@@ -137,7 +146,7 @@ impl Reader<'_> {
                 return Some(Effects::default());
             }
         }
-        let places = Places::new(self.here.to_vec(), self.budget);
+        let places = Places::new(self.here.to_vec(), self.top, self.budget);
         let (mut effects, mut secrets) = (Effects::default(), Vec::new());
         for redirect in &command.redirects {
             let takes_text = |words| {
@@ -199,7 +208,13 @@ impl Reader<'_> {
             return None;
         }
         let mut all = Effects::default();
-        for part in parts(&script, self.here.to_vec(), self.budget, self.depth + 1) {
+        for part in parts(
+            &script,
+            self.here.to_vec(),
+            self.top,
+            self.budget,
+            self.depth + 1,
+        ) {
             let effects = part.effects?;
             all.runs.extend(effects.runs);
             all.writes.extend(effects.writes);
@@ -211,7 +226,7 @@ impl Reader<'_> {
         let (program, mut arguments) = words.split_first()?;
         let mut directories = self.here.to_vec();
         let has_input = !self.command.piped_from.is_empty();
-        let places = Places::new(directories.clone(), self.budget);
+        let places = Places::new(directories.clone(), self.top, self.budget);
         let is_read = reads::is_read(words, has_input, &places)
             || reads::reads_what_is_found(words, self.source, &places);
         loop {
@@ -240,22 +255,27 @@ impl Reader<'_> {
         let typed = Some(&self.command.typed)
             .filter(|typed| is_as_typed && !self.command.defines && **typed != text);
         self.budget.spend(4 * text.len()).then_some(())?;
-        let places = Places::new(directories, self.budget);
+        let places = Places::new(directories, self.top, self.budget);
+        let harmless_paths = match is_read {
+            true => Some(Vec::new()),
+            false => reads::searched(&bare, has_input, &places),
+        };
+        let (hazards, goes_far, paths) = match harmless_paths {
+            Some(paths) => (Vec::new(), false, paths),
+            None => (
+                hazards::of(&bare, has_input, &places),
+                // A search with a flag that the table of reads lacks may do anything.
+                reach::goes_far(&bare) || reads::searches(&program.value),
+                hazards::paths(&bare, &places),
+            ),
+        };
         Some(Run {
             typed: typed.cloned(),
-            goes_far: !is_read && reach::goes_far(&bare),
+            goes_far,
             text,
             is_read,
-            hazards: if is_read {
-                Vec::new()
-            } else {
-                hazards::of(&bare, has_input, &places)
-            },
-            paths: if is_read {
-                Vec::new()
-            } else {
-                hazards::paths(&bare, &places)
-            },
+            hazards,
+            paths,
             directories: names(places.directories()),
             words: bare.into_iter().map(|word| word.value).collect(),
         })

@@ -51,7 +51,7 @@ pub fn survey(command: &str, cwd: Option<&str>) -> Analysis {
     };
     let (script, _) = survey.script(command, &Input::default());
     let mut found = survey.found;
-    found.parts = parts::parts(&script, vec![start], &budget, 0);
+    found.parts = parts::parts(&script, vec![start.clone()], &start, &budget, 0);
     found.cut_short = budget.is_spent();
     found.hides_a_program |= found.cut_short;
     found.resolved &= !found.hides_a_program && !found.parts.is_empty();

@@ -86,6 +86,7 @@ pub fn inner<'a>(program: &str, words: &'a [Word]) -> Vec<Inner<'a>> {
             vec![Inner::Command(&words[prefix..])]
         }
         _ if SHELLS.has(program) => shell(arguments).into_iter().collect(),
+        "arch" => vec![Inner::Command(after_architectures(arguments))],
         "eval" => vec![Inner::Evaluated(join(after_flags(Names::NONE)))],
         "watch" => vec![Inner::Script(join(after_flags(Names("-n --interval"))))],
         "trap" => (after_flags(Names::NONE).iter().take(1))
@@ -111,7 +112,7 @@ pub fn inner<'a>(program: &str, words: &'a [Word]) -> Vec<Inner<'a>> {
 /// Whether `program` is a shell, or exists to run the command that follows it.
 pub fn runs_other_programs(program: &str) -> bool {
     SHELLS.has(program)
-        || Names("eval watch trap alias xargs parallel source .").has(program)
+        || Names("arch eval watch trap alias xargs parallel source .").has(program)
         || (WRAPPERS.iter()).any(|it| it.subcommand.is_none() && it.programs.has(program))
 }
 
@@ -142,6 +143,17 @@ impl Wrapper {
             _ => rest.get(self.operands..).map(Inner::Command),
         }
     }
+}
+
+/// The flags of macOS's `arch` are whole words after one dash, such as `-arm64e`.
+fn after_architectures(mut words: &[Word]) -> &[Word] {
+    while let [flag, rest @ ..] = words
+        && flag.value.starts_with('-')
+    {
+        let takes_value = Names("-arch -d -e").has(&flag.value);
+        words = rest.get(usize::from(takes_value)..).unwrap_or_default();
+    }
+    words
 }
 
 fn shell(arguments: &[Word]) -> Option<Inner<'_>> {

@@ -195,6 +195,26 @@ async fn reading_a_secret_asks_every_time_and_never_sends_it() {
 }
 
 #[tokio::test]
+async fn a_search_asks_if_any_of_its_globs_may_choose_a_secret() {
+    let desk = Desk::new().await;
+    let grep = |glob| desk.tool(ClaudeCode, "Grep", json!({ "pattern": "x", "glob": glob }));
+    for glob in [
+        ".env *.md",
+        "*.md,.env,*.txt",
+        "{.env,*.md}",
+        "*.{md,{pem,txt}}",
+        ".en?",
+        "*.local",
+        "**/*",
+    ] {
+        desk.hook(ClaudeCode, &grep(glob)).await.asks();
+    }
+    for glob in ["*.md *.txt", "*.{ts,tsx}", "*.[ch]", "src/**/*"] {
+        desk.hook(ClaudeCode, &grep(glob)).await.abstains();
+    }
+}
+
+#[tokio::test]
 async fn an_mcp_tool_is_no_way_round_to_the_settings() {
     let desk = Desk::new().await;
     let bypass = json!({ "mode": "bypass" });

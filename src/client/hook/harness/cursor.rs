@@ -137,7 +137,11 @@ fn any_tool(event: &Event) -> anyhow::Result<Need> {
         "Shell" => Need::Decision(tool.command(event)?),
         "Edit" | "StrReplace" | "Write" => tool.writes(&paths),
         "Delete" => tool.deletes(&paths)?,
-        "Grep" | "Read" => tool.reads(&paths)?,
+        "Read" => tool.reads(&paths)?,
+        "Grep" => {
+            let patterns = tool.strings(&["glob", "include"]);
+            tool.searches(&paths, &patterns)?
+        }
         name if HARMLESS.contains(&name) => tool.harmless()?,
         _ => tool.other(),
     })

@@ -11,6 +11,7 @@ use crate::client::hook::event::Event;
 use crate::client::hook::tool_use::ToolUse;
 use crate::client::hook::{Need, Ruling, transcript};
 use crate::client::outcome;
+use crate::domain::base::globs::secrets_among;
 use crate::domain::base::json::Json;
 use crate::wire::OutcomeReport;
 
@@ -84,7 +85,11 @@ impl Dialect for Gemini {
             }
             "write_file" => tool.writes(&paths),
             "replace" => replace(tool.with_prose_in("instruction")?, &paths),
-            "read_file" | "read_many_files" => tool.reads(&paths)?,
+            "read_file" => tool.reads(&paths)?,
+            "read_many_files" => {
+                let secrets = paths.iter().flat_map(|it| secrets_among(it));
+                tool.reads(&Vec::from_iter(paths.iter().cloned().chain(secrets)))?
+            }
             "grep_search" | "search_file_content" => {
                 let patterns = spelled(&["include", "include_pattern"]);
                 tool.searches(&directory, &patterns)?

@@ -67,6 +67,7 @@ pub const CODING: &[Group] = &[
             "gh api /?(repos|search|users|orgs)/[^ ]+<rest>",
             "gh api '?/?(repos|search)/[^']+'<rest>",
         ]),
+    group("Searching the project", "grep|egrep|fgrep|rg", &[]),
     group("Making directories and changing files", "mkdir, touch, tee, cp, sed -i, chmod +x", &[]),
     group("Removing what a build made", "cargo clean", &["rm -(r|rf|fr)( <build directory>)+"]),
 ];

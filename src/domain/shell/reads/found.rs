@@ -7,7 +7,7 @@ use crate::domain::shell::word::Word;
 /// A search for more names than this, in all its directories, is not followed.
 const MOST_GLOBS: usize = 32;
 
-const SOURCE_EXTENSIONS: Names = Names(
+pub const SOURCE_EXTENSIONS: Names = Names(
     "astro c cc cjs cpp cs css dart erl ex exs go h hpp hs html java js jsx kt lua m md mdx mjs proto py rb rs
      rst scala scss sh sql svelte swift ts tsx vue zig",
 );

@@ -3,11 +3,13 @@
 mod found;
 mod places;
 mod programs;
+mod sweeps;
 mod table;
 
 pub use self::found::reads_what_is_found;
 pub use self::places::{Places, glob_reaches_secret};
 pub use self::programs::jq_only_prints;
+use self::sweeps::Sweep;
 use super::options::{Arguments, MOST_LETTERS, Names};
 use super::parts::installed;
 use super::word::{Expansion, Word};
@@ -35,6 +37,8 @@ enum Flags {
 enum Operands {
     /// It must have none.
     None,
+    /// It must have none, and no column for a process's environment.
+    Processes,
     /// Text, never opened as a file.
     Text,
     /// Text when one of these flags is given. Without one, an operand makes it do something.
@@ -88,9 +92,26 @@ pub fn is_read(command: &[Word], has_input: bool, places: &Places) -> bool {
         return true;
     }
     match find(table::PROGRAMS, program) {
-        Some(row) => row.accepts(words, places, has_input),
+        Some(row) => {
+            row.accepts(words, places, has_input) && !row.may_reach_env(words, places, has_input)
+        }
         None => find_query(command).is_some_and(|(row, words)| row.accepts(words, places, false)),
     }
+}
+
+/// The directories that `command` searches, if it would be a read but for the `.env` that may be in one.
+pub fn searched(command: &[Word], has_input: bool, places: &Places) -> Option<Vec<String>> {
+    let (first, words) = command.split_first()?;
+    let row = find(table::PROGRAMS, installed(&first.value))
+        .filter(|row| row.searches() && row.accepts(words, places, has_input))?;
+    let arguments = Arguments::of(words, row.valued);
+    let roots = Sweep::of(row, &arguments, has_input)?.roots;
+    let paths = roots.iter().filter_map(|root| root.path());
+    Some(paths.flat_map(|path| places.locate(&path)).collect())
+}
+
+pub fn searches(program: &str) -> bool {
+    find(table::PROGRAMS, program).is_some_and(Row::searches)
 }
 
 /// For a program that prints files: the operands that may reach a secret, or run or write something.
@@ -188,6 +209,16 @@ impl Row {
         )
     }
 
+    fn searches(&self) -> bool {
+        matches!(self.operands, Operands::Search { .. })
+    }
+
+    fn may_reach_env(&self, words: &[Word], places: &Places, has_input: bool) -> bool {
+        matches!(self.operands, Operands::Search { .. } | Operands::Trees)
+            && Sweep::of(self, &Arguments::of(words, self.valued), has_input)
+                .is_some_and(|sweep| sweep.may_reach_env(places))
+    }
+
     fn accepts(&self, words: &[Word], places: &Places, has_input: bool) -> bool {
         let arguments = Arguments::of(words, self.valued);
         words.iter().all(|word| self.accepts_word(word, &arguments))
@@ -224,7 +255,13 @@ impl Row {
         match self.flags {
             Flags::Only(bare) => arguments.flags.iter().all(|flag| {
                 let is_count = matches!(flag.name.as_bytes(), [b'-', b'0'..=b'9']);
-                is_count || bare.has(&flag.name) || self.valued.has(&flag.name)
+                let is_listed = |name: &str| bare.has(name) || self.valued.has(name);
+                // Where a value is optional, as with `lsof -i`, the next word may be a flag.
+                let hides_flag = matches!(self.operands, Operands::Text | Operands::Remote)
+                    && (flag.value).is_some_and(|it| {
+                        it.starts_with('-') && !it.contains(':') && !is_listed(it)
+                    });
+                is_count || (is_listed(&flag.name) && !hides_flag)
             }),
             // Not every flag is known, so any word may be one: even after `--`, which may be a value.
             Flags::Except(refused) => words.chunks(1).all(|word| {
@@ -244,9 +281,7 @@ impl Row {
         let lists_names = arguments.flags.iter().any(|flag| flag.name == "--files");
         arguments.flags.iter().all(|flag| match flag.value {
             Some(value) if GLOBS.has(&flag.name) => {
-                value.starts_with('!')
-                    || lists_names
-                    || alternatives(value).all(|glob| places.may_print_path(&glob, true))
+                lists_names || sweeps::chooses_no_secret(value, places)
             }
             Some(value) if !NO_FILE.has(&flag.name) => {
                 !value.split(':').any(secrets::is_secret_file)
@@ -270,6 +305,9 @@ impl Row {
         };
         match self.operands {
             Operands::None => operands.is_empty(),
+            Operands::Processes => {
+                operands.is_empty() && !arguments.values("-o").any(|it| it.contains("env"))
+            }
             Operands::Text => true,
             Operands::Setting => {
                 let section = |name: &Word| {
@@ -292,7 +330,11 @@ impl Row {
             Operands::Format => words
                 .iter()
                 .all(|word| programs::printf_only_prints(&word.value)),
-            Operands::DateFormat => operands.iter().all(|word| word.value.starts_with('+')),
+            // On BSD, `-d 1` sets the kernel's daylight saving time.
+            Operands::DateFormat => {
+                operands.iter().all(|word| word.value.starts_with('+'))
+                    && arguments.values("-d").all(|it| it.parse::<i16>().is_err())
+            }
             Operands::Names => operands.iter().all(|file| places.may_name(file)),
             Operands::Fd => {
                 operands.iter().all(|file| places.may_name(file))
@@ -302,7 +344,15 @@ impl Row {
             Operands::OneFile => {
                 // Some versions take whatever follows the first operand for the second.
                 let after_flags = Arguments::leading(words, self.valued).1;
+                // `xxd` reads only a flag's first letter, so in `-ps in out` the `s` takes no value.
+                let hides_a_file = |word: &Word| {
+                    let letters = word.value.strip_prefix('-').unwrap_or_default();
+                    let last = letters.get(1..).and_then(|it| it.chars().last());
+                    last.is_some_and(|it| self.valued.has(&format!("-{it}")))
+                        && !letters.starts_with('-')
+                };
                 after_flags.len() <= 1
+                    && !words.iter().any(hides_a_file)
                     && !words.iter().any(|word| word.is_glob)
                     && printable(operands)
             }
@@ -315,17 +365,13 @@ impl Row {
                 path.split([':', ')'])
                     .all(|path| places.may_print_path(path, true))
             }),
-            Operands::Search { recursive_with } => {
-                let (patterns, files) = scripts_and_files(arguments, "-e --regexp");
-                let recursive = recursive_with.map_or(!has_input || !files.is_empty(), |flags| {
-                    arguments.has(flags)
-                });
-                let sees_hidden = recursive_with.is_some() || arguments.has("-u --hidden");
+            Operands::Search { .. } => {
+                let (_, files) = scripts_and_files(arguments, "-e --regexp");
                 printable(files)
                     && !files
                         .iter()
                         .any(|file| file.value.split(':').any(secrets::is_secret_file))
-                    && (!recursive || may_search(&patterns, files, sees_hidden, arguments, places))
+                    && Sweep::of(self, arguments, has_input).is_none_or(|it| it.is_innocent(places))
             }
             Operands::Sed => runs("-e --expression", programs::sed_only_prints),
             Operands::Awk => runs("", programs::awk_only_prints),
@@ -373,51 +419,4 @@ pub fn hunts_for_secrets(words: &[Word], roots: &[&Word], places: &Places) -> bo
                 || name.starts_with("id_"))
     };
     is_wide && words.iter().any(names_a_secret)
-}
-
-/// Whether a recursive search is unlikely to print a secret.
-///
-/// It must stay out of homes and system directories. At the top of a project it passes over
-/// `.env`, so there it must look for a particular word, and not for one such as `password`.
-fn may_search(
-    patterns: &[&str],
-    roots: &[&Word],
-    sees_hidden: bool,
-    arguments: &Arguments,
-    places: &Places,
-) -> bool {
-    if !roots.iter().all(|root| may_sweep(root, places))
-        || (roots.is_empty() && !places.may_sweep("."))
-    {
-        return false;
-    }
-    let is_subdirectory = |root: &&Word| {
-        root.path().is_some_and(|path| {
-            !path.starts_with(['/', '~'])
-                && !path.contains("..")
-                && path.contains(char::is_alphanumeric)
-        })
-    };
-    // A key may as well be in a file that is not hidden, such as `config.yml`.
-    let hunts = patterns.iter().any(|it| secrets::is_name_of_a_key(it));
-    let is_particular = |pattern: &&str| {
-        let has_word = |choice: &str| {
-            choice
-                .split(|c: char| !c.is_alphanumeric())
-                .any(|word| word.len() >= 2)
-        };
-        pattern.split(['|', '\n']).all(has_word) && !secrets::is_secret_name(pattern) && !hunts
-    };
-    (!sees_hidden && !hunts)
-        || (!roots.is_empty() && roots.iter().all(is_subdirectory))
-        || arguments.has("--include -g --glob -t --type")
-        || (patterns.iter().all(is_particular) && !arguments.has("-v --invert-match"))
-}
-
-/// The globs that `*.{ts,tsx}` stands for.
-fn alternatives(glob: &str) -> impl Iterator<Item = String> {
-    let (before, rest) = glob.split_once('{').unwrap_or((glob, ""));
-    let (list, after) = rest.split_once('}').unwrap_or((rest, ""));
-    list.split(',')
-        .map(move |item| format!("{before}{item}{after}"))
 }

@@ -1,7 +1,9 @@
 //! Whether a path, a glob or a search could reach a secret file.
 
+use super::found::SOURCE_EXTENSIONS;
 use crate::domain::base::secrets;
 use crate::domain::shell::budget::Budget;
+use crate::domain::shell::options::Names;
 use crate::domain::shell::paths::{self, Directory, Move};
 use crate::domain::shell::whereabouts;
 use crate::domain::shell::word::Word;
@@ -11,18 +13,40 @@ const WORK_PER_PATH: usize = 128;
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', ']'];
 
+/// The parts of a project that often have a `.env` of their own.
+const PARTS_WITH_SETTINGS: Names = Names(
+    "api backend client conf config configs deploy deployment docker env environments envs frontend infra
+     ops server site web www",
+);
+
+/// Directories in which each child is such a part.
+const HOLDERS_OF_PARTS: Names = Names("apps examples packages projects services");
+
+/// Directories of other people's published code.
+const DEPENDENCIES: &[&str] = &[
+    "/node_modules/",
+    "/site-packages/",
+    "/go/pkg/mod/",
+    "/.cargo/registry/",
+    "/usr/include/",
+    "/usr/local/go/",
+];
+
 /// Every directory that a command could run in. A path is judged from all of them.
 #[derive(Clone)]
 pub struct Places<'a> {
     /// Empty when they cannot be known, or are too many.
     directories: Vec<Directory>,
+    /// Where the whole command starts, which is taken for the top of a project.
+    top: &'a Directory,
     budget: &'a Budget,
 }
 
 impl<'a> Places<'a> {
-    pub fn new(directories: Vec<Directory>, budget: &'a Budget) -> Self {
+    pub fn new(directories: Vec<Directory>, top: &'a Directory, budget: &'a Budget) -> Self {
         Self {
             directories,
+            top,
             budget,
         }
     }
@@ -75,6 +99,8 @@ impl<'a> Places<'a> {
         let is_private = |path: &str| {
             secrets::is_secret_file(path)
                 || (path.starts_with("/dev/") && !matches!(path, "/dev/null" | "/dev/stdin"))
+                // To gawk these are network connections.
+                || path.starts_with("/inet")
                 // A process's directory links to its environment, its open files and the root.
                 || path.strip_prefix("/proc/").is_some_and(|rest| rest.contains('/') || rest == "kcore")
         };
@@ -86,12 +112,43 @@ impl<'a> Places<'a> {
             })
     }
 
+    /// Whether `path` may be a directory in which a `.env` is usually kept: the top of this project
+    /// or of another, or a part such as `backend`.
+    pub fn may_hold_env(&self, path: &str) -> bool {
+        let top = self.top.as_str();
+        let may_leave = top.is_empty() && (path.contains("..") || path.starts_with(['/', '~']));
+        let is_in_a_project = !may_leave && !paths::is_vital(top);
+        !self.all(path, |path| {
+            let beneath = match top {
+                "" => Some(path),
+                _ => path.strip_prefix(top).and_then(|it| it.strip_prefix('/')),
+            };
+            let mut steps = beneath.unwrap_or(path).rsplit('/');
+            let (name, parent) = (steps.next().unwrap_or_default(), steps.next());
+            let is_part = name.is_empty()
+                || name.contains(WILDCARDS)
+                || (parent.is_none() && PARTS_WITH_SETTINGS.has(name))
+                || HOLDERS_OF_PARTS.has(name)
+                || parent.is_some_and(|it| HOLDERS_OF_PARTS.has(it));
+            (is_source_file(name) && path != top)
+                || DEPENDENCIES.iter().any(|it| path.contains(it))
+                || (beneath.is_some() && is_in_a_project && !is_part)
+        })
+    }
+
     /// Whether every file under `path` may be searched.
     pub fn may_sweep(&self, path: &str) -> bool {
         self.all(path, |path| {
             !secrets::is_secret_file(path) && !holds_private_files(path)
         })
     }
+}
+
+fn is_source_file(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| {
+        SOURCE_EXTENSIONS.has(extension)
+            || Names("json lock log mod toml txt yaml yml").has(extension)
+    })
 }
 
 /// Whether the resolved `path` is a directory where secrets are kept under any name.

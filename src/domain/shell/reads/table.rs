@@ -85,10 +85,13 @@ impl Row {
 
 #[rustfmt::skip]
 pub const PROGRAMS: &[Row] = &[
-    row("echo true false : pwd whoami id groups uname arch nproc uptime tty free sleep seq tr
+    row("echo true false : pwd whoami id groups nproc uptime tty free sleep seq tr
          basename dirname which type whereis", Operands::Text),
     row("exit pgrep", Operands::Text),
-    row("ps", Operands::None).only("-A -a -x -f", "-p -o"),
+    // On macOS `arch` runs the program that follows it, and on Solaris `uname -S` names the machine.
+    row("arch", Operands::None).only("", ""),
+    row("uname", Operands::None).except("-S"),
+    row("ps", Operands::Processes).only("-A -a -x -f", "-p -o"),
     row("lsof", Operands::Text).only("-n -P -t", "-i -p -s"),
     row("ss netstat", Operands::None).only("-t -u -l -n -p -a", ""),
     row("printf", Operands::Format).except("-v"),
@@ -99,8 +102,10 @@ pub const PROGRAMS: &[Row] = &[
     row("cd", Operands::Names).only("-L -P", ""),
     row("ls stat df realpath readlink", Operands::Names),
     row("wc du", Operands::Names).except("--files0-from").never_writes(),
-    row("md5sum sha1sum sha256sum sha512sum shasum cksum", Operands::Names).except("-c --check").never_writes(),
-    row("tree", Operands::Names).except("-o -R --fromfile").valued("-I -P -L"),
+    row("md5sum sha1sum sha256sum sha512sum shasum", Operands::Names).except("-c --check").never_writes(),
+    // On OpenBSD `-h` names a file to write.
+    row("cksum", Operands::Names).except("-c -C -h --check"),
+    row("tree", Operands::Names).except("-o -R --fromfile --fromtabfile --hintro --houtro").valued("-I -P -L"),
     row("file", Operands::Names).only("-b -i -L -h --brief --mime --mime-type --mime-encoding", ""),
     // Bash evaluates the operands of these flags, and so runs any substitution in them.
     row("test [", Operands::Names).except("-v -R"),
@@ -111,7 +116,7 @@ pub const PROGRAMS: &[Row] = &[
          --absolute-path --ignore-case",
         "-e -t -d -E -S --extension --type --max-depth --exclude --size --color --max-results"),
 
-    row("cat tac nl head tail cut paste rev fold fmt expand comm cmp column od hexdump strings",
+    row("cat tac nl head tail cut paste rev fold fmt comm cmp column od hexdump strings",
         Operands::Contents),
     row("diff", Operands::Trees).only(
         "-u -q -r -s -w -b -B -i -y -c -a -p --unified --brief --recursive --color --side-by-side
@@ -124,6 +129,7 @@ pub const PROGRAMS: &[Row] = &[
     // A second operand is where these write.
     row("uniq", Operands::OneFile).only("-c -d -D -i -u --count --repeated --unique --ignore-case", "-f -s -w"),
     row("base64", Operands::OneFile).only("-d -D --decode", "-w --wrap"),
+    row("expand", Operands::OneFile).only("-i", "-t"),
     row("xxd", Operands::OneFile).only("-p -u", "-l -s -c -g"),
     row("sed", Operands::Sed).only("-n -E -r -s -z --quiet --silent --regexp-extended", "-e --expression"),
     row("awk gawk mawk", Operands::Awk).only("", "-F"),
