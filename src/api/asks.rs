@@ -12,6 +12,7 @@ use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::State as AskState;
 use crate::domain::base::dates::Span;
 use crate::domain::base::id::{AgentId, AskId};
+use crate::domain::base::input::optional_name;
 use crate::domain::call::Kind;
 use crate::http::decisions::{page_size, search_text};
 use crate::http::extract::{Body, IdempotencyKey, Path, Query};
@@ -57,6 +58,10 @@ struct ListParams {
     agent: Option<AgentId>,
     #[param(inline)]
     kind: Option<Kind>,
+    /// The call's `user`, exactly.
+    user: Option<String>,
+    /// The call's `session`, exactly.
+    session: Option<String>,
     /// Text in the call, its reference, the note or the answer. It is never a pattern.
     q: Option<String>,
     /// Asks made from this date or time on. With no zone it is in UTC.
@@ -88,6 +93,8 @@ async fn list_asks(
     let filter = AskFilter {
         agent: params.agent,
         kind: params.kind,
+        user: params.user,
+        session: optional_name("session", params.session)?,
         cursor: params.cursor,
         limit: page_size(params.limit)?,
         text: search_text(params.q.as_deref())?,

@@ -10,6 +10,7 @@ mod connections;
 mod decisions;
 mod events;
 mod export;
+mod filters;
 mod groups;
 mod harness;
 mod health;
@@ -56,7 +57,7 @@ pub(crate) fn router_describing(another: OpenApi) -> Router<Service> {
         .merge(export::routes())
         .merge(health::routes())
         .split_for_parts();
-    router
+    filters::refuse_unknown(router, &document)
         .route(
             "/openapi.json",
             get(openapi::handler(document.merge_from(another))),

@@ -33,9 +33,9 @@ pub(super) fn routes() -> OpenApiRouter<Service> {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 struct SentRules {
-    allow: Vec<Entry>,
-    deny: Vec<Entry>,
-    escalate: Vec<Entry>,
+    allow: Option<Vec<Entry>>,
+    deny: Option<Vec<Entry>>,
+    escalate: Option<Vec<Entry>>,
     packs: Option<Vec<Pack>>,
     #[serde(rename = "warnings")]
     _warnings: IgnoredAny,
@@ -79,16 +79,20 @@ async fn save(
         packs,
         ..
     } = sent;
+    let only_packs = packs.is_some() && [&allow, &deny, &escalate] == [&None; 3];
     let lists = RuleLists {
-        allow,
-        deny,
-        escalate,
+        allow: allow.unwrap_or_default(),
+        deny: deny.unwrap_or_default(),
+        escalate: escalate.unwrap_or_default(),
         packs,
     };
-    let replace = |current| {
-        is_expected(headers, &current)
-            .then(|| lists.clone())
-            .ok_or(Error::Stale)
+    let replace = |current| match (is_expected(headers, &current), only_packs) {
+        (false, _) => Err(Error::Stale),
+        (true, false) => Ok(lists.clone()),
+        (true, true) => Ok(RuleLists {
+            packs: lists.packs.clone(),
+            ..current
+        }),
     };
     let saved = service.edit_rules(person, owner, replace).await?;
     Ok(tagged(&saved.lists, &saved))
@@ -106,7 +110,7 @@ async fn get_rules(
     Ok(tagged(&lists, &lists))
 }
 
-/// Replace an agent's rules. A bad entry is refused by its position, and the old rules stay.
+/// Replace an agent's rules, or with only `packs` change only those. A bad entry is refused by its position, and the old rules stay.
 #[utoipa::path(put, path = "/v1/agents/{id}/rules", tag = "rules", request_body = SavedRules,
     params(("id" = AgentId, Path), ("If-Match" = Option<String>, Header, description = "An `ETag`. If the rules have changed since, the reply is 412.")),
     responses((status = 200, description = "The rules as stored", body = SavedRules)))]

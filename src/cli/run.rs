@@ -35,6 +35,9 @@ pub struct Args {
     /// Why the command is needed, for the person who is asked
     #[arg(long, env = "ASKFIRST_JUSTIFICATION", value_name = "TEXT")]
     justification: Option<String>,
+    /// Your application's id for whoever this is done for. An answer covers only that user
+    #[arg(long, env = "ASKFIRST_USER", value_name = "ID")]
+    user: Option<String>,
     /// The conversation or job that this is part of
     #[arg(long, env = "ASKFIRST_SESSION", value_name = "NAME")]
     session: Option<String>,
@@ -77,6 +80,7 @@ async fn get_approval(args: &Args) -> anyhow::Result<Result<Yes, NotRun>> {
         command: Some(to_shell(&args.command)),
         cwd: Some(cwd.to_string_lossy().into_owned()),
         justification: args.justification.clone(),
+        user: args.user.clone(),
         session: args.session.clone(),
         ttl: args.ttl.map(f64::from),
         unattended: args.unattended.then_some(true),

@@ -65,6 +65,7 @@ const COLUMNS: &[Column<DecisionView>] = &[
         let voters = it.asked.votes.as_ref()?.iter().map(|it| it.person.as_str());
         foreign(Some(&Vec::from_iter(voters).join(" ")))
     }),
+    ("user", |it| foreign(it.call.fields.user.as_deref())),
 ];
 
 /// Which decisions are wanted. A blank filter is no filter, and letter case does not matter.
@@ -85,6 +86,8 @@ pub(crate) struct DecisionQuery {
     pub outcome: Option<String>,
     /// The email address of who answered, or gave the standing answer.
     pub person: Option<String>,
+    /// The call's `user`. This one is compared exactly.
+    pub user: Option<String>,
     pub session: Option<String>,
     #[serde(rename = "ref")]
     pub reference: Option<String>,
@@ -135,6 +138,7 @@ impl DecisionQuery {
             stage: parsed("stage", &self.stage)?,
             outcome: parsed("outcome", &self.outcome)?,
             person: name("person", &self.person)?,
+            user: input::prose(self.user.clone()),
             session: name("session", &self.session)?,
             reference: input::prose(self.reference.clone()),
             span: Span::read(self.since.as_deref(), self.until.as_deref())?,

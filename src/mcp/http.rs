@@ -5,7 +5,7 @@ use std::sync::Arc;
 use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, CONTENT_LENGTH};
-use axum::http::{HeaderValue, Method};
+use axum::http::{HeaderMap, HeaderValue, Method};
 use axum::response::Response;
 use axum::routing::any;
 use axum::{Extension, Router};
@@ -16,6 +16,7 @@ use tower::ServiceExt;
 use super::server::Server;
 use super::{Api, Failure, exact};
 use crate::domain::accounts::agent::Agent;
+use crate::domain::base::input;
 use crate::domain::base::json::Json;
 use crate::http::extract::read_body;
 use crate::service::{Error, Result, Service};
@@ -55,12 +56,28 @@ async fn serve(
         .with_max_request_body_bytes(body.len());
     let server = Server {
         api,
+        user: user_of(&head.headers)?,
         published: None,
     };
     let sessions = Arc::new(NeverSessionManager::default());
     let transport = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
     let response = transport.handle(Request::from_parts(head, Body::from(body)));
     Ok(response.await.map(Body::new))
+}
+
+fn user_of(headers: &HeaderMap) -> Result<Option<String>> {
+    const NAME: &str = "AskFirst-User";
+    let refuse = |problem: &str| Error::invalid(NAME, problem);
+    match Vec::from_iter(headers.get_all(NAME))[..] {
+        [] => Ok(None),
+        [value] => {
+            let text = str::from_utf8(value.as_bytes()).map_err(|_| refuse("must be UTF-8"))?;
+            input::user(text)
+                .map(Some)
+                .map_err(|it| refuse(&it.problem))
+        }
+        _ => Err(refuse("must be sent only once")),
+    }
 }
 
 /// The API's router, called with the key of the request being served.

@@ -34,6 +34,8 @@ const INSTRUCTIONS: &str = "askfirst puts your actions and questions to a person
 #[derive(Debug, Clone)]
 pub(super) struct Server<A> {
     pub api: A,
+    /// Whom the client says that its calls are for.
+    pub user: Option<String>,
     /// Signalled when a tool is published. Absent where no connection lasts to be told.
     pub published: Option<watch::Sender<()>>,
 }
@@ -41,6 +43,7 @@ pub(super) struct Server<A> {
 impl<A: Api> Server<A> {
     /// A new ask's link comes back at once, to be relayed. Only a call that is sent again is held.
     async fn perform(&self, request: &mut Request) -> Result<CallToolResult, Failure> {
+        request.for_user(self.user.as_deref())?;
         let mut reply = self.send(request, Duration::ZERO).await?;
         if Gist::of(&reply)?.is_still_waiting() {
             reply = self.send(request, HOLD).await?;

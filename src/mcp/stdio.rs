@@ -16,6 +16,7 @@ pub async fn serve(api: impl Api) -> io::Result<()> {
     tokio::spawn(seal_lines(sealed));
     let server = Server {
         api,
+        user: None,
         published: Some(watch::Sender::new(())),
     };
     match server.serve((input, tokio::io::stdout())).await {

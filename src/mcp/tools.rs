@@ -94,12 +94,24 @@ impl Request {
 
     fn ask(kind: Kind, mut fields: Fields) -> Result<Self, Failure> {
         fields.set("kind", &kind)?;
+        // The same question in another conversation is about something else.
+        if matches!(kind, Kind::Tool | Kind::Shell) {
+            fields.set("any_session", &true)?;
+        }
         Ok(Self::gated("/v1/asks".to_owned(), fields))
     }
 
     fn run(tool: &str, args: Json) -> Result<Self, Failure> {
         let fields = Fields([("args".to_owned(), args)].into());
         Ok(Self::gated(format!("/v1/tools/{tool}/run"), fields))
+    }
+
+    /// Names whom the call is for. No tool offers that to the model.
+    pub fn for_user(&mut self, user: Option<&str>) -> Result<(), Failure> {
+        match user.filter(|_| self.gated) {
+            Some(user) => self.fields.set("user", &user),
+            None => Ok(()),
+        }
     }
 
     pub fn publishes(&self) -> bool {

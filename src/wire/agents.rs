@@ -95,6 +95,8 @@ pub struct ApprovalView {
     pub ask_every_time: bool,
     /// For an MCP server: the tools that it marks read-only pass.
     pub trust_read_only: bool,
+    /// The one user that it holds for. If null, it holds only for calls that name no user.
+    pub user: Option<String>,
     /// The one session that it holds in.
     pub session: Option<String>,
     pub note: Option<String>,
@@ -108,6 +110,7 @@ impl From<StandingAnswer> for ApprovalView {
     fn from(standing: StandingAnswer) -> Self {
         Self {
             summary: standing.summary(),
+            user: standing.entry.only_user(),
             id: standing.id,
             effect: standing.effect,
             entry: standing.entry,

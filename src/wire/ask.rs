@@ -27,6 +27,9 @@ pub struct AskView {
     pub state: State,
     pub agent_id: AgentId,
     pub agent_name: String,
+    /// The application's own user, whom the call is for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// Finishes "*agent* asks to …".
     pub summary: String,
     /// Why a person is asked.
@@ -102,6 +105,7 @@ impl AskView {
             state: ask.state.name(),
             agent_id: ask.agent,
             agent_name: agent_name.to_owned(),
+            user: call.user.clone(),
             summary: call.headline(),
             why: cause.in_words(),
             subject: call.subject(),
@@ -168,6 +172,7 @@ impl AskRecord {
         let mut it = super::AskRequest {
             justification: call.justification,
             session: call.session,
+            any_session: call.any_session.then_some(true),
             call_id: call.call_id,
             reference: call.reference,
             editable: Some(call.editable),

@@ -88,8 +88,12 @@ optional_fields! {
         metadata: Json,
         /// Why the agent wants this.
         justification: String,
-        /// The agent's conversation.
+        /// The application's own id for whoever the agent is working for. An answer covers only this user.
+        user: String,
+        /// The agent's conversation. Another one does not get its answer.
         session: String,
+        /// All of the caller's sessions belong to one person, so any of them may pick the answer up.
+        any_session: bool,
         /// Shown on the card; never a decision input.
         call_id: String,
         /// A ticket or thread, shown on the card.
@@ -185,7 +189,10 @@ impl AskRequest {
             ask_id: self.ask_id,
             idempotency_key: None,
         };
+        let user = self.user.as_deref().map(input::user).transpose()?;
         let call = Call {
+            user: user.filter(|_| kind.has_user()),
+            any_session: self.any_session.unwrap_or(false),
             justification: prose(self.justification),
             session: optional_name("session", self.session)?,
             call_id: prose(self.call_id),

@@ -84,6 +84,8 @@ pub struct CallbackData {
     pub state: State,
     #[serde(rename = "ref")]
     pub reference: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     pub session: Option<String>,
     pub metadata: Option<Json>,
 }
@@ -97,6 +99,7 @@ impl CallbackMessage {
                 id: delivery.ask,
                 state: delivery.kind.state(),
                 reference: call.reference,
+                user: call.user,
                 session: call.session,
                 metadata: call.metadata,
             },
@@ -114,5 +117,7 @@ optional_fields! {
         wait: f64,
         /// The tool that the caller would run. An ask about anything else is 409, and its answer stays.
         tool: String,
+        /// The user that the caller would act for. Any other user's ask is 404, and its answer stays.
+        user: String,
     }
 }

@@ -182,7 +182,11 @@ pub struct RunRequest {
     #[schema(minimum = 1, maximum = 604800)]
     pub ttl: Option<f64>,
     pub justification: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     pub session: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub any_session: Option<bool>,
     pub call_id: Option<String>,
     #[serde(rename = "ref")]
     pub reference: Option<String>,
@@ -206,7 +210,9 @@ impl RunRequest {
             wait: self.wait,
             ttl: self.ttl,
             justification: self.justification,
+            user: self.user,
             session: self.session,
+            any_session: self.any_session,
             call_id: self.call_id,
             reference: self.reference,
             remember: self.remember,

@@ -68,6 +68,7 @@ optional_fields! {
         project: String,
         description: String,
         justification: String,
+        user: String,
         session: String,
         #[serde(rename = "ref")]
         reference: String,
@@ -137,6 +138,7 @@ impl DecisionView {
             args_hash: kept.hash,
             connection: call.vendor().map(str::to_owned),
             justification: call.justification,
+            user: call.user,
             session: call.session,
             reference: call.reference,
             harness: call.harness,

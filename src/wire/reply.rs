@@ -38,6 +38,9 @@ pub struct Reply {
     /// In the reply to a pickup: the tool that was asked about. A yes covers no other.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
+    /// The user that the call is for. A yes covers no other.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// What to run with. For a shell command, `{command, cwd}`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
@@ -77,6 +80,7 @@ impl Reply {
         Self {
             status: Status::AwaitingApproval,
             message,
+            user: ask.user.clone(),
             ask: Some(Box::new(ask)),
             ask_id: None,
             decision_id: None,
@@ -101,6 +105,7 @@ impl Reply {
         Self {
             status: outcome.status,
             message: outcome.message,
+            user: call.user.clone(),
             ask: None,
             ask_id: outcome.ask,
             decision_id: outcome.decision,

@@ -36,7 +36,9 @@ pub async fn refuses_and_recovers(
         .must(&ask(&mut agent, "approved-once").await, APPROVE_ONCE)
         .await;
     let standing = ask(&mut agent, "approved-always").await;
-    person.must(&standing, r#"{"decision":"approve"}"#).await;
+    person
+        .must(&standing, r#"{"decision":"approve","scope":"always"}"#)
+        .await;
     assert_eq!(
         call(&mut agent, "approved-always").await.json()["status"],
         "approved"

@@ -39,6 +39,8 @@ impl<'a> Asker<'a> {
             context: Some(facts).filter(|it| !it.is_empty()),
             harness: Some(self.hook.harness.to_string()),
             session: self.event.session(),
+            // The same question in another conversation is about something else.
+            any_session: call.question.is_none().then_some(true),
             call_id: self.event.call_id(),
             unattended: self.hook.unattended.then_some(true),
             relay: self.relay,

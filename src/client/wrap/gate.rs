@@ -120,6 +120,7 @@ impl Gate {
         AskRequest {
             server: Some(self.server.clone()),
             session: Some(self.session.clone()),
+            any_session: Some(true),
             ..AskRequest::new(kind)
         }
     }

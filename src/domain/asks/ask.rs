@@ -17,7 +17,7 @@ use crate::domain::base::json::Json;
 use crate::domain::base::time::{DAY, HOUR, Timestamp};
 use crate::domain::base::word::word_enum;
 use crate::domain::call::analysed::AnalysedCall;
-use crate::domain::call::{Call, Fingerprint};
+use crate::domain::call::{Call, Fingerprint, Kind};
 use crate::domain::policy::outcome::Outcome;
 use std::borrow::Cow;
 
@@ -130,6 +130,21 @@ impl Ask {
             state: AskState::Open,
             decision: None,
         }
+    }
+
+    /// Whether `analysed` is this ask's call, from whichever session of its user.
+    pub fn is_about(&self, analysed: &AnalysedCall) -> bool {
+        let theirs = match self.call.kind() {
+            // A question's hash holds its session.
+            Kind::Question if analysed.call.kind() == Kind::Question => Call {
+                session: self.call.session.clone(),
+                any_session: self.call.any_session,
+                ..analysed.call.clone()
+            }
+            .fingerprint(),
+            _ => analysed.fingerprint.clone(),
+        };
+        self.fingerprint.in_any_session() == theirs.in_any_session()
     }
 
     pub fn link(&self) -> Link {

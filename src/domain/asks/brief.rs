@@ -21,6 +21,7 @@ pub(crate) struct Brief {
     /// The tool's name, or else what is asked for.
     pub name: String,
     pub title: Option<String>,
+    pub user: Option<String>,
     pub session: Option<String>,
     pub reference: Option<String>,
     /// Names and values. A command or a question has no name.
@@ -74,6 +75,7 @@ impl Brief {
             badge: call.tool().map(|it| it.badge()),
             name: exact(&name, NAME),
             title: call.title.as_ref().map(|it| prose(it, NAME)),
+            user: call.user.clone(),
             session: call.session.clone(),
             reference: call.reference.as_ref().map(|it| exact(it, NAME / 3)),
             arguments,

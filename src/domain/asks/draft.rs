@@ -61,8 +61,7 @@ impl Draft {
                 return Err(Invalid::new("scope", problem));
             }
             _ if args.is_some() => Scope::Once,
-            // Naming a grant says that the yes is to stand.
-            None if self.grant.field().is_some() && scopes.offered.contains(&Scope::Always) => {
+            None if self.is_meant_to_stand() && scopes.offered.contains(&Scope::Always) => {
                 Scope::Always
             }
             scope => scope.unwrap_or(scopes.default),
@@ -89,6 +88,12 @@ impl Draft {
             approval: (scope != Scope::Once).then(ApprovalId::generate),
             also_declined: 0,
         })
+    }
+
+    /// Whether it has a field that means something only on a standing yes.
+    fn is_meant_to_stand(&self) -> bool {
+        self.decision == Choice::Approve
+            && (self.grant.field().is_some() || self.ask_every_time == Some(true))
     }
 
     /// What this answer stores if it stands.

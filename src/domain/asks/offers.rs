@@ -46,8 +46,10 @@ impl Previews {
         let Some(named) = Entry::naming(call).filter(|_| !holds_secret) else {
             return Self::default();
         };
-        let grant = match call.kind() {
-            Kind::Tool | Kind::Shell if !may_be_granted(analysed, cause) => None,
+        let grant = match (call.kind(), cause) {
+            (Kind::Tool | Kind::Shell, _) if !may_be_granted(analysed, cause) => None,
+            // Every budget binds whatever else allows the call, so only a higher limit would help.
+            (_, Cause::OverBudget(overrun)) => overrun.raised.clone(),
             _ => Some(Entry {
                 version: call.version(),
                 host: analysed.hosts.known.first().cloned(),
@@ -65,9 +67,14 @@ impl Previews {
 
     /// Adds the grants that go beyond the call itself, unless nothing may be granted.
     pub(crate) fn widen(&mut self, wider: Vec<Grant>) {
-        if self.grant.is_some() {
+        if self.grant.is_some() && !self.raise_a_budget() {
             self.wider = wider;
         }
+    }
+
+    /// Whether "always approve" would only raise the budget of a standing yes.
+    pub(crate) fn raise_a_budget(&self) -> bool {
+        self.grant.as_ref().is_some_and(|it| it.budget.is_some())
     }
 
     /// All that "always approve" could store, narrowest first.
@@ -121,23 +128,26 @@ fn may_be_granted(analysed: &AnalysedCall, cause: &Cause) -> bool {
 
 impl Offers {
     /// `policy` is today's, so that a rule written since the ask was made still guards it.
-    pub fn of(call: &Call, previews: &Previews, policy: &Policy) -> Self {
+    /// `always_first` is the agent's setting.
+    pub fn of(call: &Call, previews: &Previews, policy: &Policy, always_first: bool) -> Self {
         let runs_something = call.subject().is_some();
         let previews = match runs_something && !(call.remember && policy.remember) {
             true => Previews::default(),
             false => previews.clone(),
         };
-        let stands_by_default =
-            call.kind() == Kind::Tool && previews.grant.is_some() && !policy.sets_terms_for(call);
+        let stands_by_default = (always_first || call.vendor_request().is_some())
+            && previews.grant.is_some()
+            && !policy.sets_terms_for(call);
         let scopes = |entry: &Option<Entry>, stands_by_default: bool| {
             let offered = match (entry, runs_something, &call.session) {
                 (None, ..) => vec![Scope::Once],
                 // Enabling a server or acquiring means nothing unless it stands.
                 (Some(_), false, _) => vec![Scope::Always],
-                (Some(_), true, None) => vec![Scope::Once, Scope::Always],
-                (Some(_), true, Some(_)) => Scope::ALL.to_vec(),
+                // A higher limit for one session would leave the lower one in force.
+                (Some(entry), true, Some(_)) if entry.budget.is_none() => Scope::ALL.to_vec(),
+                (Some(_), true, _) => vec![Scope::Once, Scope::Always],
             };
-            let default = if stands_by_default {
+            let default = if stands_by_default && entry.is_some() {
                 Scope::Always
             } else {
                 offered[0]

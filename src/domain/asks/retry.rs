@@ -89,7 +89,7 @@ fn fields(args: &Json) -> Vec<(Cow<'_, str>, Node<'_>)> {
     }
 }
 
-/// One conversation and ticket, and one tool on the same files, or one program and subcommand.
+/// One user, conversation and ticket, and one tool on the same files, or one program and subcommand.
 fn is_same_work(earlier: &Call, later: &Call) -> bool {
     let is_alike = match (&earlier.action, &later.action) {
         (Action::Tool(one), Action::Tool(other)) => {
@@ -100,5 +100,7 @@ fn is_same_work(earlier: &Call, later: &Call) -> bool {
         }
         _ => false,
     };
-    is_alike && (&earlier.session, &earlier.reference) == (&later.session, &later.reference)
+    is_alike
+        && earlier.user == later.user
+        && (&earlier.session, &earlier.reference) == (&later.session, &later.reference)
 }

@@ -39,7 +39,10 @@ pub fn required<T>(field: &str, value: Option<T>) -> Result<T, Invalid> {
 
 /// A short, single-line name.
 pub fn name(field: &str, text: &str) -> Result<String, Invalid> {
-    let text = trim(text);
+    one_line(field, trim(text))
+}
+
+fn one_line(field: &str, text: &str) -> Result<String, Invalid> {
     if text.is_empty() {
         Err(Invalid::new(field, "must not be empty"))
     } else if text.chars().count() > MAX_NAME {
@@ -55,6 +58,17 @@ pub fn name(field: &str, text: &str) -> Result<String, Invalid> {
 /// A name that may be left out; a blank one is.
 pub fn optional_name(field: &str, text: Option<String>) -> Result<Option<String>, Invalid> {
     prose(text).map(|text| name(field, &text)).transpose()
+}
+
+/// An application's id for one of its users. It is not trimmed, since two ids must never become one.
+pub fn user(text: &str) -> Result<String, Invalid> {
+    match trim(text).is_empty() {
+        true => Err(Invalid::new(
+            "user",
+            "must not be blank. Leave it out only if no user is meant",
+        )),
+        false => one_line("user", text),
+    }
 }
 
 /// Free text that may be left out; blank text is.

@@ -5,24 +5,23 @@ mod badge;
 mod context;
 pub(crate) mod fields;
 pub mod files;
+mod fingerprint;
 pub(crate) mod project;
 mod relay;
 mod schemas;
 mod vendor;
 
-use std::ops::Range;
-
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 
 pub use self::badge::Badge;
 pub use self::context::{ContextFact, MAX_FACT_VALUE, MAX_FACTS};
+pub use self::fingerprint::Fingerprint;
 pub use self::relay::Relay;
 use super::base::input::Invalid;
 use super::base::json::{Json, Node};
 use super::base::keys::digest;
 use super::base::word::word_enum;
-use super::connections::connection::{ConnectionFacts, Proposal, headers};
+use super::connections::connection::{ConnectionFacts, Proposal};
 
 word_enum! {
     pub enum Kind {
@@ -50,7 +49,13 @@ word_enum! {
 pub struct Call {
     pub action: Action,
     pub justification: Option<String>,
+    /// The application's own id for whoever the agent is working for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     pub session: Option<String>,
+    /// All of the caller's sessions belong to one person, so any of them may pick the answer up.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub any_session: bool,
     pub call_id: Option<String>,
     /// A ticket or thread.
     pub reference: Option<String>,
@@ -132,16 +137,10 @@ pub struct ShellCall {
     pub cwd: Option<String>,
 }
 
-/// Equal for two calls exactly when they are the same call.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Fingerprint(pub String);
-
-impl Fingerprint {
-    /// Bounds that hold this call's fingerprint with any nonce or none, and no other call's.
-    pub fn with_any_nonce(&self) -> Range<String> {
-        let call = self.0.split('/').next().unwrap_or_default();
-        // `0` is the character after `/`.
-        call.to_owned()..format!("{call}0")
+impl Kind {
+    /// Whether it is made for one user and session. Servers and connections serve all of an agent's calls.
+    pub fn has_user(self) -> bool {
+        matches!(self, Self::Tool | Self::Shell | Self::Question)
     }
 }
 
@@ -151,7 +150,9 @@ impl Call {
         Self {
             action,
             justification: None,
+            user: None,
             session: None,
+            any_session: false,
             call_id: None,
             reference: None,
             editable: false,
@@ -297,71 +298,6 @@ impl Call {
             }
         }
         Ok(edited)
-    }
-
-    /// Leaves out the agent's prose, title and context, which a retry may reword, and the session,
-    /// unless it is a question's.
-    pub fn fingerprint(&self) -> Fingerprint {
-        let canonical = |json: &Option<Json>| json.as_ref().map(Json::canonical);
-        let mut hash = Sha256::new();
-        let mut add = |part: serde_json::Result<Vec<u8>>| {
-            hash.update(part.expect("strings and lists of them can be written as JSON"));
-        };
-        use serde_json::to_vec;
-        add(to_vec(&(
-            self.kind(),
-            &self.reference,
-            self.editable,
-            self.remember,
-        )));
-        add(to_vec(&self.harness));
-        if let Some(relay) = &self.relay {
-            add(to_vec(relay));
-        }
-        add(match &self.action {
-            Action::Tool(tool) => to_vec(&(
-                (&tool.tool, &tool.version, &tool.server, &tool.connection),
-                (
-                    tool.args.canonical(),
-                    canonical(&self.hints_that_count(tool)),
-                ),
-                (&tool.files, &tool.project),
-            )),
-            Action::Shell(shell) => to_vec(&(&shell.command, &shell.cwd)),
-            Action::Question { question, choices } => to_vec(&(question, choices, &self.session)),
-            Action::McpServer { server, config } => to_vec(&(server, canonical(config))),
-            Action::Acquire { connection, .. } | Action::Credential { connection, .. } => {
-                to_vec(connection)
-            }
-            Action::Connect(it) => to_vec(&(
-                &it.vendor,
-                &it.name,
-                &it.hosts,
-                &it.base_url,
-                it.auth.canonical(),
-            )),
-        });
-        if let Action::Connect(it) = &self.action
-            && !it.headers.is_empty()
-        {
-            add(to_vec(&("headers", headers::canonical(&it.headers))));
-        }
-        if let Some(project) = &self.shell_project {
-            add(to_vec(&("project", project)));
-        }
-        let optional = [
-            ("metadata", &self.metadata),
-            ("form", &self.form),
-            ("args_schema", &self.args_schema),
-        ];
-        for (name, json) in optional.into_iter().filter(|(_, json)| json.is_some()) {
-            add(to_vec(&(name, canonical(json))));
-        }
-        let call = hex::encode(hash.finalize());
-        Fingerprint(match &self.nonce {
-            Some(nonce) => format!("{call}/{nonce}"),
-            None => call,
-        })
     }
 }
 

@@ -201,6 +201,7 @@ fn quotes(ask: &Ask) -> Vec<Quote> {
         quotes.extend(text.map(|text| Quote { label, text }));
     };
     let exact = |text: &str| visible(text).into_owned();
+    add("For the user", call.user.as_deref().map(exact));
     match &call.action {
         Action::Tool(tool) => {
             // The title may have had to shorten or leave out the name.

@@ -42,6 +42,8 @@ pub struct Notice {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
@@ -86,6 +88,7 @@ impl Notice {
 impl Details {
     fn of(call: &Call) -> Self {
         let all = Self {
+            user: call.user.clone(),
             args: call.args(),
             question: match &call.action {
                 Action::Question { question, .. } => Some(question.clone()),
@@ -105,7 +108,12 @@ impl Details {
     }
 
     fn reason_to_withhold(&self) -> Option<Withheld> {
-        let prose = [&self.question, &self.description, &self.justification];
+        let prose = [
+            &self.user,
+            &self.question,
+            &self.description,
+            &self.justification,
+        ];
         let prose = prose.into_iter().flatten().map(String::as_str);
         let mut texts = prose.chain(self.args.as_ref().map(Json::text));
         if texts.clone().map(str::len).sum::<usize>() > MAX_DETAIL_BYTES {

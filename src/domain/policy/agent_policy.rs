@@ -122,7 +122,7 @@ impl Policy {
     /// The deny rule or standing no that stops the call, or its MCP server.
     pub fn denial(&self, analysed: &AnalysedCall, now: Timestamp) -> Option<PolicyMatch<'_>> {
         let search = |set: &RuleSet| set.stopping(analysed);
-        self.rules(|rules| &rules.deny, search)
+        self.rules(|rules| &rules.deny, search, &analysed.call)
             .next()
             .map(PolicyMatch::Rule)
             .or_else(|| self.pack_entry(|rules| &rules.deny, search))
@@ -136,7 +136,11 @@ impl Policy {
     /// The escalate rule or Ask every time switch that sends the call to a person.
     pub fn escalation(&self, analysed: &AnalysedCall, now: Timestamp) -> Option<PolicyMatch<'_>> {
         let rule = self
-            .rules(|rules| &rules.escalate, |set| set.stopping(analysed))
+            .rules(
+                |rules| &rules.escalate,
+                |set| set.stopping(analysed),
+                &analysed.call,
+            )
             .next();
         let switch = || match analysed.shell {
             // A standing yes also passes its command as one part of many, so look at each.
@@ -162,7 +166,7 @@ impl Policy {
             true => set.stopping(analysed),
             false => Vec::new(),
         };
-        let entries = self.rules(|rules| &rules.escalate, search);
+        let entries = self.rules(|rules| &rules.escalate, search, &analysed.call);
         Term::distinct(entries.filter_map(Term::of))
     }
 
@@ -183,7 +187,7 @@ impl Policy {
     pub fn server_trust(&self, server: &str, call: &Call, now: Timestamp) -> ServerTrust {
         let search = |set: &RuleSet| set.fitting(EntryType::McpServer, server);
         let by_rule = self
-            .rules(|rules| &rules.allow, search)
+            .rules(|rules| &rules.allow, search, call)
             .map(|_| ServerTrust::Enabled);
         let by_person = self
             .standing_answers(Effect::Allow, search, call, now)
@@ -212,12 +216,16 @@ impl Policy {
     pub fn sets_terms_for(&self, call: &Call) -> bool {
         let search = |set: &RuleSet| set.naming(call, Side::Stop);
         let standing = search(&self.standing_entries).into_iter();
+        let standing = standing.map(|at| &self.standing[at].entry);
         let mut plain = self
-            .rules(|rules| &rules.allow, search)
-            .chain(self.rules(|rules| &rules.deny, search))
-            .chain(standing.map(|at| &self.standing[at].entry));
+            .rules(|rules| &rules.allow, search, call)
+            .chain(self.rules(|rules| &rules.deny, search, call))
+            .chain(standing.filter(|entry| entry.has_user_of(call)));
         plain.any(|entry| !entry.when.is_empty() || entry.budget.is_some())
-            || self.rules(|rules| &rules.escalate, search).next().is_some()
+            || self
+                .rules(|rules| &rules.escalate, search, call)
+                .next()
+                .is_some()
     }
 
     /// The packs that apply: those for all agents, and this agent's own.
@@ -248,11 +256,17 @@ impl Policy {
         &self,
         list: fn(&Rules) -> &RuleSet,
         search: impl Fn(&RuleSet) -> Vec<usize>,
+        call: &Call,
     ) -> impl Iterator<Item = &Entry> {
         self.rules
             .iter()
             .map(move |rules| list(rules))
-            .flat_map(move |set| search(set).into_iter().map(|at| &set.entries()[at]))
+            .flat_map(move |set| {
+                let found = search(set).into_iter();
+                found
+                    .filter(move |&at| set.is_for_user(at, call))
+                    .map(|at| &set.entries()[at])
+            })
     }
 
     pub(super) fn standing_answers<'a>(

@@ -114,6 +114,7 @@ impl Policy {
         let args = Json::of(&serde_json::json!({ "file_path": file })).ok()?;
         let edits = EDITING_TOOLS.map(|name| {
             AnalysedCall::new(Call {
+                user: call.user.clone(),
                 session: call.session.clone(),
                 ..Call::new(Action::Tool(ToolCall {
                     files: vec![file.to_owned()],
@@ -143,7 +144,7 @@ impl Policy {
         now: Timestamp,
         apt: impl Fn(Matcher, &str) -> bool,
     ) -> Option<PolicyMatch<'_>> {
-        self.rules(|rules| &rules.allow, search)
+        self.rules(|rules| &rules.allow, search, call)
             // An MCP server's marks are its own claims: a person must trust or name it.
             .find(|entry| {
                 entry.matcher != Matcher::Hint

@@ -43,6 +43,7 @@ impl StandingAnswer {
             }
         };
         Call {
+            user: entry.only_user(),
             session: self.session.clone(),
             shell_project: entry
                 .within

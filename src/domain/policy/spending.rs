@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Policy;
 use super::rules::{Effect, Entry, Period, RuleSet};
+use crate::domain::base::json::Json;
 use crate::domain::base::json::amount::Amount;
 use crate::domain::base::json::decimal::Decimal;
 use crate::domain::base::time::Timestamp;
@@ -28,6 +29,8 @@ pub struct Charge {
     pub per: Period,
     /// Absent if the call's amount is negative or cannot be read.
     pub usage: Option<Usage>,
+    /// It is the budget of a standing yes with no end and no session, which a card's answer can replace.
+    may_be_raised: bool,
 }
 
 /// What an agent has taken from an account in the last `per`.
@@ -59,6 +62,9 @@ pub enum Ledger<'a> {
 pub struct Overrun {
     pub entry: Entry,
     reason: Reason,
+    /// The same standing yes with room for the call, if nothing else would then stop it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub raised: Option<Entry>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -73,15 +79,19 @@ enum Reason {
 impl Policy {
     /// The budgets that bind the call: each one that may cover it, whichever entry lets it go.
     pub fn charges(&self, analysed: &AnalysedCall, now: Timestamp) -> Vec<Charge> {
-        let mut charges = Vec::new();
+        let (mut charges, user) = (Vec::new(), analysed.call.user.as_deref());
         for set in self.rules.iter().map(|rules| &rules.allow) {
             let found = set.budgeting(analysed).into_iter();
-            charges.extend(found.filter_map(|(at, usage)| Charge::of(set, at, usage)));
+            charges.extend(found.filter_map(|(at, usage)| Charge::of(set, at, usage, user)));
         }
         for (at, usage) in self.standing_entries.budgeting(analysed) {
             let yes = &self.standing()[at];
             if yes.effect == Effect::Allow && yes.holds_for(&analysed.call, now) {
-                charges.extend(Charge::of(&self.standing_entries, at, usage));
+                let charge = Charge::of(&self.standing_entries, at, usage, user);
+                charges.extend(charge.map(|charge| Charge {
+                    may_be_raised: yes.session.is_none() && yes.expires_at.is_none(),
+                    ..charge
+                }));
             }
         }
         charges
@@ -98,6 +108,9 @@ pub(super) fn spending(charges: &[Charge], ledger: Ledger<'_>) -> Result<Vec<Spe
         let usage = charge.fits(spent).map_err(|reason| Overrun {
             entry: charge.entry.clone(),
             reason,
+            raised: charge
+                .raised(spent)
+                .filter(|_| charges.iter().filter(|it| it.fits(spent).is_err()).count() == 1),
         })?;
         spends.push(Spend {
             account: charge.account.clone(),
@@ -111,22 +124,44 @@ pub(super) fn spending(charges: &[Charge], ledger: Ledger<'_>) -> Result<Vec<Spe
 }
 
 impl Charge {
-    fn of(set: &RuleSet, at: usize, usage: Option<Usage>) -> Option<Self> {
+    fn of(set: &RuleSet, at: usize, usage: Option<Usage>, user: Option<&str>) -> Option<Self> {
         let entry = &set.entries()[at];
         Some(Self {
             per: entry.budget.as_ref()?.per,
-            account: entry.account(),
+            account: entry.account(user),
             entry: entry.clone(),
             usage,
+            may_be_raised: false,
         })
+    }
+
+    fn used(&self, spent: &[Spent]) -> Option<Usage> {
+        let is_own = |it: &&Spent| it.account == self.account && it.per == self.per;
+        spent.iter().find(is_own).map(|it| it.usage)
+    }
+
+    /// Its entry, with each limit that the call would pass doubled, or set to what the call needs if that is more.
+    fn raised(&self, spent: &[Spent]) -> Option<Entry> {
+        let (used, usage) = (self.used(spent)?, self.usage?);
+        let mut entry = self.may_be_raised.then(|| self.entry.clone())?;
+        let budget = entry.budget.as_mut()?;
+        let calls = u32::try_from(used.calls.saturating_add(usage.calls)).ok()?;
+        if let Some(most) = budget.calls.as_mut().filter(|most| calls > **most) {
+            *most = most.saturating_mul(2).max(calls);
+        }
+        if let Some(sum) = &mut budget.sum {
+            let most = Amount::at_most(&Decimal::parse(sum.max.text())?);
+            let total = used.sum.checked_add(usage.sum)?;
+            if total > most {
+                sum.max = Json::parse(&most.checked_add(most)?.max(total).to_string()).ok()?;
+            }
+        }
+        Some(entry)
     }
 
     fn fits(&self, spent: &[Spent]) -> Result<Usage, Reason> {
         let usage = self.usage.ok_or(Reason::Unreadable)?;
-        let spent = spent
-            .iter()
-            .find(|it| it.account == self.account && it.per == self.per);
-        let (Some(Spent { usage: spent, .. }), Some(budget)) = (spent, &self.entry.budget) else {
+        let (Some(spent), Some(budget)) = (self.used(spent), &self.entry.budget) else {
             return Err(Reason::Unknown);
         };
         if (budget.calls).is_some_and(|most| spent.calls.saturating_add(usage.calls) > most.into())
@@ -150,7 +185,7 @@ impl Charge {
 impl Overrun {
     /// Why a person is asked, as sentences.
     pub fn in_words(&self) -> String {
-        let Self { entry, reason } = self;
+        let Self { entry, reason, .. } = self;
         let budget = match (&entry.name, &entry.budget) {
             (Some(name), Some(budget)) => format!("The budget of “{name}” allows {budget}."),
             _ => format!("A budget allows {entry}."),

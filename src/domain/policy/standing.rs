@@ -33,9 +33,11 @@ impl StandingAnswer {
         self.expires_at.is_none_or(|end| now < end)
     }
 
-    /// Whether it holds now, in the session of `call`.
+    /// Whether it holds now, for the user and the session of `call`.
     pub fn holds_for(&self, call: &Call, now: Timestamp) -> bool {
-        self.is_live(now) && (self.session.is_none() || self.session == call.session)
+        self.is_live(now)
+            && (self.session.is_none() || self.session == call.session)
+            && self.entry.has_user_of(call)
     }
 
     /// A yes was given for what the card showed. So unlike a rule, it does not stretch to a
@@ -53,6 +55,12 @@ impl StandingAnswer {
             && !self.entry.resets_budget_of(&earlier.entry)
             && self.entry.kind != EntryType::McpServer;
         self.session == earlier.session && self.entry.shares_name(&earlier.entry) && !side_by_side
+    }
+
+    /// Whether it leaves out every call that names a user.
+    pub fn is_for_no_user(&self) -> bool {
+        self.entry.user.is_none()
+            && !matches!(self.entry.kind, EntryType::McpServer | EntryType::Acquire)
     }
 
     pub fn summary(&self) -> String {

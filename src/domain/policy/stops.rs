@@ -29,11 +29,13 @@ impl Policy {
         // Only an allow entry may have a budget.
         let standing = standing.map(|it| Entry {
             budget: None,
+            user: None,
             ..it.entry.clone()
         });
-        // Who must approve is nothing that a hook needs.
+        // Who must approve is nothing that a hook needs, and its calls name no user.
         let rules = sets.flat_map(RuleSet::entries).map(|it| Entry {
             approval: None,
+            user: None,
             ..it.clone()
         });
         rules.chain(standing).collect()

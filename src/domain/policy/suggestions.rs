@@ -76,7 +76,7 @@ impl Suggester {
         {
             let mut previews = Previews::of(&analysed, &cause);
             previews.widen(Grant::wider(&analysed, policy, self.now));
-            let grants = Offers::of(call, &previews, policy).previews.grants();
+            let grants = Offers::of(call, &previews, policy, false).previews.grants();
             for entry in grants.into_iter().flat_map(|it| it.entries) {
                 match self.offered.iter_mut().find(|it| it.0 == entry) {
                     Some((_, count)) => *count += 1,

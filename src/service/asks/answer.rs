@@ -129,7 +129,8 @@ impl AgentTx {
         if let Some(refusal) = ask.state.refusal() {
             return Err(refusal.into());
         }
-        let offers = Offers::of(&ask.call, &ask.grounds.previews, &self.policy);
+        let (previews, always_first) = (&ask.grounds.previews, self.agent.always_first);
+        let offers = Offers::of(&ask.call, previews, &self.policy, always_first);
         let mut answer = draft.check(&ask.call, &offers, person, self.now)?;
         let edit_terms = self.check_edit(&ask, &answer)?;
         if ask.ballot().is_some() || !edit_terms.is_empty() {

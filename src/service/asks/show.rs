@@ -173,7 +173,8 @@ impl Service {
         };
         let deny = details.offers.previews.deny.as_ref();
         if ask.call.kind() == Kind::Tool {
-            let others = open_others(&AskSelector::Family(ask.call.family())).await?;
+            let among = AskSelector::FamilyOfUser(ask.call.family(), ask.call.user.clone());
+            let others = open_others(&among).await?;
             related.declined_by_no = deny.map_or(0, |_| others.len());
             for id in others.into_iter().take(MAX_RELATED) {
                 let other = self.show(Viewer::Admin, id).await?;
@@ -218,7 +219,7 @@ impl Service {
             agent_name: agent.name.clone(),
             always_first: agent.always_first,
             has_callback: agent.has_callback,
-            offers: Offers::of(&ask.call, &ask.grounds.previews, policy),
+            offers: Offers::of(&ask.call, &ask.grounds.previews, policy, agent.always_first),
             asks_every_time: ask.ballot().is_none()
                 && policy.asks_every_time(&ask.call, now).is_some(),
             url: self.link_to(&ask),

@@ -83,6 +83,14 @@ impl AgentTx {
             });
         }
         let step = self.step(submission, progress).await?;
+        let ask = match &step {
+            Step::Decided { outcome, .. } => outcome.ask,
+            Step::Waiting { details, .. } => Some(details.ask.id),
+            Step::Rating { .. } => None,
+        };
+        if let (Some(key), Some(ask)) = (key, ask) {
+            super::idempotency::check_key(&self.tx, self.agent.id, ask, key).await?;
+        }
         let (outcome, from) = match &step {
             Step::Decided { outcome, .. } => (Some(&**outcome), self.now),
             Step::Waiting { details, .. } => (None, details.ask.expires_at),
@@ -112,7 +120,8 @@ impl AgentTx {
         let Some(replay) = self.tx.replay(self.agent.id, key, self.now).await? else {
             return Ok(None);
         };
-        if replay.fingerprint != submission.analysed.fingerprint {
+        let own = &submission.analysed.fingerprint;
+        if replay.fingerprint != *own && replay.fingerprint != own.in_any_session() {
             return Err(Error::invalid(
                 "Idempotency-Key",
                 "was already used for a different call",
@@ -134,7 +143,15 @@ impl AgentTx {
         if self.service.was_revoked(&self.tx, &analysed.call).await? {
             return self.end_by_revoke(submission, progress).await;
         }
-        let live = self.live_ask(analysed).await?;
+        let mut live = self.live_ask(analysed).await?;
+        // Naming an ask reaches it from another session.
+        let named = submission.handling.ask_id;
+        if let Some(id) = named.filter(|id| live.as_ref().is_none_or(|it| it.id != *id)) {
+            let ask = Some(self.ask(id).await?);
+            live = ask
+                .filter(|it| it.due_at().is_some() && it.is_about(analysed))
+                .or(live);
+        }
         if let Some(outcome) = self
             .ending_of_awaited(submission, progress, live.as_ref())
             .await?
@@ -200,7 +217,7 @@ impl AgentTx {
         let awaited = [pinned, progress.waited_on].into_iter().flatten();
         for id in awaited.filter(|id| live.is_none_or(|live| live.id != *id)) {
             let ask = self.ask(id).await?;
-            let is_own = ask.fingerprint == analysed.fingerprint;
+            let is_own = ask.is_about(analysed);
             if !is_own && !enables_server_of(&ask.call, &analysed.call) {
                 return Err(Error::invalid(
                     "ask_id",
@@ -313,6 +330,20 @@ impl AgentTx {
             if self.agent.open_asks >= limit {
                 let message = format!(
                     "This agent already has {limit} open asks (the limit is --max-open-asks). \
+                     Wait for answers, or cancel some."
+                );
+                return Err(Error::TooMany {
+                    message,
+                    retry_after: MINUTE,
+                });
+            }
+            let share = limit.div_ceil(10);
+            if let Some(user) = &ask.call.user
+                && self.agent.open_asks >= share
+                && self.tx.open_asks_of_user(ask.agent, user).await? >= share
+            {
+                let message = format!(
+                    "This user already has {share} open asks, which is a tenth of --max-open-asks. \
                      Wait for answers, or cancel some."
                 );
                 return Err(Error::TooMany {

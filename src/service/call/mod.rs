@@ -5,6 +5,7 @@ pub(super) mod consult;
 pub(super) mod decide;
 mod desk;
 pub(super) mod explain;
+mod idempotency;
 pub(super) mod matching;
 mod packed_reply;
 mod pickup;

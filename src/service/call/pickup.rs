@@ -2,7 +2,7 @@
 
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AskId;
-use crate::domain::base::input::optional_name;
+use crate::domain::base::input::{self, optional_name};
 use crate::domain::call::Call;
 use crate::service::{Error, Result, Service};
 use crate::wire::{self, Handling, PickupRequest, Reply, RunRequest};
@@ -24,6 +24,8 @@ impl Service {
         };
         let expected = optional_name("tool", request.tool)?;
         let ask = self.store.ask(id).await?.filter(|it| it.agent == agent.id);
+        let user = request.user.as_deref().map(input::user).transpose()?;
+        let ask = ask.filter(|it| user.is_none() || it.call.user == user);
         let ask = ask.ok_or(Error::NotFound("ask"))?;
         let (kind, tool) = (ask.call.kind(), ask.call.tool().map(|it| it.tool.clone()));
         if ask.call.nonce.is_some() {
@@ -76,7 +78,9 @@ impl Service {
             wait: Some(handling.wait.as_secs_f64()),
             ttl: None,
             justification: call.justification,
+            user: call.user,
             session: call.session,
+            any_session: Some(call.any_session),
             call_id: call.call_id,
             reference: call.reference,
             remember: Some(call.remember),

@@ -123,6 +123,7 @@ impl Service {
         let ask = self.show(Viewer::Agent(agent.id), id).await?.ask;
         Ok(ask
             .ending()
+            .filter(|_| ask.call.user == asked.user)
             .map(|ending| Reply::decided(ending, asked, false)))
     }
 

@@ -76,7 +76,7 @@ pub(super) async fn settle(
         for (id, _) in live.into_iter().filter(|(_, state)| *state == State::Open) {
             let mut ask = locked.ask(id).await?;
             if ask.state.refusal().is_none() && is_met_by(&ask, connection) {
-                let offers = Offers::of(&ask.call, &ask.grounds.previews, &locked.policy);
+                let offers = Offers::of(&ask.call, &ask.grounds.previews, &locked.policy, false);
                 let answer = yes.check(&ask.call, &offers, person, locked.now)?;
                 locked
                     .move_ask(&mut ask, AskState::Answered(answer))

@@ -46,13 +46,16 @@ impl EntryMatcher {
     /// The calls that it names. One that is not exact has no one name for them.
     fn named(&self) -> AskSelector {
         match self.entry.matcher {
-            Matcher::Exact => AskSelector::Family(self.entry.family()),
+            Matcher::Exact => {
+                AskSelector::FamilyOfUser(self.entry.family(), self.entry.only_user())
+            }
             _ => AskSelector::All,
         }
     }
 
     pub fn covers(&self, analysed: &AnalysedCall) -> bool {
         (self.session.is_none() || self.session == analysed.call.session)
+            && self.entry.has_user_of(&analysed.call)
             && !self.set.stopping(analysed).is_empty()
     }
 }

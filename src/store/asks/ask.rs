@@ -30,6 +30,8 @@ pub enum AskSelector {
     All,
     /// Those of one tool, command, server or connection.
     Family(String),
+    /// Those of a family that are made for this user, or for none.
+    FamilyOfUser(String, Option<String>),
     Vendor(String),
 }
 
@@ -38,6 +40,11 @@ impl AskSelector {
         match self {
             Self::All => only,
             Self::Family(family) => only.and("family = ?", Some(family)),
+            // No user is blank.
+            Self::FamilyOfUser(family, user) => only.and("family = ?", Some(family)).and(
+                "COALESCE(end_user, '') = ?",
+                Some(user.clone().unwrap_or_default()),
+            ),
             Self::Vendor(vendor) => only.and("vendor = ?", Some(vendor)),
         }
     }
@@ -83,19 +90,31 @@ impl Db {
             .await
     }
 
-    /// The call's one ask that is open or has an answer waiting.
+    /// The call's ask that is open or has an answer waiting: one that its own session made, or else one
+    /// that was made for any session, if the call is too.
     pub async fn live_ask(&self, agent: AgentId, analysed: &AnalysedCall) -> Result<Option<Ask>> {
         let sql = concat!(
             "SELECT ",
             ask_columns!(),
-            " FROM asks WHERE agent_id = $1 AND family = $2 AND fingerprint = $3 AND due_at IS NOT NULL"
+            " FROM asks WHERE agent_id = $1 AND family = $2 AND fingerprint IN ($3, $4) AND due_at IS NOT NULL
+                AND (fingerprint IN ($3, $5) OR COALESCE(session, '') = COALESCE($6, ''))
+              ORDER BY fingerprint DESC LIMIT 1"
         );
-        self.one(
-            sql,
-            args![agent, analysed.call.family(), analysed.fingerprint],
-            read_ask,
-        )
-        .await
+        let (call, own) = (&analysed.call, &analysed.fingerprint);
+        let args = args![
+            agent,
+            call.family(),
+            own.in_session(call.session.as_deref()),
+            own.in_any_session(),
+            own,
+            call.session
+        ];
+        self.one(sql, args, read_ask).await
+    }
+
+    pub(crate) async fn open_asks_of_user(&self, agent: AgentId, user: &str) -> Result<u32> {
+        let sql = "SELECT COUNT(*) FROM asks WHERE end_user = $1 AND agent_id = $2 AND settled_id IS NULL";
+        Ok(self.cell(sql, args![user, agent]).await?.unwrap_or(0))
     }
 
     /// The agent's asks that are open or have an answer waiting, oldest first.
@@ -157,7 +176,7 @@ impl Db {
         let sql = "SELECT objection_at, undone, answer FROM asks
             WHERE agent_id = $1 AND fingerprint >= $2 AND fingerprint < $3 AND objection_at IS NOT NULL
             ORDER BY objection_at DESC, id DESC LIMIT 1";
-        let call = call.with_any_nonce();
+        let call = call.range();
         let read = |row: &mut Row| match (row.take::<Timestamp>()? > since, row.take()?) {
             (false, _) => Ok(None),
             (true, Some(true)) => Ok(Some(Reservation::Undone)),
@@ -177,8 +196,8 @@ impl Tx {
     pub(crate) async fn open_ask(&self, ask: &Ask, search: &str) -> Result<()> {
         let sql =
             "INSERT INTO asks (id, agent_id, family, fingerprint, kind, vendor, state, created_at,
-                                     expires_at, due_at, size, grounds, call, search)
-            VALUES ($1, $2, $3, $4, $5, $6, 'open', $7, $8, $8, $9, $10, $11, $12)";
+                                     expires_at, due_at, size, grounds, call, search, end_user, session)
+            VALUES ($1, $2, $3, $4, $5, $6, 'open', $7, $8, $8, $9, $10, $11, $12, $13, $14)";
         let (grounds, call) = (json(&ask.grounds)?, json(&ask.call)?);
         let size = u32::try_from(grounds.len() + call.len()).unwrap_or(u32::MAX);
         let args = args![
@@ -194,6 +213,8 @@ impl Tx {
             grounds,
             call,
             search,
+            ask.call.user,
+            ask.call.session,
         ];
         self.defer(sql, args).await?;
         self.keep_brief(ask.id, &ask.call, size).await?;
@@ -269,7 +290,7 @@ impl Tx {
         let sql = "UPDATE asks SET objection_at = NULL
                    WHERE agent_id = $1 AND fingerprint >= $2 AND fingerprint < $3
                      AND objection_at IS NOT NULL";
-        let call = call.with_any_nonce();
+        let call = call.range();
         self.execute(sql, args![agent, call.start, call.end])
             .await
             .map(drop)

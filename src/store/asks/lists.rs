@@ -40,6 +40,8 @@ pub struct AskFilter {
     pub listing: Listing,
     pub agent: Option<AgentId>,
     pub kind: Option<Kind>,
+    pub user: Option<String>,
+    pub session: Option<String>,
     /// The last ask of the page before.
     pub cursor: Option<AskId>,
     pub limit: u32,
@@ -65,6 +67,8 @@ impl AskFilter {
             listing,
             agent: None,
             kind: None,
+            user: None,
+            session: None,
             cursor: None,
             limit: 50,
             text: None,
@@ -131,7 +135,10 @@ impl Db {
         };
         let wanted = Wanted {
             order,
-            indexed: listed.and("agent_id = ?", filter.agent),
+            indexed: listed
+                .and("agent_id = ?", filter.agent)
+                .and("end_user = ?", filter.user.as_ref())
+                .and("session = ?", filter.session.as_ref()),
             narrow: &narrow,
             text: filter.text.as_deref(),
             cursor: filter.cursor,

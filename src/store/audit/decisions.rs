@@ -33,6 +33,7 @@ pub(crate) struct DecisionFilter {
     pub stage: Option<Stage>,
     pub outcome: Option<RunEnding>,
     pub person: Option<String>,
+    pub user: Option<String>,
     pub session: Option<String>,
     pub reference: Option<String>,
     pub span: Span,
@@ -60,6 +61,11 @@ impl DecisionFilter {
         let status = self.status.filter(|it| *it != Status::Approved);
         let all = [
             ("ref = ?", "ref || '' = ?", name(&self.reference)),
+            (
+                "end_user = ?",
+                "end_user || '' = ?",
+                word(self.user.as_ref()),
+            ),
             ("session = ?", "session || '' = ?", name(&self.session)),
             (
                 "outcome_status = ?",
@@ -266,7 +272,7 @@ impl Db {
     }
 }
 
-/// The parameters `$1` to `$10` of the two inserts.
+/// The parameters `$1` to `$11` of the two inserts.
 fn head(
     id: DecisionId,
     agent: AgentId,
@@ -286,6 +292,7 @@ fn head(
         call.reference.as_deref().map(folded),
         report.map(|it| it.status),
         report.map(json).transpose()?,
+        call.user,
     ])
 }
 
@@ -293,8 +300,8 @@ macro_rules! insert {
     ($rest:literal) => {
         concat!(
             "INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref,
-                outcome_status, outcome, agent_name, ask_id, size, search, call)
-            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, (SELECT name FROM agents WHERE id = $2), ",
+                outcome_status, outcome, end_user, agent_name, ask_id, size, search, call)
+            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT name FROM agents WHERE id = $2), ",
             $rest
         )
     };
@@ -324,7 +331,7 @@ impl Tx {
             search,
             call
         ]);
-        self.defer(insert!("NULL, $11, $12, $13"), args).await
+        self.defer(insert!("NULL, $12, $13, $14"), args).await
     }
 
     /// Puts an ask that has ended on the record.
@@ -346,7 +353,7 @@ impl Tx {
         let by = ask.state.answer().map(|it| &it.decided_by);
         let mut args = head(id, ask.agent, status, &ask.call, by, report)?;
         args.extend(args![ask.id, search]);
-        let sql = insert!("id, size, COALESCE(search, '') || $12, NULL FROM asks WHERE id = $11");
+        let sql = insert!("id, size, COALESCE(search, '') || $13, NULL FROM asks WHERE id = $12");
         self.defer(sql, args).await
     }
 

@@ -28,7 +28,8 @@ impl Replay {
         let tool = call
             .tool()
             .map(|it| format!("{} {}", it.tool, it.args.canonical()));
-        digest(&tool.unwrap_or_default())
+        let user = call.user.as_ref().map(|it| format!("\n{it}"));
+        digest(&(tool.unwrap_or_default() + &user.unwrap_or_default()))
     }
 }
 
@@ -66,11 +67,11 @@ impl Tx {
         outcome: Option<&Outcome>,
         until: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT (agent_id, key_hash) DO UPDATE
+        let sql = "INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (agent_id, key_hash) DO UPDATE
                    SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
                        expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
-                decision_id = excluded.decision_id, run = excluded.run";
+                decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user";
         let decision = outcome.and_then(|it| it.decision);
         let is_sent = analysed.call.vendor_request().is_some()
             && outcome.is_some_and(|it| it.status == Status::Approved);
@@ -87,7 +88,8 @@ impl Tx {
                 until,
                 outcome,
                 decision,
-                run
+                run,
+                call.user
             ],
         )
         .await

@@ -61,6 +61,12 @@ impl Db {
         self.all(sql, args![agent], read_delivery).await
     }
 
+    pub(crate) async fn has_delivery(&self, agent: AgentId, id: DeliveryId) -> Result<bool> {
+        let sql = "SELECT id FROM callback_deliveries WHERE agent_id = $1 AND id = $2";
+        let found: Option<DeliveryId> = self.cell(sql, args![agent, id]).await?;
+        Ok(found.is_some())
+    }
+
     /// The first `most` that are still to be sent, soonest first. New ones lead, so that those
     /// which a receiver keeps refusing hold up no other.
     pub(crate) async fn pending_deliveries(

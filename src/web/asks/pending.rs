@@ -208,14 +208,15 @@ fn grouped(rows: &[AskRow], by: Option<Grouping>) -> Vec<Group<'_>> {
             .session
             .clone()
             .filter(|_| by == Some(Grouping::Conversation));
-        by.map(|_| (row.agent, session))
+        let user = row.brief.user.clone().filter(|_| session.is_some());
+        by.map(|_| (row.agent, session, user))
     };
     let mut groups = Vec::<Group>::new();
     for row in rows {
         match groups.iter_mut().find(|it| key(it.rows[0]) == key(row)) {
             Some(group) => group.rows.push(row),
             None => groups.push(Group {
-                heading: key(row).map(|(_, session)| match session {
+                heading: key(row).map(|(_, session, _)| match session {
                     Some(session) => format!("{} · {}", short(&row.agent_name), short(&session)),
                     None => short(&row.agent_name),
                 }),

@@ -42,6 +42,11 @@ impl DecisionPage<'_> {
         Some(self.calls(Some(("session", session))))
     }
 
+    fn calls_of_user(&self) -> Option<String> {
+        let user = self.decision.call.fields.user.as_deref()?;
+        Some(self.calls(Some(("user", user))))
+    }
+
     /// The directory of a command.
     fn directory(&self) -> Option<String> {
         let args = self.decision.call.fields.args.as_ref()?;

@@ -25,7 +25,8 @@ use crate::wire::{DecisionList, DecisionView, RunEnding};
 pub const PATH: &str = "/pending/history";
 const FORM: &str = "filter";
 /// The filters that are typed and seldom needed, with their labels.
-const TYPED: [(&str, &str); 4] = [
+const TYPED: [(&str, &str); 5] = [
+    ("user", "User"),
     ("tool", "Tool"),
     ("person", "Person"),
     ("ref", "Reference"),
@@ -133,6 +134,7 @@ async fn uncollected(
         text,
         agent,
         span,
+        user,
         tool: None,
         status: None,
         stage: None,
@@ -147,6 +149,7 @@ async fn uncollected(
         return Ok(Vec::new());
     };
     let asks = AskFilter {
+        user,
         text,
         agent,
         span,

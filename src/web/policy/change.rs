@@ -82,12 +82,17 @@ impl RulesForm {
             packs.extend(self.on.then_some(pack));
             return Ok(lists);
         }
-        let (effect, entry) = match &self.accept {
-            Some(json) => (Effect::Allow, read_json(json.as_bytes())?),
+        let (effect, total, entry) = match &self.accept {
+            Some(json) => (Effect::Allow, None, read_json(json.as_bytes())?),
             None => {
-                let (effect, entry) = fields.decode::<EntryForm>()?.read()?;
+                let form = fields.decode::<EntryForm>()?;
+                let (effect, entry) = form.read()?;
                 let approval = fields.decode::<ApprovalForm>()?.read()?;
-                (effect, Entry { approval, ..entry })
+                (
+                    effect,
+                    form.total_beside(&entry)?,
+                    Entry { approval, ..entry },
+                )
             }
         };
         let replaced = self.replaces.as_deref().map(|it| remove(&mut lists, it));
@@ -101,6 +106,8 @@ impl RulesForm {
             Some(Some((was, at))) if was == effect => entries.insert(at, entry),
             _ => entries.push(entry),
         }
+        let total = total.filter(|it| !entries.contains(it));
+        entries.extend(total);
         Ok(lists)
     }
 

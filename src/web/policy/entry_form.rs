@@ -9,7 +9,7 @@ use super::approval_form;
 use crate::domain::base::input::{self, Invalid, required};
 use crate::domain::base::json::{Json, View};
 use crate::domain::policy::rules::{
-    Budget, Condition, Effect, Entry, EntryType, Matcher, Op, Period, Sum,
+    Budget, Condition, Each, Effect, Entry, EntryType, Matcher, Op, Period, Sum,
 };
 use crate::web::base::Fields;
 use crate::web::base::fields::filled;
@@ -35,6 +35,10 @@ pub struct EntryForm {
     #[serde(deserialize_with = "filled")]
     host: Option<String>,
     #[serde(deserialize_with = "filled")]
+    user: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    each: Option<Each>,
+    #[serde(deserialize_with = "filled")]
     tool_version: Option<String>,
     #[serde(deserialize_with = "filled")]
     rule_name: Option<String>,
@@ -52,6 +56,11 @@ pub struct EntryForm {
     max: Option<String>,
     #[serde(deserialize_with = "filled")]
     per: Option<Period>,
+    /// Limits for all users together, beside a budget for each.
+    #[serde(deserialize_with = "filled")]
+    all_calls: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    all_max: Option<String>,
 }
 
 impl EntryForm {
@@ -70,11 +79,12 @@ impl EntryForm {
             within: self.within.clone(),
             server: self.server.clone(),
             host: self.host.clone(),
+            user: self.user.clone(),
             version: self.tool_version.clone(),
             name: self.rule_name.clone(),
             description: self.description.clone(),
             when: self.conditions()?,
-            budget: self.budget()?,
+            budget: self.budget(("calls", &self.calls), ("max", &self.max), self.each)?,
             ..Entry::exact(kind, pattern)
         };
         Ok((required("effect", self.effect)?, entry))
@@ -109,25 +119,46 @@ impl EntryForm {
         Ok(conditions)
     }
 
-    fn budget(&self) -> Result<Option<Budget>, Invalid> {
-        let calls = self
-            .calls
-            .as_deref()
-            .map(|it| ungrouped(it).parse())
-            .transpose();
-        let calls = calls.map_err(|_| Invalid::new("calls", "must be a whole number"))?;
-        let sum = match (&self.sum_arg, &self.max) {
+    /// A second rule for the same calls as `entry`, which limits all users together. The agent says
+    /// who its user is, so a budget for each user alone would not bound an agent that makes users up.
+    pub fn total_beside(&self, entry: &Entry) -> Result<Option<Entry>, Invalid> {
+        if self.all_calls.is_none() && self.all_max.is_none() {
+            return Ok(None);
+        }
+        let (calls, max) = (("all_calls", &self.all_calls), ("all_max", &self.all_max));
+        Ok(Some(Entry {
+            budget: self.budget(calls, max, None)?,
+            ..entry.clone()
+        }))
+    }
+
+    /// Each limit comes with the name of its control.
+    fn budget(
+        &self,
+        (calls_field, calls): (&str, &Option<String>),
+        (max_field, max): (&str, &Option<String>),
+        each: Option<Each>,
+    ) -> Result<Option<Budget>, Invalid> {
+        let calls = calls.as_deref().map(|it| ungrouped(it).parse()).transpose();
+        let calls = calls.map_err(|_| Invalid::new(calls_field, "must be a whole number"))?;
+        let sum = match (&self.sum_arg, max) {
             (None, None) => None,
+            (Some(_), None) if self.max.is_some() || self.all_max.is_some() => None,
             (None, Some(_)) => {
                 return Err(Invalid::new("sum_arg", "must name the argument to add up"));
             }
             (Some(arg), max) => Some(Sum {
                 arg: pointer(arg),
-                max: number("max", max.as_deref().unwrap_or(""))?,
+                max: number(max_field, max.as_deref().unwrap_or(""))?,
             }),
         };
         let per = self.per.unwrap_or(Period::Day);
-        Ok((calls.is_some() || sum.is_some()).then_some(Budget { per, calls, sum }))
+        Ok((calls.is_some() || sum.is_some()).then_some(Budget {
+            per,
+            calls,
+            sum,
+            each,
+        }))
     }
 }
 
@@ -185,6 +216,8 @@ pub fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
         ("within", entry.within.as_deref()),
         ("server", entry.server.as_deref()),
         ("host", entry.host.as_deref()),
+        ("user", entry.user.as_deref()),
+        ("each", budget.and_then(|it| it.each).map(Each::as_str)),
         ("tool_version", entry.version.as_deref()),
         ("rule_name", entry.name.as_deref()),
         ("description", entry.description.as_deref()),

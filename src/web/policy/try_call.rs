@@ -36,6 +36,8 @@ struct CallForm {
     server: Option<String>,
     #[serde(deserialize_with = "filled")]
     args: Option<String>,
+    #[serde(deserialize_with = "filled")]
+    user: Option<String>,
     call: String,
 }
 
@@ -57,6 +59,7 @@ impl CallForm {
             command: (kind == Kind::Shell)
                 .then(|| input::trim(&self.command).replace("\r\n", "\n")),
             cwd: self.cwd.clone(),
+            user: self.user.clone(),
             tool: self.tool.clone(),
             server: self.server.clone(),
             args: args.map(|args| json("args", args)).transpose()?,

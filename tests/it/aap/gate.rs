@@ -26,7 +26,7 @@ async fn a_declined_call_is_asked_again_rather_than_passed_by_a_standing_yes() {
         .expect(200);
     declined.read().await.is("denied");
     app.owner
-        .approves(&agent.asks(&tool("refund", json!({ "order": 7 }))).await)
+        .approves_always(&agent.asks(&tool("refund", json!({ "order": 7 }))).await)
         .await;
 
     Request::make(&agent, &refund(), "pending").await;
@@ -54,7 +54,7 @@ async fn a_later_yes_to_the_declined_call_lifts_the_objection() {
         .expect(200);
 
     let (_, second) = Request::pending(&app, &agent).await;
-    app.owner.approves(&second).await;
+    app.owner.approves_always(&second).await;
 
     Request::make(&agent, &refund(), "approved").await;
 }
@@ -141,7 +141,7 @@ async fn a_halt_stops_every_approval_of_its_session_from_being_consumed() {
         .makes_agent(json!({ "name": "bot", "mode": "auto" }))
         .await;
     let (by_person, ask) = Request::pending(&app, &agent).await;
-    app.owner.approves(&ask).await;
+    app.owner.approves_always(&ask).await;
     let by_standing_yes = Request::make(&agent, &refund(), "approved").await;
     rater.will(Reply::verdict("safe"));
     let by_rater = Request::make(&agent, &bash("touch x"), "approved").await;

@@ -171,7 +171,7 @@ async fn an_unused_approval_stays_approved_but_cannot_be_consumed() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await;
     let (by_person, ask) = Request::pending(&app, &agent).await;
-    app.owner.approves(&ask).await;
+    app.owner.approves_always(&ask).await;
     let by_standing_yes = Request::make(&agent, &refund(), "approved").await;
 
     app.advance(HOUR).await;

@@ -17,7 +17,7 @@ async fn withdraw(app: &TestApp, agent: &TestAgent) {
 /// One request that a person approved, and one that the standing yes did. Both have been read.
 async fn approved_both_ways(app: &TestApp, agent: &TestAgent) -> [Request; 2] {
     let (by_person, ask) = Request::pending(app, agent).await;
-    app.owner.approves(&ask).await;
+    app.owner.approves_always(&ask).await;
     by_person.read().await.is("approved");
     [by_person, Request::make(agent, &refund(), "approved").await]
 }

@@ -55,7 +55,7 @@ async fn what_belongs_to_an_agent_is_hidden_from_other_people_and_agents() {
     let agent = app.agent("bot").await;
     let approval = app
         .owner
-        .approves(&agent.asks(&tool("a", json!({}))).await)
+        .approves_always(&agent.asks(&tool("a", json!({}))).await)
         .await
         .string("/answer/approval");
     let ask = agent.asks(&tool("b", json!({}))).await;

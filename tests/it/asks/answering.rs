@@ -128,7 +128,7 @@ async fn a_declined_call_is_not_passed_by_a_standing_yes_for_a_day() {
         .await
         .expect(200);
     agent.calls(&unwanted).await.is("declined");
-    app.owner.approves(&agent.asks(&wanted).await).await;
+    app.owner.approves_always(&agent.asks(&wanted).await).await;
 
     let again = agent
         .calls_with(&unwanted, json!({ "ttl": 60 }))

@@ -39,7 +39,7 @@ async fn metadata_is_part_of_the_call_and_is_echoed_and_title_and_context_are_ne
         (&ask["title"], &ask["context"]),
         (&json!("Refund teapot"), &context)
     );
-    app.owner.approves(&first.ask_id()).await;
+    app.owner.approves_always(&first.ask_id()).await;
     // The first is picked up, and the second passes on the standing yes.
     for _ in 0..2 {
         let reply = agent

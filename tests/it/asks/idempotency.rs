@@ -89,7 +89,7 @@ async fn a_yes_that_was_taken_back_is_not_replayed() {
     let withdrawn = app.agent("withdrawn").await;
     let approval = app
         .owner
-        .approves(&withdrawn.asks(&call(1)).await)
+        .approves_always(&withdrawn.asks(&call(1)).await)
         .await
         .string("/answer/approval");
     keyed(&withdrawn, "person", &call(1)).await.by("person");

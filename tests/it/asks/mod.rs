@@ -19,3 +19,4 @@ mod same_call;
 mod standing;
 mod taking_back;
 mod undo;
+mod users;

@@ -25,12 +25,13 @@ struct Facts {
     calls: Vec<(Value, String)>,
 }
 
-/// Asserts that `now` says all that `then` did. It may have more fields, and other sentences.
+/// Asserts that `now` says all that `then` did. It may have more fields, other sentences and another default scope.
 fn assert_holds(then: &Value, now: &Value, at: &str) {
     match (then, now) {
         (Value::Object(then), Value::Object(_)) => {
-            let is_wording = |name: &str| name.ends_with("summary") || name == "why";
-            for (name, value) in then.iter().filter(|(name, _)| !is_wording(name)) {
+            let is_derived =
+                |name: &str| name.ends_with("summary") || name == "why" || name == "default";
+            for (name, value) in then.iter().filter(|(name, _)| !is_derived(name)) {
                 assert_holds(value, &now[name], &format!("{at}/{name}"));
             }
         }

@@ -11,7 +11,7 @@ async fn reworded_prose_is_the_same_ask_and_the_card_keeps_its_first_text() {
     let call = tool("refund", json!({ "order": 1 }));
     let prose = |n: u32| {
         json!({ "description": format!("d{n}"), "justification": format!("j{n}"), "call_id": format!("c{n}"),
-                "session": format!("s{n}"), "ttl": 60 * n })
+                "session": format!("s{n}"), "any_session": true, "ttl": 60 * n })
     };
 
     let ask = agent.calls_with(&call, prose(1)).await.ask_id();
@@ -52,6 +52,10 @@ async fn every_other_field_makes_a_different_call() {
         json!({ "version": "2" }),
         json!({ "annotations": { "idempotentHint": true } }),
         json!({ "ref": "T-1" }),
+        json!({ "user": "ann" }),
+        json!({ "user": "Ann" }),
+        json!({ "user": "ann " }),
+        json!({ "session": "ann" }),
         json!({ "editable": true }),
         json!({ "remember": false }),
         json!({ "connection": "billing" }),

@@ -12,7 +12,7 @@ async fn a_yes_is_picked_up_once_and_then_stands_as_its_preview_said() {
     let agent = app.agent("bot").await;
     let first = tool("refund", json!({ "order": 1 }));
     let asked = agent.calls(&first).await;
-    app.owner.approves(&asked.ask_id()).await;
+    app.owner.approves_always(&asked.ask_id()).await;
 
     agent.calls(&first).await.is("approved").by("person");
     agent
@@ -44,7 +44,7 @@ async fn a_yes_keeps_to_its_version_and_host_and_a_no_does_not() {
     let agent = app.agent("bot").await;
     let fetch = |url: &str, version: &str| json!({ "kind": "tool", "tool": "fetch", "version": version, "args": { "url": url } });
     app.owner
-        .approves(&agent.asks(&fetch("https://a.example/1", "1")).await)
+        .approves_always(&agent.asks(&fetch("https://a.example/1", "1")).await)
         .await;
 
     agent
@@ -56,7 +56,7 @@ async fn a_yes_keeps_to_its_version_and_host_and_a_no_does_not() {
         .asks(&tool("fetch", json!({ "url": "https://a.example/2" })))
         .await;
     app.owner
-        .declines(&agent.asks(&fetch("https://b.example/", "1")).await)
+        .declines_always(&agent.asks(&fetch("https://b.example/", "1")).await)
         .await;
 
     agent
@@ -86,7 +86,7 @@ async fn a_standing_no_declines_open_asks_and_later_calls_with_its_note() {
         .owner
         .answers(
             &first,
-            json!({ "decision": "decline", "note": "Use credit notes." }),
+            json!({ "decision": "decline", "scope": "always", "note": "Use credit notes." }),
         )
         .await;
 
@@ -149,7 +149,10 @@ async fn a_time_limit_ends_the_standing_yes_and_the_uncollected_one() {
     let call = |n| tool("t", json!({ "n": n }));
     let ask = agent.asks(&call(1)).await;
     app.owner
-        .answers(&ask, json!({ "decision": "approve", "seconds": 600 }))
+        .answers(
+            &ask,
+            json!({ "decision": "approve", "scope": "always", "seconds": 600 }),
+        )
         .await
         .expect(200);
 

@@ -12,7 +12,7 @@ fn call(n: u32) -> Value {
 /// A standing yes and a once-only yes for `deploy`, neither picked up. Gives the approval's path.
 async fn two_waiting_yeses(app: &TestApp, agent: &TestAgent) -> (String, [String; 2]) {
     let asks = [agent.asks(&call(1)).await, agent.asks(&call(2)).await];
-    app.owner.approves(&asks[0]).await;
+    app.owner.approves_always(&asks[0]).await;
     app.owner.approves_once(&asks[1]).await;
     let approval = &app.owner.approvals_of(agent).await[0];
     (
@@ -61,7 +61,7 @@ async fn withdrawing_a_no_closes_the_uncollected_nos() {
     let asks = [agent.asks(&call(1)).await, agent.asks(&call(2)).await];
     let approval = app
         .owner
-        .declines(&asks[0])
+        .declines_always(&asks[0])
         .await
         .string("/answer/approval");
 
@@ -109,7 +109,7 @@ async fn an_agent_cannot_cancel_a_persons_no_away() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await;
     let ask = agent.asks(&call(1)).await;
-    app.owner.declines(&ask).await;
+    app.owner.declines_always(&ask).await;
 
     agent.delete(&format!("/v1/asks/{ask}")).await.expect(200);
 

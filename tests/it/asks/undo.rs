@@ -28,8 +28,8 @@ async fn undo(app: &TestApp, ask: &str) -> Response {
 async fn an_undone_call_asks_for_a_day_whatever_else_would_let_it_go() {
     let (app, agent) = start().await;
     let (first, second) = (agent.asks(&refund(1)).await, agent.asks(&refund(2)).await);
-    app.owner.approves(&first).await;
-    app.owner.approves(&second).await;
+    app.owner.approves_always(&first).await;
+    app.owner.approves_always(&second).await;
 
     undo(&app, &first).await.expect(200);
 
@@ -52,9 +52,11 @@ async fn an_undone_call_asks_for_a_day_whatever_else_would_let_it_go() {
 async fn a_new_yes_ends_what_undo_began() {
     let (app, agent) = start().await;
     let ask = agent.asks(&refund(1)).await;
-    app.owner.declines(&ask).await;
+    app.owner.declines_always(&ask).await;
     undo(&app, &ask).await.expect(200);
-    app.owner.approves(&agent.asks(&refund(1)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(1)).await)
+        .await;
     agent.calls(&refund(1)).await.by("person");
 
     undo(&app, &ask).await.expect(200);
@@ -67,7 +69,7 @@ async fn the_standing_answer_goes_even_if_the_ask_has_closed_or_lapsed() {
     let (app, agent) = start().await;
     for lapses in [false, true] {
         let ask = agent.asks(&refund(1)).await;
-        app.owner.approves(&ask).await;
+        app.owner.approves_always(&ask).await;
         match lapses {
             true => app.advance(DAY * 2).await,
             false => drop(agent.delete(&format!("/v1/asks/{ask}")).await.expect(200)),
@@ -109,7 +111,7 @@ async fn two_answers_undone_in_either_order_leave_nothing() {
         let (app, agent) = start().await;
         let asks = [agent.asks(&refund(1)).await, agent.asks(&refund(2)).await];
         for ask in &asks {
-            app.owner.approves(ask).await;
+            app.owner.approves_always(ask).await;
         }
         undo(&app, &asks[order[0]]).await.expect(200);
         assert_eq!(app.owner.approvals_of(&agent).await.len(), 1);
@@ -126,7 +128,7 @@ async fn asks_that_a_standing_no_declined_unread_are_open_again_unless_the_agent
         asks.push(agent.asks(&refund(order)).await);
     }
     assert_eq!(
-        app.owner.declines(&asks[0]).await["answer"]["also_declined"],
+        app.owner.declines_always(&asks[0]).await["answer"]["also_declined"],
         11
     );
     agent.calls(&refund(1)).await.is("declined");
@@ -147,10 +149,17 @@ async fn a_yes_that_has_expired_or_been_withdrawn_does_not_come_back() {
         let (app, agent) = start().await;
         let (first, second) = (agent.asks(&refund(1)).await, agent.asks(&refund(2)).await);
         app.owner
-            .answers(&first, json!({ "decision": "approve", "seconds": 60 }))
+            .answers(
+                &first,
+                json!({ "decision": "approve", "scope": "always", "seconds": 60 }),
+            )
             .await
             .expect(200);
-        let approval = app.owner.approves(&second).await.string("/answer/approval");
+        let approval = app
+            .owner
+            .approves_always(&second)
+            .await
+            .string("/answer/approval");
         match expires {
             true => app.advance(HOUR).await,
             false => drop(

@@ -186,3 +186,35 @@ async fn a_yes_does_not_outlive_its_tool_or_its_connection() {
     pick_up(&other, &acquiring, None).await.is("closed");
     assert_eq!(it.vendor.count(), 0);
 }
+
+#[tokio::test]
+async fn a_key_that_every_delivery_would_share_is_refused_and_the_answer_stays() {
+    let scene = super::Scene::start().await;
+    let user = json!({ "user": "ann" });
+    let ask = scene.agent.calls_with(&refund(1), user).await.ask_id();
+    scene.app.owner.approves(&ask).await;
+    let message = scene.receiver.message(1).await;
+    assert_eq!(message.json["data"]["user"], "ann");
+    let webhook_id = message.headers["webhook-id"].to_str().unwrap();
+    let dashed = ask
+        .parse::<uuid::Uuid>()
+        .unwrap()
+        .to_string()
+        .to_uppercase();
+
+    for key in [
+        &ask,
+        webhook_id,
+        &webhook_id[4..],
+        &dashed,
+        &format!("pickup-{ask}"),
+    ] {
+        let refused = pick_up(&scene.agent, &ask, Some(key)).await;
+        refused.refuses("Idempotency-Key");
+    }
+
+    let fresh = format!("{ask}-{}", uuid::Uuid::new_v4());
+    pick_up(&scene.agent, &ask, Some(&fresh))
+        .await
+        .is("approved");
+}

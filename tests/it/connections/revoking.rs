@@ -16,9 +16,11 @@ async fn revoking_ends_every_yes_and_ask_for_the_vendor_across_agents_and_nothin
         &scene.agent,
         scene.app.agent("second").await,
     );
-    owner.approves(&scene.add("standing").await.ask_id()).await;
     owner
-        .approves(&first.asks(&tool("unrelated", json!({}))).await)
+        .approves_always(&scene.add("standing").await.ask_id())
+        .await;
+    owner
+        .approves_always(&first.asks(&tool("unrelated", json!({}))).await)
         .await;
     let unrelated = first.asks(&tool("another", json!({}))).await;
     let uncollected = run(&second, "add", json!({ "text": "once" }))

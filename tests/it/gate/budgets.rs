@@ -171,7 +171,7 @@ fn an_account_survives_a_new_name_and_a_new_limit() {
     let account = |entry: Value| {
         serde_json::from_str::<Entry>(&entry.to_string())
             .unwrap()
-            .account()
+            .account(None)
     };
     let first = account(daily(json!(1000)));
 

@@ -85,7 +85,7 @@ async fn a_grant_covers_only_the_host_that_the_call_named() {
     assert_eq!(ask["grant_preview"]["host"], "docs.example.org");
     assert!(ask["deny_preview"].get("host").is_none());
 
-    app.owner.approves(ask["id"].as_str().unwrap()).await;
+    app.owner.approves_always(ask["id"].as_str().unwrap()).await;
 
     agent
         .gets("approved", [fetch("https://docs.example.org/b")])

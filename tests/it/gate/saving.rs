@@ -118,3 +118,23 @@ async fn thousands_of_tests_find_their_argument_beside_a_large_one() {
     agent.gets("approved", [refund(2999)]).await;
     agent.gets(ASKS, [refund(3000)]).await;
 }
+
+#[tokio::test]
+async fn sending_only_packs_keeps_the_rules() {
+    let app = TestApp::start().await;
+    let agent = app.agent("bot").await;
+    let deny = json!([{ "type": "tool", "matcher": "exact", "pattern": "wipe" }]);
+    for path in [agent.path("/rules"), "/v1/rules".to_owned()] {
+        app.owner
+            .put(&path, json!({ "deny": deny }))
+            .await
+            .expect(200);
+
+        let saved = app.owner.put(&path, json!({ "packs": ["coding"] })).await;
+
+        assert_eq!(
+            (&saved["deny"], &saved["packs"]),
+            (&deny, &json!(["coding"]))
+        );
+    }
+}

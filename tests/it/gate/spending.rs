@@ -81,10 +81,7 @@ async fn spending_survives_a_rename_and_a_restart_and_no_other_yes_passes_the_ex
     let (agent, owner) = (agent.via(&app), app.owner.via(&app));
 
     let ask = agent.asks(&refund(2, 21)).await;
-    owner
-        .answers(&ask, json!({ "decision": "approve", "scope": "always" }))
-        .await
-        .expect(200);
+    owner.approves(&ask).await;
     agent.calls(&refund(2, 21)).await.by("person");
     agent.calls(&refund(3, 21)).await.is("awaiting_approval");
     agent.calls(&refund(4, 20)).await.is("approved");

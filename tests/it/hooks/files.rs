@@ -15,7 +15,7 @@ async fn granted(harness: Harness) -> Desk {
         .hook(harness, &desk.write(harness, &desk.path("a.txt")))
         .await
         .asks();
-    desk.app.owner.approves(&ask).await;
+    desk.app.owner.approves_always(&ask).await;
     desk
 }
 
@@ -156,7 +156,7 @@ async fn a_path_that_gemini_would_repair_is_judged_as_repaired() {
     fs::write(desk.path("a.txt"), "").unwrap();
     let replace = |path| desk.tool(Gemini, "replace", json!({ "file_path": path }));
     let ask = desk.hook(Gemini, &replace("a.txt")).await.asks();
-    desk.app.owner.approves(&ask).await;
+    desk.app.owner.approves_always(&ask).await;
     desk.hook(Gemini, &replace("./a.txt")).await.allows();
     desk.hook(Gemini, &replace("settings.json")).await.asks();
 }

@@ -55,7 +55,7 @@ async fn an_mcp_call_names_its_server_tool_and_arguments() {
             (&json!("bug_db"), &json!("create_issue"))
         );
         assert_eq!(card["args"], args);
-        assert_eq!(card["approve_scopes"]["default"], "always");
+        assert_eq!(card["approve_scopes"]["default"], "once");
     }
     let mut event = desk.mcp(ClaudeCode, "a__b", "send", json!({}));
     event["mcp_server"] = json!({ "name": "a__b" });

@@ -59,7 +59,9 @@ async fn a_restore_keeps_asks_and_standing_answers_and_gives_no_yes_a_second_tim
         agent.asks(&call("once")).await,
     );
     app.owner.approves_once(&once).await;
-    app.owner.approves(&agent.asks(&call("always")).await).await;
+    app.owner
+        .approves_always(&agent.asks(&call("always")).await)
+        .await;
     app.owner
         .approves_once(&agent.asks(&call("replayed")).await)
         .await;

@@ -55,7 +55,7 @@ async fn the_metrics_follow_asks_answers_and_decisions() {
     assert_eq!(value(&app, "open_asks").await, 2.0);
     assert_eq!(value(&app, "oldest_open_ask_seconds").await, 120.0);
 
-    app.owner.approves(&first).await;
+    app.owner.approves_always(&first).await;
     app.owner
         .answers(&first, json!({ "decision": "decline" }))
         .await

@@ -32,7 +32,9 @@ struct Addresses {
 
 async fn addresses(scene: &Scene) -> Addresses {
     let Scene { app, agent, .. } = scene;
-    app.owner.approves(&agent.asks(&refund(1)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(1)).await)
+        .await;
     let ask = agent.asks(&shell("make")).await;
     let approval = app.owner.approvals_of(agent).await[0]["id"]
         .as_str()

@@ -11,7 +11,9 @@ async fn history_and_activity_tell_what_happened() {
         agent,
         browser,
     } = Scene::new().await;
-    app.owner.approves(&agent.asks(&refund(4242)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(4242)).await)
+        .await;
     agent.calls(&refund(4242)).await.is("approved");
     agent.calls(&refund(2)).await.is("approved");
     app.owner.declines(&agent.asks(&shell("make")).await).await;

@@ -203,7 +203,7 @@ async fn approvals_are_listed_fifty_to_a_page() {
             .agent
             .asks(&tool(&format!("tool{number}"), json!({})))
             .await;
-        scene.app.owner.approves(&ask).await;
+        scene.app.owner.approves_always(&ask).await;
     }
     let first = scene.agent_page().await;
     assert_eq!(first.texts(".approval").len(), 50);

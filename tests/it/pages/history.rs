@@ -17,7 +17,9 @@ async fn a_search_shows_who_let_a_refund_go_and_that_it_failed() {
         agent,
         browser,
     } = Scene::new().await;
-    app.owner.approves(&agent.asks(&refund(7)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(7)).await)
+        .await;
     agent.calls(&refund(7)).await.is("approved");
     let passed = agent.calls(&refund(1042)).await.by("standing");
     let outcome = format!("/v1/decisions/{}/outcome", passed.string("/decision_id"));

@@ -208,7 +208,9 @@ async fn an_empty_inbox_says_what_passed_by_itself_today() {
         .open("/")
         .await
         .assert_shows("No call has passed by itself today");
-    app.owner.approves(&agent.asks(&refund(1)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(1)).await)
+        .await;
     for amount in 1..=3 {
         agent.calls(&refund(amount)).await.is("approved");
     }

@@ -30,7 +30,7 @@ impl Scene {
 
     async fn approves_always(&self, call: &Value) -> String {
         let ask = self.agent.asks(call).await;
-        self.app.owner.approves(&ask).await;
+        self.app.owner.approves_always(&ask).await;
         ask
     }
 

@@ -20,7 +20,7 @@ async fn one_screen_hands_on_agents_and_connections_whose_credentials_still_work
         scene.app.member("heir@example.org").await,
     );
     let (leaver, agent) = (scene.app.owner.clone(), scene.agent.clone());
-    leaver.approves(&agent.asks(&refund(1)).await).await;
+    leaver.approves_always(&agent.asks(&refund(1)).await).await;
     agent.calls(&refund(1)).await.is("approved");
     let address = format!("{}/remove", page_of(&scene.app, &leaver).await);
     let page = scene.app.browser(&kim).await.open(&address).await;

@@ -10,7 +10,9 @@ use crate::support::{Response, TestApp, question, shell, tool};
 async fn a_call_that_passes_on_a_standing_yes_is_kept_with_whose_yes_it_was() {
     let app = TestApp::start().await;
     let agent = app.agent("billing-bot").await;
-    app.owner.approves(&agent.asks(&refund(1, 20)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(1, 20)).await)
+        .await;
     let more = json!({ "session": "S-1", "ref": "SUP-1042" });
     agent.calls(&refund(2, 3)).await.is("approved");
     let reply = agent.calls_with(&refund(1042, 9_900_000), more).await;

@@ -217,7 +217,9 @@ async fn rules_are_not_saved_over_a_change_that_was_not_seen() {
 async fn saving_a_limit_warns_of_a_standing_yes_that_makes_it_useless() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await;
-    app.owner.approves(&agent.asks(&refund(1, 20)).await).await;
+    app.owner
+        .approves_always(&agent.asks(&refund(1, 20)).await)
+        .await;
     let when = json!([{ "arg": "/cents", "op": "lte", "value": 5000 }]);
     let limit = json!({ "allow": [{ "type": "tool", "matcher": "exact", "pattern": "refund", "when": when }] });
 

@@ -74,7 +74,9 @@ async fn filters_work_alone_and_together() {
             json!({ "session": "A" }),
         )
         .await;
-    app.owner.declines(&asker.asks(&refund(3, 1)).await).await;
+    app.owner
+        .declines_always(&asker.asks(&refund(3, 1)).await)
+        .await;
     asker.calls(&refund(3, 1)).await;
     asker.calls(&refund(4, 1)).await;
 

@@ -242,6 +242,18 @@ impl TestPerson {
             .expect(200)
     }
 
+    pub async fn approves_always(&self, ask: &str) -> Response {
+        self.answers(ask, json!({ "decision": "approve", "scope": "always" }))
+            .await
+            .expect(200)
+    }
+
+    pub async fn declines_always(&self, ask: &str) -> Response {
+        self.answers(ask, json!({ "decision": "decline", "scope": "always" }))
+            .await
+            .expect(200)
+    }
+
     pub async fn approves_once(&self, ask: &str) -> Response {
         self.answers(ask, json!({ "decision": "approve", "scope": "once" }))
             .await

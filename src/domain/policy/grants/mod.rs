@@ -41,7 +41,12 @@ impl Grant {
     /// The grant of an ask's `grant_preview`.
     pub(crate) fn exact(entry: Entry) -> Self {
         Self {
-            id: "exact".to_owned(),
+            id: if entry.budget.is_some() {
+                "raise"
+            } else {
+                "exact"
+            }
+            .to_owned(),
             summary: summary(Effect::Allow, &entry),
             entries: vec![entry],
         }
@@ -50,7 +55,15 @@ impl Grant {
     /// The grants that reach beyond `grant_preview`. Each covers the call, with what `policy` already does.
     pub(crate) fn wider(analysed: &AnalysedCall, policy: &Policy, now: Timestamp) -> Vec<Self> {
         let wider = Self::prefixes(analysed, policy, now).or_else(|| Self::edits(&analysed.call));
-        wider.into_iter().collect()
+        let for_its_user = |mut grant: Self| {
+            if let Some(user) = &analysed.call.user {
+                grant.summary += &format!(", for the user “{user}”");
+            }
+            let entries = grant.entries.into_iter();
+            grant.entries = entries.map(|it| it.for_user_of(&analysed.call)).collect();
+            grant
+        };
+        wider.into_iter().map(for_its_user).collect()
     }
 
     fn prefixes(analysed: &AnalysedCall, policy: &Policy, now: Timestamp) -> Option<Self> {
@@ -147,8 +160,8 @@ impl GrantChoice {
             .tool()
             .ok_or_else(|| Invalid::new(bound, "applies only to a tool"))?;
         let bounded = entries.into_iter().map(|entry| Entry {
-            when: self.when.clone(),
-            budget: self.budget.clone(),
+            when: [entry.when, self.when.clone()].concat(),
+            budget: self.budget.clone().or(entry.budget),
             ..entry
         });
         let lists = RuleLists {

@@ -35,6 +35,14 @@ impl Period {
     }
 }
 
+word_enum! {
+    /// What has a budget of its own.
+    pub enum Each {
+        /// The calls that name no user share one.
+        User = "user",
+    }
+}
+
 /// Limits for each agent. It needs `calls`, `sum` or both.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -45,6 +53,9 @@ pub struct Budget {
     pub calls: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sum: Option<Sum>,
+    /// If absent, all of the agent's calls share the limits.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub each: Option<Each>,
 }
 
 /// The most that one argument may add up to.
@@ -90,7 +101,8 @@ impl Budget {
 impl Entry {
     /// Names what its budget counts: the calls that it covers, and the argument that it adds up. The
     /// entry's name, its place and its limits can change, and what was spent still counts.
-    pub fn account(&self) -> String {
+    /// `user` is the call's.
+    pub fn account(&self, user: Option<&str>) -> String {
         let mut when: Vec<_> = (self.when.iter())
             .map(|it| (it.arg.trim(), it.op.as_str(), it.value.canonical()))
             .collect();
@@ -100,14 +112,20 @@ impl Entry {
             (&self.host, &self.version, &self.within, when),
             self.summed(),
         );
-        digest(&serde_json::to_string(&counted).expect("strings can be written as JSON"))[..32]
-            .to_owned()
+        let each = self.budget.as_ref().and_then(|it| it.each);
+        let text = match (&self.user, each) {
+            (None, None) => serde_json::to_string(&counted),
+            (users, each) => serde_json::to_string(&(counted, users, each, each.and(user))),
+        };
+        digest(&text.expect("strings can be written as JSON"))[..32].to_owned()
     }
 
     /// Whether this is `earlier` with other limits over the same span.
     pub(crate) fn resets_budget_of(&self, earlier: &Self) -> bool {
         let per = |entry: &Self| entry.budget.as_ref().map(|it| it.per);
-        per(self).is_some() && per(self) == per(earlier) && self.account() == earlier.account()
+        per(self).is_some()
+            && per(self) == per(earlier)
+            && self.account(None) == earlier.account(None)
     }
 
     fn summed(&self) -> Option<&str> {
@@ -144,7 +162,9 @@ impl RuleSet {
         for at in at_least_once.into_iter().chain(self.allowing(analysed)) {
             calls.entry(at).or_insert(1);
         }
-        calls.retain(|&at, _| self.entries()[at].budget.is_some());
+        calls.retain(|&at, _| {
+            self.entries()[at].budget.is_some() && self.is_for_user(at, &analysed.call)
+        });
         let usage = |at: usize, calls| {
             let sum = match self.entries()[at].summed() {
                 Some(pointer) => Amount::at_least(arguments.at(pointer)?.number()?)?,

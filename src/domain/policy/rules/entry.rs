@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::condition::Condition;
-use super::{Approval, Budget, Effect};
+use super::{Approval, Budget, Effect, user};
 use crate::domain::base::hosts;
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::keys::digest;
@@ -76,6 +76,9 @@ pub struct Entry {
     /// The directory that a tool's files must be in, or that a command must run in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<String>,
+    /// A glob that the call's `user` must fit. A call with no user is never allowed by it, and is always stopped.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// Tests of the arguments, all of which must hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub when: Vec<Condition>,
@@ -97,6 +100,7 @@ impl Entry {
             host: None,
             version: None,
             within: None,
+            user: None,
             when: Vec::new(),
             name: None,
             description: None,
@@ -108,28 +112,49 @@ impl Entry {
 
     /// This entry as clients of release 0.1.0 can read it, unless that would change its meaning.
     pub(crate) fn in_first_shape(&self) -> Option<Self> {
-        (self.matcher != Matcher::Prefix && self.budget.is_none()).then(|| Self {
-            name: None,
-            description: None,
-            approval: None,
-            ..self.clone()
-        })
+        (self.matcher != Matcher::Prefix && self.budget.is_none() && self.user.is_none()).then(
+            || Self {
+                name: None,
+                description: None,
+                approval: None,
+                ..self.clone()
+            },
+        )
     }
 
-    /// The entry for every call of this tool, command, server or connection.
+    /// The entry for every call of this tool, command, server or connection that is made for this user.
     pub fn naming(call: &Call) -> Option<Self> {
         let (kind, name) = EntryType::of(call)?;
         let server = call.tool().and_then(|tool| tool.server.clone());
         Some(Self {
             server,
-            ..Self::exact(kind, name)
+            ..Self::exact(kind, name).for_user_of(call)
         })
     }
 
-    /// Whether the two are about one thing, whatever versions, hosts or files they narrow it to.
+    pub(crate) fn for_user_of(self, call: &Call) -> Self {
+        Self {
+            user: call.user.as_deref().map(user::only),
+            ..self
+        }
+    }
+
+    /// The one user that it names, if it names one.
+    pub fn only_user(&self) -> Option<String> {
+        user::named_by(self.user.as_deref()?)
+    }
+
+    /// Whether a standing answer with this entry was given for exactly the user of `call`.
+    pub(crate) fn has_user_of(&self, call: &Call) -> bool {
+        matches!(self.kind, EntryType::McpServer | EntryType::Acquire)
+            || self.only_user() == call.user
+    }
+
+    /// Whether the two are about one thing and one user, whatever versions, hosts or files they narrow it to.
     pub fn shares_name(&self, other: &Self) -> bool {
         (self.kind, &self.server, self.matcher, &self.pattern)
             == (other.kind, &other.server, other.matcher, &other.pattern)
+            && self.user == other.user
     }
 
     /// This entry for every version, host and file.
@@ -160,6 +185,7 @@ impl Entry {
                 self.within.is_some() && !is_tool && self.kind != Shell,
             ),
             ("when", !self.when.is_empty() && !is_tool),
+            ("user", self.user.is_some() && self.kind == McpServer),
             (
                 "version",
                 self.version.is_some() && !is_tool && self.kind != McpServer,
@@ -244,6 +270,16 @@ impl Entry {
             .host
             .map(|it| hosts::normal_pattern(&it).ok_or_else(not_a_host))
             .transpose()?;
+        if self
+            .user
+            .as_deref()
+            .is_some_and(|it| input::trim(it).is_empty() || it.contains(char::is_control))
+        {
+            return Err(Invalid::new(
+                "user",
+                "must be a user's id, or a glob such as acme:*",
+            ));
+        }
         self.within = self.within.map(|it| input::trim(&it).to_owned());
         if self
             .within

@@ -13,13 +13,14 @@ mod repair;
 mod set;
 mod shape;
 mod stopping;
+mod user;
 mod words;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::approval::USUAL_PEOPLE;
 pub use self::approval::{Approval, Widening};
-pub use self::budget::{Budget, Period, Sum};
+pub use self::budget::{Budget, Each, Period, Sum};
 pub use self::condition::{Condition, Op};
 pub use self::entry::{Entry, EntryType, HINTS, Matcher};
 pub use self::repair::Remark;

@@ -8,6 +8,7 @@ use super::arguments::Arguments;
 use super::condition::Test;
 use super::pattern::Patterns;
 use super::stopping::OtherSpellings;
+use super::user::Users;
 use super::{Effect, Entry, EntryType, Matcher};
 use crate::domain::base::hosts;
 use crate::domain::base::input::Invalid;
@@ -30,6 +31,9 @@ pub enum Side {
 pub struct RuleSet {
     entries: Vec<Entry>,
     tests: Vec<Vec<Test>>,
+    users: Vec<Option<Users>>,
+    /// It is a list of allow entries.
+    allows: bool,
     exact: HashMap<String, Vec<usize>>,
     /// The globs and regular expressions, and the position of each.
     patterns: Option<(RegexSet, Vec<usize>)>,
@@ -67,7 +71,14 @@ impl RuleSet {
                     .map_err(|it| it.inside(format_args!("{list}[{at}].when[{n}]")))
             });
             set.tests.push(tests.collect::<Result<_, _>>()?);
+            let users = entry
+                .user
+                .as_ref()
+                .map(|it| Users::compile(it, &mut patterns));
+            let of_user = |problem| Invalid::new(format!("{list}[{at}].user"), problem);
+            set.users.push(users.transpose().map_err(of_user)?);
         }
+        set.allows = list == Effect::Allow;
         set.patterns = patterns.compile().map_err(of_list)?;
         set.has_budgets = entries.iter().any(|it| it.budget.is_some());
         set.has_approvals = entries.iter().any(|it| it.approval.is_some());
@@ -76,6 +87,15 @@ impl RuleSet {
 
     pub fn entries(&self) -> &[Entry] {
         &self.entries
+    }
+
+    /// Whether the entry at `at` is for the user of `call`. A call with none might be anyone's.
+    pub(crate) fn is_for_user(&self, at: usize, call: &Call) -> bool {
+        match (&self.users[at], &call.user) {
+            (None, _) => true,
+            (Some(users), Some(user)) => users.include(user),
+            (Some(_), None) => !self.allows,
+        }
     }
 
     /// Whether any entry says who must approve.

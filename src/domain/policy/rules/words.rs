@@ -95,6 +95,11 @@ impl std::fmt::Display for Entry {
             (Some(directory), _) => write!(f, ", for files in {directory}")?,
             (None, _) => {}
         }
+        match (self.only_user(), &self.user) {
+            (Some(user), _) => write!(f, ", for the user “{user}”")?,
+            (None, Some(glob)) => write!(f, ", for any user that fits “{glob}”")?,
+            (None, None) => {}
+        }
         let conditions: Vec<String> = self.when.iter().map(Condition::to_string).collect();
         match self.kind {
             EntryType::Tool | EntryType::McpTool if conditions.is_empty() => {
@@ -121,7 +126,11 @@ impl std::fmt::Display for Budget {
         let sum =
             (self.sum.as_ref()).map(|sum| format!("a total {} of {}", sum.arg, sum.max.text()));
         let limits: Vec<String> = calls.into_iter().chain(sum).collect();
-        write!(f, "up to {} in any one {}", limits.join(" and "), self.per)
+        write!(f, "up to {} in any one {}", limits.join(" and "), self.per)?;
+        match self.each {
+            Some(each) => write!(f, " for each {each}"),
+            None => Ok(()),
+        }
     }
 }
 

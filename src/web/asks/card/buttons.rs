@@ -28,8 +28,10 @@ pub struct Buttons {
     pub grants: Vec<Grant>,
     /// What Always decline would store, if it is offered.
     pub denial: Option<String>,
-    /// Each of those is also offered for the session alone.
-    pub has_session: bool,
+    /// The answers that are also offered for the session alone.
+    for_session: Vec<Choice>,
+    /// Always approve would only raise a budget that is spent.
+    pub raises: bool,
     /// The standing pair is the main one.
     pub always_first: bool,
 }
@@ -44,6 +46,7 @@ impl Buttons {
             Vec::new()
         };
         let denial = offers.entry(Choice::Decline).filter(|_| are_once);
+        let raises = offers.previews.raise_a_budget();
         let is_of_toolbox =
             call.vendor_request().is_some() && offers.approve.default == Scope::Always;
         Self {
@@ -63,12 +66,19 @@ impl Buttons {
                 Kind::Credential if call.needs_sign_in() => "Reconnect",
                 Kind::Credential => "Save credential",
             },
-            always_first: !grants.is_empty() && (is_of_toolbox || details.always_first),
+            always_first: !grants.is_empty() && !raises && (is_of_toolbox || details.always_first),
+            raises,
             denial: denial.map(|it| summary(Effect::Deny, it)),
-            has_session: offers.decline.offered.contains(&Scope::Session),
+            for_session: (Choice::ALL.iter().copied())
+                .filter(|it| offers.scopes(*it).offered.contains(&Scope::Session))
+                .collect(),
             are_once,
             grants,
         }
+    }
+
+    pub fn has_session(&self, decision: &str) -> bool {
+        self.for_session.iter().any(|it| it.as_str() == decision)
     }
 
     /// Whether the main pair can stay in view while the call scrolls.

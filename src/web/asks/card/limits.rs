@@ -115,7 +115,12 @@ impl LimitsForm {
             None => None,
         };
         let per = self.per.unwrap_or(Period::Day);
-        Ok((calls.is_some() || sum.is_some()).then_some(Budget { per, calls, sum }))
+        Ok((calls.is_some() || sum.is_some()).then_some(Budget {
+            per,
+            calls,
+            sum,
+            each: None,
+        }))
     }
 }
 

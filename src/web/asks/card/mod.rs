@@ -196,6 +196,12 @@ impl Card<'_> {
         }
     }
 
+    fn needs_budget_raised_elsewhere(&self) -> bool {
+        matches!(self.ask().grounds.cause, Cause::OverBudget(_))
+            && self.ask().state.refusal().is_none()
+            && !self.details.offers.previews.raise_a_budget()
+    }
+
     fn has_switch(&self) -> bool {
         let may_stand = self.details.offers.approve.offered.contains(&Scope::Always);
         self.ask().call.kind() == Kind::Tool && (may_stand || self.details.asks_every_time)

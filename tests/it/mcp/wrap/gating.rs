@@ -134,7 +134,7 @@ async fn a_held_call_outlives_a_restart_of_askfirst() {
 async fn a_standing_yes_does_not_cover_a_changed_tool() {
     let mut rig = Rig::ready("120").await;
     let ask = rig.holds(1).await;
-    rig.app.owner.approves(&ask).await;
+    rig.app.owner.approves_always(&ask).await;
     rig.runs(1).await;
     rig.client.say(write(2)).await;
     rig.runs(2).await;
