@@ -7,16 +7,18 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::domain::accounts::person::Person;
-use crate::domain::base::id::AgentId;
+use crate::domain::base::id::{AgentId, KeyId};
 use crate::http::extract::{Body, Path};
 use crate::service::{Result, Service};
-use crate::wire::{AgentChanges, AgentList, AgentView, NewAgent};
+use crate::wire::{AgentChanges, AgentList, AgentView, IssuedKey, KeyList, NewAgent, NewKey};
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()
         .routes(routes!(create_agent, list_agents))
         .routes(routes!(get_agent, change_agent, delete_agent))
         .routes(routes!(replace_key))
+        .routes(routes!(add_key, list_keys))
+        .routes(routes!(end_key))
 }
 
 /// Make an agent that the caller owns.
@@ -83,7 +85,7 @@ async fn delete_agent(
         .map(|()| StatusCode::NO_CONTENT)
 }
 
-/// Replace an agent's key. The old one stops working at once.
+/// End all of an agent's keys at once, and make one.
 #[utoipa::path(post, path = "/v1/agents/{id}/key", tag = "agents", params(("id" = AgentId, Path)),
     responses((status = 200, description = "The agent, with its new key", body = AgentView)))]
 async fn replace_key(
@@ -92,4 +94,41 @@ async fn replace_key(
     Path(id): Path<AgentId>,
 ) -> Result<Json<AgentView>> {
     Ok(Json(service.replace_key(&person, id).await?))
+}
+
+/// Make another key for an agent. Its other keys go on working.
+#[utoipa::path(post, path = "/v1/agents/{id}/keys", tag = "agents", params(("id" = AgentId, Path)), request_body = NewKey,
+    responses((status = 201, description = "The key, shown once", body = IssuedKey)))]
+async fn add_key(
+    State(service): State<Service>,
+    person: Person,
+    Path(id): Path<AgentId>,
+    Body(new): Body<NewKey>,
+) -> Result<(StatusCode, Json<IssuedKey>)> {
+    let issued = service.add_key(&person, id, new).await?;
+    Ok((StatusCode::CREATED, Json(issued)))
+}
+
+/// An agent's keys: who made each, when it expires, and when it was last used.
+#[utoipa::path(get, path = "/v1/agents/{id}/keys", tag = "agents", params(("id" = AgentId, Path)),
+    responses((status = 200, description = "Oldest first", body = KeyList)))]
+async fn list_keys(
+    State(service): State<Service>,
+    person: Person,
+    Path(id): Path<AgentId>,
+) -> Result<Json<KeyList>> {
+    let keys = service.keys(&person, id).await?;
+    Ok(Json(KeyList { keys }))
+}
+
+/// End one of an agent's keys, and the requests that are being held for it.
+#[utoipa::path(delete, path = "/v1/agents/{id}/keys/{key}", tag = "agents", params(("id" = AgentId, Path), ("key" = KeyId, Path)),
+    responses((status = 204, description = "Ended")))]
+async fn end_key(
+    State(service): State<Service>,
+    person: Person,
+    Path((id, key)): Path<(AgentId, KeyId)>,
+) -> Result<StatusCode> {
+    service.end_key(&person, id, key).await?;
+    Ok(StatusCode::NO_CONTENT)
 }

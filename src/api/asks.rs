@@ -136,7 +136,7 @@ async fn watch_ask(
     let wait = wire::wait(params.wait.unwrap_or(0.0))?;
     Ok(Json(
         service
-            .watch(caller.viewer(), id, wait)
+            .watch(&caller, id, wait)
             .await?
             .record(caller.viewer()),
     ))

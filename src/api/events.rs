@@ -10,9 +10,8 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::domain::accounts::person::Viewer;
 use crate::http::extract::{Query, bearer};
-use crate::service::{Error, Result, Service};
+use crate::service::{Caller, Error, Result, Service};
 use crate::wire::EventView;
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
@@ -42,20 +41,10 @@ async fn follow_events(
         let (service, key) = (checker.clone(), key.clone());
         async move { Ok(service.authenticate(&key).await?.viewer()) }
     };
-    stream(&service, &headers, resume.after, viewer).await
-}
-
-/// The stream for whoever `viewer` finds, which is asked again before each batch of events.
-pub async fn stream<V>(
-    service: &Service,
-    headers: &HeaderMap,
-    after: Option<i64>,
-    viewer: impl Fn() -> V + Send + Sync + 'static,
-) -> Result<Response>
-where
-    V: Future<Output = Result<Viewer>> + Send + 'static,
-{
-    viewer().await?;
+    let expires_at = match service.authenticate_with_token(bearer(&headers)?).await? {
+        (Caller::Agent(agent), _) => agent.key.and_then(|it| it.expires_at),
+        (Caller::Person(_), token) => token.and_then(|it| it.expires_at),
+    };
     let last_seen = headers
         .get("last-event-id")
         .filter(|it| !it.is_empty())
@@ -67,7 +56,7 @@ where
     let head = service.last_event().await?;
     let after = last_seen
         .transpose()?
-        .or(after)
+        .or(resume.after)
         .map_or(head, |after: i64| after.min(head));
     let events = service.follow_asks(after, viewer).map(|logged| {
         let event = Event::default()
@@ -75,6 +64,8 @@ where
             .event(logged.event.kind.as_str());
         event.json_data(EventView::from(logged))
     });
+    let clock = service.clock.clone();
+    let events = events.take_until(async move { clock.reaches(expires_at).await });
     let opening = stream::once(async { Ok(Event::default().comment("listening")) });
     let body = Sse::new(opening.chain(events)).keep_alive(KeepAlive::default());
     Ok(([("x-accel-buffering", "no")], body).into_response())

@@ -44,9 +44,9 @@ pub fn restore(args: &RestoreArgs) -> anyhow::Result<ExitCode> {
         None => backup::mark_restored(&location).context("cannot mark the database as restored"),
     }?;
     eprintln!(
-        "Restored. Start the server with the secret that it had. It will close the answers that had \
-         not been picked up.\nWhatever was withdrawn, revoked, replaced or removed after the backup \
-         is back, so do those again."
+        "Restored. Start the server with the secret that it had. It will be paused, because whatever \
+         was withdrawn, revoked, replaced or removed after the backup is back.\nAn admin resumes it in \
+         the console, which lists what to check first."
     );
     Ok(ExitCode::SUCCESS)
 }

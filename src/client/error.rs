@@ -39,9 +39,15 @@ pub enum Error {
 }
 
 impl Error {
+    pub(super) fn is_pause(&self) -> bool {
+        matches!(self, Self::Refused(problem) if problem.code == "paused")
+    }
+
     /// Whether the same request might fare better in a moment.
     pub(super) fn may_pass(&self) -> bool {
         match self {
+            // It lasts until an admin ends it, and whoever is waiting should hear of it now.
+            _ if self.is_pause() => false,
             Self::Unreachable { .. } | Self::Slow { .. } | Self::Unreadable { .. } => true,
             Self::Refused(problem) => matches!(problem.status, 408 | 429 | 500..),
             _ => false,

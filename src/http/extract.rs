@@ -62,8 +62,13 @@ impl FromRequestParts<Service> for Bearer {
                 &parts.extensions,
             )?;
         }
-        if let (Caller::Agent(agent), Some(ticket)) = (&caller, parts.extensions.get::<Ticket>()) {
-            ticket.is_of(agent.id);
+        if let Caller::Agent(agent) = &caller {
+            let route = parts.extensions.get().map_or("", MatchedPath::as_str);
+            let prefix = service.config.public_url.prefix();
+            access::check_agent_route(agent, parts.method.as_str(), route, prefix)?;
+            if let Some(ticket) = parts.extensions.get::<Ticket>() {
+                ticket.is_of(agent.id);
+            }
         }
         Ok(Self(caller, token))
     }

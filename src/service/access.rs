@@ -221,7 +221,7 @@ pub(super) fn may_see_group(person: &Person, group: &Group) -> bool {
     may_oversee(person) || group.members.contains(&person.email)
 }
 
-/// Whether `person` may change the agent's name, mode, rules, approvers and key.
+/// Whether `person` may change the agent's name, mode, rules, approvers and keys.
 pub(crate) fn may_manage_agent(person: &Person, agent: &Agent) -> bool {
     acts_for(person, agent.owner)
 }
@@ -267,19 +267,68 @@ fn acts_for(person: &Person, owner: PersonId) -> bool {
     may_administer(person) || (person.id == owner && may_act(person))
 }
 
-/// Refuses an agent whose key has been replaced, or that has been suspended, since its request `arrived`.
-pub(super) fn check_same_key(arrived: &Agent, current: &Agent) -> Result<()> {
-    match arrived.key_hash == current.key_hash {
-        true => check_agent_not_suspended(current),
-        false => Err(Error::Unauthorized),
+/// Refuses an agent whose key has ended, or that has been suspended, since its request `arrived`.
+/// The key is looked up again only if one of the agent's keys has been ended meanwhile.
+pub(super) async fn check_still_admitted(
+    db: &Db,
+    arrived: &Agent,
+    current: &Agent,
+    now: Timestamp,
+) -> Result<()> {
+    if let Some(key) = arrived.key {
+        let may_have_ended = arrived.keys_version != current.keys_version;
+        if key.has_expired(now) || (may_have_ended && !db.has_key(key.id).await?) {
+            return Err(Error::Unauthorized);
+        }
     }
+    check_agent_not_suspended(current)
 }
 
 pub(super) fn check_agent_not_suspended(agent: &Agent) -> Result<()> {
     require(
         !agent.suspended,
-        "This agent is suspended. Do not go ahead. Tell the user that its owner or an admin can resume it.",
+        match agent.suspended_by_admin {
+            true => "This agent is suspended. Do not go ahead. Tell the user that only an admin can resume it.",
+            false => "This agent is suspended. Do not go ahead. Tell the user that its owner or an admin can resume it.",
+        },
     )
+}
+
+pub(crate) fn may_resume(person: &Person, agent: &Agent) -> bool {
+    may_administer(person) || (may_manage_agent(person, agent) && !agent.suspended_by_admin)
+}
+
+pub(super) fn check_may_resume(person: &Person, agent: &Agent) -> Result<()> {
+    require(
+        may_resume(person, agent),
+        "An admin suspended this agent, so only an admin can resume it.",
+    )
+}
+
+pub(super) fn check_not_paused(agent: &Agent) -> Result<()> {
+    match agent.paused {
+        true => Err(Error::Paused),
+        false => Ok(()),
+    }
+}
+
+/// During a pause an agent may only look, cancel, and say how a call ended. `route` is the router's
+/// pattern, which may start with `prefix`. One that is not listed is refused, so a new route is safe.
+pub(crate) fn check_agent_route(agent: &Agent, method: &str, route: &str, prefix: &str) -> Result<()> {
+    let lets_nothing_go = |route: &str| {
+        matches!(
+            (method, route),
+            ("GET", "/v1/asks/{id}" | "/v1/events" | "/v1/agent/rules" | "/v1/tools" | "/v1/connections")
+                | ("DELETE", "/v1/asks/{id}" | "/aap/v1/requests/{id}")
+                | ("POST", "/v1/decisions/{id}/outcome" | "/aap/v1/requests/{id}/outcome" | "/v1/agent/desk-answers")
+                // Each of its tools makes a request of its own, which is checked here.
+                | (_, "/mcp" | "/mcp/")
+        )
+    };
+    match lets_nothing_go(route) || route.strip_prefix(prefix).is_some_and(lets_nothing_go) {
+        true => Ok(()),
+        false => check_not_paused(agent),
+    }
 }
 
 /// Refuses an agent that may not try requests or publish tools against `vendor`.

@@ -26,6 +26,7 @@ use tokio_util::task::TaskTracker;
 pub use self::aap::Idempotent;
 pub use self::accounts::account_links::{Admitted, Enrolment};
 pub(crate) use self::accounts::groups::GroupChange;
+use self::accounts::key_uses::KeyUses;
 pub(crate) use self::accounts::oidc::{
     Arrival, Departure, Linking, OIDC_CALLBACK_PATH, TRIP_LASTS,
 };
@@ -83,6 +84,7 @@ pub struct Shared {
     store: Store,
     queues: AgentQueues,
     policies: Policies,
+    key_uses: KeyUses,
     pub(crate) shares: Shares,
     metrics: Metrics,
     alarm: Arc<Alarm>,
@@ -116,6 +118,7 @@ impl Service {
             shutdown: CancellationToken::new(),
             queues: AgentQueues::new(store.writes_per_agent(), config.limits.queued_calls),
             policies: Policies::default(),
+            key_uses: KeyUses::default(),
             shares: Shares::new(config.limits),
             metrics: Metrics::new(),
             alarm: Arc::default(),
@@ -149,21 +152,27 @@ impl Service {
         &self,
         bearer: &str,
     ) -> Result<(Caller, Option<PersonalToken>)> {
-        let hash = keys::digest(bearer);
-        let found = if bearer.starts_with(keys::AGENT_KEY_PREFIX) {
-            let agent = self.store.agent_by_key(&hash).await?;
-            if let Some(agent) = &agent {
-                access::check_agent_not_suspended(agent)?;
-                self.shares.admit_call(agent.id, self.clock.now())?;
+        self.store.check_schema()?;
+        let (hash, now) = (keys::digest(bearer), self.clock.now());
+        if bearer.starts_with(keys::AGENT_KEY_PREFIX) {
+            let found = self.store.agent_by_key(&hash).await?;
+            let (agent, last_used) = found.ok_or(Error::Unauthorized)?;
+            let key = agent.key.filter(|it| !it.has_expired(now));
+            self.key_uses
+                .note(key.ok_or(Error::Unauthorized)?.id, last_used, now);
+            access::check_agent_not_suspended(&agent)?;
+            self.shares.admit_call(agent.id, now)?;
+            return Ok((Caller::Agent(agent), None));
+        }
+        match self.store.token_by_hash(&hash).await? {
+            Some((person, token)) if !person.suspended && token.is_live(now) => {
+                Ok((Caller::Person(person), Some(token)))
             }
-            agent.map(|it| (Caller::Agent(it), None))
-        } else {
-            let found = self.store.token_by_hash(&hash).await?;
-            found
-                .filter(|(person, token)| !person.suspended && token.is_live(self.clock.now()))
-                .map(|(person, token)| (Caller::Person(person), Some(token)))
-        };
-        found.ok_or(Error::Unauthorized)
+            _ => {
+                self.check_not_restored().await?;
+                Err(Error::Unauthorized)
+            }
+        }
     }
 
     /// Fails unless a write and the reads of a page work, and the server is not shutting down.
@@ -176,6 +185,7 @@ impl Service {
         let mut waiting = AskFilter::new(Listing::Open);
         waiting.limit = 1;
         let checks = async {
+            self.store.inspect_schema().await?;
             self.store.try_a_write().await?;
             self.store.events(&latest).await?;
             let now = self.clock.now();

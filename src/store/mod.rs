@@ -18,6 +18,7 @@ mod policy;
 use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use self::aap::Receipt;
 pub(crate) use self::accounts::sessions::SignIn;
@@ -65,6 +66,7 @@ pub struct Store {
     writer: Writer,
     wakeups: Arc<Wakeups>,
     probes: Arc<Coalesced>,
+    schema_is_newer: Arc<AtomicBool>,
 }
 
 #[derive(Clone)]
@@ -92,6 +94,7 @@ impl Store {
             writer,
             wakeups,
             probes: Arc::default(),
+            schema_is_newer: Arc::default(),
         })
     }
 
@@ -103,6 +106,7 @@ impl Store {
         E: From<StoreError> + Send + 'static,
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
+        self.check_schema()?;
         match &self.writer {
             Writer::Sqlite(writer) => writer.write(work).await,
             // Boxed, so that a held request does not carry the room for a transaction.

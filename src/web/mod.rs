@@ -47,6 +47,7 @@ pub fn router(service: &Service) -> Router<Service> {
         .merge(accounts::person::routes())
         .merge(accounts::removal::routes())
         .merge(accounts::bypass::routes())
+        .merge(accounts::pause::routes())
         .merge(accounts::credentials::routes())
         .merge(notify::channels::routes())
         .merge(notify::chat_accounts::routes())

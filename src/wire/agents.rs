@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::accounts::agent::Mode;
+use crate::domain::accounts::agent_key::{AgentKey, KeyRole};
 use crate::domain::base::id::{AgentId, ApprovalId};
 use crate::domain::base::keys::Secret;
 use crate::domain::base::keys::digest;
@@ -52,6 +53,8 @@ pub struct AgentView {
     pub approvers: Vec<String>,
     pub open_asks: u32,
     pub suspended: bool,
+    /// If true, only an admin can resume it.
+    pub suspended_by_admin: bool,
     /// Present if it has been refused in the last five minutes for going beyond its share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_back: Option<HeldBack>,
@@ -83,6 +86,39 @@ impl AgentView {
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct AgentList {
     pub agents: Vec<AgentView>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewKey {
+    /// Where it is used, such as `production`.
+    pub name: String,
+    /// How long it works for. If absent, it works until it is ended.
+    pub seconds: Option<f64>,
+    /// `ask`, if absent.
+    pub role: Option<KeyRole>,
+}
+
+impl NewKey {
+    pub(crate) fn named(name: &str) -> Self {
+        Self {
+            name: name.to_owned(),
+            ..Self::default()
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct IssuedKey {
+    #[serde(flatten)]
+    pub about: AgentKey,
+    /// Shown only now.
+    pub key: Secret,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct KeyList {
+    pub keys: Vec<AgentKey>,
 }
 
 /// A standing answer.

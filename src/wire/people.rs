@@ -102,11 +102,26 @@ impl From<AccountLink> for InvitationView {
 }
 
 /// What admins decide for the whole server.
-#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct ServerSettings {
-    /// Turning this on also puts every agent that is in `bypass` into `manual`.
     pub forbid_bypass: bool,
+    pub paused: bool,
+    /// The email address of the admin who paused.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused_by: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub paused_at: Option<Timestamp>,
+}
+
+/// What is absent stays as it is.
+#[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SettingsChanges {
+    /// Turning this on puts every agent that is in `bypass` into `manual`, and stops the allow rules
+    /// that do not begin with the name of a program, tool or server.
+    pub forbid_bypass: Option<bool>,
+    /// While true, every agent's calls and pickups get 503 `paused`.
+    pub paused: Option<bool>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]

@@ -126,7 +126,13 @@ impl Hook {
                 self.harness.expect_before(&event)?;
                 return before::rule(self, relay, &event, connect()).await;
             }
-            Phase::Prompt => return prompt::rule(self, &event, &connect()?).await,
+            Phase::Prompt => {
+                return match prompt::rule(self, &event, &connect()?).await {
+                    // Any other failure leaves the prompt at the desk, where a yes would get round the pause.
+                    Err(cause) if cause.downcast_ref().is_some_and(Error::is_pause) => Ok(Ruling::failed(cause)),
+                    ruling => ruling,
+                };
+            }
             Phase::After => after::report(self.harness, &event, &connect()?).await?,
             Phase::AfterBatch => after::close_batch(&event, &connect()?).await?,
         }

@@ -1,5 +1,6 @@
 //! The agents that ask.
 
+use super::agent_key::KeyInUse;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
@@ -31,8 +32,12 @@ pub struct Agent {
     pub id: AgentId,
     pub name: String,
     pub owner: PersonId,
-    /// The digest of its key. A deleted agent has none, and is kept only to name its history.
-    pub key_hash: Option<String>,
+    /// The key that its request came with. It is absent if the agent was looked up in another way.
+    pub key: Option<KeyInUse>,
+    /// Rises whenever one of its keys is ended.
+    pub keys_version: i64,
+    /// A deleted agent is kept only to name its history.
+    pub deleted: bool,
     pub mode: Mode,
     /// Whether its cards may offer standing answers.
     pub remember: bool,
@@ -45,5 +50,9 @@ pub struct Agent {
     pub open_asks: u32,
     /// None of its requests are taken.
     pub suspended: bool,
+    /// Only an admin can resume it.
+    pub suspended_by_admin: bool,
+    /// Whether the whole server is paused.
+    pub paused: bool,
     pub created_at: Timestamp,
 }

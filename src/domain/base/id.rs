@@ -61,6 +61,8 @@ ids! {
     DeliveryId,
 /// Names one decision on the record.
 DecisionId,
+    /// Names one of an agent's keys; it is not the key.
+    KeyId,
     /// Names one turn at sending to a channel.
     LeaseId,
     PersonId,

@@ -32,6 +32,8 @@ pub struct Policy {
     pub mode: Mode,
     pub remember: bool,
     pub halts: Vec<Halt>,
+    /// If so, an allow rule or a standing yes applies only if it begins with a name.
+    forbids_bypass: bool,
     /// The rules for all agents, then this agent's own.
     pub(super) rules: [Arc<Rules>; 2],
     standing: Vec<StandingAnswer>,
@@ -70,10 +72,23 @@ impl Policy {
             mode,
             remember,
             halts,
+            forbids_bypass: false,
             rules,
             standing,
             standing_entries,
         })
+    }
+
+    pub(crate) fn forbidding_bypass(self, forbids_bypass: bool) -> Self {
+        Self {
+            forbids_bypass,
+            ..self
+        }
+    }
+
+    /// Whether the entry of `set` at this position applies.
+    pub(super) fn applies(&self, set: &RuleSet, at: usize) -> bool {
+        !self.forbids_bypass || set.nameless().binary_search(&at).is_err()
     }
 
     /// This policy, with other rules for all agents or other rules of its own.
@@ -86,6 +101,7 @@ impl Policy {
         let rules = [for_all.unwrap_or(was_for_all), own.unwrap_or(was_own)];
         let (standing, halts) = (self.standing.clone(), self.halts.clone());
         Self::new(self.mode, self.remember, rules, standing, halts)
+            .map(|it| it.forbidding_bypass(self.forbids_bypass))
     }
 
     /// This policy without these standing answers.
@@ -99,6 +115,7 @@ impl Policy {
             standing,
             self.halts.clone(),
         )
+        .map(|it| it.forbidding_bypass(self.forbids_bypass))
     }
 
     /// How many entries people have written for it.
@@ -264,7 +281,7 @@ impl Policy {
             .flat_map(move |set| {
                 let found = search(set).into_iter();
                 found
-                    .filter(move |&at| set.is_for_user(at, call))
+                    .filter(move |&at| self.applies(set, at) && set.is_for_user(at, call))
                     .map(|at| &set.entries()[at])
             })
     }
@@ -278,6 +295,7 @@ impl Policy {
     ) -> impl Iterator<Item = &'a StandingAnswer> {
         search(&self.standing_entries)
             .into_iter()
+            .filter(move |&at| effect != Effect::Allow || self.applies(&self.standing_entries, at))
             .map(|at| &self.standing[at])
             .filter(move |standing| standing.effect == effect && standing.holds_for(call, now))
     }

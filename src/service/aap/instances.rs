@@ -29,7 +29,7 @@ impl Service {
                 if let Some(earlier) = earlier_use(&tx, &person, &key_hash, &asked_name).await? {
                     let agent = tx.agent(Viewer::Admin, earlier.agent).await?;
                     agent
-                        .and_then(|it| it.key_hash)
+                        .filter(|it| !it.deleted)
                         .ok_or(Refusal::InstanceDeleted)?;
                     return service.provisioned(earlier).map(Idempotent::Replayed);
                 }
@@ -61,7 +61,7 @@ impl Service {
     pub async fn instance(&self, person: &Person, id: AgentId) -> Result<Instance> {
         let agent = self.store.agent(person.viewer(), id).await?;
         let agent =
-            agent.filter(|it| access::may_manage_agent(person, it) && it.key_hash.is_some());
+            agent.filter(|it| access::may_manage_agent(person, it) && !it.deleted);
         Ok(Instance::new(
             id,
             agent.ok_or(Error::NotFound("instance"))?.name,

@@ -18,7 +18,7 @@ use crate::domain::base::keys::digest;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::call::decide::{Progress, Step, Submission};
 use crate::service::call::wait::Tried;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result, Service, access};
 use crate::wire::aap::NewReport;
 use crate::wire::{Handling, MAX_TTL};
 
@@ -50,7 +50,7 @@ impl Service {
                     .await
             })
         };
-        match self.until_decided(Instant::now(), attempt).await? {
+        match self.until_decided(agent, Instant::now(), attempt).await? {
             Idempotent::Replayed(earlier) => {
                 Ok(Idempotent::Replayed(self.current(agent, earlier).await?))
             }
@@ -82,7 +82,7 @@ impl Service {
             })
         };
         match self
-            .until_decided(Instant::now() + wait.min(MAX_WAIT), attempt)
+            .until_decided(agent, Instant::now() + wait.min(MAX_WAIT), attempt)
             .await?
         {
             Some(request) => Ok(request),
@@ -117,6 +117,7 @@ impl Service {
             agent,
             &request,
             move |locked, mut request, submission| async move {
+                access::check_not_paused(&locked.agent)?;
                 if let Some(grant) = request.state.consume(key_hash, locked.now)? {
                     locked.redeem(grant, submission).await?;
                     locked.tx.update_aap_request(&request).await?;
@@ -133,7 +134,7 @@ impl Service {
         id: RequestId,
         report: NewReport,
     ) -> Result<Request> {
-        self.as_agent(agent, move |locked| async move {
+        self.as_agent_even_if_paused(agent, move |locked| async move {
             let mut request = locked.request(id).await?;
             let for_record =
                 Report::of_agent(report.status, report.note.clone(), None, locked.now)?;
@@ -162,6 +163,7 @@ impl Service {
         match request.state {
             RequestState::Pending(ask) if !self.still_waits(&request, ask).await? => {
                 let settle = |locked: AgentTx, request, submission| async move {
+                    access::check_not_paused(&locked.agent)?;
                     locked.settle_request(request, &submission).await
                 };
                 self.with_request(agent, &request, settle).await
@@ -175,7 +177,8 @@ impl Service {
         Ok(is_open && self.clock.now() < request.deadline_at)
     }
 
-    /// Runs `work` on the request, read afresh under its agent's lock, and on its call.
+    /// Runs `work` on the request, read afresh under its agent's lock, and on its call. A cancel is
+    /// taken during a pause, so any other `work` must check for one.
     async fn with_request<F>(
         &self,
         agent: &Agent,
@@ -189,7 +192,7 @@ impl Service {
         let received =
             self.receive_request(agent, &request.submitted, &request.key_hash, Duration::ZERO);
         let mut submission = received.await?;
-        self.as_agent(agent, move |locked| async move {
+        self.as_agent_even_if_paused(agent, move |locked| async move {
             // An ask that is opened now has only the time that the request has left.
             submission.handling.ttl = deadline_at.since(locked.now);
             let request = locked.request(id).await?;

@@ -269,7 +269,7 @@ impl Service {
             if tx
                 .agent(Viewer::Admin, *id)
                 .await?
-                .is_some_and(|it| it.key_hash.is_some())
+                .is_some_and(|it| !it.deleted)
             {
                 tx.add_approver(*id, person.id).await?;
                 let event = Event::setting(

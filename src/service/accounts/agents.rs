@@ -1,5 +1,6 @@
 //! Making, changing and deleting agents.
 
+use super::keys::issue;
 use super::people::new_owner;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{self, Person};
@@ -7,12 +8,12 @@ use crate::domain::asks::ask::CloseReason;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::input;
-use crate::domain::base::keys::{AGENT_KEY_PREFIX, Secret, digest};
+use crate::domain::base::keys::Secret;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::policy::cache::new_version;
 use crate::service::{Error, Result, Service, access};
 use crate::store::{AskSelector, Db, Tx};
-use crate::wire::{AgentChanges, AgentView, NewAgent};
+use crate::wire::{AgentChanges, AgentView, NewAgent, NewKey};
 use serde_json::{Value, json};
 
 impl Service {
@@ -20,7 +21,7 @@ impl Service {
     pub async fn agent(&self, person: &Person, id: AgentId) -> Result<Agent> {
         let agent = self.store.agent(person.viewer(), id).await?;
         agent
-            .filter(|it| it.key_hash.is_some())
+            .filter(|it| !it.deleted)
             .ok_or(Error::NotFound("agent"))
     }
 
@@ -55,12 +56,14 @@ impl Service {
         owner: &Person,
         new: NewAgent,
     ) -> Result<AgentView> {
-        let key = Secret::generate(AGENT_KEY_PREFIX);
+        tx.lock_rules_for_all().await?;
         let agent = Agent {
             id: AgentId::generate(),
             name: input::name("name", &new.name)?,
             owner: owner.id,
-            key_hash: Some(digest(&key.0)),
+            key: None,
+            keys_version: 0,
+            deleted: false,
             mode: new.mode.unwrap_or_default(),
             remember: new.remember.unwrap_or(true),
             always_first: new.always_first.unwrap_or(false),
@@ -68,12 +71,15 @@ impl Service {
             policy_version: new_version(),
             open_asks: 0,
             suspended: false,
+            suspended_by_admin: false,
+            paused: tx.pause().await?.is_some(),
             created_at: self.clock.now(),
         };
-        tx.lock_rules_for_all().await?;
         access::check_still_acts(tx, owner).await?;
         access::check_mode(tx, agent.mode).await?;
         tx.insert_agent(&agent).await?;
+        let first = NewKey::named("First key");
+        let key = issue(tx, agent.id, owner, first, agent.created_at).await?.key;
         tx.set_approvers(
             agent.id,
             &find_approvers(tx, &new.approvers.unwrap_or_default()).await?,
@@ -125,12 +131,8 @@ impl Service {
             locked.agent.remember = changes.remember.unwrap_or(locked.agent.remember);
             locked.agent.always_first = changes.always_first.unwrap_or(locked.agent.always_first);
             locked.agent.mode = changes.mode.unwrap_or(locked.agent.mode);
-            if let Some(suspended) = changes.suspended.filter(|it| *it != locked.agent.suspended) {
-                locked.agent.suspended = suspended;
-                locked.tx.set_agent_suspended(id, suspended).await?;
-                let said = if suspended { "suspended the agent" } else { "resumed the agent" };
-                let side = |it: bool| json!({ "suspended": it });
-                locked.record_change(&person, said, side(!suspended), side(suspended));
+            if let Some(suspended) = changes.suspended {
+                locked.set_suspended(&person, suspended).await?;
             }
             access::check_mode(&locked.tx, locked.agent.mode).await?;
             locked.policy_changed().await?;
@@ -141,20 +143,20 @@ impl Service {
         .await
     }
 
-    /// The old key stops working at once, even for a request that is being held.
+    /// Ends all of the agent's keys at once, even for requests that are being held, and makes one.
     pub async fn replace_key(&self, person: &Person, id: AgentId) -> Result<AgentView> {
-        self.as_person(person, id, move |mut locked, person| async move {
+        self.as_person(person, id, move |locked, person| async move {
             access::check_agent_manager(&person, &locked.agent)?;
-            let key = Secret::generate(AGENT_KEY_PREFIX);
-            locked.agent.key_hash = Some(digest(&key.0));
-            locked.tx.update_agent(&locked.agent).await?;
+            locked.end_all_keys().await?;
+            let new = NewKey::named("Replacement key");
+            let key = issue(&locked.tx, id, &person, new, locked.now).await?.key;
             locked.record_change(&person, "replaced the key", Value::Null, Value::Null);
             describe(&locked.tx, locked.agent.clone(), Some(key)).await
         })
         .await
     }
 
-    /// Its key stops working and its asks close. Its history stays.
+    /// Its keys stop working and its asks close. Its history stays.
     pub async fn delete_agent(&self, person: &Person, id: AgentId) -> Result<()> {
         self.as_person(person, id, move |mut locked, person| async move {
             access::check_agent_manager(&person, &locked.agent)?;
@@ -164,7 +166,8 @@ impl Service {
             for standing in locked.policy.standing() {
                 locked.tx.delete_standing(standing.id).await?;
             }
-            locked.agent.key_hash = None;
+            locked.end_all_keys().await?;
+            locked.agent.deleted = true;
             let before = describe(&locked.tx, locked.agent.clone(), None)
                 .await?
                 .settings();
@@ -172,6 +175,29 @@ impl Service {
             locked.policy_changed().await
         })
         .await
+    }
+}
+
+impl AgentTx {
+    /// An admin who suspends an agent that its owner already has takes the suspension over.
+    async fn set_suspended(&mut self, person: &Person, suspended: bool) -> Result<()> {
+        let was = (self.agent.suspended, self.agent.suspended_by_admin);
+        if !suspended {
+            access::check_may_resume(person, &self.agent)?;
+        }
+        let by_admin = suspended && (self.agent.suspended_by_admin || access::may_administer(person));
+        if was == (suspended, by_admin) {
+            return Ok(());
+        }
+        (self.agent.suspended, self.agent.suspended_by_admin) = (suspended, by_admin);
+        self.tx.save_suspension(&self.agent).await?;
+        let said = match suspended {
+            true => "suspended the agent",
+            false => "resumed the agent",
+        };
+        let side = |it: bool| json!({ "suspended": it });
+        self.record_change(person, said, side(was.0), side(suspended));
+        Ok(())
     }
 }
 
@@ -206,6 +232,7 @@ async fn describe(db: &Db, agent: Agent, key: Option<Secret>) -> Result<AgentVie
         always_first: agent.always_first,
         open_asks: agent.open_asks,
         suspended: agent.suspended,
+        suspended_by_admin: agent.suspended_by_admin,
         held_back: None,
         created_at: agent.created_at,
         key,

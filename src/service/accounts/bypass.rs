@@ -30,18 +30,22 @@ impl Service {
                     json!({ "forbid_bypass": forbidden }),
                 ));
             }
-            agents.retain(|it| forbidden && it.agent.mode == Mode::Bypass);
+            let mut moved = 0;
             for locked in &mut agents {
-                locked.agent.mode = Mode::Manual;
-                locked.record_change(
-                    &by,
-                    "set the mode to manual, by forbidding bypass",
-                    json!({ "mode": Mode::Bypass }),
-                    json!({ "mode": Mode::Manual }),
-                );
+                if forbidden && locked.agent.mode == Mode::Bypass {
+                    locked.agent.mode = Mode::Manual;
+                    locked.record_change(
+                        &by,
+                        "set the mode to manual, by forbidding bypass",
+                        json!({ "mode": Mode::Bypass }),
+                        json!({ "mode": Mode::Manual }),
+                    );
+                    moved += 1;
+                }
+                // The switch decides which of its allow rules apply.
                 locked.policy_changed().await?;
             }
-            Ok(agents.len())
+            Ok(moved)
         })
         .await
     }

@@ -12,7 +12,7 @@ use crate::domain::base::time::{DAY, Timestamp};
 use crate::service::{Error, Result, access};
 use crate::wire::NewToken;
 
-const LONGEST_LIFE: u64 = 3650 * DAY.as_secs();
+pub(super) const LONGEST_LIFE: u64 = 3650 * DAY.as_secs();
 /// Revoking a token follows the tokens that it made, and databases follow only so many steps.
 const LONGEST_LINE: usize = 100;
 

@@ -18,7 +18,7 @@ use crate::domain::policy::Policy;
 use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::policy::take_back::EntryMatcher;
-use crate::service::{AskFilter, Error, Page, Result, Service};
+use crate::service::{AskFilter, Caller, Error, Page, Result, Service};
 use crate::store::AskSelector;
 use crate::store::Db;
 use crate::wire::BallotView;
@@ -99,15 +99,23 @@ impl Service {
     }
 
     /// Shows the ask once it is no longer open, or after `wait`. It never picks an answer up.
-    pub async fn watch(&self, viewer: Viewer, id: AskId, wait: Duration) -> Result<AskDetails> {
-        let deadline = Instant::now() + wait;
+    pub async fn watch(&self, caller: &Caller, id: AskId, wait: Duration) -> Result<AskDetails> {
+        let (viewer, deadline) = (caller.viewer(), Instant::now() + wait);
         match self.show(viewer, id).await? {
             details if wait.is_zero() || details.ask.state.name() != State::Open => {
                 return Ok(details);
             }
             open => drop(open),
         }
-        self.hold(id, deadline).await?;
+        match caller {
+            Caller::Agent(agent) => {
+                self.unless_stopped(agent, self.hold(id, deadline)).await?;
+                self.check_not_stopped(agent).await?;
+            }
+            Caller::Person(_) => {
+                self.hold(id, deadline).await?;
+            }
+        }
         self.show(viewer, id).await
     }
 

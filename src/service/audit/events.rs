@@ -103,6 +103,7 @@ impl<F: Fn() -> V, V: Future<Output = Result<Viewer>>> Follower<F> {
                 return Ok(event);
             }
             self.log.mark_unchanged();
+            self.service.store.check_schema()?;
             let head = self
                 .service
                 .in_stream_turn(|it| async move { Ok(it.store.end_of_log().await?) })

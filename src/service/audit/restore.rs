@@ -1,5 +1,6 @@
 //! The first start on a database that has come from a backup.
 
+use crate::domain::accounts::pause::Pause;
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::audit::event::Event;
 use crate::domain::audit::event::actor;
@@ -8,7 +9,8 @@ use crate::service::{Result, Service};
 use crate::store::{AskSelector, Tx};
 
 impl Service {
-    /// Ends whatever may be used only once, since it may have been used after the backup was made.
+    /// Ends whatever may be used only once, since it may have been used after the backup was made,
+    /// and pauses the server, since keys and yeses that were taken away since then are back.
     /// It is one transaction, so of replicas that start together none serves before it is done.
     pub(in crate::service) async fn finish_restore(&self) -> Result<()> {
         let service = self.clone();
@@ -21,7 +23,7 @@ impl Service {
         if let Some(closed) = closed.await? {
             tracing::warn!(
                 closed,
-                "restored from a backup; uncollected answers were closed"
+                "restored from a backup; uncollected answers were closed, and the server is paused until an admin resumes it in the console"
             );
         }
         Ok(())
@@ -46,8 +48,10 @@ impl Service {
         }
         tx.delete_approved_aap_requests().await?;
         tx.end_all_sign_ins().await?;
-        let summary = "The database was restored from a backup";
-        let mut event = Event::setting(None, "", summary, self.clock.now());
+        let at = self.clock.now();
+        tx.set_pause(Some(&Pause { at, by: None })).await?;
+        let summary = "The database was restored from a backup, and all agents are paused";
+        let mut event = Event::setting(None, "", summary, at);
         event.detail.person = None;
         tx.record(event);
         Ok(closed)

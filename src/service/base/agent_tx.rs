@@ -156,7 +156,7 @@ impl Service {
         .await
     }
 
-    /// Runs `work` as the agent itself, unless its key has been replaced since its request arrived.
+    /// Runs `work` as the agent itself, unless its key has ended, it is suspended, or the server is paused.
     pub(in crate::service) async fn as_agent<T, F>(
         &self,
         agent: &Agent,
@@ -169,7 +169,26 @@ impl Service {
         self.write_as_agent(agent, AgentWrite::plain(work)).await
     }
 
-    /// The same, for work that may be [routine](crate::store::Store::routine).
+    /// Like [`as_agent`](Self::as_agent), for a cancel or an outcome, which lets nothing go.
+    pub(in crate::service) async fn as_agent_even_if_paused<T, F>(
+        &self,
+        agent: &Agent,
+        work: impl FnOnce(AgentTx) -> F + Send + 'static,
+    ) -> Result<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let arrived = agent.clone();
+        self.with_agent(Viewer::Agent(agent.id), agent.id, move |locked| async move {
+            access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now).await?;
+            locked.tx.act_as(actor::AGENT);
+            work(locked).await
+        })
+        .await
+    }
+
+    /// Like [`as_agent`](Self::as_agent), for work that may be [routine](crate::store::Store::routine).
     pub(in crate::service) async fn write_as_agent<T, F>(
         &self,
         agent: &Agent,
@@ -182,7 +201,8 @@ impl Service {
         let write = write.map(|work| {
             let arrived = agent.clone();
             move |locked: AgentTx| async move {
-                access::check_same_key(&arrived, &locked.agent)?;
+                access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now).await?;
+                access::check_not_paused(&locked.agent)?;
                 locked.tx.act_as(actor::AGENT);
                 work(locked).await
             }

@@ -50,6 +50,18 @@ pub enum Error {
     },
     #[error("The database is unavailable. Do not go ahead; try again shortly.")]
     Unavailable(#[source] StoreError),
+    #[error(
+        "askfirst is paused, so no call can go. Do not go ahead. Tell the user, and send the call again once an admin has resumed it."
+    )]
+    Paused,
+    #[error(
+        "askfirst is paused, because it was restored from a backup. Tokens and chat buttons are refused until an admin resumes it in the console."
+    )]
+    Restored,
+    #[error(
+        "A newer askfirst has upgraded the database, so this server takes no requests. Do not go ahead; try again once it has been upgraded too."
+    )]
+    NewerSchema,
     #[error("The server is shutting down. Try again shortly.")]
     ShuttingDown,
     #[error(
@@ -84,14 +96,15 @@ impl Error {
             Self::Invalid(_) => (422, "invalid"),
             Self::TooMany { .. } => (429, "too_many"),
             Self::Internal(_) => (500, "internal"),
-            Self::Unavailable(_) | Self::ShuttingDown => (503, "unavailable"),
+            Self::Unavailable(_) | Self::ShuttingDown | Self::NewerSchema => (503, "unavailable"),
+            Self::Paused | Self::Restored => (503, "paused"),
         }
     }
 
     pub fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::TooMany { retry_after, .. } => Some(*retry_after),
-            Self::Unavailable(_) | Self::ShuttingDown => Some(Duration::from_secs(1)),
+            Self::Unavailable(_) | Self::ShuttingDown | Self::NewerSchema => Some(Duration::from_secs(1)),
             _ => None,
         }
     }
@@ -110,6 +123,7 @@ impl From<StoreError> for Error {
     fn from(error: StoreError) -> Self {
         match error {
             StoreError::Unavailable(_) => Self::Unavailable(error),
+            StoreError::NewerSchema => Self::NewerSchema,
             StoreError::Nul => Self::invalid("body", "must not hold a NUL character"),
             StoreError::Unexpected(_) => Self::Internal(error.into()),
         }

@@ -29,7 +29,7 @@ impl Service {
         let record = move |locked: AgentTx| async move {
             locked.record_desk_answer(&submission, choice).await
         };
-        let decision = self.as_agent(agent, record).await?;
+        let decision = self.as_agent_even_if_paused(agent, record).await?;
         decision
             .ok_or_else(|| Error::Internal(anyhow::anyhow!("an answer at the desk left no record")))
     }

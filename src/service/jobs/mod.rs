@@ -7,6 +7,8 @@ mod expiry;
 mod runner;
 mod tidy;
 
+use std::time::Duration;
+
 use super::{Error, Result, Service};
 use crate::domain::base::job::{Job, JobKind, NextRun};
 use crate::domain::base::time::MINUTE;
@@ -14,11 +16,24 @@ use crate::domain::base::time::MINUTE;
 /// The kinds that come round by themselves, each as one job with no key.
 const RECURRING: [JobKind; 2] = [JobKind::Retain, JobKind::Tidy];
 
+const SCHEMA_WATCHED_EVERY: Duration = Duration::from_secs(1);
+
 impl Service {
     /// Starts the background work, which stops on shutdown.
     pub fn start(&self) {
         self.spawn(|service| async move { service.store.follow_others().await });
         self.spawn(runner::run);
+        self.spawn(Self::watch_schema);
+        self.spawn(Self::keep_saving_key_uses);
+    }
+
+    async fn watch_schema(self) {
+        loop {
+            tokio::time::sleep(SCHEMA_WATCHED_EVERY).await;
+            if let Err(error) = self.store.inspect_schema().await {
+                tracing::debug!(%error, "the schema is not known to be this program's");
+            }
+        }
     }
 
     /// Runs `work` until it ends or the server shuts down.

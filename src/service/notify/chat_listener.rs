@@ -130,6 +130,7 @@ impl Service {
 
     /// Answers as the person whom `user` is linked to, and gives what to tell them.
     async fn press(&self, provider: ChatProvider, user: &ChatUser, value: &str) -> Result<String> {
+        self.check_not_restored().await?;
         let Some(person) = self.person_in_chat(provider, user).await? else {
             return Ok(format!(
                 "Nothing was changed: this {} account is not linked. Sign in to askfirst, and link it under Settings, then Channels.",

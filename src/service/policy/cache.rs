@@ -97,6 +97,7 @@ impl Policies {
         let (standing, halts) = (db.standing(agent.id).await?, db.halts(agent.id).await?);
         let policy =
             Policy::new(agent.mode, agent.remember, rules, standing, halts).map_err(unreadable)?;
+        let policy = policy.forbidding_bypass(db.forbids_bypass().await?);
         Ok(self.policies.put(agent.id, agent.policy_version, policy))
     }
 

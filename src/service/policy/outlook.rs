@@ -29,7 +29,7 @@ impl Service {
         ask: &Ask,
     ) -> Result<Option<Explanation>> {
         let agent = self.store.agent(person.viewer(), ask.agent).await?;
-        let Some(agent) = agent.filter(|it| it.key_hash.is_some() && !ask.arguments_were_removed())
+        let Some(agent) = agent.filter(|it| !it.deleted && !ask.arguments_were_removed())
         else {
             return Ok(None);
         };

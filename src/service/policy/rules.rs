@@ -25,6 +25,9 @@ const VERSIONS_ON_A_PAGE: u32 = 20;
 /// An event names this many changed entries. The kept versions have them all.
 const NAMED_IN_AN_EVENT: usize = 20;
 
+const NEEDS_A_NAME: &str = "must begin with the whole name of a program, tool or server, as `git *` \
+    and `stripe__*` do, because an admin has forbidden bypass";
+
 /// New rules, compiled, and what they were made from.
 struct Change {
     person: Person,
@@ -115,6 +118,7 @@ impl Service {
             let (change, lists, remarks) =
                 self.shares.compute(None, Shares::COSTLY, compile).await??;
             access::check_approval_editor(&change.person, &change.added, &change.removed)?;
+            self.check_allows_are_named(&change).await?;
             self.check_groups(&lists, &change.added).await?;
             if self.apply(change).await? {
                 let mut warnings: Vec<_> = remarks.into_iter().map(Warning::from).collect();
@@ -125,6 +129,19 @@ impl Service {
         Err(Error::Conflict(
             "Others keep changing these rules. Nothing was saved; try again.".to_owned(),
         ))
+    }
+
+    /// While bypass is forbidden, refuses an allow rule that begins with no name. One that is stored
+    /// already may stay through a change that allows nothing new, so that tightening is never held up.
+    async fn check_allows_are_named(&self, change: &Change) -> Result<()> {
+        let changes_an_entry = change.added.in_words().chain(change.removed.in_words()).next().is_some();
+        match change.rules.allow.nameless().first() {
+            Some(_) if changes_an_entry && change.added.allow.is_empty() => Ok(()),
+            Some(at) if self.store.forbids_bypass().await? => {
+                Err(Error::invalid(format!("allow[{at}].pattern"), NEEDS_A_NAME))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// `false` if the rules are no longer those that the change was made from.
@@ -224,6 +241,14 @@ impl Service {
         let rules = self.policies.rules_of(&self.store, owner).await?;
         if rules.escalate.has_approvals() {
             warnings = self.unmeetable(&rules.lists(), &agents).await?;
+        }
+        if self.store.forbids_bypass().await? {
+            warnings.extend(rules.allow.nameless().iter().map(|at| Warning {
+                position: format!("allow[{at}]"),
+                message: format!("This rule does not apply. Its pattern {NEEDS_A_NAME}."),
+                approval_id: None,
+                agent_id: None,
+            }));
         }
         for agent in agents {
             warnings.extend(self.useless_limits(&agent, owner).await?);

@@ -2,9 +2,12 @@
 
 use super::people::read_person;
 use crate::domain::accounts::agent::Agent;
+use crate::domain::accounts::agent_key::KeyInUse;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::base::id::{AgentId, PersonId};
+use crate::domain::base::time::Timestamp;
 use crate::store::engine::query::Conditions;
+use crate::store::engine::schema::check_known;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -13,8 +16,8 @@ const NO_BYPASS: &str = "bypass forbidden";
 
 macro_rules! columns {
     () => {
-        "id, name, owner_id, key_hash, mode, remember, policy_version, open_asks, created_at, always_first,
-         has_callback, suspended"
+        "id, name, owner_id, deleted, mode, remember, policy_version, open_asks, created_at, always_first,
+         has_callback, suspended, suspended_by_admin, paused, keys_version"
     };
 }
 
@@ -23,7 +26,7 @@ fn read_agent(row: &mut Row) -> Result<Agent> {
         id: row.take()?,
         name: row.take()?,
         owner: row.take()?,
-        key_hash: row.take()?,
+        deleted: row.take()?,
         mode: row.take()?,
         remember: row.take()?,
         policy_version: row.take()?,
@@ -32,6 +35,10 @@ fn read_agent(row: &mut Row) -> Result<Agent> {
         always_first: row.take()?,
         has_callback: row.take()?,
         suspended: row.take()?,
+        suspended_by_admin: row.take()?,
+        paused: row.take()?,
+        keys_version: row.take()?,
+        key: None,
     })
 }
 
@@ -44,13 +51,37 @@ fn over_agents(what: &str, only: &Conditions) -> String {
 }
 
 impl Db {
-    pub async fn agent_by_key(&self, key_hash: &str) -> Result<Option<Agent>> {
-        self.one_routinely(
-            concat!("SELECT ", columns!(), " FROM agents WHERE key_hash = $1"),
-            args![key_hash],
-            read_agent,
-        )
+    /// The agent that has this key, even an expired one, and when the key was last used.
+    pub(crate) async fn agent_by_key(
+        &self,
+        key_hash: &str,
+    ) -> Result<Option<(Agent, Option<Timestamp>)>> {
+        let sql = concat!(
+            "SELECT ",
+            columns!(),
+            ", key_id, expires_at, last_used_at FROM agents JOIN
+             (SELECT id AS key_id, agent_id, expires_at, last_used_at FROM agent_keys
+              WHERE key_hash = $1 AND role = 'ask') AS given ON id = agent_id"
+        );
+        self.one_routinely(sql, args![key_hash], |row| {
+            let mut agent = read_agent(row)?;
+            agent.key = Some(KeyInUse {
+                id: row.take()?,
+                expires_at: row.take()?,
+            });
+            Ok((agent, row.take()?))
+        })
         .await
+    }
+
+    /// The agent, unless it is deleted.
+    pub(crate) async fn live_agent(&self, id: AgentId) -> Result<Option<Agent>> {
+        let sql = concat!(
+            "SELECT ",
+            columns!(),
+            " FROM agents WHERE id = $1 AND deleted = 0"
+        );
+        self.one_routinely(sql, args![id], read_agent).await
     }
 
     /// The agent, even a deleted one, if `viewer` may see it.
@@ -64,7 +95,7 @@ impl Db {
 
     /// Oldest first, which is also the order to lock them in.
     pub async fn agents(&self, viewer: Viewer) -> Result<Vec<Agent>> {
-        let only = Conditions::new("key_hash IS NOT NULL").seen_by(viewer);
+        let only = Conditions::new("deleted = 0").seen_by(viewer);
         self.all(
             over_agents(columns!(), &only) + " ORDER BY id",
             only.args,
@@ -89,7 +120,7 @@ impl Db {
         let sql = concat!(
             "SELECT ",
             columns!(),
-            " FROM agents WHERE owner_id = $1 AND key_hash IS NOT NULL ORDER BY id"
+            " FROM agents WHERE owner_id = $1 AND deleted = 0 ORDER BY id"
         );
         self.all(sql, args![owner], read_agent).await
     }
@@ -115,19 +146,25 @@ impl Db {
 
 impl Tx {
     /// Locks the agent's row until the transaction ends, and reads it. A deleted agent is absent.
+    ///
+    /// It fails on a newer schema, so that nothing is decided by rules that this program cannot read.
     pub async fn lock_agent(&self, id: AgentId) -> Result<Option<Agent>> {
         let sql = concat!(
             "SELECT ",
             columns!(),
-            " FROM agents WHERE id = $1 AND key_hash IS NOT NULL"
+            ", (SELECT MAX(version) FROM _sqlx_migrations) FROM agents WHERE id = $1 AND deleted = 0"
         );
-        self.one(self.locking(sql), args![id], read_agent).await
+        self.one(self.locking(sql), args![id], |row| {
+            let agent = read_agent(row)?;
+            check_known(row.take()?).map(|()| agent)
+        })
+        .await
     }
 
     /// Locks every agent of `owner`, or of everyone, in the order of their ids.
     pub(crate) async fn lock_agents_of(&self, owner: Option<PersonId>) -> Result<()> {
         let sql = "SELECT id FROM agents
-            WHERE key_hash IS NOT NULL AND owner_id = COALESCE($1, owner_id) ORDER BY id";
+            WHERE deleted = 0 AND owner_id = COALESCE($1, owner_id) ORDER BY id";
         self.lock_together(self.locking(sql), args![owner]).await
     }
 
@@ -135,13 +172,13 @@ impl Tx {
         let sql = concat!(
             "INSERT INTO agents (",
             columns!(),
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)"
+            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)"
         );
         let args = args![
             it.id,
             it.name,
             it.owner,
-            it.key_hash,
+            it.deleted,
             it.mode,
             it.remember,
             it.policy_version,
@@ -149,14 +186,17 @@ impl Tx {
             it.created_at,
             it.always_first,
             it.has_callback,
-            it.suspended
+            it.suspended,
+            it.suspended_by_admin,
+            it.paused,
+            it.keys_version
         ];
         self.execute(sql, args).await.map(drop)
     }
 
     /// Saves all that can change, except the count of open asks, which saving an ask keeps.
     pub async fn update_agent(&self, it: &Agent) -> Result<()> {
-        let sql = "UPDATE agents SET name = $2, key_hash = $3, mode = $4, remember = $5, policy_version = $6,
+        let sql = "UPDATE agents SET name = $2, deleted = $3, mode = $4, remember = $5, policy_version = $6,
                        always_first = $7, owner_id = $8
                    WHERE id = $1";
         self.execute(
@@ -164,7 +204,7 @@ impl Tx {
             args![
                 it.id,
                 it.name,
-                it.key_hash,
+                it.deleted,
                 it.mode,
                 it.remember,
                 it.policy_version,

@@ -1,5 +1,6 @@
 //! Agents that are suspended, or refused for going beyond their share.
 
+use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::time::Timestamp;
 use crate::store::engine::value::args;
@@ -31,8 +32,9 @@ impl Tx {
         self.execute(sql, args![agent, at, reason]).await.map(drop)
     }
 
-    pub(crate) async fn set_agent_suspended(&self, agent: AgentId, suspended: bool) -> Result<()> {
-        let sql = "UPDATE agents SET suspended = $2 WHERE id = $1";
-        self.execute(sql, args![agent, suspended]).await.map(drop)
+    pub(crate) async fn save_suspension(&self, agent: &Agent) -> Result<()> {
+        let sql = "UPDATE agents SET suspended = $2, suspended_by_admin = $3 WHERE id = $1";
+        let args = args![agent.id, agent.suspended, agent.suspended_by_admin];
+        self.execute(sql, args).await.map(drop)
     }
 }

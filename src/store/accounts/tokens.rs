@@ -30,12 +30,12 @@ fn read_with_person(row: &mut Row) -> Result<(Person, PersonalToken)> {
 }
 
 impl Db {
-    /// The token and its person, whether or not it still works.
+    /// The token and its person, whether or not it still works. None is found while a restore is unchecked.
     pub(crate) async fn token_by_hash(
         &self,
         token_hash: &str,
     ) -> Result<Option<(Person, PersonalToken)>> {
-        let sql = concat!(select_with_person!(), "token_hash = $1");
+        let sql = concat!(select_with_person!(), "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')");
         self.one_routinely(sql, args![token_hash], read_with_person)
             .await
     }

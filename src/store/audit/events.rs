@@ -90,6 +90,17 @@ impl Db {
         let sql = "SELECT ask_id FROM events WHERE seq > $1 AND seq <= $2 AND ask_id IS NOT NULL";
         self.all(sql, args![after, through], Row::take).await
     }
+
+    /// The agents whose settings those events changed. `None` stands for the whole server.
+    pub(in crate::store) async fn settings_changed(
+        &self,
+        after: i64,
+        through: i64,
+    ) -> Result<Vec<Option<AgentId>>> {
+        let sql = "SELECT DISTINCT agent_id FROM events
+                   WHERE seq > $1 AND seq <= $2 AND type = 'setting.changed' AND person_id IS NULL";
+        self.all(sql, args![after, through], Row::take).await
+    }
 }
 
 impl Tx {

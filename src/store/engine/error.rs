@@ -10,6 +10,8 @@ pub enum StoreError {
     /// PostgreSQL cannot hold it, so neither database does.
     #[error("text must not hold a NUL character")]
     Nul,
+    #[error("the database does not match this program: a newer askfirst has upgraded it, so run that one")]
+    NewerSchema,
     /// A query or a stored row is not what this program expects.
     #[error("the database does not match this program: {0}")]
     Unexpected(Arc<str>),
@@ -64,9 +66,7 @@ impl From<sqlx::migrate::MigrateError> for StoreError {
     fn from(error: sqlx::migrate::MigrateError) -> Self {
         match error {
             sqlx::migrate::MigrateError::Execute(error) => error.into(),
-            sqlx::migrate::MigrateError::VersionMissing(_) => {
-                Self::unexpected("a newer askfirst has upgraded it, so run that one")
-            }
+            sqlx::migrate::MigrateError::VersionMissing(_) => Self::NewerSchema,
             other => Self::unexpected(other),
         }
     }

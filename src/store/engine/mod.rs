@@ -11,6 +11,7 @@ pub(super) mod meta;
 pub(super) mod postgres;
 mod probe;
 pub(super) mod query;
+pub(super) mod schema;
 pub(super) mod sqlite;
 mod statement;
 pub(super) mod value;

@@ -5,12 +5,14 @@ use serde::de::DeserializeOwned;
 
 use crate::domain::accounts::account_link::Purpose;
 use crate::domain::accounts::agent::Mode;
+use crate::domain::accounts::agent_key::KeyRole;
 use crate::domain::accounts::person::TokenScope;
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::audit::decision::RunEnding;
 use crate::domain::audit::event::EventType;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::id::DeliveryId;
+use crate::domain::base::id::KeyId;
 use crate::domain::base::id::{
     AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, RequestId,
     TokenId,
@@ -170,7 +172,7 @@ text_columns!(
     RatingId,
     TokenId
 );
-text_columns!(TokenScope);
+text_columns!(KeyId, KeyRole, TokenScope);
 text_columns!(CallbackType, DeliveryId);
 text_columns!(DecisionId, RunEnding, Stage, Status);
 text_columns!(ChatProvider);

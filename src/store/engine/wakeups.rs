@@ -10,8 +10,8 @@ use std::time::Duration;
 use tokio::sync::{Notify, watch};
 
 use super::statement::lock;
-use crate::domain::audit::event::Event;
-use crate::domain::base::id::AskId;
+use crate::domain::audit::event::{Event, EventType};
+use crate::domain::base::id::{AgentId, AskId};
 use crate::store::{Db, Result};
 
 /// How often the log is read in case a notification was lost.
@@ -22,6 +22,7 @@ type Observer = Box<dyn Fn(&Event) + Send + Sync>;
 #[derive(Default)]
 pub struct Wakeups {
     asks: Mutex<HashMap<AskId, watch::Sender<()>>>,
+    agents: Mutex<HashMap<AgentId, watch::Sender<()>>>,
     log: watch::Sender<()>,
     observer: OnceLock<Observer>,
 }
@@ -40,6 +41,22 @@ impl Wakeups {
             wakeups: self.clone(),
             ask,
             changes,
+        }
+    }
+
+    /// Changes whenever a setting of `agent`, or of the whole server, does.
+    pub(crate) fn on_settings(&self, agent: AgentId) -> watch::Receiver<()> {
+        lock(&self.agents).entry(agent).or_default().subscribe()
+    }
+
+    /// `None` stands for the whole server.
+    pub(in crate::store) fn settings_changed(&self, of: impl Iterator<Item = Option<AgentId>>) {
+        for agent in of {
+            let waiting = lock(&self.agents);
+            match agent {
+                Some(agent) => waiting.get(&agent).into_iter().for_each(|it| it.send_replace(())),
+                None => waiting.values().for_each(|it| it.send_replace(())),
+            }
         }
     }
 
@@ -71,6 +88,8 @@ impl Wakeups {
             events.iter().for_each(observer);
         }
         self.asks_changed(events.iter().filter_map(|event| event.ask));
+        let is_setting = |it: &&Event| it.kind == EventType::SettingChanged && it.about.is_none();
+        self.settings_changed(events.iter().filter(is_setting).map(|it| it.agent));
     }
 
     pub(in crate::store) fn asks_changed(&self, asks: impl Iterator<Item = AskId>) {
@@ -105,6 +124,13 @@ impl Wakeups {
             _ => waited_on(),
         };
         self.asks_changed(changed.into_iter());
+        lock(&self.agents).retain(|_, waiters| waiters.receiver_count() > 0);
+        let changed = match seen {
+            _ if lock(&self.agents).is_empty() => Vec::new(),
+            Some(seen) if seen < head => db.settings_changed(seen, head).await?,
+            _ => vec![None],
+        };
+        self.settings_changed(changed.into_iter());
         self.log_grew();
         Ok(head)
     }

@@ -180,7 +180,7 @@ impl Tx {
     /// Drops the callbacks of deleted agents, once they have nothing left to send.
     pub(crate) async fn delete_callbacks_of_deleted_agents(&self) -> Result<()> {
         let sql = "DELETE FROM callbacks
-            WHERE agent_id IN (SELECT id FROM agents WHERE key_hash IS NULL)
+            WHERE agent_id IN (SELECT id FROM agents WHERE deleted = 1)
               AND NOT EXISTS (SELECT 1 FROM callback_deliveries AS delivery
                               WHERE delivery.agent_id = callbacks.agent_id AND due_at IS NOT NULL)";
         self.execute(sql, args![]).await.map(drop)

@@ -41,8 +41,8 @@ async fn confirm(State(service): State<Service>, visitor: Visitor) -> Reply {
     Confirmation {
         question: "Forbid bypass mode?".to_owned(),
         consequences: vec![
-            "Nobody, not even an admin, can choose it for an agent. Allow rules go on working."
-                .to_owned(),
+            "Nobody, not even an admin, can choose it for an agent.".to_owned(),
+            "An allow rule applies only if it begins with the whole name of a program, tool or server. So “git *” goes on working, and “*” and “get_*” do not.".to_owned(),
             effect,
         ],
         button: "Yes, forbid",

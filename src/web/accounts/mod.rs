@@ -7,6 +7,7 @@ pub mod credentials;
 pub mod forgotten;
 pub mod groups;
 pub mod oidc;
+pub mod pause;
 pub mod people;
 pub mod person;
 pub mod removal;

@@ -15,8 +15,8 @@ use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
 
 pub const HOME: &str = "/settings";
 
-/// The lives that a token can be given, as seconds and in words.
-const TOKEN_LIVES: [(&str, &str); 6] = [
+/// The lives that a token or a key can be given, as seconds and in words.
+pub(super) const TOKEN_LIVES: [(&str, &str); 6] = [
     ("", "Never"),
     ("86400", "In 1 day"),
     ("604800", "In 7 days"),

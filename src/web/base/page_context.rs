@@ -7,6 +7,7 @@ use super::fields::Fields;
 use super::words::Time;
 
 use super::csrf::Csrf;
+use crate::domain::accounts::pause::Pause;
 use crate::domain::base::time::Timestamp;
 use crate::service::PublicUrl;
 
@@ -26,6 +27,9 @@ pub struct PageContext {
     pub read_only: bool,
     /// How many asks are open for them.
     pub waiting: u32,
+    /// Set, for someone who is signed in, while the server is paused.
+    pub pause: Option<Pause>,
+    pub is_admin: bool,
     /// What the form that led here did.
     pub notice: Option<String>,
 }

@@ -68,6 +68,8 @@ impl RequestContext {
             email: String::new(),
             read_only: false,
             waiting: 0,
+            pause: None,
+            is_admin: false,
             notice: notice.map(|it| percent_decode_str(&it).decode_utf8_lossy().into_owned()),
         };
         Self {
@@ -82,6 +84,7 @@ impl RequestContext {
         if let Some(token) = token
             && let Some(person) = service.resume_session(&token).await?
         {
+            self.context.pause = service.pause().await?;
             self.context.waiting = service.open_count(person.viewer()).await?;
             self.sign_in(service, person, token);
         }
@@ -92,6 +95,7 @@ impl RequestContext {
         self.context.csrf = Csrf::signed(&token, person.id, &service.config.keys);
         self.context.email.clone_from(&person.email);
         self.context.read_only = !access::may_act(&person);
+        self.context.is_admin = access::may_administer(&person);
         self.session = Some((person, token));
     }
 

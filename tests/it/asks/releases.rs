@@ -100,6 +100,11 @@ async fn open_and_use(fixture: &Path) {
         .assert_status(200)
         .assert_shows("rm -r b");
 
+    for agent in admin.get("/v1/agents").await["agents"].as_array().unwrap() {
+        let path = format!("/v1/agents/{}/keys", agent["id"].as_str().unwrap());
+        assert_eq!(admin.get(&path).await["keys"][0]["made_by"], agent["owner"]);
+    }
+
     let store = Store::open(&app.database.location).await.unwrap();
     let connection = &store.connections(None).await.unwrap()[0];
     let credential: Credential =

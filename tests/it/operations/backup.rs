@@ -28,8 +28,19 @@ async fn back_up(app: &TestApp) -> PathBuf {
     file
 }
 
-/// Serves the backup from a new database.
+async fn resume(app: &TestApp) {
+    let page = app.browser(&app.owner).await.open("/settings/pause").await;
+    page.assert_shows("end the keys that had been ended");
+    page.press("Yes, resume").await;
+}
+
 async fn restore(app: &mut TestApp, file: &Path) {
+    restore_paused(app, file).await;
+    resume(app).await;
+}
+
+/// Serves the backup from a new database.
+async fn restore_paused(app: &mut TestApp, file: &Path) {
     app.stop().await;
     let restored = Database::without_tables().await;
     askfirst(&restored, "restore", file).await.unwrap();
@@ -112,7 +123,38 @@ async fn a_database_that_was_put_back_by_other_means_is_restored_in_place() {
         .await
         .unwrap();
     app.restart().await;
+    agent.calls(&call("once")).await.expect(503);
+    resume(&app).await;
     assert_ne!(agent.asks(&call("once")).await, ask);
+}
+
+#[tokio::test]
+async fn what_a_restore_brings_back_is_refused_until_an_admin_resumes_in_the_console() {
+    let mut app = TestApp::start().await;
+    let agent = app.agent("bot").await;
+    let always = json!({ "decision": "approve", "scope": "always" });
+    let ask = agent.asks(&call("pay")).await;
+    app.owner.answers(&ask, always).await.expect(200);
+    let file = back_up(&app).await;
+    app.owner.post(&agent.path("/key"), json!({})).await.expect(200);
+
+    restore_paused(&mut app, &file).await;
+    app.restart().await;
+    for refused in [
+        agent.calls(&call("pay")).await,
+        app.owner.get("/v1/asks").await,
+        app.owner.patch("/v1/settings", json!({ "paused": false })).await,
+    ] {
+        assert_eq!(refused.expect(503)["code"], "paused");
+    }
+    let browser = app.browser(&app.owner).await;
+    let page = browser.open(&format!("/agents/{}", agent.id)).await;
+    page.assert_shows("restored from a backup");
+    page.press("Replace key").await;
+
+    resume(&app).await;
+    app.owner.get("/v1/asks").await.expect(200);
+    agent.calls(&call("pay")).await.expect(401);
 }
 
 #[tokio::test]

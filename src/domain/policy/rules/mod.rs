@@ -8,6 +8,7 @@ mod arguments;
 mod budget;
 mod condition;
 mod entry;
+mod named;
 mod pattern;
 mod repair;
 mod set;

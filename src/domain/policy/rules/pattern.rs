@@ -80,7 +80,7 @@ impl Patterns {
 }
 
 /// The anchored regular expression that means the same as `glob`.
-fn from_glob(glob: &str) -> Result<String, String> {
+pub(super) fn from_glob(glob: &str) -> Result<String, String> {
     let built = GlobBuilder::new(glob)
         .literal_separator(false)
         .backslash_escape(true)
@@ -97,12 +97,15 @@ fn weigh(regexp: &str) -> Result<u64, String> {
     if regexp.as_bytes().windows(2).filter(is_class).count() > MAX_CLASSES {
         return Err(TOO_LARGE.to_owned());
     }
+    Ok(states(&parse(regexp)?))
+}
+
+pub(super) fn parse(regexp: &str) -> Result<regex_syntax::hir::Hir, String> {
     let mut parser = regex_syntax::ParserBuilder::new()
         .utf8(false)
         .dot_matches_new_line(true)
         .build();
-    let hir = parser.parse(regexp);
-    Ok(states(&hir.map_err(|it| malformed(&it.to_string()))?))
+    parser.parse(regexp).map_err(|it| malformed(&it.to_string()))
 }
 
 fn build(regexps: &[String], cache: usize) -> Result<RegexSet, String> {

@@ -43,6 +43,8 @@ pub struct RuleSet {
     pub(super) others: OtherSpellings,
     pub(super) has_budgets: bool,
     has_approvals: bool,
+    /// The positions of the allow entries that begin with no name, in order.
+    nameless: Vec<usize>,
 }
 
 impl RuleSet {
@@ -66,6 +68,9 @@ impl RuleSet {
             }
             patterns.check_size().map_err(of_list)?;
             set.others.add(at, entry);
+            if list == Effect::Allow && !entry.begins_with_a_name() {
+                set.nameless.push(at);
+            }
             let tests = entry.when.iter().enumerate().map(|(n, condition)| {
                 Test::compile(condition, &mut patterns)
                     .map_err(|it| it.inside(format_args!("{list}[{at}].when[{n}]")))
@@ -96,6 +101,11 @@ impl RuleSet {
             (Some(users), Some(user)) => users.include(user),
             (Some(_), None) => !self.allows,
         }
+    }
+
+    /// The allow entries that do not apply while bypass is forbidden.
+    pub(crate) fn nameless(&self) -> &[usize] {
+        &self.nameless
     }
 
     /// Whether any entry says who must approve.

@@ -2,6 +2,7 @@
 
 mod callback;
 mod change;
+mod keys;
 pub mod page;
 mod settings;
 pub mod snippets;
@@ -35,11 +36,11 @@ pub fn routes() -> Router<Service> {
         .route("/agents", get(list).post(create))
         .route("/agents/{id}", get(show).post(change::submit))
         .route("/agents/{id}/owner", post(change::hand_over))
-        .route("/agents/{id}/key", post(replace_key))
         .route("/agents/{id}/suspend", post(suspend))
         .route("/agents/{id}/delete", post(delete))
         .route("/agents/{id}/try", post(try_it))
         .merge(callback::routes())
+        .merge(keys::routes())
 }
 
 #[derive(Template)]
@@ -178,27 +179,6 @@ async fn show(
         ..Extra::default()
     };
     page::show(&service, &visitor.person, &visitor.context, id, extra).await
-}
-
-async fn replace_key(
-    State(service): State<Service>,
-    Path(id): Path<AgentId>,
-    posted: Posted,
-) -> Reply {
-    let (own, by) = (service.clone(), posted.person.clone());
-    let replace = async move { Ok(own.replace_key(&by, id).await?.key) };
-    let key = posted.once(&service, replace).await?;
-    page::show(
-        &service,
-        &posted.person,
-        &posted.context,
-        id,
-        Extra {
-            key,
-            ..Extra::default()
-        },
-    )
-    .await
 }
 
 #[derive(Default, Deserialize)]

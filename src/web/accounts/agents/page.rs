@@ -5,6 +5,7 @@ use askama::Template;
 use super::callback;
 use super::snippets::Snippets;
 use crate::domain::accounts::agent::Mode;
+use crate::domain::accounts::agent_key::AgentKey;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::keys::Secret;
@@ -16,7 +17,8 @@ use crate::wire::RulesReplay;
 
 use super::settings::Settings;
 use crate::service::Service;
-use crate::service::access::{may_act, may_administer, may_manage_agent};
+use crate::service::access::{may_act, may_administer, may_manage_agent, may_resume};
+use crate::web::accounts::settings::TOKEN_LIVES;
 use crate::web::base::text::{Marked, Text};
 use crate::web::base::words::count;
 use crate::web::base::{FormState, PageContext, Reply};
@@ -44,6 +46,8 @@ struct AgentPage<'a> {
     address: String,
     agent: &'a AgentView,
     may_manage: bool,
+    may_resume: bool,
+    keys: Vec<AgentKey>,
     /// Whom an admin can give it to.
     heirs: Vec<Person>,
     forbids_bypass: bool,
@@ -75,6 +79,7 @@ pub async fn show(
     } = extra;
     let agent = service.agent(person, id).await?;
     let may_manage = may_manage_agent(person, &agent);
+    let may_resume = may_resume(person, &agent);
     let mut heirs = match may_administer(person) {
         true => service.people.list(person).await?,
         false => Vec::new(),
@@ -96,6 +101,8 @@ pub async fn show(
         address,
         agent: &agent,
         may_manage,
+        may_resume,
+        keys: service.keys(person, id).await?,
         heirs,
         forbids_bypass: service.forbids_bypass().await?,
         has_rater: service.has_rater(),
