@@ -288,8 +288,12 @@ pub(super) fn check_agent_not_suspended(agent: &Agent) -> Result<()> {
     require(
         !agent.suspended,
         match agent.suspended_by_admin {
-            true => "This agent is suspended. Do not go ahead. Tell the user that only an admin can resume it.",
-            false => "This agent is suspended. Do not go ahead. Tell the user that its owner or an admin can resume it.",
+            true => {
+                "This agent is suspended. Do not go ahead. Tell the user that only an admin can resume it."
+            }
+            false => {
+                "This agent is suspended. Do not go ahead. Tell the user that its owner or an admin can resume it."
+            }
         },
     )
 }
@@ -314,7 +318,12 @@ pub(super) fn check_not_paused(agent: &Agent) -> Result<()> {
 
 /// During a pause an agent may only look, cancel, and say how a call ended. `route` is the router's
 /// pattern, which may start with `prefix`. One that is not listed is refused, so a new route is safe.
-pub(crate) fn check_agent_route(agent: &Agent, method: &str, route: &str, prefix: &str) -> Result<()> {
+pub(crate) fn check_agent_route(
+    agent: &Agent,
+    method: &str,
+    route: &str,
+    prefix: &str,
+) -> Result<()> {
     let lets_nothing_go = |route: &str| {
         matches!(
             (method, route),

@@ -129,7 +129,9 @@ impl Hook {
             Phase::Prompt => {
                 return match prompt::rule(self, &event, &connect()?).await {
                     // Any other failure leaves the prompt at the desk, where a yes would get round the pause.
-                    Err(cause) if cause.downcast_ref().is_some_and(Error::is_pause) => Ok(Ruling::failed(cause)),
+                    Err(cause) if cause.downcast_ref().is_some_and(Error::is_pause) => {
+                        Ok(Ruling::failed(cause))
+                    }
                     ruling => ruling,
                 };
             }

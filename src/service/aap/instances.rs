@@ -60,8 +60,7 @@ impl Service {
 
     pub async fn instance(&self, person: &Person, id: AgentId) -> Result<Instance> {
         let agent = self.store.agent(person.viewer(), id).await?;
-        let agent =
-            agent.filter(|it| access::may_manage_agent(person, it) && !it.deleted);
+        let agent = agent.filter(|it| access::may_manage_agent(person, it) && !it.deleted);
         Ok(Instance::new(
             id,
             agent.ok_or(Error::NotFound("instance"))?.name,

@@ -79,7 +79,9 @@ impl Service {
         access::check_mode(tx, agent.mode).await?;
         tx.insert_agent(&agent).await?;
         let first = NewKey::named("First key");
-        let key = issue(tx, agent.id, owner, first, agent.created_at).await?.key;
+        let key = issue(tx, agent.id, owner, first, agent.created_at)
+            .await?
+            .key;
         tx.set_approvers(
             agent.id,
             &find_approvers(tx, &new.approvers.unwrap_or_default()).await?,
@@ -185,7 +187,8 @@ impl AgentTx {
         if !suspended {
             access::check_may_resume(person, &self.agent)?;
         }
-        let by_admin = suspended && (self.agent.suspended_by_admin || access::may_administer(person));
+        let by_admin =
+            suspended && (self.agent.suspended_by_admin || access::may_administer(person));
         if was == (suspended, by_admin) {
             return Ok(());
         }

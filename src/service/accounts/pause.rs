@@ -23,7 +23,11 @@ impl Service {
     }
 
     /// A pause comes first and a resume last, so that no call slips between two changes.
-    pub(crate) async fn change_settings(&self, by: &Person, changes: SettingsChanges) -> Result<()> {
+    pub(crate) async fn change_settings(
+        &self,
+        by: &Person,
+        changes: SettingsChanges,
+    ) -> Result<()> {
         access::check_admin(by)?;
         if changes.paused == Some(true) {
             self.set_paused(by, true).await?;
@@ -59,7 +63,9 @@ impl Service {
                     false => "resumed all agents",
                 };
                 let event = Event::setting(None, &by.email, said, now);
-                tx.record(event.changing(json!({ "paused": !paused }), json!({ "paused": paused })));
+                tx.record(
+                    event.changing(json!({ "paused": !paused }), json!({ "paused": paused })),
+                );
                 Ok(())
             })
             .await

@@ -180,11 +180,16 @@ impl Service {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         let arrived = agent.clone();
-        self.with_agent(Viewer::Agent(agent.id), agent.id, move |locked| async move {
-            access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now).await?;
-            locked.tx.act_as(actor::AGENT);
-            work(locked).await
-        })
+        self.with_agent(
+            Viewer::Agent(agent.id),
+            agent.id,
+            move |locked| async move {
+                access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now)
+                    .await?;
+                locked.tx.act_as(actor::AGENT);
+                work(locked).await
+            },
+        )
         .await
     }
 
@@ -201,7 +206,8 @@ impl Service {
         let write = write.map(|work| {
             let arrived = agent.clone();
             move |locked: AgentTx| async move {
-                access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now).await?;
+                access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now)
+                    .await?;
                 access::check_not_paused(&locked.agent)?;
                 locked.tx.act_as(actor::AGENT);
                 work(locked).await

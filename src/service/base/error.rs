@@ -104,7 +104,9 @@ impl Error {
     pub fn retry_after(&self) -> Option<Duration> {
         match self {
             Self::TooMany { retry_after, .. } => Some(*retry_after),
-            Self::Unavailable(_) | Self::ShuttingDown | Self::NewerSchema => Some(Duration::from_secs(1)),
+            Self::Unavailable(_) | Self::ShuttingDown | Self::NewerSchema => {
+                Some(Duration::from_secs(1))
+            }
             _ => None,
         }
     }

@@ -34,7 +34,9 @@ impl Service {
             let deadline = Instant::now() + wait;
             let submission = Arc::new(receiving.await?);
             let attempt = |progress| Box::pin(self.try_call(submission.clone(), progress));
-            let reply = self.until_decided(&submission.agent, deadline, attempt).await?;
+            let reply = self
+                .until_decided(&submission.agent, deadline, attempt)
+                .await?;
             reply.unpack(&submission.analysed.call.metadata)
         }
     }

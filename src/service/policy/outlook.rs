@@ -29,8 +29,7 @@ impl Service {
         ask: &Ask,
     ) -> Result<Option<Explanation>> {
         let agent = self.store.agent(person.viewer(), ask.agent).await?;
-        let Some(agent) = agent.filter(|it| !it.deleted && !ask.arguments_were_removed())
-        else {
+        let Some(agent) = agent.filter(|it| !it.deleted && !ask.arguments_were_removed()) else {
             return Ok(None);
         };
         let analysed = self.analyse_call(ask.call.clone()).await?;

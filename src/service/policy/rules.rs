@@ -134,7 +134,12 @@ impl Service {
     /// While bypass is forbidden, refuses an allow rule that begins with no name. One that is stored
     /// already may stay through a change that allows nothing new, so that tightening is never held up.
     async fn check_allows_are_named(&self, change: &Change) -> Result<()> {
-        let changes_an_entry = change.added.in_words().chain(change.removed.in_words()).next().is_some();
+        let changes_an_entry = change
+            .added
+            .in_words()
+            .chain(change.removed.in_words())
+            .next()
+            .is_some();
         match change.rules.allow.nameless().first() {
             Some(_) if changes_an_entry && change.added.allow.is_empty() => Ok(()),
             Some(at) if self.store.forbids_bypass().await? => {

@@ -35,7 +35,10 @@ impl Db {
         &self,
         token_hash: &str,
     ) -> Result<Option<(Person, PersonalToken)>> {
-        let sql = concat!(select_with_person!(), "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')");
+        let sql = concat!(
+            select_with_person!(),
+            "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')"
+        );
         self.one_routinely(sql, args![token_hash], read_with_person)
             .await
     }

@@ -10,7 +10,9 @@ pub enum StoreError {
     /// PostgreSQL cannot hold it, so neither database does.
     #[error("text must not hold a NUL character")]
     Nul,
-    #[error("the database does not match this program: a newer askfirst has upgraded it, so run that one")]
+    #[error(
+        "the database does not match this program: a newer askfirst has upgraded it, so run that one"
+    )]
     NewerSchema,
     /// A query or a stored row is not what this program expects.
     #[error("the database does not match this program: {0}")]

@@ -27,7 +27,9 @@ impl Store {
         let is_newer = check_known(latest).is_err();
         let was_newer = self.schema_is_newer.swap(is_newer, Relaxed);
         if is_newer && !was_newer {
-            tracing::error!("a newer askfirst has upgraded the database, so this one refuses all work");
+            tracing::error!(
+                "a newer askfirst has upgraded the database, so this one refuses all work"
+            );
             self.wakeups.settings_changed([None].into_iter());
             self.wakeups.log_grew();
         }

@@ -54,7 +54,10 @@ impl Wakeups {
         for agent in of {
             let waiting = lock(&self.agents);
             match agent {
-                Some(agent) => waiting.get(&agent).into_iter().for_each(|it| it.send_replace(())),
+                Some(agent) => waiting
+                    .get(&agent)
+                    .into_iter()
+                    .for_each(|it| it.send_replace(())),
                 None => waiting.values().for_each(|it| it.send_replace(())),
             }
         }

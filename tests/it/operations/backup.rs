@@ -136,14 +136,19 @@ async fn what_a_restore_brings_back_is_refused_until_an_admin_resumes_in_the_con
     let ask = agent.asks(&call("pay")).await;
     app.owner.answers(&ask, always).await.expect(200);
     let file = back_up(&app).await;
-    app.owner.post(&agent.path("/key"), json!({})).await.expect(200);
+    app.owner
+        .post(&agent.path("/key"), json!({}))
+        .await
+        .expect(200);
 
     restore_paused(&mut app, &file).await;
     app.restart().await;
     for refused in [
         agent.calls(&call("pay")).await,
         app.owner.get("/v1/asks").await,
-        app.owner.patch("/v1/settings", json!({ "paused": false })).await,
+        app.owner
+            .patch("/v1/settings", json!({ "paused": false }))
+            .await,
     ] {
         assert_eq!(refused.expect(503)["code"], "paused");
     }

@@ -40,7 +40,12 @@ impl Held {
             app.until_held(ask).await;
             held
         };
-        let newest = async || app.owner.open_asks().await[0]["id"].as_str().unwrap().to_owned();
+        let newest = async || {
+            app.owner.open_asks().await[0]["id"]
+                .as_str()
+                .unwrap()
+                .to_owned()
+        };
         let (wait, mut plain) = (json!({ "wait": 300 }), Vec::new());
 
         let ask = agent.asks(&call("posted")).await;
@@ -53,11 +58,14 @@ impl Held {
         plain.push(hold(watch, &ask).await);
 
         let body = json!({ "tool": "over_aap", "arguments": {}, "timeout": "10m" });
-        let id = Response::of(aap(agent, "", "held", body)).await.string("/id");
+        let id = Response::of(aap(agent, "", "held", body))
+            .await
+            .string("/id");
         let read = agent.request(Method::GET, &format!("/aap/v1/requests/{id}?wait=30s"));
         plain.push(hold(read, &newest().await).await);
 
-        let params = json!({ "name": "ask_approval", "arguments": { "tool": "over_mcp", "args": {} } });
+        let params =
+            json!({ "name": "ask_approval", "arguments": { "tool": "over_mcp", "args": {} } });
         let body = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
         let call_tool = || {
             let request = agent.request(Method::POST, "/mcp").json(&body);
@@ -96,7 +104,12 @@ async fn each_key_has_a_maker_an_expiry_and_a_last_use_and_ends_alone() {
     let listed = member.get(&first.path("/keys")).await.expect(200);
     let keys = listed["keys"].as_array().unwrap();
     let facts = Value::from_iter(keys.iter().map(|it| {
-        json!([it["name"], it["made_by"], it["expires_at"].is_null(), it["last_used_at"].is_null()])
+        json!([
+            it["name"],
+            it["made_by"],
+            it["expires_at"].is_null(),
+            it["last_used_at"].is_null()
+        ])
     }));
     let expected = json!([
         ["First key", member.email, true, true],
@@ -118,7 +131,10 @@ async fn each_key_has_a_maker_an_expiry_and_a_last_use_and_ends_alone() {
     first.asks(&call("refund")).await;
 
     let (fourth, _) = another_key(&member, &first, json!({ "name": "spare" })).await;
-    member.post(&first.path("/key"), json!({})).await.expect(200);
+    member
+        .post(&first.path("/key"), json!({}))
+        .await
+        .expect(200);
     for old in [&first, &fourth] {
         old.calls(&call("refund")).await.expect(401);
     }
@@ -129,10 +145,16 @@ async fn each_key_has_a_maker_an_expiry_and_a_last_use_and_ends_alone() {
 #[tokio::test]
 async fn only_those_who_manage_an_agent_make_its_keys_and_bad_fields_are_named() {
     let app = TestApp::start().await;
-    let (approver, stranger) = (app.member("a@example.org").await, app.member("s@example.org").await);
+    let (approver, stranger) = (
+        app.member("a@example.org").await,
+        app.member("s@example.org").await,
+    );
     let fields = json!({ "name": "bot", "approvers": [approver.email] });
     let keys = app.owner.makes_agent(fields).await.path("/keys");
-    approver.post(&keys, json!({ "name": "mine" })).await.expect(403);
+    approver
+        .post(&keys, json!({ "name": "mine" }))
+        .await
+        .expect(403);
     stranger.get(&keys).await.expect(404);
     for (fields, field) in [
         (json!({}), "name"),
@@ -166,14 +188,23 @@ async fn whatever_stops_a_key_ends_its_held_requests_and_streams_on_another_repl
         let fields = json!({ "name": "doomed", "seconds": seconds });
         let (doomed, path) = another_key(&app.owner, &agent, fields).await;
         let doomed = doomed.via(&replica);
-        let stream = doomed.request(Method::GET, "/v1/events").send().await.unwrap();
+        let stream = doomed
+            .request(Method::GET, "/v1/events")
+            .send()
+            .await
+            .unwrap();
         let held = Held::on_every_door(&replica, &doomed).await;
         let owner = &app.owner;
         match way {
             "end" => drop(owner.delete(&path).await.expect(204)),
             "expire" => app.advance(Duration::from_secs(1)).await,
             "replace" => drop(owner.post(&agent.path("/key"), json!({})).await.expect(200)),
-            "suspend" => drop(owner.patch(&agent.path(""), json!({ "suspended": true })).await.expect(200)),
+            "suspend" => drop(
+                owner
+                    .patch(&agent.path(""), json!({ "suspended": true }))
+                    .await
+                    .expect(200),
+            ),
             _ => drop(owner.delete(&agent.path("")).await.expect(204)),
         }
         match way {
@@ -201,7 +232,10 @@ async fn a_request_held_for_another_key_goes_on_waiting_and_gets_its_yes() {
 async fn keys_are_made_and_ended_on_the_agents_page() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await;
-    let (browser, address) = (app.browser(&app.owner).await, format!("/agents/{}", agent.id));
+    let (browser, address) = (
+        app.browser(&app.owner).await,
+        format!("/agents/{}", agent.id),
+    );
     let page = browser.open(&address).await;
     page.assert_shows("Made by owner@example.org");
     let asked = page.press("End").await;
@@ -218,9 +252,13 @@ async fn keys_are_made_and_ended_on_the_agents_page() {
 async fn only_an_admin_resumes_an_agent_that_an_admin_suspended() {
     let app = TestApp::start().await;
     let member = app.member("member@example.org").await;
-    let agent = member.makes_agent(json!({ "name": "bot", "mode": "bypass" })).await;
+    let agent = member
+        .makes_agent(json!({ "name": "bot", "mode": "bypass" }))
+        .await;
     let suspends = async |person: &TestPerson, suspended: bool| {
-        person.patch(&agent.path(""), json!({ "suspended": suspended })).await
+        person
+            .patch(&agent.path(""), json!({ "suspended": suspended }))
+            .await
     };
     suspends(&member, true).await.expect(200);
     suspends(&member, false).await.expect(200);
@@ -232,7 +270,11 @@ async fn only_an_admin_resumes_an_agent_that_an_admin_suspended() {
     suspends(&member, false).await.expect(403);
     let (fresh, _) = another_key(&member, &agent, json!({ "name": "fresh" })).await;
     fresh.calls(&call("refund")).await.expect(403);
-    let page = app.browser(&member).await.open(&format!("/agents/{}", agent.id)).await;
+    let page = app
+        .browser(&member)
+        .await
+        .open(&format!("/agents/{}", agent.id))
+        .await;
     page.assert_shows("Only an admin can resume it");
     assert!(page.attributes("[name=suspended]", "value").is_empty());
     page.press("Try it").await.assert_status(403);

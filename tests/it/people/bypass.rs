@@ -65,23 +65,71 @@ async fn with_bypass_forbidden_an_allow_rule_must_begin_with_a_whole_name() {
     app.owner.patch("/v1/settings", forbid).await.expect(200);
     let save = async |kind: &str, matcher: &str, pattern: &str| {
         let entry = json!({ "type": kind, "matcher": matcher, "pattern": pattern });
-        app.owner.put(&agent.path("/rules"), json!({ "allow": [entry] })).await
+        app.owner
+            .put(&agent.path("/rules"), json!({ "allow": [entry] }))
+            .await
     };
     for (kind, matcher, patterns) in [
-        ("shell", "glob", &["*", "**", "?*", "g*", "[a-z]* *", "{git,*} *", "* status", "A=1 *", "/*"][..]),
-        ("shell", "regexp", &[".*", "git .*|.*", "(git )?.*", r"\S+ .*", "(?:git ){0}.+", "g+ .*"]),
+        (
+            "shell",
+            "glob",
+            &[
+                "*",
+                "**",
+                "?*",
+                "g*",
+                "[a-z]* *",
+                "{git,*} *",
+                "* status",
+                "A=1 *",
+                "/*",
+            ][..],
+        ),
+        (
+            "shell",
+            "regexp",
+            &[
+                ".*",
+                "git .*|.*",
+                "(git )?.*",
+                r"\S+ .*",
+                "(?:git ){0}.+",
+                "g+ .*",
+            ],
+        ),
         ("tool", "glob", &["*", "r*", "*_*", "__*", "mcp__*"]),
         ("tool", "hint", &["readOnlyHint"]),
         ("mcpTool", "glob", &["*"]),
         ("mcpServer", "regexp", &[".+"]),
     ] {
         for pattern in patterns {
-            save(kind, matcher, pattern).await.refuses("allow[0].pattern");
+            save(kind, matcher, pattern)
+                .await
+                .refuses("allow[0].pattern");
         }
     }
     for (kind, matcher, patterns) in [
-        ("shell", "glob", &["git *", "npm run test*", "{git,npm} *", "CI=1 cargo *", "./build.sh *"][..]),
-        ("shell", "regexp", &[r"^git\s+(log|diff).*", "(npm|pnpm) test( .*)?", "make( .*)?", r"git\b.*"]),
+        (
+            "shell",
+            "glob",
+            &[
+                "git *",
+                "npm run test*",
+                "{git,npm} *",
+                "CI=1 cargo *",
+                "./build.sh *",
+            ][..],
+        ),
+        (
+            "shell",
+            "regexp",
+            &[
+                r"^git\s+(log|diff).*",
+                "(npm|pnpm) test( .*)?",
+                "make( .*)?",
+                r"git\b.*",
+            ],
+        ),
         ("shell", "prefix", &["cargo"]),
         ("tool", "glob", &["stripe__*", "{refund,charge}"]),
         ("tool", "regexp", &["Edit|Write|MultiEdit"]),
@@ -91,19 +139,31 @@ async fn with_bypass_forbidden_an_allow_rule_must_begin_with_a_whole_name() {
             assert_eq!(saved.code, 200, "{pattern}: {}", saved.text);
         }
     }
-    let of_server = json!({ "type": "mcpTool", "server": "notes", "matcher": "glob", "pattern": "*" });
-    app.owner.sets_rules(&agent, json!({ "allow": [of_server] })).await;
+    let of_server =
+        json!({ "type": "mcpTool", "server": "notes", "matcher": "glob", "pattern": "*" });
+    app.owner
+        .sets_rules(&agent, json!({ "allow": [of_server] }))
+        .await;
 }
 
 #[tokio::test]
 async fn a_stored_rule_that_names_nothing_does_not_apply_while_bypass_is_forbidden() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await.via(&app.replica().await);
-    let glob = |kind: &str, pattern: &str| json!({ "type": kind, "matcher": "glob", "pattern": pattern });
-    let allow = json!([glob("tool", "*"), glob("shell", "*"), glob("shell", "make *")]);
-    app.owner.sets_rules(&agent, json!({ "allow": allow })).await;
+    let glob =
+        |kind: &str, pattern: &str| json!({ "type": kind, "matcher": "glob", "pattern": pattern });
+    let allow = json!([
+        glob("tool", "*"),
+        glob("shell", "*"),
+        glob("shell", "make *")
+    ]);
+    app.owner
+        .sets_rules(&agent, json!({ "allow": allow }))
+        .await;
     let forbid = async |forbidden: bool| {
-        let changed = app.owner.patch("/v1/settings", json!({ "forbid_bypass": forbidden }));
+        let changed = app
+            .owner
+            .patch("/v1/settings", json!({ "forbid_bypass": forbidden }));
         changed.await.expect(200)
     };
     agent.calls(&refund(1)).await.is("approved");
@@ -113,7 +173,10 @@ async fn a_stored_rule_that_names_nothing_does_not_apply_while_bypass_is_forbidd
     agent.asks(&shell("npm install")).await;
     agent.calls(&shell("make all")).await.is("approved");
     let rules = agent.path("/rules");
-    app.owner.put(&rules, json!({ "allow": allow })).await.expect(422);
+    app.owner
+        .put(&rules, json!({ "allow": allow }))
+        .await
+        .expect(422);
     let tighter = json!({ "allow": allow, "deny": [glob("tool", "drop*")] });
     let saved = app.owner.put(&rules, tighter).await.expect(200);
     assert!(saved.text.contains("does not apply"), "{}", saved.text);

@@ -77,10 +77,12 @@ fn holds_a_whole_name(kind: EntryType, text: &str) -> bool {
     let is_name = |word: &str| word.contains(char::is_alphanumeric);
     match kind {
         // The last word may go on, and one that sets a variable comes before the program.
-        EntryType::Shell => text.rsplit_once(char::is_whitespace).is_some_and(|(whole, _)| {
-            let program = whole.split_whitespace().find(|it| !it.contains('='));
-            program.is_some_and(is_name)
-        }),
+        EntryType::Shell => text
+            .rsplit_once(char::is_whitespace)
+            .is_some_and(|(whole, _)| {
+                let program = whole.split_whitespace().find(|it| !it.contains('='));
+                program.is_some_and(is_name)
+            }),
         // A vendor's or a server's tools are called `NAME__tool`, or `mcp__NAME__tool`.
         EntryType::Tool | EntryType::McpTool => {
             let text = text.strip_prefix("mcp__").unwrap_or(text);
@@ -92,7 +94,11 @@ fn holds_a_whole_name(kind: EntryType, text: &str) -> bool {
 
 fn is_white_space(class: &Class) -> bool {
     match class {
-        Class::Unicode(class) => class.iter().all(|it| (it.start()..=it.end()).all(char::is_whitespace)),
-        Class::Bytes(class) => class.iter().all(|it| (it.start()..=it.end()).all(|byte| char::from(byte).is_whitespace())),
+        Class::Unicode(class) => class
+            .iter()
+            .all(|it| (it.start()..=it.end()).all(char::is_whitespace)),
+        Class::Bytes(class) => class
+            .iter()
+            .all(|it| (it.start()..=it.end()).all(|byte| char::from(byte).is_whitespace())),
     }
 }

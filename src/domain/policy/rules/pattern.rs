@@ -105,7 +105,9 @@ pub(super) fn parse(regexp: &str) -> Result<regex_syntax::hir::Hir, String> {
         .utf8(false)
         .dot_matches_new_line(true)
         .build();
-    parser.parse(regexp).map_err(|it| malformed(&it.to_string()))
+    parser
+        .parse(regexp)
+        .map_err(|it| malformed(&it.to_string()))
 }
 
 fn build(regexps: &[String], cache: usize) -> Result<RegexSet, String> {

@@ -62,7 +62,12 @@ async fn replace_all(
     reveal(&service, posted, id, key).await
 }
 
-async fn reveal<F>(service: &Service, posted: Posted<F>, id: AgentId, key: Option<Secret>) -> Reply {
+async fn reveal<F>(
+    service: &Service,
+    posted: Posted<F>,
+    id: AgentId,
+    key: Option<Secret>,
+) -> Reply {
     let extra = Extra {
         key,
         ..Extra::default()
