@@ -126,11 +126,21 @@ fn the_databases_certificate_is_checked_as_psql_checks_it() {
 
     // The host, the URL's query, what the system trusts, and the words of the refusal.
     let require = |root: &str| format!("sslmode=require&sslrootcert={root}");
+    let full = |root: &str| format!("sslmode=verify-full&sslrootcert={root}");
     let system = || "sslrootcert=system".to_owned();
     for (host, query, trusted, expected) in [
         ("127.0.0.1", "sslmode=require".to_owned(), &wrong, None),
         ("127.0.0.1", require(&right), &wrong, None),
         ("localhost", require(&wrong), &wrong, Some("certificate")),
+        ("localhost", require(&wrong), &right, Some("certificate")),
+        ("localhost", full(&wrong), &right, Some("certificate")),
+        ("localhost", full(&right), &wrong, None),
+        (
+            "127.0.0.1",
+            full(&right),
+            &wrong,
+            Some("not valid for name"),
+        ),
         (
             "localhost",
             require("missing.pem"),

@@ -13,6 +13,8 @@ mod options;
 mod pool;
 mod script;
 mod transaction;
+#[cfg(unix)]
+mod tunnel;
 
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;

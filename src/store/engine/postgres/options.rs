@@ -35,20 +35,21 @@ pub(super) fn parse(url: &str) -> Result<PgConnectOptions> {
         (Some("system"), Some(_)) => Err(StoreError::unavailable(
             "sslrootcert=system needs sslmode=verify-full, since anyone can get a certificate for some name",
         )),
-        (
-            Some(file),
-            Some(mode @ (PgSslMode::Require | PgSslMode::VerifyCa | PgSslMode::VerifyFull)),
-        ) => {
-            // sqlx also takes a certificate's own text in place of a file's name.
-            if !file.contains("-----BEGIN") {
-                std::fs::File::open(file).map_err(|it| {
-                    StoreError::unavailable(format!("cannot read the sslrootcert {file}: {it}"))
-                })?;
-            }
-            Ok(options.ssl_mode(match mode {
-                PgSslMode::Require => PgSslMode::VerifyCa,
-                stricter => stricter,
-            }))
+        // Elsewhere there is no tunnel, and the name is what keeps other public certificates out.
+        #[cfg(not(unix))]
+        (Some(_), Some(PgSslMode::Require | PgSslMode::VerifyCa)) => {
+            Ok(options.ssl_mode(PgSslMode::VerifyFull))
+        }
+        #[cfg(unix)]
+        (Some(root), Some(PgSslMode::Require | PgSslMode::VerifyCa | PgSslMode::VerifyFull)) => {
+            let certificates = super::tunnel::Certificates {
+                root: root.to_owned(),
+                own: setting(&["sslcert", "ssl-cert"], "PGSSLCERT"),
+                key: setting(&["sslkey", "ssl-key"], "PGSSLKEY"),
+            };
+            let address = setting(&["hostaddr"], "PGHOSTADDR");
+            super::tunnel::open(options, address, &certificates)
+                .map_err(|it| StoreError::unavailable(format!("{it:#}")))
         }
         _ => Ok(options),
     }
