@@ -154,6 +154,26 @@ document.addEventListener("submit", (event) => {
   if (form.ariaBusy !== "true") answerAndClose(form, event.submitter);
 });
 
+// The button that was pressed says that it is being sent, for as long as its form is busy.
+document.addEventListener("submit", ({ target, submitter, defaultPrevented }) => {
+  if (!(target instanceof HTMLFormElement) || !target.closest(".card, .review")) return;
+  if (submitter?.matches("[formmethod]")) return;
+  for (const button of all(".pressed")) button.classList.remove("pressed");
+  submitter?.classList.add("pressed");
+  if (!defaultPrevented) target.ariaBusy = "true";
+});
+
+// Going back can bring a page up as it was left.
+addEventListener("pageshow", () => {
+  for (const form of all("form[aria-busy]")) form.ariaBusy = "false";
+});
+
+// Someone who keeps tapping where the last card's button was has not read this one.
+document.addEventListener("pointerdown", ({ target }) => {
+  const buttons = target instanceof Element ? target.closest(".main-pair, .decide, .lesser, .standing") : null;
+  for (const pause of buttons?.getAnimations({ subtree: true }) ?? []) pause.currentTime = 0;
+});
+
 /** An edited call is approved once, so no button may then say otherwise. */
 function offerOnlyOnceIfEdited() {
   const editor = document.querySelector(".editor");

@@ -7,6 +7,7 @@ const SEARCH_AFTER_MS = 200;
 const SAID_FOR_MS = 10_000;
 /** The most asks that the server answers together. */
 const MOST_TICKED = 200;
+const TOO_SOON = "Nothing was answered: this ask had only just appeared.";
 const NO_REPLY = "askfirst did not reply. It is safe to try again.";
 
 /**
@@ -37,7 +38,7 @@ const listPath = inbox.dataset.list ?? "";
 /** The list and the card stand side by side. The stylesheet has the same width. */
 const wide = matchMedia("(min-width: 62rem)");
 
-/** The selected asks, on any page of the list. */
+/** The selected asks, on any page of the list as it is filtered now. */
 const ticked = new Set(sessionStorage.getItem("ticked")?.match(/\w+/g));
 /** @type {Map<string, HTMLElement>} The cards that were typed in, and are not being shown. */
 const drafts = new Map();
@@ -50,6 +51,7 @@ let listQuery = filtersOf(location.href);
 let shownAt = 0;
 let listScroll = 0;
 let isSending = false;
+let isPressedByKey = false;
 let listTurn = 0;
 let saidTimer = 0;
 let searchTimer = 0;
@@ -83,18 +85,19 @@ function fieldsOf(form, button) {
 /**
  * Sends one thing at a time, so that a second press cannot reach the next card.
  * @param {() => Promise<void>} work
+ * @param {HTMLElement} [form]
  */
-async function sending(work) {
+async function sending(work, form = inbox) {
   if (isSending) return;
   isSending = true;
-  inbox.ariaBusy = "true";
+  inbox.ariaBusy = form.ariaBusy = "true";
   try {
     await work();
   } catch {
     say(NO_REPLY);
   } finally {
     isSending = false;
-    inbox.ariaBusy = "false";
+    inbox.ariaBusy = form.ariaBusy = "false";
   }
 }
 
@@ -448,9 +451,11 @@ function press(decision, isFromField = false) {
     button.focus();
     return say("This answer stands until it is withdrawn, so press its button.");
   }
-  if (performance.now() - shownAt < SETTLE_MS) return say("Nothing was answered: this ask had only just appeared.");
+  if (performance.now() - shownAt < SETTLE_MS) return say(TOO_SOON);
   if (decision === "approve" && showUnseen()) return say("Here is more of the call. Approve it once you have seen it all.");
+  isPressedByKey = true;
   button.click();
+  isPressedByKey = false;
 }
 
 /** @param {string} selector */
@@ -493,7 +498,9 @@ document.addEventListener("keydown", (event) => {
     else if (!wide.matches && isReading()) backToList();
     else return;
   } else if (key === "Enter" && (event.ctrlKey || event.metaKey) && chosen.contains(target)) {
-    if (!event.repeat) press("approve", true);
+    // A note is as likely to say no as yes.
+    if (target.matches("[name=note]")) say("Nothing was answered. Press a button to send the note with your answer.");
+    else if (!event.repeat && target.closest(".editor, .reply")) press("approve", true);
   } else if (isField || event.ctrlKey || event.metaKey || event.altKey || localStorage.getItem("keys") === "off") {
     return;
   } else {
@@ -536,7 +543,8 @@ inbox.addEventListener("submit", (event) => {
   if (submitter?.matches("[formmethod]") || "leaves" in form.dataset || said.contains(form)) return;
   event.preventDefault();
   if (form === finder) filter().then(() => one(`#row-${current}`)?.focus());
-  else sending(() => (chosen.contains(form) ? answer : answerSeveral)(form, submitter));
+  else if (submitter?.getAnimations().length && !isPressedByKey) say(TOO_SOON);
+  else sending(() => (chosen.contains(form) ? answer : answerSeveral)(form, submitter), form);
 });
 
 inbox.addEventListener("change", ({ target }) => {
@@ -586,6 +594,13 @@ chosen.addEventListener(
 
 function enhance() {
   for (const part of every("[data-with-script]", HTMLElement)) part.hidden = false;
+  // An ask that a new filter hides must not be answered with those that it shows.
+  const narrowing = new URLSearchParams(listQuery);
+  for (const name of ["cursor", "group"]) narrowing.delete(name);
+  if (String(narrowing) !== (sessionStorage.getItem("ticked-under") ?? "")) {
+    for (const id of ticked) if (!rowOf(id)) ticked.delete(id);
+  }
+  sessionStorage.setItem("ticked-under", String(narrowing));
   // What was selected before may have been answered since, which only the whole list can tell.
   const all = every("[name=all]", HTMLInputElement)[0]?.value.split(",") ?? [];
   if (!listQuery && all.length < MOST_TICKED) {

@@ -113,8 +113,12 @@ def test_one_ask_among_sixty_is_found_and_twenty_are_answered_by_keys_alone(serv
     page.keyboard.press("n")
     page.keyboard.type("a day late")
     page.keyboard.press("Control+Enter")
+    expect(page.locator("#said")).to_contain_text("Nothing was answered")
+    for key in ["Escape", "d"]:
+        page.keyboard.press(key)
     read(page, asks[21])
-    assert answer_to(server, asks[20])["note"] == "a day late"
+    noted = answer_to(server, asks[20])
+    assert (noted["decision"], noted["note"]) == ("decline", "a day late")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
     assert len(server.open_asks()) == 38
@@ -219,6 +223,59 @@ def test_a_key_approves_nothing_that_has_not_been_in_view(server, inbox):
     page.keyboard.press("d")
     assert eventually("it is answered", lambda: answer_to(server, older))["decision"] == "decline"
     assert answer_to(server, long["id"])["decision"] == "approve"
+
+
+@in_both_browsers
+@pytest.mark.parametrize("javascript", [True, False])
+def test_a_second_tap_does_not_answer_the_next_card(server, inbox, javascript):
+    _, asks = ask_for_refunds(server, 2)
+    page = inbox(PHONE, javascript)
+    page.locator(f"#row-{asks[0]}").click()
+    approve = button(page, "Approve once")
+    approve.click()
+    approve = page.locator(f"#ask-{asks[1]} .decide .primary")
+    expect(approve).to_be_visible()
+    # However slow this machine is, the tap comes just as the card has appeared.
+    takes_a_tap = approve.evaluate("""it => {
+        it.parentElement.append(it);
+        const { x, y, width, height } = it.getBoundingClientRect();
+        return document.elementFromPoint(x + width / 2, y + height / 2) === it;
+    }""")
+    assert not takes_a_tap and answer_to(server, asks[1]) == {}
+    approve.click()
+    assert eventually("it is answered", lambda: answer_to(server, asks[1]))
+
+
+def test_the_first_tap_shows_that_it_is_being_sent(server, inbox):
+    ask_for_refunds(server, 1)
+    page, held = inbox(PHONE), []
+    page.locator(".asks a").click()
+    page.route("**/answer", lambda route: held.append(route))
+    with page.expect_request("**/answer"):
+        button(page, "Approve once").click()
+    approve, label = (
+        page.locator(".decide .primary"),
+        "it => getComputedStyle(it, '::after').content",
+    )
+    assert approve.evaluate(label) == '"Sending…"'
+    held[0].abort()
+    expect(page.locator("#said")).to_contain_text("safe to try again")
+    assert approve.evaluate(label) == "none"
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_a_new_filter_unselects_what_it_hides(server, inbox, reloads):
+    ask_for_refunds(server, 3)
+    page = inbox(LAPTOP)
+    page.locator("[name=all]").check()
+    if reloads:
+        page.goto(f"{server.url}/pending?q=1001")
+    else:
+        page.get_by_role("searchbox").fill("1001")
+    expect(page.locator("[data-ticked]")).to_have_text("1 selected")
+    button(page, "Decline selected").click()
+    expect(page.locator("#said")).to_contain_text("Declined 1 ask")
+    assert [it["args"]["order"] for it in server.open_asks()] == [1002, 1000]
 
 
 def test_an_empty_inbox_shows_a_new_ask_and_back_leaves_its_card(server, inbox):
