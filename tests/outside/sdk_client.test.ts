@@ -323,3 +323,86 @@ test("the AI SDK runs each of several calls once, and only on askfirst's yes", a
     "succeeded",
   ]);
 });
+
+test("each user has their own ask, and a user that is lost is not nobody", async () => {
+  const agent = await newAgent();
+  const { refund, runs } = agent.connect();
+  const start = async (user?: string) => (await refund.start({ order: 1 }, { user })).reply;
+  const [anns, bobs] = [(await start("acme:ann")).ask?.id ?? "", (await start("acme:bob")).ask?.id];
+  assert.notEqual(anns, bobs);
+  await answer(anns);
+
+  for (const lost of [undefined, " "]) {
+    assert.equal((await start(lost)).error?.code, "invalid");
+    assert.equal((await refund.pickup(anns, { user: lost })).reply.error?.code, "invalid");
+  }
+  assert.equal((await refund.pickup(anns, { user: "acme:bob" })).reply.error?.status, 404);
+  assert.deepEqual(runs, []);
+  assert.equal((await refund.pickup(anns, { user: "acme:ann" })).reply.user, "acme:ann");
+  assert.equal(runs.length, 1);
+});
+
+test("a pause ends the wait with its own error, and is not retried", async () => {
+  let sent = 0;
+  const paused = async () => (sent++, Response.json({ code: "paused" }, { status: 503 }));
+  const { refund, runs } = (await newAgent()).connect({ fetch: paused });
+  await assert.rejects(refund({ order: 1 }), /An admin has paused askfirst/);
+  assert.deepEqual([sent, runs], [1, []]);
+});
+
+const inCents = (euros: z.ZodNumber) =>
+  z.object({ amount: euros.transform((it) => it * 100), memo: z.string() });
+
+for (const [name, inputSchema] of Object.entries({
+  "any amount": inCents(z.number()),
+  "at most 50": inCents(z.number().max(50)),
+})) {
+  test(`the AI SDK runs what the card showed, for its user, with a schema for ${name}`, async () => {
+    const agent = await newAgent();
+    let calls = 0;
+    const model = new MockLanguageModelV4({
+      doGenerate: async () => ({
+        content: [
+          {
+            type: "tool-call",
+            toolCallId: `c${++calls}`,
+            toolName: "pay",
+            input: '{"amount": 12, "memo": "Tea"}',
+          },
+        ],
+        finishReason: { unified: "tool-calls", raw: undefined },
+        usage: {
+          inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
+          outputTokens: { total: 0, text: 0, reasoning: 0 },
+        },
+        warnings: [],
+      }),
+    });
+    const runs: object[] = [];
+    const pay = tool({ inputSchema, execute: (args) => void runs.push(args) });
+    const guard = (more: object) =>
+      guardTools(agent.connect().client, { pay }, { session: "one", editable: true, ...more });
+    const openAsk = async () => (await api("GET", `/v1/asks?state=open&agent=${agent.id}`)).asks[0];
+
+    let messages: ModelMessage[] = [{ role: "user", content: "Pay for the tea." }];
+    let guarded = guard({ user: "acme:ann" });
+    async function goOn() {
+      const { tools, toolApproval } = guarded;
+      const result = await generateText({ model, messages, tools, toolApproval });
+      messages = [...messages, ...result.responseMessages];
+    }
+    await goOn();
+    for (const edit of [{ amount: 1200, memo: "Green tea" }, undefined]) {
+      const ask = await openAsk();
+      assert.deepEqual([ask.user, ask.args], ["acme:ann", { amount: 1200, memo: "Tea" }]);
+      await answer(ask.id, { args: edit });
+      const callback = { ...ask, type: "ask.answered" };
+      await assert.rejects(guard({ user: "acme:bob" }).resume(messages, callback), { status: 404 });
+      await assert.rejects(guard({ session: "two" }).resume(messages, callback), /session one/);
+      guarded = guard({});
+      messages = (await guarded.resume(messages, callback)) ?? [];
+      await goOn();
+      assert.deepEqual(runs.pop(), edit ?? ask.args);
+    }
+  });
+}

@@ -1,6 +1,7 @@
 """The Python adapters with their real frameworks: several calls at once, and what is no yes."""
 
 import importlib
+from dataclasses import dataclass
 
 import pytest
 from packages import QUIET, run_async
@@ -30,7 +31,9 @@ def settings(project, server, monkeypatch):
 
 
 def callback_for(ask, message_id):
-    return signed(ask["id"], message_id, session=ask["session"], metadata=ask["metadata"])
+    return signed(
+        ask["id"], message_id, **{it: ask.get(it) for it in ["user", "session", "metadata"]}
+    )
 
 
 def asks_by_order(server):
@@ -154,3 +157,78 @@ def test_openai_agents_runs_each_of_several_calls_once(server, settings):
     run_async(converse())
     told = {it["call_id"]: it["output"] for it in model.last_call.input if "output" in it}
     assert_each_ran_once(server, runs, told)
+
+
+@dataclass
+class Context:
+    user_id: str | None
+
+
+def test_langgraph_takes_the_user_from_the_context_and_resumes_only_for_them(server, settings):
+    from langchain_core.messages import AIMessage
+    from langchain_core.tools import tool
+    from langgraph.checkpoint.memory import InMemorySaver
+    from langgraph.graph import START, MessagesState, StateGraph
+    from langgraph.prebuilt import ToolNode
+
+    sdk, runs = importlib.import_module("askfirst"), []
+
+    @tool
+    def refund(order: int) -> str:
+        """Refunds an order."""
+        return pay(runs, order)
+
+    approvals = importlib.import_module("askfirst.langgraph").Approvals(
+        sdk.AskFirst(**settings), user=lambda runtime: runtime.context.user_id
+    )
+    node = ToolNode([refund], wrap_tool_call=approvals.wrap_tool_call)
+    builder = StateGraph(MessagesState, context_schema=Context).add_node("tools", node)
+    graph = builder.add_edge(START, "tools").compile(InMemorySaver())
+    call = {"name": "refund", "args": {"order": 2}, "id": "c2", "type": "tool_call"}
+    turn = {"messages": [AIMessage("", tool_calls=[call])]}
+
+    for thread, lost in enumerate([None, Context(None)]):
+        told = graph.invoke(turn, {"configurable": {"thread_id": thread}}, context=lost)
+        assert "user" in told["messages"][-1].content and server.open_asks() == []
+
+    graph.invoke(turn, {"configurable": {"thread_id": "chat"}}, context=Context("ann"))
+    (ask,) = server.open_asks()
+    assert (ask["user"], ask["session"]) == ("ann", "chat")
+    server.answer(ask["id"])
+    for number, wrong in enumerate([None, Context("bob")]):
+        with pytest.raises(sdk.AskFirstError, match="still waits"):
+            approvals.resume(graph, *callback_for(ask, f"msg_{number}"), context=wrong)
+    assert runs == []
+    approvals.resume(graph, *callback_for(ask, "msg"), context=lambda it: Context(it.user))
+    assert runs == [2]
+
+
+def test_openai_agents_keeps_the_user_and_the_session_when_it_resumes(server, settings):
+    from agents import Agent
+    from agents.testing import ScriptedModel, function_call
+
+    sdk, runs = importlib.import_module("askfirst"), []
+    client = sdk.AsyncAskFirst(**settings)
+    approvals = importlib.import_module("askfirst.openai_agents").Approvals(client)
+
+    @approvals.tool()
+    def refund(order: int) -> str:
+        return pay(runs, order)
+
+    turns = [[function_call("refund", {"order": it}, call_id=f"c{it}")] for it in [2, 4]]
+    agent = Agent("Billing", model=ScriptedModel(turns), tools=[refund])
+
+    async def converse():
+        state = (await approvals.run(agent, "Refund them.", run_id="one", user="ann")).to_state()
+        (ask,) = server.open_asks()
+        server.answer(ask["id"])
+        callback = client.verify(*callback_for(ask, "msg"))
+        for wrong in ["bob", None]:
+            with pytest.raises(sdk.AskFirstError):
+                await approvals.resume(agent, state, callback, user=wrong)
+        assert runs == []
+        await approvals.resume(agent, state, callback)
+
+    run_async(converse())
+    (later,) = server.open_asks()
+    assert (runs, later["user"], later["session"]) == ([2], "ann", "one")

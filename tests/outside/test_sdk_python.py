@@ -211,3 +211,38 @@ def test_everything_else_is_a_no(sdk, server, connect):
     assert client.ask("refund", {}).error.code == "unreachable"
     with pytest.raises(sdk.AskFirstError):
         client.resume(*signed("1"))
+
+
+def test_each_user_has_their_own_ask_and_a_user_that_is_lost_is_not_nobody(server, connect):
+    refund, runs = with_refund(connect(on_ask=lambda _: None))
+    anns, bobs = (refund.options(user=it).start(1).reply.ask.id for it in ["ann", "bob"])
+    assert anns != bobs
+    server.answer(anns)
+
+    for lost in [None, " ", 7]:
+        assert refund.options(user=lost).start(1).reply.error.code == "invalid"
+        assert refund.pickup(anns, user=lost).reply.error.code == "invalid"
+    assert refund.options(user="bob").pickup(anns).reply.error.status == 404
+    assert runs == []
+    assert refund.pickup(anns, user="ann").reply.user == "ann" and len(runs) == 1
+
+
+def test_another_session_takes_the_answer_only_with_any_session(server, connect):
+    refund, _ = with_refund(connect(on_ask=lambda _: None))
+    for order, any_session in enumerate([False, True]):
+        today, tomorrow = (refund.options(session=it, any_session=any_session) for it in "12")
+        server.answer(today.start(order).reply.ask.id)
+        assert tomorrow.start(order).ran == any_session
+
+
+def test_a_pause_ends_the_wait_with_its_own_error_and_is_not_retried(sdk, connect):
+    sent = []
+
+    def paused(request):
+        sent.append(request)
+        return httpx.Response(503, json={"code": "paused"})
+
+    refund, runs = with_refund(connect(http=httpx.Client(transport=httpx.MockTransport(paused))))
+    with pytest.raises(sdk.NotApproved, match="An admin has paused askfirst") as raised:
+        refund(1)
+    assert (raised.value.reply.error.code, len(sent), runs) == ("paused", 1, [])

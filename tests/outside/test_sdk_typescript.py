@@ -11,4 +11,4 @@ def test_the_typescript_package(server, project):
     done = subprocess.run(
         command, env=env, cwd=project.path, capture_output=True, text=True, timeout=120
     )
-    assert done.returncode == 0 and "pass 9" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "pass 13" in done.stdout, done.stdout + done.stderr

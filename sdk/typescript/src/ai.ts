@@ -3,13 +3,14 @@
 import {
   asSchema,
   type ModelMessage,
+  type Schema,
   type ToolApprovalResponse,
   type ToolApprovalStatus,
   type ToolSet,
 } from "ai";
-import { type AskFirst, claim } from "./client.js";
+import { type AskFirst, claim, whoseOf } from "./client.js";
 import { AskFirstError } from "./errors.js";
-import { isObject, stringify } from "./json.js";
+import { isObject, parse, stringify } from "./json.js";
 import type { Callback, Reply, ToolOptions } from "./types.js";
 
 const WAITING = "askfirst is waiting for a person: ";
@@ -47,6 +48,7 @@ export function guardTools<Tools extends ToolSet>(
   // The yeses that were picked up and not used yet. They are never saved, so an approval that a
   // client wrote into the messages lets nothing run.
   const yeses = new Map<string, Reply>();
+  let whose = whoseOf(options);
   const guarded: ToolSet = {};
   const toolApproval: Record<string, Approve> = {};
 
@@ -60,8 +62,9 @@ export function guardTools<Tools extends ToolSet>(
       if (yeses.has(`${name} ${toolCallId}`)) return "approved";
       if (isResumed(messages, toolCallId)) return { type: "denied", reason: NO_YES };
       const reply = await askfirst.ask(name, input as Record<string, unknown>, {
-        args_schema: options.editable ? await schema.jsonSchema : undefined,
+        args_schema: options.editable ? await schemaOfCard(schema, input) : undefined,
         ...options,
+        ...whose,
         call_id: toolCallId,
         // This keeps the call from sharing an ask with its twin in another conversation.
         metadata: { ...options.metadata, session: options.session, tool_call_id: toolCallId },
@@ -77,16 +80,9 @@ export function guardTools<Tools extends ToolSet>(
       const reply = yeses.get(`${name} ${call.toolCallId}`);
       yeses.delete(`${name} ${call.toolCallId}`);
       if (!reply) throw new Error(NO_YES);
-      const output = await askfirst.run(reply, async (args) => {
-        const checked =
-          stringify(args) === stringify(input)
-            ? undefined
-            : ((await schema.validate?.(args)) ?? { success: true, value: args });
-        if (checked && !checked.success) throw checked.error;
-        return finalOutput(
-          await execute((checked ? checked.value : input) as never, call as never),
-        );
-      });
+      const output = await askfirst.run(reply, async (args) =>
+        finalOutput(await execute((await asApproved(schema, input, args)) as never, call as never)),
+      );
       return forModel(reply, output);
     };
     guarded[name] = { ...tool, execute: onAYes } as typeof tool;
@@ -94,6 +90,12 @@ export function guardTools<Tools extends ToolSet>(
 
   async function resume(messages: ModelMessage[], callback: Callback) {
     if (!isObject(callback.metadata) || !callback.metadata.tool_call_id) return;
+    const { session = options.session } = callback.metadata;
+    if (session !== options.session) {
+      throw new TypeError(`The callback is for the session ${String(session)}, and not this one`);
+    }
+    // The rest of the run is for the same user as the call that paused it.
+    if (callback.user) whose = { user: callback.user, ...whose };
     const paused = pausedCalls(messages);
     if (!paused.some((it) => it.askId === callback.id)) {
       if ((await askfirst.state(callback.id)) !== "answered") return;
@@ -109,8 +111,8 @@ export function guardTools<Tools extends ToolSet>(
     for (const { askId, approvalId, toolCallId, tool } of paused) {
       // Once a yes is in hand, failing would lose it, so any later error is a no for its own call.
       const reply = yeses.size
-        ? await askfirst.pickup(askId, { tool })
-        : await claim(askfirst, askId, tool);
+        ? await askfirst.pickup(askId, { tool, ...whose })
+        : await claim(askfirst, askId, { tool, ...whose });
       // A vote that no longer counts has opened the ask again.
       if (reply.ask && !yeses.size) return;
       // Of callbacks that race or repeat, only the one that picks up the first answer goes on.
@@ -133,6 +135,41 @@ export function guardTools<Tools extends ToolSet>(
     toolApproval: toolApproval as Record<keyof Tools, Approve>,
     resume,
   };
+}
+
+// The SDK hands over what a tool's schema has made of the model's arguments, and the card shows
+// that. A schema may transform, as from euros to cents, so its output need not be valid input.
+
+/** What an edit must fit: the tool's own schema, or just the fields' types if the card cannot fit that. */
+async function schemaOfCard(schema: Schema, input: unknown): Promise<unknown> {
+  const shown = parse(stringify(input));
+  if ((await schema.validate?.(shown))?.success !== false || !isObject(shown)) {
+    return schema.jsonSchema;
+  }
+  const typeOf = (it: unknown) =>
+    ["string", "number", "boolean"].includes(typeof it) ? { type: typeof it } : {};
+  const fields = Object.entries(shown).map(([name, it]) => [name, typeOf(it)]);
+  return {
+    type: "object",
+    properties: Object.fromEntries(fields),
+    required: Object.keys(shown),
+    additionalProperties: false,
+  };
+}
+
+/** The `approved` arguments. The schema checks an edit and may restore a `Date`, but changes no value. */
+async function asApproved(schema: Schema, input: unknown, approved: Record<string, unknown>) {
+  if (stringify(approved) === stringify(input)) return input;
+  const checked = await schema.validate?.(approved);
+  if (checked?.success === false && (await schema.validate?.(parse(stringify(input))))?.success) {
+    throw checked.error;
+  }
+  const sources = [input, checked?.success && checked.value].filter(isObject);
+  const fields = Object.entries(approved).map(([name, value]) => {
+    const isSame = (it: unknown) => it !== undefined && stringify(it) === stringify(value);
+    return [name, sources.map((it) => it[name]).find(isSame) ?? value];
+  });
+  return Object.fromEntries(fields) as unknown;
 }
 
 function partsOf(messages: ModelMessage[]) {

@@ -11,6 +11,7 @@ import type {
   State,
   Status,
   ToolOptions,
+  Whose,
 } from "./types.js";
 
 /** Short enough for a proxy's usual limit. */
@@ -61,7 +62,7 @@ export interface Guarded<Args, Value> {
   /** Asks without waiting. It runs now if no person is needed, or else later, in `resume`. */
   start(args: Args, options?: ToolOptions): Promise<Result<Value>>;
   /** Runs it if that ask is about this function, and has a yes waiting. */
-  pickup(askId: string, options?: Waiting): Promise<Result<Value>>;
+  pickup(askId: string, options?: Waiting & Whose): Promise<Result<Value>>;
 }
 
 function setting(given: string | undefined, variable: string): string {
@@ -73,12 +74,22 @@ function askPath(id: string): string {
   return `/v1/asks/${encodeURIComponent(id)}`;
 }
 
+/** What a pickup must be about. */
+interface Expected extends Whose {
+  tool?: string;
+}
+
+/** A `user` that is there but `undefined` stays there, so that it is refused. */
+export function whoseOf(options: Whose): Whose {
+  return "user" in options ? { user: options.user } : {};
+}
+
 /** One agent's client. */
 export class AskFirst {
   readonly #http: Http;
   readonly #verifier?: Verifier;
   readonly #onAsk: (ask: Ask) => unknown;
-  readonly #guarded = new Map<string, (reply: Reply) => Promise<Result>>();
+  readonly #guarded = new Map<string, (askId: string) => Promise<Result>>();
 
   constructor({ url, key, callbackSecret, retries = 4, onAsk, fetch }: Settings = {}) {
     const base = setting(url, "ASKFIRST_URL").replace(/\/+$/, "");
@@ -115,7 +126,8 @@ export class AskFirst {
       reply.approved
         ? { ran: true, reply, value: await this.run(reply, () => run(parse(reply.args))) }
         : { ran: false, reply };
-    this.#guarded.set(tool, finish);
+    const expected = { tool, ...whoseOf(usual) };
+    this.#guarded.set(tool, async (askId) => finish(await claim(this, askId, expected)));
     const attempt = async (args: Args, options?: ToolOptions & Waiting) =>
       finish((await this.ask(tool, args, { ...usual, ...options })) as Reply);
     const call = async (args: Args, options?: ToolOptions & Waiting) => {
@@ -125,8 +137,8 @@ export class AskFirst {
     };
     return Object.assign(call, {
       start: (args: Args, options?: ToolOptions) => attempt(args, { ...options, wait: 0 }),
-      pickup: async (askId: string, options?: Waiting) =>
-        finish(await this.pickup(askId, { ...options, tool })),
+      pickup: async (askId: string, options?: Waiting & Whose) =>
+        finish(await this.pickup(askId, { ...expected, ...options, tool })),
     });
   }
 
@@ -152,7 +164,7 @@ export class AskFirst {
     // A tool of an MCP server or of a vendor may share a name with one of ours.
     const tool = typeof ask.tool === "string" && !ask.server && !ask.connection ? ask.tool : "";
     const finish = this.#guarded.get(tool);
-    if (finish) return finish(await claim(this, id, tool));
+    if (finish) return finish(id);
     const why = `No function that is guarded here can ${String(ask.summary)}. Nothing was picked up.`;
     return { ran: false, reply: refusal(new AskFirstError(why, "unknown_tool")) };
   }
@@ -163,14 +175,15 @@ export class AskFirst {
     throw new Error("Give the callback's secret as callbackSecret or in ASKFIRST_CALLBACK_SECRET");
   }
 
-  /** Picks an answer up. Name the `tool` that you would run, and a yes for any other is refused. */
+  /** Picks an answer up. Name the `tool` and `user`, and a yes for any other is refused. */
   async pickup(
     askId: string,
-    { tool, wait = 0, signal }: Waiting & { tool?: string } = {},
+    { tool, wait = 0, signal, ...more }: Waiting & Expected = {},
   ): Promise<Reply> {
+    const expected = { tool, ...whoseOf(more) };
     // A key that two executions shared would give both of them the yes.
     const sending = { key: crypto.randomUUID(), signal };
-    return this.#wait(await this.#pickup(askId, tool, 0, sending), tool, wait, sending);
+    return this.#wait(await this.#pickup(askId, expected, 0, sending), expected, wait, sending);
   }
 
   /** Looks at an ask, and picks nothing up. Throws `AskFirstError`. */
@@ -213,23 +226,23 @@ export class AskFirst {
     wait = Infinity,
     signal,
     ...call
-  }: Waiting & { tool?: string; [field: string]: unknown }): Promise<Reply> {
+  }: Waiting & Expected & Record<string, unknown>): Promise<Reply> {
     const sending = { key: crypto.randomUUID(), signal };
-    const reply = await this.#decision("/v1/asks", { ...sending, body: { ...call, wait: 0 } });
+    const reply = await this.#decision("/v1/asks", { ...call, wait: 0 }, sending);
     if (reply.ask) await this.#onAsk(reply.ask);
-    return this.#wait(reply, call.tool, wait, sending);
+    return this.#wait(reply, { tool: call.tool, ...whoseOf(call) }, wait, sending);
   }
 
   async #wait(
     reply: Reply,
-    tool: string | undefined,
+    expected: Expected,
     wait: number,
     sending: Sending,
   ): Promise<Reply> {
     const deadline = Date.now() + wait * 1000;
     while (reply.status === "awaiting_approval" && reply.ask && Date.now() < deadline) {
       const hold = Math.min(Math.max(deadline - Date.now(), 0) / 1000, HOLD_SECONDS);
-      const latest = await this.#pickup(reply.ask.id, tool, hold, sending);
+      const latest = await this.#pickup(reply.ask.id, expected, hold, sending);
       if (latest.error?.isPassing && Date.now() < Date.parse(reply.ask.expires_at)) {
         // The ask is stored, so it outlasts the server's restart.
         await sleep(1, sending.signal);
@@ -240,23 +253,21 @@ export class AskFirst {
     return reply;
   }
 
-  async #pickup(
-    id: string,
-    tool: string | undefined,
-    wait: number,
-    sending: Sending,
-  ): Promise<Reply> {
-    const reply = await this.#decision(`${askPath(id)}/pickup`, {
-      ...sending,
-      body: { wait, tool },
-    });
+  async #pickup(id: string, expected: Expected, wait: number, sending: Sending): Promise<Reply> {
+    const { tool } = expected;
+    const reply = await this.#decision(`${askPath(id)}/pickup`, { ...expected, wait }, sending);
     if (!reply.approved || tool === undefined || reply.tool === tool.trim()) return reply;
     return refusal(new AskFirstError(`The answer is not about ${tool}.`, "bad_reply"));
   }
 
-  async #decision(path: string, sending: Sending): Promise<Reply> {
+  async #decision(path: string, body: Record<string, unknown>, sending: Sending): Promise<Reply> {
+    // An application that has lost its user's id must not act for everyone.
+    if ("user" in body && !(typeof body.user === "string" && body.user.trim())) {
+      const why = `\`user\` must be the user's id as text, and is "${String(body.user)}".`;
+      return refusal(new AskFirstError(why, "invalid"));
+    }
     try {
-      return readReply(await this.#http.send("POST", path, sending));
+      return readReply(await this.#http.send("POST", path, { ...sending, body }));
     } catch (error) {
       if (error instanceof AskFirstError) return refusal(error);
       throw error;
@@ -265,8 +276,8 @@ export class AskFirst {
 }
 
 /** A pickup for a callback's handler, which must fail if askfirst is to call again. */
-export async function claim(askfirst: AskFirst, id: string, tool?: string): Promise<Reply> {
-  const reply = await askfirst.pickup(id, { tool });
+export async function claim(askfirst: AskFirst, id: string, expected?: Expected): Promise<Reply> {
+  const reply = await askfirst.pickup(id, expected);
   if (reply.error && reply.error.status !== 409) throw reply.error;
   return reply;
 }

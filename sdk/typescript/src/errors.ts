@@ -16,6 +16,8 @@ export class AskFirstError extends Error {
 
   /** Whether the same request may work a little later. */
   get isPassing(): boolean {
+    // A pause lasts until an admin ends it.
+    if (this.code === "paused") return false;
     return this.code === "unreachable" || [429, 502, 503, 504].includes(this.status ?? 0);
   }
 }

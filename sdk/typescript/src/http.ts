@@ -84,6 +84,10 @@ function read({ ok, status }: Response, text: string): Record<string, unknown> {
     );
   }
   if (ok) return body;
+  if (body.code === "paused") {
+    const why = "An admin has paused askfirst. Nothing may run until they resume it.";
+    throw new AskFirstError(why, "paused", status);
+  }
   const detail = String(body.detail ?? "The request was refused.");
   throw new AskFirstError(`askfirst replied ${status}: ${detail}`, String(body.code), status);
 }

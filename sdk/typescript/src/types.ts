@@ -23,8 +23,14 @@ export interface Fact {
   url?: string;
 }
 
+/** Whose call it is. */
+export interface Whose {
+  /** Your own id for whoever the agent works for. If the key is there, it must not be blank or `undefined`. */
+  user?: string;
+}
+
 /** What any ask may have. */
-export interface Options {
+export interface Options extends Whose {
   /** A line for people, under what the agent asks to do. */
   title?: string;
   /** Read-only facts for the card. */
@@ -32,8 +38,10 @@ export interface Options {
   justification?: string;
   /** A ticket or thread. The card shows it, and the callback echoes it. */
   ref?: string;
-  /** The agent's conversation. The callback echoes it. */
+  /** The agent's conversation. The same call from another one is another ask. */
   session?: string;
+  /** All sessions are one person's, so the same call from any of them takes the answer. */
+  any_session?: boolean;
   /** Up to 4 KiB of your own JSON. Replies and the callback echo it. */
   metadata?: unknown;
   call_id?: string;
@@ -86,6 +94,7 @@ export interface ReplyFields {
   answer?: string;
   /** The answer to a form. */
   values?: Record<string, unknown>;
+  user?: string;
   metadata?: unknown;
   /** What the vendor replied, for a tool of the toolbox. */
   result?: unknown;
@@ -107,6 +116,7 @@ export interface Callback {
   id: string;
   state: State;
   ref?: string | null;
+  user?: string | null;
   session?: string | null;
   metadata?: unknown;
 }

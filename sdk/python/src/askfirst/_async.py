@@ -11,8 +11,8 @@ import httpx
 
 from ._errors import NotApproved
 from ._function import Function, find, register
-from ._protocol import Exchange, Protocol, Received
-from ._types import Ask, Callback, Options, Reply, Result, State, ToolOptions
+from ._protocol import Exchange, Protocol, Received, whose_of
+from ._types import Ask, Callback, Options, Reply, Result, State, ToolOptions, Whose
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -104,7 +104,8 @@ class AsyncAskFirst:
         found = find(self._functions, await self._drive(self._protocol.look(ask_id)))
         if isinstance(found, Reply):
             return Result(found)
-        reply = await self._drive(self._protocol.claim(ask_id, found.name if found else None))
+        tool, whose = (found.name, found.whose) if found else (None, Whose())
+        reply = await self._drive(self._protocol.claim(ask_id, tool, whose))
         return await self._run(found, reply) if found else Result(reply)
 
     def verify(self, body: bytes | str, headers: Mapping[str, str]) -> Callback:
@@ -112,10 +113,15 @@ class AsyncAskFirst:
         return self._protocol.verify(body, headers)
 
     async def pickup(
-        self, ask_id: str, *, tool: str | None = None, wait: float | None = 0
+        self,
+        ask_id: str,
+        *,
+        tool: str | None = None,
+        wait: float | None = 0,
+        **whose: Unpack[Whose],
     ) -> Reply:
-        """Picks an answer up. With the `tool` that you would run, a yes for another is refused."""
-        return await self._drive(self._protocol.pickup(ask_id, tool, wait))
+        """Picks an answer up. Name the `tool` and `user`, and a yes for any other is refused."""
+        return await self._drive(self._protocol.pickup(ask_id, tool, whose_of(whose), wait))
 
     async def state(self, ask_id: str) -> State:
         """Looks at an ask, and picks nothing up. Raises `AskFirstError`."""
@@ -184,9 +190,12 @@ class AsyncGuarded(Generic[P, R]):
         """Asks without waiting. It runs now if no person is needed, or else later, in `resume`."""
         return await self._attempt(args, kwargs, wait=0)
 
-    async def pickup(self, ask_id: str, *, wait: float | None = 0) -> Result[R]:
+    async def pickup(
+        self, ask_id: str, *, wait: float | None = 0, **whose: Unpack[Whose]
+    ) -> Result[R]:
         """Runs it if that ask is about this function, and has a yes waiting."""
-        reply = await self._client.pickup(ask_id, tool=self._function.name, wait=wait)
+        whose = whose_of({**self._function.whose, **self._options, **whose})
+        reply = await self._client.pickup(ask_id, tool=self._function.name, wait=wait, **whose)
         return await self._client._run(self._function, reply)
 
     def options(self, **options: Unpack[ToolOptions]) -> Self:

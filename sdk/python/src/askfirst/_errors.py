@@ -17,6 +17,8 @@ class AskFirstError(Exception):
     @property
     def is_passing(self) -> bool:
         """Whether the same request may work a little later."""
+        if self.code == "paused":
+            return False  # A pause lasts until an admin ends it.
         return self.code == "unreachable" or self.status in (429, 502, 503, 504)
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any, Generic, TypeVar, get_args
 
 from ._errors import AskFirstError
-from ._protocol import refusal
+from ._protocol import refusal, whose_of
 from ._types import Reply, ToolOptions
 
 R = TypeVar("R")
@@ -24,6 +24,7 @@ class Function(Generic[R]):
     def __init__(self, run: Callable[..., R], name: str | None, options: ToolOptions) -> None:
         self._run = run
         self._options = options
+        self.whose = whose_of(options)
         self.name = name or run.__name__
         if inspect.isgeneratorfunction(run) or inspect.isasyncgenfunction(run):
             raise TypeError(

@@ -22,7 +22,7 @@ import httpx
 from . import _json
 from ._callbacks import Verifier
 from ._errors import AskFirstError
-from ._types import Ask, Callback, Reply, State, Status, known_fields
+from ._types import Ask, Callback, Reply, State, Status, Whose, known_fields
 
 T = TypeVar("T")
 Received = httpx.Response | httpx.HTTPError | None
@@ -46,6 +46,10 @@ def _setting(given: str | None, variable: str) -> str:
 
 def refusal(error: AskFirstError) -> Reply:
     return Reply("error", f"Not approved, so do not run it. {error}", error=error)
+
+
+def whose_of(options: Mapping[str, Any]) -> Whose:
+    return {"user": options["user"]} if "user" in options else {}
 
 
 class Protocol:
@@ -84,18 +88,20 @@ class Protocol:
         reply = yield from self._decision("/v1/asks", {**call, "wait": 0}, key)
         if reply.ask:
             self._on_ask(reply.ask)
-        reply = yield from self._wait(reply, tool, wait, key)
+        reply = yield from self._wait(reply, tool, whose_of(call), wait, key)
         return replace(reply, tool=tool)
 
-    def pickup(self, ask_id: str, tool: str | None, wait: float | None) -> Exchange[Reply]:
+    def pickup(
+        self, ask_id: str, tool: str | None, whose: Whose, wait: float | None
+    ) -> Exchange[Reply]:
         # A key that two executions shared would give both of them the yes.
         key = uuid.uuid4().hex
-        reply = yield from self._pickup(ask_id, tool, 0, key)
-        return (yield from self._wait(reply, tool, wait, key))
+        reply = yield from self._pickup(ask_id, tool, whose, 0, key)
+        return (yield from self._wait(reply, tool, whose, wait, key))
 
-    def claim(self, ask_id: str, tool: str | None) -> Exchange[Reply]:
+    def claim(self, ask_id: str, tool: str | None, whose: Whose) -> Exchange[Reply]:
         """A pickup for a callback's handler, which must fail if askfirst is to call again."""
-        reply = yield from self.pickup(ask_id, tool, 0)
+        reply = yield from self.pickup(ask_id, tool, whose, 0)
         if reply.error and reply.error.status != 409:
             raise reply.error
         return reply
@@ -127,11 +133,11 @@ class Protocol:
         return True
 
     def _wait(
-        self, reply: Reply, tool: str | None, wait: float | None, key: str
+        self, reply: Reply, tool: str | None, whose: Whose, wait: float | None, key: str
     ) -> Exchange[Reply]:
         deadline = math.inf if wait is None else time.monotonic() + wait
         while (ask := reply.ask) and reply.waiting and (left := deadline - time.monotonic()) > 0:
-            latest = yield from self._pickup(ask.id, tool, min(left, _HOLD), key)
+            latest = yield from self._pickup(ask.id, tool, whose, min(left, _HOLD), key)
             ends = datetime.fromisoformat(ask.expires_at).timestamp()
             if latest.error and latest.error.is_passing and time.time() < ends:
                 # The ask is stored, so it outlasts the server's restart.
@@ -140,14 +146,20 @@ class Protocol:
                 reply = latest
         return reply
 
-    def _pickup(self, ask_id: str, tool: str | None, hold: float, key: str) -> Exchange[Reply]:
+    def _pickup(
+        self, ask_id: str, tool: str | None, whose: Whose, hold: float, key: str
+    ) -> Exchange[Reply]:
         path = f"/v1/asks/{quote(ask_id, safe='')}/pickup"
-        reply = yield from self._decision(path, {"wait": hold, "tool": tool}, key)
+        reply = yield from self._decision(path, {**whose, "wait": hold, "tool": tool}, key)
         if reply and tool is not None and reply.tool != tool.strip():
             return refusal(AskFirstError(f"The answer is not about {tool}.", "bad_reply"))
         return reply
 
     def _decision(self, path: str, body: Mapping[str, Any], key: str) -> Exchange[Reply]:
+        # An application that has lost its user's id must not act for everyone.
+        if "user" in body and not (isinstance(body["user"], str) and body["user"].strip()):
+            why = f"`user` must be the user's id as text, and is {body['user']!r}."
+            return refusal(AskFirstError(why, "invalid"))
         try:
             return _read_reply((yield from self._send("POST", path, body, key)))
         except AskFirstError as error:
@@ -195,6 +207,9 @@ def _read_body(received: Received) -> dict[str, Any]:
             f"The reply, with status {status}, is not askfirst's.", "bad_reply", status
         )
     if not received.is_success:
+        if body.get("code") == "paused":
+            why = "An admin has paused askfirst. Nothing may run until they resume it."
+            raise AskFirstError(why, "paused", status)
         detail = body.get("detail", "The request was refused.")
         raise AskFirstError(f"askfirst replied {status}: {detail}", str(body.get("code")), status)
     return body

@@ -11,8 +11,8 @@ import httpx
 
 from ._errors import NotApproved
 from ._function import Function, find, register
-from ._protocol import Exchange, Protocol, Received
-from ._types import Ask, Callback, Options, Reply, Result, State, ToolOptions
+from ._protocol import Exchange, Protocol, Received, whose_of
+from ._types import Ask, Callback, Options, Reply, Result, State, ToolOptions, Whose
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -104,16 +104,24 @@ class AskFirst:
         found = find(self._functions, self._drive(self._protocol.look(ask_id)))
         if isinstance(found, Reply):
             return Result(found)
-        reply = self._drive(self._protocol.claim(ask_id, found.name if found else None))
+        tool, whose = (found.name, found.whose) if found else (None, Whose())
+        reply = self._drive(self._protocol.claim(ask_id, tool, whose))
         return self._run(found, reply) if found else Result(reply)
 
     def verify(self, body: bytes | str, headers: Mapping[str, str]) -> Callback:
         """Reads a callback's raw body. Raises `BadCallback` if it is forged, replayed or stale."""
         return self._protocol.verify(body, headers)
 
-    def pickup(self, ask_id: str, *, tool: str | None = None, wait: float | None = 0) -> Reply:
-        """Picks an answer up. With the `tool` that you would run, a yes for another is refused."""
-        return self._drive(self._protocol.pickup(ask_id, tool, wait))
+    def pickup(
+        self,
+        ask_id: str,
+        *,
+        tool: str | None = None,
+        wait: float | None = 0,
+        **whose: Unpack[Whose],
+    ) -> Reply:
+        """Picks an answer up. Name the `tool` and `user`, and a yes for any other is refused."""
+        return self._drive(self._protocol.pickup(ask_id, tool, whose_of(whose), wait))
 
     def state(self, ask_id: str) -> State:
         """Looks at an ask, and picks nothing up. Raises `AskFirstError`."""
@@ -182,9 +190,10 @@ class Guarded(Generic[P, R]):
         """Asks without waiting. It runs now if no person is needed, or else later, in `resume`."""
         return self._attempt(args, kwargs, wait=0)
 
-    def pickup(self, ask_id: str, *, wait: float | None = 0) -> Result[R]:
+    def pickup(self, ask_id: str, *, wait: float | None = 0, **whose: Unpack[Whose]) -> Result[R]:
         """Runs it if that ask is about this function, and has a yes waiting."""
-        reply = self._client.pickup(ask_id, tool=self._function.name, wait=wait)
+        whose = whose_of({**self._function.whose, **self._options, **whose})
+        reply = self._client.pickup(ask_id, tool=self._function.name, wait=wait, **whose)
         return self._client._run(self._function, reply)
 
     def options(self, **options: Unpack[ToolOptions]) -> Self:

@@ -31,9 +31,14 @@ class Fact(TypedDict):
     url: NotRequired[str]
 
 
-class Options(TypedDict, total=False):
-    """What any ask may have."""
+class Whose(TypedDict, total=False):
+    """Whose call it is."""
 
+    user: str
+    """Your own id for whoever the agent works for. `None` or a blank is refused."""
+
+
+class _Common(TypedDict, total=False):
     title: str
     """A line for people, under what the agent asks to do."""
     context: Sequence[Fact]
@@ -42,7 +47,9 @@ class Options(TypedDict, total=False):
     ref: str
     """A ticket or thread. The card shows it, and the callback echoes it."""
     session: str
-    """The agent's conversation. The callback echoes it."""
+    """The agent's conversation. The same call from another one is another ask."""
+    any_session: bool
+    """All sessions are one person's, so the same call from any of them takes the answer."""
     metadata: Any
     """Up to 4 KiB of your own JSON. Replies and the callback echo it."""
     call_id: str
@@ -52,8 +59,12 @@ class Options(TypedDict, total=False):
     """Nobody is there: what would be asked is declined."""
 
 
-class ToolOptions(Options, total=False):
-    """What an ask to run a tool may have."""
+class Options(_Common, Whose):
+    """What any ask may have."""
+
+
+class AnyUsersToolOptions(_Common, total=False):
+    """`ToolOptions` without `user`, for an adapter that learns it from each run."""
 
     editable: bool
     """The person may change the arguments."""
@@ -64,6 +75,10 @@ class ToolOptions(Options, total=False):
     description: str
     annotations: Any
     version: str
+
+
+class ToolOptions(AnyUsersToolOptions, Options):
+    """What an ask to run a tool may have."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +115,7 @@ class Reply:
     result: Any = None
     """What the vendor replied, for a tool of the toolbox."""
     error: AskFirstError | None = None
+    user: str | None = None
 
     @property
     def approved(self) -> bool:
@@ -138,6 +154,7 @@ class Callback:
     ref: str | None = None
     session: str | None = None
     metadata: Any = None
+    user: str | None = None
 
 
 def known_fields(shape: Any, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,6 +5,7 @@ Needs the extra `langgraph`, and a graph that has a checkpointer.
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from types import EllipsisType
 from typing import Any, Unpack
 
 from langchain.agents.middleware import AgentMiddleware
@@ -14,20 +15,22 @@ from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
 from langgraph.errors import GraphBubbleUp
 from langgraph.func import task
-from langgraph.prebuilt.tool_node import ToolCallRequest
+from langgraph.prebuilt.tool_node import ToolCallRequest, ToolRuntime
 from langgraph.pregel import Pregel
 from langgraph.types import Command, Interrupt, StateSnapshot, interrupt
 
 from ._adapters import call_id_in, for_call, for_model, not_saved_yet
 from ._errors import AskFirstError
+from ._protocol import refusal
 from ._sync import AskFirst
-from ._types import Callback, Reply, ToolOptions
+from ._types import AnyUsersToolOptions, Callback, Reply, ToolOptions, Whose
 
 __all__ = ["Approvals"]
 
 _Output = ToolMessage | Command[Any]
 # The value of an interrupt: `ask_id`, `url` and `tool`.
 _Pause = dict[str, str]
+_User = str | Callable[[ToolRuntime[Any, Any]], str]
 
 _CALL_IT_ALONE = "Not run. This tool needs approval, so call it again with no other call beside it."
 
@@ -36,16 +39,20 @@ class Approvals(AgentMiddleware[Any, Any]):
     """Asks before each call of `tools`, or of every tool.
 
     Give it to `create_agent` as middleware, or give its `wrap_tool_call` to a `ToolNode`.
+    `user` may be a function of the tool's runtime, such as `lambda it: it.context.user_id`.
     """
 
     def __init__(
         self,
         askfirst: AskFirst,
         tools: Iterable[BaseTool] | None = None,
-        **options: Unpack[ToolOptions],
+        *,
+        user: _User | EllipsisType = ...,
+        **options: Unpack[AnyUsersToolOptions],
     ) -> None:
         self._askfirst = askfirst
         self._names = None if tools is None else {tool.name for tool in tools}
+        self._user = user
         self._options = options
 
     def wrap_tool_call(
@@ -111,13 +118,15 @@ class Approvals(AgentMiddleware[Any, Any]):
     ) -> Any:
         """Handles a callback by resuming its thread. `more` goes to `invoke`.
 
+        A checkpoint keeps neither `context` nor `config`. Each may be a function of the callback.
+
         Gives the graph's output, or `None` if nothing waited on that ask. Raises `BadCallback`,
         or `AskFirstError` if askfirst should call again.
         """
         callback = self._askfirst.verify(body, headers)
         if not call_id_in(callback.metadata):
             return None
-        thread = _thread(callback, more.pop("config", {}))
+        thread, more = _resumed_with(callback, more)
         command = self._command(callback, graph.get_state(thread))
         if command is None:
             return None
@@ -136,7 +145,7 @@ class Approvals(AgentMiddleware[Any, Any]):
         callback = self._askfirst.verify(body, headers)
         if not call_id_in(callback.metadata):
             return None
-        thread = _thread(callback, more.pop("config", {}))
+        thread, more = _resumed_with(callback, more)
         command = await asyncio.to_thread(self._command, callback, await graph.aget_state(thread))
         if command is None:
             return None
@@ -150,16 +159,26 @@ class Approvals(AgentMiddleware[Any, Any]):
     def _decide(self, request: ToolCallRequest, pause: _Pause | None) -> Reply:
         """What a thread is resumed with is ignored: only askfirst's own reply can be a yes."""
         call = request.tool_call
+        try:
+            whose = self._whose(request)
+        except Exception as failure:
+            return refusal(AskFirstError(f"The run's user is not known: {failure!r}", "invalid"))
         if pause:
-            return self._askfirst.pickup(pause["ask_id"], tool=call["name"])
+            return self._askfirst.pickup(pause["ask_id"], tool=call["name"], **whose)
         thread = request.runtime.config.get("configurable", {}).get("thread_id")
         if thread is None:
             raise ValueError("To pause for an answer, a graph needs a checkpointer and a thread_id")
         schema = (
             convert_to_openai_function(request.tool).get("parameters") if request.tool else None
         )
-        options = for_call(self._options, str(thread), str(call["id"]), schema)
+        options: ToolOptions = {**self._options, **whose}
+        options = for_call(options, str(thread), str(call["id"]), schema)
         return self._askfirst.ask(call["name"], call["args"], wait=0, **options)
+
+    def _whose(self, request: ToolCallRequest) -> Whose:
+        if isinstance(self._user, EllipsisType):
+            return {}
+        return {"user": self._user(request.runtime) if callable(self._user) else self._user}
 
     def _report(self, reply: Reply, ending: _Output | Exception) -> None:
         if isinstance(ending, GraphBubbleUp):
@@ -180,7 +199,11 @@ class Approvals(AgentMiddleware[Any, Any]):
 
     def _check_taken(self, callback: Callback, saved: StateSnapshot) -> None:
         if _waiting_on(callback, saved):
-            raise AskFirstError("The answer could not be picked up just now.", "unreachable")
+            why = (
+                "The answer was not picked up, and still waits. askfirst is away or paused, "
+                "or the run was resumed without the user that it asked for."
+            )
+            raise AskFirstError(why, "unreachable")
 
 
 def _as_task(step: Callable[..., Any], request: ToolCallRequest) -> Any:
@@ -189,11 +212,17 @@ def _as_task(step: Callable[..., Any], request: ToolCallRequest) -> Any:
     return named(step)
 
 
-def _thread(callback: Callback, config: RunnableConfig) -> RunnableConfig:
-    return {
-        **config,
-        "configurable": {**config.get("configurable", {}), "thread_id": callback.session},
+def _resumed_with(
+    callback: Callback, given: Mapping[str, Any]
+) -> tuple[RunnableConfig, dict[str, Any]]:
+    """The thread's config, and the other arguments of `invoke`."""
+    more = {
+        name: it(callback) if name in ("config", "context") and callable(it) else it
+        for name, it in given.items()
     }
+    config: RunnableConfig = more.pop("config", {})
+    configurable = {**config.get("configurable", {}), "thread_id": callback.session}
+    return {**config, "configurable": configurable}, more
 
 
 def _waiting_on(callback: Callback, saved: StateSnapshot) -> Interrupt | None:
@@ -214,7 +243,8 @@ def _not_run(request: ToolCallRequest, reply: Reply, pause: _Pause | None) -> To
     call = request.tool_call
     if reply.ask and reply.waiting:
         return {"ask_id": reply.ask.id, "url": reply.ask.url, "tool": call["name"]}
-    if pause and reply.error and reply.error.is_passing:
+    # The answer is still there, so the thread goes on waiting for it.
+    if pause and reply.error and reply.error.status != 409:
         return pause
     return _refused(request, reply.message)
 

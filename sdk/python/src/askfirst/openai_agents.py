@@ -24,8 +24,8 @@ from . import _json
 from ._adapters import call_id_in, for_call, for_model, not_saved_yet
 from ._async import AsyncAskFirst
 from ._errors import AskFirstError
-from ._protocol import refusal
-from ._types import Callback, Reply, ToolOptions
+from ._protocol import refusal, whose_of
+from ._types import Callback, Reply, ToolOptions, Whose
 
 __all__ = ["Approvals"]
 
@@ -76,18 +76,22 @@ class Approvals:
         """`Runner.run`, which gets `more`. It returns with `interruptions` if a person must answer.
 
         Save `result.to_state()` under `run_id`, which comes back as the callback's `session`.
+        Give `user=` here, and every ask of the run is that user's, after `resume` too.
         """
+        whose = _take_user(more)
         result = await Runner.run(agent, input, **more)
         more.pop("context", None)  # From here on the state has it.
-        return await self._go_on(agent, result.to_state(), {}, set(), run_id, more) or result
+        return await self._go_on(agent, result.to_state(), {}, set(), run_id, whose, more) or result
 
     async def resume(
         self, agent: Agent[Any], state: RunState[Any], callback: Callback, **more: Any
     ) -> RunResult | None:
         """Goes on with a saved run, whose new state must be saved too. `None` if nothing waited.
 
-        Raises `AskFirstError` if askfirst should call again.
+        With `user=`, another user's answer is refused. Raises `AskFirstError` if askfirst should
+        call again.
         """
+        whose = _take_user(more) or ({} if callback.user is None else {"user": callback.user})
         call_id, paused = call_id_in(callback.metadata), state.get_interruptions()
         if call_id is None or callback.session is None:
             return None
@@ -96,13 +100,14 @@ class Approvals:
             if await self._askfirst.state(callback.id) == "answered":
                 raise not_saved_yet()
             return None
-        reply = await self._askfirst._drive(self._askfirst._protocol.claim(callback.id, item.name))
+        claim = self._askfirst._protocol.claim(callback.id, item.name, whose)
+        reply = await self._askfirst._drive(claim)
         # If it was picked up, this callback is a repeat, and the first may still be running.
         if reply.status == "closed" and await self._askfirst.state(callback.id) == "picked_up":
             return None
         asked = {it.call_id for it in paused}
         replies: dict[str | None, Reply] = {} if reply.waiting else {call_id: reply}
-        return await self._go_on(agent, state, replies, asked, callback.session, more)
+        return await self._go_on(agent, state, replies, asked, callback.session, whose, more)
 
     async def _go_on(
         self,
@@ -111,6 +116,7 @@ class Approvals:
         replies: dict[str | None, Reply],
         asked: set[str | None],
         run_id: str,
+        whose: Whose,
         more: dict[str, Any],
     ) -> RunResult | None:
         """Runs for as long as some paused call is decided. `None` if none was."""
@@ -120,7 +126,7 @@ class Approvals:
             for item in state.get_interruptions():
                 if item.name in self._tools and item.call_id not in asked:
                     asked.add(item.call_id)
-                    replies[item.call_id] = await self._ask(item, run_id)
+                    replies[item.call_id] = await self._ask(item, run_id, whose)
                 reply = replies.pop(item.call_id, None)
                 if reply is None or reply.waiting:
                     continue
@@ -140,11 +146,18 @@ class Approvals:
                 _yeses.reset(token)
             state = result.to_state()
 
-    async def _ask(self, item: ToolApprovalItem, run_id: str) -> Reply:
+    async def _ask(self, item: ToolApprovalItem, run_id: str, whose: Whose) -> Reply:
         tool, options = self._tools[item.name]
         try:
             args = _json.loads(item.arguments or "{}")
         except ValueError:
             return refusal(AskFirstError("The arguments are not JSON.", "invalid"))
-        options = for_call(options, run_id, str(item.call_id), tool.params_json_schema)
+        options = for_call({**options, **whose}, run_id, str(item.call_id), tool.params_json_schema)
         return await self._askfirst.ask(tool.name, args, wait=0, **options)
+
+
+def _take_user(more: dict[str, Any]) -> Whose:
+    """Takes `user` out of the arguments that go on to `Runner.run`."""
+    whose = whose_of(more)
+    more.pop("user", None)
+    return whose
