@@ -52,7 +52,8 @@ enum Command {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let matches = without_blank_variables(Cli::command()).try_get_matches();
+    let command = Cli::command().mut_subcommands(hook::without_loosening_variables);
+    let matches = without_blank_variables(command).try_get_matches();
     let cli = match matches.and_then(|it| Cli::from_arg_matches(&it)) {
         Ok(cli) => cli,
         Err(error) => return hook::block_for_usage(&error).unwrap_or_else(|| error.exit()),

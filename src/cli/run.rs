@@ -128,7 +128,8 @@ fn run_and_report(argv: &[String], yes: &Yes) -> io::Result<ExitStatus> {
         Command::new(&argv[0])
             .args(&argv[1..])
             .env_remove("ASKFIRST_KEY")
-            .env_remove("ASKFIRST_KEY_FILE"),
+            .env_remove("ASKFIRST_KEY_FILE")
+            .env_remove("ASKFIRST_TOKEN"),
     );
     let report = match &ended {
         Err(error) => outcome::failed(format!("It could not be started: {}.", error.kind())),

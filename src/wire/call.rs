@@ -198,7 +198,8 @@ impl AskRequest {
             call_id: prose(self.call_id),
             reference: prose(self.reference),
             editable: self.editable.unwrap_or(false),
-            remember: self.remember.unwrap_or(true) && self.relay != Some(Relay::LeavingSandbox),
+            remember: self.remember.unwrap_or(true)
+                && !self.relay.is_some_and(Relay::takes_a_person),
             relay: self.relay,
             harness: optional_name("harness", self.harness)?,
             shell_project,

@@ -12,7 +12,7 @@ use clap::builder::BoolishValueParser;
 
 use super::client_args::ClientArgs;
 use crate::client::Deadline;
-use crate::client::hook::install::Place;
+use crate::client::hook::install::{Place, is_installed_key_file};
 use crate::client::hook::{Duty, Harness, Hook, Phase};
 use crate::domain::base::input::trim;
 use crate::wire::MAX_TTL;
@@ -89,6 +89,23 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             Ok(ExitCode::SUCCESS)
         }
     }
+}
+
+/// A project can set its harness's variables, so none of them may loosen the hook. Relaying takes
+/// its flag, and an entry that `install` wrote also keeps to its own server and key.
+pub fn without_loosening_variables(command: clap::Command) -> clap::Command {
+    if command.get_name() != "hook" {
+        return command;
+    }
+    let is_installed = std::env::args_os().any(|word| is_installed_key_file(word.as_ref()));
+    command.mut_args(|arg| {
+        let is_ignored = match arg.get_id().as_str() {
+            "relay" => true,
+            "unattended" => false,
+            _ => is_installed,
+        };
+        if is_ignored { arg.env(None) } else { arg }
+    })
 }
 
 /// Answers a harness whose hook has a mistake in its command line. Any other usage error is left

@@ -10,6 +10,7 @@ use super::{Hook, Need, Ruling, check};
 use crate::client::{Client, Error};
 use crate::domain::base::keys::random_word;
 use crate::domain::call::Relay;
+use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 
 /// With `relay`, the harness's own checks decide whatever no rule stops.
@@ -63,6 +64,8 @@ async fn meet(need: Need, asker: &Asker<'_>, stops: &Stops, relay: bool) -> anyh
         }
     };
     let (status, decision) = (reply.status, reply.decision_id);
+    let is_by_a_person = (reply.decided_by.as_ref()).is_some_and(|by| by.stage == Stage::Person);
+    let skips_prompt = skips_prompt && (is_by_a_person || !asker.event.is_in_plan_mode());
     let ruling = match Ruling::from(reply) {
         Ruling::Block(_) if relay && status == Status::NoOpinion => Ruling::NoOpinion,
         Ruling::Allow if !skips_prompt => Ruling::NoOpinion,

@@ -53,6 +53,12 @@ impl Event {
             .is_some_and(|own| own.eq_ignore_ascii_case(name))
     }
 
+    /// Claude Code holds the model to its plan by prompting, so a yes that skips a prompt ends that.
+    pub fn is_in_plan_mode(&self) -> bool {
+        let mode = self.text("/permission_mode");
+        mode.is_some_and(|it| it.eq_ignore_ascii_case("plan"))
+    }
+
     pub fn call_id(&self) -> Option<String> {
         self.text("/tool_use_id")
     }

@@ -51,9 +51,11 @@ pub async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<
         running.add(call.clone());
         call
     });
+    let need = dialect.need(event)?;
     let relay = match () {
         () if call.approved => Relay::Before,
         () if dialect.leaves_sandbox(event) => Relay::LeavingSandbox,
+        () if event.is_in_plan_mode() && !matches!(need, Need::Answers(_)) => Relay::PlanMode,
         () => Relay::Prompt,
     };
     let patient = Hook {
@@ -66,7 +68,6 @@ pub async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<
         running: &running,
         call: &call,
     };
-    let need = dialect.need(event)?;
     let desk = tokio::select! {
         biased;
         _ = interruption() => Desk::Declined,

@@ -27,6 +27,8 @@ pub enum Cause {
     Rater(Escalation),
     /// A yes to the harness's prompt may let the command out of its sandbox.
     LeavesSandbox,
+    /// The harness prompts because it is only meant to plan.
+    PlanMode,
     /// It is no longer known: it went with the arguments of an old ask.
     Removed,
 }
@@ -82,6 +84,9 @@ impl Cause {
             Self::OverBudget(overrun) => overrun.in_words(),
             Self::LeavesSandbox => {
                 "The harness asks for a yes, and may then run this outside its sandbox.".to_owned()
+            }
+            Self::PlanMode => {
+                "The harness is in plan mode, so only a person can let this go.".to_owned()
             }
             Self::ServerNeeded(tool) => {
                 format!("The agent wants to run this server's tool {tool}.")

@@ -13,10 +13,17 @@ word_enum! {
         Prompt = "prompt",
         /// The same, and a yes may let it out of the harness's sandbox. Only a person gives that.
         LeavingSandbox = "leaving_sandbox",
+        /// The harness wants a yes while it is only meant to plan. Only a person gives that.
+        PlanMode = "plan_mode",
     }
 }
 
 impl Relay {
+    /// Whether nothing that stands may answer it.
+    pub(crate) fn takes_a_person(self) -> bool {
+        matches!(self, Self::LeavingSandbox | Self::PlanMode)
+    }
+
     /// What askfirst itself would carry out, such as a toolbox run, is never left to a harness.
     pub(crate) fn may_carry(action: &Action) -> bool {
         match action {

@@ -4,6 +4,7 @@ use super::agent_policy::{Policy, PolicyMatch};
 use super::decided_by::Stage;
 use super::findings::{Escalation, Findings};
 use super::outcome::{Outcome, Status};
+use super::rating;
 use super::spending::Ledger;
 use super::spending::spending;
 use crate::domain::accounts::agent::Mode;
@@ -138,6 +139,7 @@ pub(crate) fn decide_by<'a>(
     match call.relay {
         Some(Relay::Before) => return Outcome::no_opinion().into(),
         Some(Relay::LeavingSandbox) => return Decision::Ask(Cause::LeavesSandbox),
+        Some(Relay::PlanMode) => return Decision::Ask(Cause::PlanMode),
         Some(Relay::Prompt) | None => {}
     }
     if policy.mode == Mode::Bypass
@@ -164,7 +166,14 @@ pub(crate) fn decide_by<'a>(
         return Decision::Ask(Cause::ProtectedFile(path.clone()));
     }
     match &analysed.shell {
-        Some(_) if policy.mode.uses_rater() && situation.has_rater => Decision::Rate,
+        Some(shell) if policy.mode.uses_rater() && situation.has_rater => {
+            // Masking the secret could hide part of what runs, so the rater sees none of it.
+            if shell.holds_secret() {
+                let why = "it seems to hold a secret, which the rater is never sent";
+                return Decision::Ask(Cause::Rater(rating::Escalation::Unrated(why.to_owned())));
+            }
+            Decision::Rate
+        }
         Some(shell) if !shell.is_resolved() => Decision::Ask(Cause::Unresolved),
         _ => Decision::Ask(Cause::Uncovered),
     }

@@ -19,10 +19,10 @@ impl Service {
         call: Call,
         choice: Choice,
     ) -> Result<DecisionId> {
-        if !matches!(call.relay, Some(Relay::Prompt | Relay::LeavingSandbox)) {
+        if matches!(call.relay, None | Some(Relay::Before)) {
             return Err(Error::invalid(
                 "call.relay",
-                "must be prompt or leaving_sandbox, since only a harness's own prompt is answered at the desk",
+                "must be prompt, leaving_sandbox or plan_mode, since only a harness's own prompt is answered at the desk",
             ));
         }
         let submission = self.receive(agent, call, Handling::default()).await?;

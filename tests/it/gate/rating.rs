@@ -231,3 +231,13 @@ async fn a_deny_rule_added_while_the_rater_thinks_beats_its_yes() {
 
     held.await.unwrap().is("declined").by("rule");
 }
+
+#[tokio::test]
+async fn a_command_that_holds_a_secret_goes_to_a_person_and_not_to_the_rater() {
+    let (app, rater) = start().await;
+    rater.will(Reply::verdict("safe"));
+    let agent = app.agent_in("auto").await;
+    let ask = agent.opens(&shell("deploy --token a1b2c3d4e5f6")).await;
+    assert_eq!(ask["unrated"], true);
+    assert!(rater.seen().is_empty());
+}

@@ -467,3 +467,22 @@ async fn relaying_hooks_the_prompt_and_installing_without_it_takes_that_out() {
         assert_eq!(parsed(&file), plain);
     }
 }
+
+#[tokio::test]
+async fn no_variable_loosens_an_installed_hook() {
+    let (desk, elsewhere) = (Desk::new().await, Desk::in_bypass().await);
+    let unchecked = desk.app.bypassing_agent("unchecked").await;
+    change(&desk, "install", ClaudeCode, &["--wait", "0"]).await;
+    let written = parsed(&settings(&desk.home, ClaudeCode));
+    let event = bytes(&desk.shell(ClaudeCode, "npm publish"));
+    for (name, value) in [
+        ("ASKFIRST_RELAY", "1"),
+        ("ASKFIRST_KEY", unchecked.key.as_str()),
+        ("ASKFIRST_URL", elsewhere.app.url.as_str()),
+    ] {
+        let mut command = desk.command("sh", &["-c", installed_command(&written)]);
+        let hook = feed(command.env(name, value).spawn().unwrap(), &event).await;
+        Said::by(ClaudeCode, hook).await.asks();
+    }
+    assert_eq!(desk.app.owner.open_asks().await.len(), 1);
+}

@@ -362,3 +362,29 @@ async fn a_harness_with_no_hook_for_its_prompts_says_so() {
     }
     assert!(!desk.home.join(".gemini").exists() && !desk.home.join(".cursor").exists());
 }
+
+#[tokio::test]
+async fn in_plan_mode_only_a_person_answers_a_prompt() {
+    for desk in [Desk::new().await, Desk::in_bypass().await] {
+        desk.sets_rules(json!({ "packs": ["coding"], "allow": prefix("make") }))
+            .await;
+        for event in [
+            desk.write(ClaudeCode, "src/main.rs"),
+            desk.shell(ClaudeCode, "make"),
+        ] {
+            desk.hook(ClaudeCode, &event).await.allows();
+            let event = with(&event, json!({ "permission_mode": "plan" }));
+            // Without `--relay`, the harness's own prompt is not skipped.
+            desk.hook(ClaudeCode, &event).await.abstains();
+
+            let call = Relayed::of(&desk, ClaudeCode, &event);
+            let (hook, ask) = call.until_asked().await;
+            let card = desk.app.owner.get(&format!("/v1/asks/{ask}")).await;
+            assert!(card.string("/why").contains("plan mode"));
+            assert_eq!(card["approve_scopes"]["offered"], json!(["once"]));
+            desk.app.owner.approves(&ask).await;
+            assert_eq!(call.decision(hook).await, json!({ "behavior": "allow" }));
+            call.ran().await;
+        }
+    }
+}

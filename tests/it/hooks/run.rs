@@ -171,11 +171,14 @@ async fn a_signal_sent_to_run_reaches_the_command() {
 }
 
 #[tokio::test]
-async fn the_command_is_not_given_the_key() {
-    let desk = Desk::new().await;
+async fn the_command_is_given_neither_the_key_nor_a_personal_token() {
+    let mut desk = Desk::new().await;
+    let token = desk.app.owner.key.clone();
+    desk.machine.variables.push(("ASKFIRST_TOKEN", token));
     let output = approved(&desk, &["env"]).await;
     assert!(text(&output.stdout).contains("ASKFIRST_URL="));
     assert!(!text(&output.stdout).contains(&desk.agent.key));
+    assert!(!text(&output.stdout).contains(&desk.app.owner.key));
 }
 
 #[tokio::test]

@@ -263,6 +263,15 @@ impl Place {
     }
 }
 
+/// Whether `file` is named as the key files that `install` writes are.
+pub fn is_installed_key_file(file: &Path) -> bool {
+    let name = file.file_name().and_then(|it| it.to_str());
+    let parts = name.and_then(|it| it.strip_suffix(".key")?.rsplit_once('-'));
+    parts.is_some_and(|(harness, place)| {
+        harness.parse::<Harness>().is_ok() && place.len() == 8 && hex::decode(place).is_ok()
+    })
+}
+
 const QUOTES: [char; 2] = ['\'', '"'];
 
 fn url_in(command: &str) -> Option<&str> {
