@@ -15,8 +15,8 @@ use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::input::optional_name;
 use crate::domain::call::Kind;
 use crate::http::decisions::{page_size, search_text};
-use crate::http::extract::{Body, IdempotencyKey, Path, Query};
-use crate::service::{AskFilter, Caller, Listing, Result, Service};
+use crate::http::extract::{Bearer, Body, IdempotencyKey, Path, Query};
+use crate::service::{AskFilter, Listing, Reader, Result, Service};
 use crate::wire::{self, AnswerRequest, AskList, AskRecord, AskRequest, Reply};
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
@@ -82,9 +82,10 @@ struct ListParams {
 #[utoipa::path(get, path = "/v1/asks", tag = "asks", params(ListParams), responses((status = 200, description = "One page", body = AskList)))]
 async fn list_asks(
     State(service): State<Service>,
-    person: Person,
+    bearer: Bearer,
     Query(params): Query<ListParams>,
 ) -> Result<Json<AskList>> {
+    let (reader, person) = (bearer.reader(), bearer.0.into_person()?);
     let first = AskFilter::new(match params.state {
         None => Listing::All,
         Some(AskState::Open) => Listing::Open,
@@ -105,12 +106,8 @@ async fn list_asks(
         },
         ..first
     };
-    let page = service.asks(person.viewer(), &filter).await?;
-    let asks = page
-        .items
-        .iter()
-        .map(|it| it.record(person.viewer()))
-        .collect();
+    let page = service.asks(reader, &filter).await?;
+    let asks = page.items.iter().map(|it| it.record(reader)).collect();
     Ok(Json(AskList {
         asks,
         next: page.next,
@@ -125,20 +122,20 @@ struct WatchParams {
     wait: Option<f64>,
 }
 
-/// Look at an ask. This never picks its answer up.
+/// Look at an ask. This never picks its answer up. Secrets are masked, unless it is open and the caller may answer it.
 #[utoipa::path(get, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path), WatchParams), responses((status = 200, description = "The ask", body = AskRecord)))]
 async fn watch_ask(
     State(service): State<Service>,
-    caller: Caller,
+    bearer: Bearer,
     Path(id): Path<AskId>,
     Query(params): Query<WatchParams>,
 ) -> Result<Json<AskRecord>> {
     let wait = wire::wait(params.wait.unwrap_or(0.0))?;
     Ok(Json(
         service
-            .watch(&caller, id, wait)
+            .watch(&bearer.0, id, wait)
             .await?
-            .record(caller.viewer()),
+            .record(bearer.reader()),
     ))
 }
 
@@ -147,11 +144,11 @@ async fn watch_ask(
 #[utoipa::path(delete, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path)), responses((status = 200, description = "The closed ask", body = AskRecord)))]
 async fn cancel_ask(
     State(service): State<Service>,
-    caller: Caller,
+    bearer: Bearer,
     Path(id): Path<AskId>,
 ) -> Result<Json<AskRecord>> {
     Ok(Json(
-        service.cancel(&caller, id).await?.record(caller.viewer()),
+        service.cancel(&bearer.0, id).await?.record(bearer.reader()),
     ))
 }
 
@@ -166,7 +163,7 @@ async fn take_back_vote(
         service
             .take_back_vote(&person, id)
             .await?
-            .record(person.viewer()),
+            .record(Reader::of(&person)),
     ))
 }
 
@@ -187,6 +184,6 @@ async fn answer_ask(
             .answer(&person, id, request)
             .await?
             .shown
-            .record(person.viewer()),
+            .record(Reader::of(&person)),
     ))
 }

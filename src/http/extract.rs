@@ -11,7 +11,7 @@ pub use super::body_budget::read_body;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, PersonalToken, TokenScope};
 use crate::domain::base::input;
-use crate::service::{Caller, Error, Result, Service, access};
+use crate::service::{Caller, Error, Reader, Result, Service, access};
 use crate::wire::read_json;
 
 /// The key in `Authorization: Bearer …`.
@@ -71,6 +71,12 @@ impl FromRequestParts<Service> for Bearer {
             }
         }
         Ok(Self(caller, token))
+    }
+}
+
+impl Bearer {
+    pub(crate) fn reader(&self) -> Reader {
+        Reader::of_caller(&self.0, self.1.as_ref().map(|it| it.scope))
     }
 }
 

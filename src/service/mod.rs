@@ -35,7 +35,7 @@ pub(crate) use self::accounts::removal::Belongings;
 pub use self::accounts::sign_in::SESSION_LASTS;
 pub use self::asks::answer::Answered;
 pub(crate) use self::asks::inbox::Inbox;
-pub use self::asks::show::{AskDetails, Related};
+pub use self::asks::show::{AskDetails, Reader, Related};
 pub(crate) use self::asks::undo::Undone;
 use self::audit::metrics::Metrics;
 pub use self::audit::metrics::MetricsAccess;

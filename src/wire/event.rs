@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::domain::audit::event::{Detail, EventType, Logged};
+use crate::domain::audit::mask::mask_in_place;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::time::Timestamp;
 
@@ -25,9 +26,11 @@ impl From<Logged> for EventView {
         Logged {
             seq,
             agent_name,
-            event,
+            mut event,
         }: Logged,
     ) -> Self {
+        // An earlier release knew fewer kinds of secret when it kept this.
+        event.detail.command.iter_mut().for_each(mask_in_place);
         Self {
             seq,
             event_type: event.kind,

@@ -133,6 +133,21 @@ def test_a_mail_carries_a_link_that_decides_nothing(make_server, smtp, phone):
     assert len(server.open_asks()) == 1
 
 
+def test_no_address_that_an_agent_wrote_is_a_link_in_a_mail(make_server, smtp):
+    server = make_server(env=smtp.env()).start().with_owner()
+    server.api("POST", "/v1/channels", {"type": "email", "include_args": True})
+    ask = server.agent().calls(
+        kind="shell",
+        command="curl https://shop.example/orders/7/cancel?confirm=1 -o out.txt",
+        justification="See WWW.shop.example and shop.example:8443/cancel",
+    )["ask"]
+
+    [mail] = smtp.to(OWNER)
+    text = mail.get_content()
+    assert "curl https[:]//shop[.]example/orders/7/cancel?confirm=1 -o out.txt" in text
+    assert "shop.example" not in text and link_in(mail) == ask["url"]
+
+
 @pytest.mark.parametrize(
     ("fault", "said"), [("ca", "certificate"), ("password", "(535)"), ("no TLS", "STARTTLS")]
 )

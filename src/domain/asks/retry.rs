@@ -1,10 +1,11 @@
 //! A call that tries again after a person declined or edited one like it.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::answer::Answer;
 use super::ask::{Ask, AskState, OBJECTION_LASTS};
+use crate::domain::audit::mask::mask_json;
 use crate::domain::base::json::{Json, Node, View};
 use crate::domain::call::{Action, Call};
 
@@ -16,6 +17,8 @@ pub(crate) struct Retry {
     pub now: Json,
     /// The answer was to this very call.
     pub is_same_call: bool,
+    /// The arguments that differed before they were masked.
+    differing: HashSet<String>,
 }
 
 /// An argument that differs. One that was added or dropped lacks a side.
@@ -33,6 +36,7 @@ impl Retry {
         Some(Self {
             before: answer.args.clone().unwrap_or_else(|| now.clone()),
             is_same_call: true,
+            differing: HashSet::new(),
             answer,
             now,
         })
@@ -49,11 +53,25 @@ impl Retry {
             now: ask.call.args()?,
             answer: answer.clone(),
             is_same_call: false,
+            differing: HashSet::new(),
         };
         let is_recent = ask.created_at.since(answer.decided_at) < OBJECTION_LASTS;
         let keeps_half = retry.changes().len() <= fields(&retry.now).len().div_ceil(2);
         (answer.is_objection() && is_recent && keeps_half && is_same_work(&earlier.call, &ask.call))
             .then_some(retry)
+    }
+
+    /// The earlier ask has ended, so nobody is shown its secrets.
+    pub fn masked(mut self) -> Self {
+        let changes = self.changes().into_iter();
+        let differing = changes.map(|it| it.name.into_owned()).collect();
+        self.answer.mask_secrets();
+        Self {
+            before: mask_json(&self.before).0,
+            now: mask_json(&self.now).0,
+            differing,
+            ..self
+        }
     }
 
     pub fn changes(&self) -> Vec<Change<'_>> {
@@ -62,7 +80,9 @@ impl Retry {
         let mut changes = Vec::new();
         for (name, now) in fields(&self.now) {
             let before = unmatched.remove(&name);
-            if before.is_none_or(|it| it.canonical() != now.canonical()) {
+            if self.differing.contains(&*name)
+                || before.is_none_or(|it| it.canonical() != now.canonical())
+            {
                 changes.push(Change {
                     name,
                     before,

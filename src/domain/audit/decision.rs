@@ -104,7 +104,12 @@ impl Decision {
                 KeptCall::whole(&ask.call, key).without_arguments()
             }
             Subject::Asked(ask) => KeptCall::whole(&ask.call, key),
-            Subject::Unasked(unasked) => unasked.kept.clone(),
+            // An earlier release knew fewer kinds of secret when it kept this.
+            Subject::Unasked(unasked) => {
+                let mut kept = unasked.kept.clone();
+                kept.masked |= super::kept::mask_call(&mut kept.call);
+                kept
+            }
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::mask::{mask_json, mask_text};
+use super::mask::{mask_in_place, mask_json, mask_text};
 use crate::domain::asks::answer::Answer;
 use crate::domain::base::json::{Json, cut_text};
 use crate::domain::base::keys::{Key, hmac};
@@ -78,24 +78,7 @@ impl KeptCall {
         if let Some(facts) = &mut kept.call.connection {
             facts.request = None;
         }
-        let Parts {
-            json,
-            decisive,
-            prose,
-        } = Parts::of(&mut kept.call);
-        for json in json {
-            let (copy, masked) = mask_json(json);
-            (*json, kept.masked) = (copy, kept.masked || masked);
-        }
-        for text in decisive {
-            let copy = mask_text(text).into_owned();
-            kept.masked |= copy != *text;
-            *text = copy;
-        }
-        for text in prose {
-            *text = mask_text(text).into_owned();
-        }
-        kept.call.metadata = call.metadata.as_ref().map(|it| mask_json(it).0);
+        kept.masked = mask_call(&mut kept.call);
         kept
     }
 
@@ -160,6 +143,28 @@ impl KeptCall {
         self.call.metadata.iter().for_each(|it| search.add_json(it));
         search.0
     }
+}
+
+/// Masks the secrets in `call`, and says whether any was in a part that the gate decides by.
+pub(super) fn mask_call(call: &mut Call) -> bool {
+    let Parts {
+        json,
+        decisive,
+        prose,
+    } = Parts::of(call);
+    let mut masked = false;
+    for json in json {
+        let (copy, held_one) = mask_json(json);
+        (*json, masked) = (copy, masked || held_one);
+    }
+    for text in decisive {
+        let copy = mask_text(text).into_owned();
+        masked |= copy != *text;
+        *text = copy;
+    }
+    prose.into_iter().for_each(mask_in_place);
+    call.metadata = call.metadata.as_ref().map(|it| mask_json(it).0);
+    masked
 }
 
 /// The text that a search for an answer looks in.

@@ -26,15 +26,23 @@ pub(crate) fn mask_text(text: &str) -> Cow<'_, str> {
     }
 }
 
+pub(crate) fn mask_in_place(text: &mut String) {
+    if let Cow::Owned(masked) = mask_text(text) {
+        *text = masked;
+    }
+}
+
 /// The masked copy, and whether anything was masked.
 pub(crate) fn mask_json(json: &Json) -> (Json, bool) {
     let (mut masked, mut after_flag) = (false, false);
+    let mut words = Words::of(json);
     let copy = json.rewritten(|value| {
+        let is_password = words.next_is_secret(value.text);
         // As in `["--token", "…"]`.
         let is_flag = value.text.starts_with("--") && !value.text.contains(['=', ' ']);
         let is_flags_value =
             std::mem::replace(&mut after_flag, is_flag && is_secret_name(value.text));
-        let new = match is_secret_value(&value) || (is_flags_value && !is_flag) {
+        let new = match is_password || is_secret_value(&value) || (is_flags_value && !is_flag) {
             true => MASK.to_owned(),
             false => match mask_text(value.text) {
                 Cow::Owned(text) => text,
@@ -45,6 +53,45 @@ pub(crate) fn mask_json(json: &Json) -> (Json, bool) {
         Some(new)
     });
     (copy, masked)
+}
+
+/// The latest values, read as the words of a command, as in `["docker", "login", "-p", "…"]`.
+struct Words {
+    line: String,
+    follows_option: bool,
+}
+
+impl Words {
+    /// In bytes.
+    const REMEMBERED: usize = 256;
+
+    /// The field that names the program may come after its arguments.
+    fn of(json: &Json) -> Self {
+        let fields = ["command", "cmd", "program", "executable"].into_iter();
+        let mut programs = fields.filter_map(|it| json.root().get(it)?.as_str());
+        Self {
+            line: programs.next().unwrap_or_default().into_owned(),
+            follows_option: false,
+        }
+    }
+
+    fn next_is_secret(&mut self, word: &str) -> bool {
+        let is_option = word.starts_with('-');
+        let may_be = std::mem::replace(&mut self.follows_option, is_option) || is_option;
+        if word.len() > Self::REMEMBERED {
+            self.line.clear();
+            return false;
+        }
+        let forgotten = self.line.len().saturating_sub(Self::REMEMBERED);
+        self.line.drain(..self.line.floor_char_boundary(forgotten));
+        self.line.push(' ');
+        let start = self.line.len();
+        self.line.push_str(word);
+        // A word that gives its own secret away loses only that part.
+        may_be
+            && secret_spans(&self.line).iter().any(|it| it.start >= start)
+            && secret_spans(word).is_empty()
+    }
 }
 
 fn is_secret_value(value: &Scalar<'_>) -> bool {

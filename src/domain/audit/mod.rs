@@ -4,5 +4,6 @@ pub(crate) mod decision;
 pub mod event;
 pub(crate) mod kept;
 pub(crate) mod mask;
+mod masked_ask;
 mod retention;
 mod rule_changes;

@@ -8,6 +8,7 @@ pub mod input;
 pub(crate) mod job;
 pub mod json;
 pub mod keys;
+mod password_options;
 pub(crate) mod regex_size;
 pub(crate) mod schema;
 pub(crate) mod secret_text;

@@ -4,12 +4,16 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
+use super::password_options::passwords;
 use super::secrets::is_secret_file;
 use std::ops::Range;
 
 /// Whether `text` holds something that looks like a key, a token or a password.
 pub fn holds_secret(text: &str) -> bool {
-    SHAPED.is_match(text) || labelled_values(text).next().is_some()
+    SHAPED.is_match(text)
+        || PLACED.is_match(text)
+        || labelled_values(text).next().is_some()
+        || !passwords(text).is_empty()
 }
 
 /// Where in `text` such secrets are, in order of their starts.
@@ -47,6 +51,9 @@ pub(crate) fn secret_spans(text: &str) -> Vec<Range<usize>> {
             covered = spans.last().map_or(0, |it| it.end);
         }
     }
+    let placed = PLACED.captures_iter(text);
+    spans.extend(placed.filter_map(|it| Some(it.iter().flatten().nth(1)?.range())));
+    spans.extend(passwords(text));
     spans.retain(|it| !it.is_empty());
     spans.sort_by_key(|it| it.start);
     spans
@@ -90,6 +97,18 @@ static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
             | hooks\.slack\.com/services/\w
             | \b(?:curl|wget)\s(?:[[:print:]]*\s)?(?:-u|--user)[\s=]*["']?[\w.@-]+:[\w!%*+-]
             | \b(?:mysql\w*\s(?:[[:print:]]*\s)?-p|sshpass\s+-p\s*)["']?\w"#,
+    )
+});
+/// Passwords that are known by where they stand. Each branch captures one.
+static PLACED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"\b(?:echo|printf)\s+(?:-n\s+|["']?%s(?:\\n)?["']?\s+)?["']?([[:graph:]--["'$|]]+)["']?
+                \s*\|[[:print:]--[|;&]]*(?:--password-stdin|--with-token|sudo\s+-S|chpasswd)
+            | --(?:password-stdin|with-token)[[:print:]--[|;&<]]*<<<\s*["']?([[:graph:]--["'$]]+)
+            | \s(?:--(?:[a-z]+-)?creds|--proxy-user|-U|--auth)[\s=]+["']?[\w.@\\-]+[:%]([[:graph:]--["'$]]+)
+            | \s-pass(?:in|out|word)?\s+["']?pass:([[:graph:]--["'$]]+)
+            | \bhtpasswd\s+-\w*b\w*\s+(?:[[:graph:]]*[./][[:graph:]]*\s+)?[\w@-]+\s+["']?([[:graph:]--["'$]]+)
+            | (?i:\bidentified\s+by|\b(?:with|encrypted|login)\s+password)\s+'([[:print:]--['$]]+)'"#,
     )
 });
 /// A label, and the value that is given for it.

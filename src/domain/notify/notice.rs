@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::domain::asks::ask::Ask;
 use crate::domain::audit::event::{Event, EventType};
+use crate::domain::audit::mask::mask_json;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::json::{Json, Node, View};
 use crate::domain::base::secrets::{holds_secret, is_secret_name};
@@ -127,7 +128,7 @@ impl Details {
 /// Finds what JSON's own punctuation would hide: `["--token", "…"]`, or an escaped quote.
 fn hides_secret(args: &Json) -> bool {
     let strings: Vec<_> = args.root().strings().collect();
-    holds_secret(&strings.join(" ")) || has_secret_field(args.root())
+    holds_secret(&strings.join(" ")) || has_secret_field(args.root()) || mask_json(args).1
 }
 
 fn has_secret_field(node: Node<'_>) -> bool {

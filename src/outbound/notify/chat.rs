@@ -1,5 +1,8 @@
 //! A message as a person reads it, in ntfy, a mail or Slack. What an agent wrote stays plain text.
 
+use std::sync::LazyLock;
+
+use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use super::Content;
@@ -69,10 +72,11 @@ impl<'a> Words<'a> {
 
     pub fn for_mail(&self) -> Letter {
         let link = format!("{}:\n{}\n", self.button, self.url);
-        let paragraphs = [&self.title].into_iter().chain(&self.lines).chain([&link]);
+        let words = [&self.title].into_iter().chain(&self.lines);
+        let paragraphs = words.map(|it| without_live_links(it)).chain([link]);
         Letter {
-            subject: self.title.clone(),
-            body: Vec::from_iter(paragraphs.map(String::as_str)).join("\n\n"),
+            subject: without_live_links(&self.title),
+            body: Vec::from_iter(paragraphs).join("\n\n"),
         }
     }
 
@@ -120,6 +124,17 @@ fn detail_lines(notice: &Notice) -> Vec<String> {
         .flatten()
         .map(|it| line(it, MAX_LINE))
         .collect()
+}
+
+/// Mail scanners open every link that they find, and an agent's URL may do the very thing that it
+/// asks about. `https[:]//shop[.]example/cancel` can be read, and is no link.
+fn without_live_links(text: &str) -> String {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?:://|\b(?i:www)\.|[\w-]+(?:\.[\w-]+)+(?::\d+)?[/?#])\S+")
+            .expect("the pattern is valid")
+    });
+    let dead = |found: &Captures<'_>| found[0].replace('.', "[.]").replace("://", "[:]//");
+    ADDRESS.replace_all(text, dead).into_owned()
 }
 
 fn line(text: &str, limit: usize) -> String {

@@ -2,6 +2,7 @@
 
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::Ask;
+use crate::domain::asks::brief::Brief;
 use crate::domain::asks::retry::Retry;
 use crate::domain::asks::tally::Tally;
 use crate::domain::base::id::AskId;
@@ -55,6 +56,18 @@ impl Service {
         })
     }
 
+    /// Masks the secrets in `rows`. A row's text has been cut, perhaps through a secret, so it is
+    /// written again from the whole call.
+    pub(crate) async fn mask_rows(&self, rows: &mut [AskRow]) -> Result<()> {
+        for row in rows {
+            if let Some(mut ask) = self.store.ask(row.id).await? {
+                ask.mask_secrets();
+                row.brief = Brief::of(&ask.call);
+            }
+        }
+        Ok(())
+    }
+
     /// The calls that were approved unasked since `since`.
     pub(crate) async fn passed_since(
         &self,
@@ -67,7 +80,7 @@ impl Service {
     /// The no or the edit that `ask` follows, if any.
     pub(crate) async fn retry_of(&self, ask: &Ask) -> Result<Option<Retry>> {
         if let Some(retry) = Retry::of_same_call(ask) {
-            return Ok(Some(retry));
+            return Ok(Some(retry.masked()));
         }
         // A voter may not see the agent's other calls.
         if ask.call.subject().is_none()
@@ -83,7 +96,7 @@ impl Service {
             .await?
         {
             if let Some(retry) = (self.store.ask(id).await?).and_then(|it| Retry::after(&it, ask)) {
-                return Ok(Some(retry));
+                return Ok(Some(retry.masked()));
             }
         }
         Ok(None)

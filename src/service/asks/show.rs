@@ -1,5 +1,6 @@
 //! Looking at asks. Nothing here changes one.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 use std::time::Duration;
@@ -8,10 +9,11 @@ use tokio::time::Instant;
 
 use super::votes::tally_of;
 use crate::domain::accounts::agent::Agent;
-use crate::domain::accounts::person::Viewer;
+use crate::domain::accounts::person::{Person, TokenScope, Viewer};
 use crate::domain::asks::ask::{Ask, State};
-use crate::domain::asks::offers::Offers;
+use crate::domain::asks::offers::{Offers, Previews};
 use crate::domain::asks::tally::Tally;
+use crate::domain::audit::mask::mask_in_place;
 use crate::domain::base::id::AskId;
 use crate::domain::call::Kind;
 use crate::domain::policy::Policy;
@@ -54,7 +56,50 @@ pub struct Related {
     pub declined_by_no: usize,
 }
 
+/// Who is shown an ask. Its secrets are masked unless it is open and they may answer it.
+#[derive(Debug, Clone, Copy)]
+pub struct Reader {
+    pub viewer: Viewer,
+    may_answer: bool,
+}
+
+impl Reader {
+    /// Someone who is signed in.
+    pub fn of(person: &Person) -> Self {
+        Self {
+            viewer: person.viewer(),
+            may_answer: access::may_act(person),
+        }
+    }
+
+    /// A caller of the API. A person has the `scope` of their token.
+    pub fn of_caller(caller: &Caller, scope: Option<TokenScope>) -> Self {
+        let is_in_scope = matches!(scope, None | Some(TokenScope::All | TokenScope::Answer));
+        match caller {
+            Caller::Person(person) if is_in_scope => Self::of(person),
+            _ => Self {
+                viewer: caller.viewer(),
+                may_answer: false,
+            },
+        }
+    }
+}
+
 impl AskDetails {
+    /// The ask as `reader` may see it.
+    pub fn shown_to(&self, reader: Reader) -> Cow<'_, Self> {
+        if reader.may_answer && self.ask.state.name() == State::Open {
+            return Cow::Borrowed(self);
+        }
+        let mut shown = self.clone();
+        if shown.ask.mask_secrets() && shown.ask.call.kind() == Kind::Shell {
+            shown.offers.previews = Previews::default();
+        }
+        let votes = shown.tally.iter_mut().flat_map(|it| &mut it.votes);
+        votes.flat_map(|it| &mut it.note).for_each(mask_in_place);
+        Cow::Owned(shown)
+    }
+
     pub fn view(&self) -> AskView {
         AskView {
             ballot: BallotView::new(&self.ask, self.tally.as_ref()),
@@ -63,13 +108,14 @@ impl AskDetails {
     }
 
     /// With its call, and for a person its answer. An agent gets that only by picking it up.
-    pub fn record(&self, viewer: Viewer) -> AskRecord {
-        let mut view = self.view();
-        if !matches!(viewer, Viewer::Agent(_)) {
-            view.answer = self.ask.state.answer().cloned();
-            view.edited_args = self.ask.ballot().and_then(|it| it.edited_args()).cloned();
+    pub fn record(&self, reader: Reader) -> AskRecord {
+        let shown = self.shown_to(reader);
+        let mut view = shown.view();
+        if !matches!(reader.viewer, Viewer::Agent(_)) {
+            view.answer = shown.ask.state.answer().cloned();
+            view.edited_args = shown.ask.ballot().and_then(|it| it.edited_args()).cloned();
         }
-        AskRecord::new(view, &self.ask)
+        AskRecord::new(view, &shown.ask)
     }
 }
 
@@ -119,9 +165,9 @@ impl Service {
         self.show(viewer, id).await
     }
 
-    pub async fn asks(&self, viewer: Viewer, filter: &AskFilter) -> Result<Page<AskDetails>> {
+    pub async fn asks(&self, reader: Reader, filter: &AskFilter) -> Result<Page<AskDetails>> {
         let now = self.clock.now();
-        let page = self.store.asks(viewer, filter, now).await?;
+        let page = self.store.asks(reader.viewer, filter, now).await?;
         let (mut agents, mut items) = (HashMap::new(), Vec::new());
         for ask in page.items {
             let (agent, policy) = match agents.entry(ask.agent) {
@@ -136,10 +182,8 @@ impl Service {
                     slot.insert((agent, policy))
                 }
             };
-            items.push(
-                self.details(&self.store, ask.as_of(now), agent, policy)
-                    .await?,
-            );
+            let details = self.details(&self.store, ask.as_of(now), agent, policy);
+            items.push(details.await?.shown_to(reader).into_owned());
         }
         Ok(Page {
             items,

@@ -18,7 +18,7 @@ use crate::domain::call::{Action, Kind};
 use crate::domain::notify::channel::Outage;
 use crate::http::decisions::search_text;
 use crate::service::{
-    AskDetails, AskFilter, AskRow, Error, Inbox, Listing, Passed, Result, Service,
+    AskDetails, AskFilter, AskRow, Error, Inbox, Listing, Passed, Reader, Result, Service,
 };
 use crate::web::base::arguments::in_brief;
 use crate::web::base::fields::{filled, ticked};
@@ -161,7 +161,7 @@ impl QuietDay {
         };
         Ok(Self {
             passed: service.passed_since(person.viewer(), start).await?,
-            recent: service.asks(person.viewer(), &recent).await?.items,
+            recent: service.asks(Reader::of(person), &recent).await?.items,
             has_agents,
             start,
         })
@@ -310,9 +310,12 @@ async fn pending(State(service): State<Service>, visitor: Visitor<PendingQuery>)
         || filter.kind.is_some()
         || filter.cursor.is_some();
     let newest = service.newest_open(person.viewer()).await?;
-    let inbox = service
+    let mut inbox = service
         .inbox(person.viewer(), &filter, MAX_TICKED as u32)
         .await?;
+    if context.read_only {
+        service.mask_rows(&mut inbox.rows.items).await?;
+    }
     let groups = grouped(&inbox.rows.items, query.group);
     let rows = Vec::from_iter(groups.iter().flat_map(|it| it.rows.iter().copied()));
     let chosen = query.ask.or(rows.first().map(|it| it.id));

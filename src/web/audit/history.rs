@@ -13,7 +13,7 @@ use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 use crate::http::decisions::DecisionQuery;
 use crate::http::export::Format;
-use crate::service::{AskDetails, AskFilter, DecisionFilter, Listing, Result, Service};
+use crate::service::{AskDetails, AskFilter, DecisionFilter, Listing, Reader, Result, Service};
 use crate::web::asks::card::CardEnding;
 use crate::web::asks::pending::excerpt;
 use crate::web::base::arguments::in_brief;
@@ -156,7 +156,7 @@ async fn uncollected(
         limit: UNCOLLECTED,
         ..AskFilter::new(Listing::History(Some(AskState::Answered)))
     };
-    Ok(service.asks(person.viewer(), &asks).await?.items)
+    Ok(service.asks(Reader::of(person), &asks).await?.items)
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {

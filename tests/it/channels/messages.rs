@@ -133,6 +133,11 @@ async fn an_apparent_secret_goes_to_no_channel() {
         let agent = app.agent("bot").await;
         let calls = [
             shell("deploy --token a1b2c3d4e5f6"),
+            shell("docker login -u kim -p a1b2c3d4e5f6 registry.example"),
+            tool(
+                "exec",
+                json!({ "argv": ["oc", "login", "-p", "a1b2c3d4e5f6"] }),
+            ),
             tool("login", json!({ "user": { "password": "a1b2c3d4e5f6" } })),
             tool("ghp_a1b2c3d4e5f6", json!({})),
             question("Is api_key=a1b2c3d4e5f6 the right one?"),

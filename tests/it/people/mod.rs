@@ -33,7 +33,7 @@ async fn page_of(app: &TestApp, person: &TestPerson) -> String {
     format!("/settings/people/{id}")
 }
 
-async fn auditor(app: &TestApp) -> TestPerson {
+pub async fn auditor(app: &TestApp) -> TestPerson {
     let person = app.member("auditor@example.org").await;
     change(app, &person, json!({ "role": "auditor" }))
         .await
@@ -42,7 +42,7 @@ async fn auditor(app: &TestApp) -> TestPerson {
 }
 
 /// The holder of a token that `maker` makes from `fields`, and the reply that gave it.
-async fn token(maker: &Caller, mut fields: Value) -> (Caller, Response) {
+pub async fn token(maker: &Caller, mut fields: Value) -> (Caller, Response) {
     fields["name"] = json!("script");
     let made = maker.post("/v1/tokens", fields).await.expect(201);
     (Caller::new(&maker.url, &made.string("/token")), made)

@@ -28,7 +28,7 @@ use crate::domain::call::{Action, Badge, Call, Kind};
 use crate::domain::connections::connection::Auth;
 use crate::domain::policy::rating::Risk;
 use crate::domain::policy::rules::Period;
-use crate::service::{AskDetails, Related, Result, Service};
+use crate::service::{AskDetails, Reader, Related, Result, Service};
 use crate::web::base::arguments::Arguments;
 use crate::web::base::text::{Marked, Prose, Text};
 use crate::web::base::words::count;
@@ -43,7 +43,8 @@ pub const MAX_LISTED_BYTES: usize = 32 << 10;
 #[template(path = "asks/card/card.html")]
 pub struct Card<'a> {
     context: &'a PageContext,
-    pub details: &'a AskDetails,
+    /// The ask as this reader may see it.
+    pub details: Cow<'a, AskDetails>,
     /// The call that a yes is for.
     proposed: Cow<'a, Call>,
     pub form_state: &'a FormState,
@@ -84,8 +85,12 @@ impl<'a> Card<'a> {
             (Place::Alone { .. }, AskState::Open) => Some(service.related(details).await?),
             _ => None,
         };
+        let details = details.shown_to(Reader::of(person));
         Ok(Self {
-            proposed: ask.proposed_call(),
+            proposed: match &details {
+                Cow::Borrowed(_) => ask.proposed_call(),
+                Cow::Owned(masked) => Cow::Owned(masked.ask.proposed_call().into_owned()),
+            },
             aftermath: Aftermath::of(service, person, ask).await?,
             retry: service.retry_of(ask).await?,
             key_holder: service.who_must_enter(person, ask).await?,
@@ -119,7 +124,7 @@ impl Card<'_> {
     }
 
     fn part(&self) -> Part {
-        Part::of(self.details, &self.context.email)
+        Part::of(&self.details, &self.context.email)
     }
 
     fn address(&self) -> String {
@@ -142,7 +147,7 @@ impl Card<'_> {
     }
 
     fn headline(&self) -> HtmlSafeOutput<String> {
-        headline(self.details)
+        headline(&self.details)
     }
 
     /// The tone and icon of why a person is asked, unless it is the usual reason.
