@@ -381,8 +381,8 @@ async function showResult(id, page, wasUndo) {
   const fault = shown && one("[role=alert][autofocus]", shown);
   say(fault ? "" : wordsOf(page));
   if (!shown) return;
-  // An ask that takes votes is still open after one is taken back.
-  if (wasUndo && one(".tally", shown) && one(".answer", shown)) await loadList(location.href, id);
+  // Undo of one's own answer or vote leaves the ask open, and may open others with it.
+  if (wasUndo && one(".answer", shown)) await loadList(location.href, id);
   else if (wasUndo && one(".notice[role=status]", page)) settle(id, "Taken back");
   one(`#ask-${id}`, chosen)?.remove();
   shown.classList.toggle("typed-in", Boolean(fault));
@@ -399,7 +399,10 @@ function undo() {
     const body = new URLSearchParams({ csrf: every("[name=csrf]", HTMLInputElement)[0].value, all: last.asks.join() });
     const { page } = await load(last.action, body);
     undos.pop();
-    if (one("#found", page)) return say(wordsOf(page));
+    if (one("#found", page)) {
+      await loadList(location.href, current);
+      return say(wordsOf(page));
+    }
     // Taking back a standing no opens the asks that it had declined.
     if (last.stands) await loadList(location.href, current);
     await showResult(last.asks[0], page, true);

@@ -139,9 +139,9 @@ async fn watch_ask(
     ))
 }
 
-/// Cancel an ask, or as a person take back an answer that has not been picked up. For someone who has
-/// voted on it, this takes back only their vote.
-#[utoipa::path(delete, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path)), responses((status = 200, description = "The closed ask", body = AskRecord)))]
+/// Cancel an ask, or as a person take back an answer that has not been picked up. Taking back your own
+/// opens the ask again. For someone who has voted on it, this takes back only their vote.
+#[utoipa::path(delete, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path)), responses((status = 200, description = "The ask", body = AskRecord)))]
 async fn cancel_ask(
     State(service): State<Service>,
     bearer: Bearer,

@@ -27,6 +27,7 @@ pub use self::aap::Idempotent;
 pub use self::accounts::account_links::{Admitted, Enrolment};
 pub(crate) use self::accounts::groups::GroupChange;
 use self::accounts::key_uses::KeyUses;
+pub(crate) use self::accounts::left_behind::LeftBehind;
 pub(crate) use self::accounts::oidc::{
     Arrival, Departure, Linking, OIDC_CALLBACK_PATH, TRIP_LASTS,
 };

@@ -60,6 +60,8 @@ pub struct Removal {
     pub delete_connections: bool,
     /// Withdraw the standing yeses that they gave.
     pub withdraw_yeses: bool,
+    /// Let the keys that they made, and the callbacks that they set, go on working.
+    pub keep_keys: bool,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]

@@ -84,7 +84,7 @@ impl Quorum {
             rule: count.term.rule.clone(),
             summary: count.term.approval.to_string(),
             needed: count.term.approval.needed(),
-            counted: count.voted.len(),
+            counted: count.counted,
             waiting_for: count.waiting_for().map(str::to_owned).collect(),
             can_be_met: count.can_be_met(),
         }

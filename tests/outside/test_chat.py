@@ -86,7 +86,8 @@ def test_a_message_follows_its_ask_however_that_ends(chat, linked):
     assert json.loads(edited.comes_to_say("edited and approved").quotes[0]) == {"n": 7}
     assert cancelled.comes_to_say("it was cancelled").buttons == {}
     server.api("DELETE", f"/v1/asks/{asks[1]['id']}")
-    edited.comes_to_say("took the answer back")
+    eventually("its buttons are back", lambda: edited.buttons)
+    assert json.loads(edited.quotes[0]) == {"n": 1}
     assert server.api("GET", "/v1/channels")["channels"][0]["last_error"] is None
 
 

@@ -106,7 +106,7 @@ def test_one_ask_among_sixty_is_found_and_twenty_are_answered_by_keys_alone(serv
 
     page.keyboard.press("u")
     expect(page.locator("#said")).to_contain_text("taken back")
-    assert server.api("GET", f"/v1/asks/{asks[19]}")["closed_because"] == "undone"
+    assert server.api("GET", f"/v1/asks/{asks[19]}")["state"] == "open"
     read(page, asks[19])
     page.keyboard.press("j")
     read(page, asks[20])
@@ -121,7 +121,7 @@ def test_one_ask_among_sixty_is_found_and_twenty_are_answered_by_keys_alone(serv
     assert (noted["decision"], noted["note"]) == ("decline", "a day late")
     page.keyboard.press("?")
     expect(page.get_by_role("dialog", name="Keys")).to_be_visible()
-    assert len(server.open_asks()) == 38
+    assert len(server.open_asks()) == 39
     assert page.evaluate("window.wasNotReloaded")
 
 
@@ -194,6 +194,7 @@ def test_a_selection_and_a_draft_survive_paging_and_answers_and_nothing_moves(se
     assert [it["args"]["order"] for it in server.open_asks()] == [1]
     page.keyboard.press("u")
     expect(page.locator("#said")).to_contain_text("Took back 53 answers")
+    expect(page.locator("[name=all]")).to_have_attribute("aria-label", "Select all 54")
 
 
 def test_a_key_approves_nothing_that_has_not_been_in_view(server, inbox):

@@ -94,7 +94,16 @@ def test_it_is_woken_and_runs_the_edited_refund_once(server, example, request):
     if has_model:
         server.answer(declined, "decline", scope="once", note="It was delivered.")
         server.answer(undone, scope="once")
-        server.api("DELETE", f"/v1/asks/{undone}")
+        server.cli(
+            "person",
+            "add",
+            "kim@example.org",
+            "--password-stdin",
+            "--admin",
+            stdin="a long password",
+        )
+        colleague = server.cli("person", "token", "kim@example.org").strip()
+        server.api("DELETE", f"/v1/asks/{undone}", key=colleague)
     example.start()
     for delivery in example.deliveries():
         example.send_again(delivery)

@@ -86,7 +86,7 @@ impl OidcConfig {
             .any(|it| it.eq_ignore_ascii_case(domain))
     }
 
-    pub(crate) fn allows_address(&self, email: &str) -> bool {
+    fn allows_address(&self, email: &str) -> bool {
         email
             .split_once('@')
             .is_some_and(|(_, domain)| self.allows_domain(domain))

@@ -12,7 +12,7 @@ use super::link::Link;
 use super::offers::Previews;
 use super::tally::Tally;
 use crate::domain::base::id::DecisionId;
-use crate::domain::base::id::{AgentId, AskId};
+use crate::domain::base::id::{AgentId, AskId, PersonId};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::{DAY, HOUR, Timestamp};
 use crate::domain::base::word::word_enum;
@@ -51,6 +51,9 @@ pub struct AskContext {
     /// Present if rules say who must approve.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ballot: Option<Box<Ballot>>,
+    /// Who has opened it again by taking their own answer back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub reopened_by: Vec<PersonId>,
 }
 
 word_enum! {
@@ -124,6 +127,7 @@ impl Ask {
                 earlier,
                 previews,
                 ballot: None,
+                reopened_by: Vec::new(),
             },
             created_at: now,
             expires_at: now + ttl,

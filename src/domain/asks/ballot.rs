@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, Choice, Scope};
-use super::tally::Tally;
+use super::tally::{Named, Tally};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
@@ -29,6 +29,10 @@ pub struct Term {
 pub struct Vote {
     /// Their email address.
     pub person: String,
+    /// If it is absent, the vote belongs to the account that had the address at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(ignore)]
+    pub account: Option<PersonId>,
     pub at: Timestamp,
     /// The end of its own time limit.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -94,10 +98,11 @@ impl Term {
 
 impl Vote {
     /// `None` unless `answer` is a person's yes.
-    pub(crate) fn of(answer: &Answer) -> Option<Self> {
+    pub(crate) fn of(answer: &Answer, account: Option<PersonId>) -> Option<Self> {
         let person = answer.decided_by.person.clone()?;
         (answer.decision == Choice::Approve).then(|| Self {
             person,
+            account,
             at: answer.decided_at,
             expires_at: answer.expires_at,
             note: answer.note.clone(),
@@ -108,7 +113,16 @@ impl Vote {
     pub(crate) fn without_note(&self) -> Self {
         Self {
             note: None,
+            account: None,
             ..self.clone()
+        }
+    }
+
+    /// An address can pass to a new account, which must not inherit the old one's votes.
+    pub(crate) fn is_by(&self, person: &Named) -> bool {
+        match self.account {
+            Some(account) => account == person.id,
+            None => self.person == person.email && person.joined_at <= self.at,
         }
     }
 }
@@ -184,6 +198,21 @@ impl Ballot {
             self.revise(None);
         }
         had_one
+    }
+
+    /// Whether it holds a vote or an edit of the person at `email`.
+    pub(crate) fn rests_on(&self, email: &str) -> bool {
+        self.votes.iter().any(|it| it.person == email)
+            || self.edit.as_ref().is_some_and(|it| it.by == email)
+    }
+
+    /// Drops the vote and the edit of someone who has left. The votes for that edit go with it.
+    pub(crate) fn forget(&mut self, email: &str) {
+        self.take_back(email);
+        self.took_part.remove(email);
+        if self.edit.as_ref().is_some_and(|it| it.by == email) {
+            self.revise(None);
+        }
     }
 
     /// The yes that the votes add up to, if they do. Those that did not count are dropped.

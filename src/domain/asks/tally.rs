@@ -1,9 +1,10 @@
 //! Whose votes count, and whether they are enough. Voting, the pickup, cards and reminders all go by this.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use super::ballot::{Ballot, Term, Vote};
+use super::fit::Fit;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::rules::{Approval, names_in_words};
@@ -14,6 +15,7 @@ pub(crate) struct Named {
     pub name: String,
     pub id: PersonId,
     pub email: String,
+    pub joined_at: Timestamp,
 }
 
 /// How a ballot stands.
@@ -33,12 +35,15 @@ pub struct Tally {
 #[derive(Debug, Clone)]
 pub struct Count {
     pub term: Term,
-    /// The email addresses of those who may vote, and of those of them who have.
-    pub eligible: BTreeSet<String>,
-    pub voted: BTreeSet<String>,
+    /// The email addresses of those who may vote.
+    eligible: BTreeSet<String>,
+    /// Those of them whose yes would bring the ask nearer.
+    wanted: BTreeSet<String>,
+    /// The yeses that are assigned to it, up to the number that it needs.
+    pub counted: usize,
     /// When more people may vote, and who they are, in words.
     pub widens: Option<(Timestamp, String)>,
-    /// How many may vote once that has happened.
+    /// What `counted` would be if everyone voted once that has happened.
     at_most: usize,
 }
 
@@ -60,6 +65,17 @@ pub(crate) fn eligible(
         .collect()
 }
 
+/// Each person in `eligible`, with the positions of the terms that they may vote for.
+fn terms_by_person(eligible: &[BTreeSet<String>]) -> BTreeMap<&str, Vec<usize>> {
+    let mut terms = BTreeMap::<&str, Vec<usize>>::new();
+    for (at, people) in eligible.iter().enumerate() {
+        for email in people {
+            terms.entry(email).or_default().push(at);
+        }
+    }
+    terms
+}
+
 impl Tally {
     /// `people` are those whom the ballot ever names, and `owner` owns the agent now. Only an open
     /// ask goes on waiting, and so comes to take in more people.
@@ -76,29 +92,42 @@ impl Tally {
             ballot.waited
         };
         let owners = [ballot.owner, owner];
+        let terms = ballot.terms();
+        let eligible_after = |waited| {
+            let of_term = |it: &Term| eligible(&it.approval, people, &owners, waited);
+            Vec::from_iter(terms.iter().map(of_term))
+        };
+        let (eligible_now, eligible_ever) = (eligible_after(waited), eligible_after(u64::MAX));
+        let mut others = terms_by_person(&eligible_now);
         let mut votes = ballot.votes.clone();
-        votes.retain(|it| it.expires_at.is_none_or(|end| now < end));
-        let count = |term: Term| {
-            let now_eligible = eligible(&term.approval, people, &owners, waited);
-            let voters = votes.iter().map(|it| it.person.clone());
-            let ahead = term
-                .approval
-                .after
-                .as_ref()
-                .filter(|it| it.seconds > waited);
+        votes.retain(|vote| {
+            vote.expires_at.is_none_or(|end| now < end)
+                && others.contains_key(vote.person.as_str())
+                && people.iter().any(|it| vote.is_by(it))
+        });
+        let voters =
+            Vec::from_iter((votes.iter()).filter_map(|it| others.remove(it.person.as_str())));
+        let fit = Fit::of(&terms, voters);
+        let at_most = Fit::of(&terms, terms_by_person(&eligible_ever).into_values());
+        let kinds_of_voter = BTreeSet::from_iter(others.values());
+        let helped =
+            BTreeMap::from_iter(kinds_of_voter.into_iter().map(|it| (it, fit.helped_by(it))));
+        let count = |(at, term): (usize, &Term)| {
+            let ahead = term.approval.after.as_ref();
+            let wanted = others.iter().filter(|it| helped[it.1].contains(&at));
             Count {
-                voted: voters.filter(|it| now_eligible.contains(it)).collect(),
-                at_most: eligible(&term.approval, people, &owners, u64::MAX).len(),
-                widens: ahead.map(|it| {
+                term: term.clone(),
+                eligible: eligible_now[at].clone(),
+                wanted: wanted.map(|it| (*it.0).to_owned()).collect(),
+                counted: fit.best()[at],
+                at_most: at_most.best()[at],
+                widens: ahead.filter(|it| it.seconds > waited).map(|it| {
                     let at = ballot.asked_at + Duration::from_secs(it.seconds);
                     (at, names_in_words(&it.add))
                 }),
-                eligible: now_eligible,
-                term,
             }
         };
-        let counts = Vec::from_iter(ballot.terms().into_iter().map(count));
-        votes.retain(|vote| counts.iter().any(|it| it.voted.contains(&vote.person)));
+        let counts = Vec::from_iter(terms.iter().enumerate().map(count));
         let names = ballot.names(waited);
         let named = people.iter().filter(|it| names.contains(&it.name));
         Self {
@@ -136,20 +165,23 @@ impl Tally {
         }
     }
 
-    /// Such as "1 of 2", for the term that is furthest from being met.
+    /// Whether some two of its terms cannot share a voter.
+    pub(crate) fn needs_different_people(&self) -> bool {
+        let approvals = || self.counts.iter().map(|it| &it.term.approval);
+        approvals().any(|one| approvals().any(|other| !one.shares_a_name_with(other)))
+    }
+
+    /// Such as "1 of 2", for all of its terms together.
     pub(crate) fn in_words(&self) -> String {
-        let furthest = self.counts.iter().rev().max_by_key(|it| it.missing());
-        furthest.map(Count::in_words).unwrap_or_default()
+        let counted: usize = self.counts.iter().map(|it| it.counted).sum();
+        let needed: usize = self.counts.iter().map(|it| it.term.approval.needed()).sum();
+        format!("{counted} of {needed}")
     }
 }
 
 impl Count {
-    fn missing(&self) -> usize {
-        self.term.approval.needed().saturating_sub(self.voted.len())
-    }
-
     pub(crate) fn is_met(&self) -> bool {
-        self.missing() == 0
+        self.counted >= self.term.approval.needed()
     }
 
     /// Whether enough people could ever vote, as the groups are now.
@@ -158,12 +190,10 @@ impl Count {
     }
 
     pub(crate) fn waiting_for(&self) -> impl Iterator<Item = &str> {
-        let others = self.eligible.difference(&self.voted);
-        others.filter(|_| !self.is_met()).map(String::as_str)
+        self.wanted.iter().map(String::as_str)
     }
 
     pub(crate) fn in_words(&self) -> String {
-        let needed = self.term.approval.needed();
-        format!("{} of {needed}", self.voted.len().min(needed))
+        format!("{} of {}", self.counted, self.term.approval.needed())
     }
 }

@@ -18,6 +18,7 @@ impl Ask {
             earlier,
             previews,
             ballot,
+            reopened_by: _,
         } = &mut self.grounds;
         let held_one = mask_call(&mut self.call);
         // These repeat the arguments.

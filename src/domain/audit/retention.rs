@@ -35,6 +35,7 @@ impl Ask {
         let mut ballot = self.grounds.ballot.take();
         ballot.iter_mut().for_each(|it| it.remove_arguments());
         self.grounds = AskContext {
+            reopened_by: Vec::new(),
             ballot,
             cause: Cause::Removed,
             earlier: None,

@@ -25,6 +25,8 @@ pub struct Enrolment<'a> {
     pub email: &'a str,
     pub password: &'a str,
     pub agent: &'a str,
+    /// A reset also ends the person's tokens and chat links.
+    pub revoke: bool,
 }
 
 pub struct Admitted {
@@ -33,6 +35,9 @@ pub struct Admitted {
     pub session: Secret,
     /// After set-up: the first agent, with its key.
     pub agent: Option<AgentView>,
+    /// After a reset: how many personal tokens and chat links it ended.
+    pub revoked_tokens: usize,
+    pub unlinked_chats: usize,
 }
 
 impl Service {
@@ -204,6 +209,7 @@ impl Service {
             false => None,
         };
         let (service, token) = (self.clone(), token.to_owned());
+        let revoke = given.revoke && pass.purpose == Purpose::Reset;
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
@@ -224,6 +230,13 @@ impl Service {
                             .await?;
                     }
                 }
+                let (revoked_tokens, unlinked_chats) = match revoke {
+                    true => (
+                        service.revoke_all_tokens(&tx, &person).await?,
+                        service.unlink_all_chat_accounts(&tx, &person).await?,
+                    ),
+                    false => (0, 0),
+                };
                 let agent = match agent {
                     Some(name) => Some(
                         service
@@ -250,9 +263,26 @@ impl Service {
                     },
                     person,
                     agent,
+                    revoked_tokens,
+                    unlinked_chats,
                 })
             })
             .await
+    }
+
+    /// Gives how many there were.
+    async fn revoke_all_tokens(&self, tx: &Tx, person: &Person) -> Result<usize> {
+        let tokens = tx.tokens(person.id).await?;
+        for token in &tokens {
+            tx.delete_token(person.id, token.id).await?;
+        }
+        if !tokens.is_empty() {
+            let names = Vec::from_iter(tokens.iter().map(|it| &it.name));
+            let summary = "revoked all of their personal tokens";
+            let event = Event::setting(None, &person.email, summary, self.clock.now());
+            tx.record((event.about(person.id)).changing(json!({ "tokens": names }), Value::Null));
+        }
+        Ok(tokens.len())
     }
 
     /// Makes the account that `pass` is for. An agent or group that has gone since is left out.

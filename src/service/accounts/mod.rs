@@ -10,6 +10,7 @@ pub(super) mod groups;
 mod held_back;
 pub(super) mod key_uses;
 pub(super) mod keys;
+pub(super) mod left_behind;
 pub(super) mod oidc;
 pub(super) mod passwords;
 mod pause;

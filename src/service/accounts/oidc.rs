@@ -262,7 +262,7 @@ impl Service {
                 "{email} already has an account here, which is not linked to this one at the provider. \
                  Sign in to it and link it in Settings, or ask an admin to allow the link."
             )),
-            (None, None, None) => self.join(tx, identity).await?,
+            (None, None, None) => self.join(tx, config, identity).await?,
         };
         let person = match found {
             Ok(person) => person,
@@ -288,7 +288,12 @@ impl Service {
     }
 
     /// Makes an account with no password, for someone who is invited or in an allowed domain.
-    async fn join(&self, tx: &Tx, identity: &Identity) -> Result<Result<Person, String>> {
+    async fn join(
+        &self,
+        tx: &Tx,
+        config: &OidcConfig,
+        identity: &Identity,
+    ) -> Result<Result<Person, String>> {
         let (email, now) = (identity.email.clone(), self.clock.now());
         // A first account that is no admin's would end the set-up link.
         if !tx.anyone_exists().await? {
@@ -306,8 +311,17 @@ impl Service {
             email,
             invitation.as_ref().map_or(Role::Member, |it| it.role()),
         );
+        let was_removed = tx
+            .was_removed(&person.email, &config.issuer, &identity.subject)
+            .await?;
         match invitation {
             Some(invitation) => self.admit(tx, &person, "", &invitation).await?,
+            None if was_removed => {
+                return Ok(Err(format!(
+                    "The account of {} was removed. Ask an admin for an invitation.",
+                    person.email
+                )));
+            }
             None if identity.is_in_allowed_domain => people::insert(tx, &person, "", now).await?,
             None => {
                 return Ok(Err(format!(

@@ -121,18 +121,6 @@ impl People {
         })
         .await
     }
-
-    /// Ends the person's sign-ins and tokens too. They must own no agent.
-    pub async fn remove(&self, by: &Person, id: PersonId) -> Result<()> {
-        check_admin(by)?;
-        let by = by.email.clone();
-        self.write(move |tx, now| async move {
-            let mut change = Change::begin(&tx, id).await?;
-            change.remove().await?;
-            change.finish(&by, now).await
-        })
-        .await
-    }
 }
 
 /// A change to one person. It holds the lock on people, which comes before any agent's.

@@ -1,10 +1,13 @@
 //! Removing a person, and handing on what was theirs.
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
+use super::keys::end_keys_made_by;
+use super::left_behind::LeftBehind;
 use super::people::{Change, new_owner};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
+use crate::domain::audit::event::Event;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::input;
 use crate::domain::connections::connection::Connection;
@@ -12,16 +15,15 @@ use crate::domain::policy::rules::Effect;
 use crate::domain::policy::standing::StandingAnswer;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::{Error, Result, Service, access};
+use crate::store::Tx;
 use crate::wire::Removal;
 
-/// What a person would leave behind.
+/// What a person owns, and the answers of theirs that stand.
 pub(crate) struct Belongings {
     pub agents: Vec<Agent>,
     pub connections: Vec<Connection>,
     /// The standing answers that they gave, each with its agent's name.
     pub standing: Vec<(String, StandingAnswer)>,
-    pub tokens: usize,
-    pub channels: usize,
 }
 
 impl Service {
@@ -40,18 +42,16 @@ impl Service {
             agents,
             connections: self.store.connections(Some(person.id)).await?,
             standing,
-            tokens: self.store.tokens(person.id).await?.len(),
-            channels: self.store.channels_of(person.id).await?.len(),
         })
     }
 
-    /// Does all of it in one transaction, or none.
+    /// Does all of it in one transaction, or none. Gives what they left behind.
     pub(crate) async fn remove_person(
         &self,
         by: &Person,
         id: PersonId,
         removal: Removal,
-    ) -> Result<()> {
+    ) -> Result<LeftBehind> {
         access::check_admin(by)?;
         let (service, by) = (self.clone(), by.clone());
         self.store
@@ -68,6 +68,13 @@ impl Service {
                     return Err(Error::invalid("heir", "is the person who is being removed"));
                 }
                 let mut agents = service.lock_agents(&tx, None).await?;
+                let had_way_in = service.an_admin_can_sign_in(&tx).await?;
+                let now = service.clock.now();
+                let left = LeftBehind::by(&tx, &leaver, now).await?;
+                // They go first, so that nothing below is told to the leaver's own address.
+                if !removal.keep_keys {
+                    end_keys_and_callbacks(&tx, &mut agents, &by, &leaver).await?;
+                }
                 let moved = match &heir {
                     Some(heir) if !removal.delete_connections => {
                         service.hand_on_connections(&tx, &by, &leaver, heir).await?
@@ -84,14 +91,90 @@ impl Service {
                         locked.hand_to(&by, heir, &moved).await?;
                     }
                 }
+                let receiver = heir.as_ref().filter(|_| !removal.delete_connections);
+                let (ended, kept) = on_record(&left, receiver, removal.keep_keys);
                 change.remove().await?;
                 for locked in &agents {
+                    locked.forget_voter(&leaver.email).await?;
                     locked.take_back_yeses_of(&leaver.email).await?;
                 }
-                change.finish(&by.email, service.clock.now()).await
+                change.finish(&by.email, now).await?;
+                service.check_not_locked_out(&tx, had_way_in).await?;
+                if !(ended.is_null() && kept.is_null()) {
+                    let summary = format!("settled what {} left behind", leaver.email);
+                    let event = Event::setting(None, &by.email, summary, now);
+                    tx.record(event.changing(ended, kept));
+                }
+                Ok(left)
             })
             .await
     }
+}
+
+async fn end_keys_and_callbacks(
+    tx: &Tx,
+    agents: &mut [AgentTx],
+    by: &Person,
+    leaver: &Person,
+) -> Result<()> {
+    end_keys_made_by(tx, agents, by, leaver.id).await?;
+    for callback in tx.callbacks_set_by(leaver.id).await? {
+        tx.delete_callback(callback.agent).await?;
+        if let Some(locked) = agents.iter_mut().find(|it| it.agent.id == callback.agent) {
+            locked.agent.has_callback = false;
+            let summary = format!("removed the callback, which {} had set", leaver.email);
+            let before = json!({ "callback": callback.address });
+            locked.record_change(by, summary, before, Value::Null);
+        }
+    }
+    Ok(())
+}
+
+/// What a removal ends, and what it keeps or causes. `heir` is who gets the connections, if anyone does.
+fn on_record(left: &LeftBehind, heir: Option<&Person>, keep_keys: bool) -> (Value, Value) {
+    let (mut connections, mut tools) = (Vec::new(), left.tools_with_no_connection.clone());
+    for it in &left.connections {
+        match heir.filter(|heir| !it.clashes_with.contains(&heir.email)) {
+            Some(heir) => {
+                let replaced = it.replaces.iter().filter(|it| it.0 == heir.email);
+                tools.extend(replaced.map(|(holder, name)| format!("{name} of {holder}")));
+            }
+            None => {
+                connections.push(it.name.clone());
+                tools.extend(it.tools.iter().cloned());
+            }
+        }
+    }
+    let mut before = vec![
+        ("tokens", &left.tokens),
+        ("channels", &left.channels),
+        ("chat_accounts", &left.chat_accounts),
+        ("votes", &left.votes),
+        ("invitations", &left.invitations),
+        ("connections", &connections),
+        ("tools", &tools),
+    ];
+    let mut after = vec![
+        ("groups_with_no_voter", &left.groups_with_no_voter),
+        ("rules_with_too_few_voters", &left.rules_with_too_few_voters),
+    ];
+    match keep_keys {
+        true => after.extend([
+            ("keys_kept", &left.keys),
+            ("callbacks_kept", &left.callbacks),
+        ]),
+        false => before.extend([("keys", &left.keys), ("callbacks", &left.callbacks)]),
+    }
+    let object = |lists: Vec<(&str, &Vec<String>)>| {
+        let filled = lists.into_iter().filter(|it| !it.1.is_empty());
+        let fields = Map::from_iter(filled.map(|(name, list)| (name.to_owned(), json!(list))));
+        if fields.is_empty() {
+            Value::Null
+        } else {
+            Value::Object(fields)
+        }
+    };
+    (object(before), object(after))
 }
 
 impl AgentTx {
@@ -123,6 +206,12 @@ impl AgentTx {
         theirs.retain(|it| {
             it.effect == Effect::Allow && it.decided_by == email && it.is_live(self.now)
         });
+        // Undo could otherwise bring back one that another answer has replaced.
+        for (it, _) in self.tx.replaced_standing(self.agent.id).await? {
+            if it.effect == Effect::Allow && it.decided_by == email {
+                self.tx.delete_standing(it.id).await?;
+            }
+        }
         for standing in theirs {
             self.withdraw_as(by, &standing).await?;
         }

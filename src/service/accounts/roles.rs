@@ -7,7 +7,7 @@ use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::base::id::PersonId;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::{Error, Result, Service, access};
-use crate::store::AskSelector;
+use crate::store::{AskSelector, Db};
 use crate::wire::{PersonChanges, PersonView};
 
 impl Service {
@@ -41,6 +41,7 @@ impl Service {
                 access::check_still_acts(&tx, &by).await?;
                 tx.act_as(&by.email);
                 let email = change.person.email.clone();
+                let had_way_in = service.an_admin_can_sign_in(&tx).await?;
                 if let Some(role) = changes.role {
                     change.set_role(role).await?;
                 }
@@ -67,9 +68,42 @@ impl Service {
                     service.change_link(&tx, &mut change, wanted).await?;
                 }
                 change.finish(&by.email, now).await?;
+                service.check_not_locked_out(&tx, had_way_in).await?;
                 tx.person(id).await?.ok_or(Error::NotFound("person"))
             })
             .await
+    }
+
+    /// Whether some admin has a password that is taken here, or a way in through the provider.
+    pub(super) async fn an_admin_can_sign_in(&self, db: &Db) -> Result<bool> {
+        for admin in db
+            .people()
+            .await?
+            .into_iter()
+            .filter(access::may_administer)
+        {
+            let found = db.person_by_email(&admin.email).await?;
+            if self.takes_passwords() && found.is_some_and(|(_, hash)| !hash.is_empty()) {
+                return Ok(true);
+            }
+            if let Some(oidc) = &self.config.oidc
+                && (db.has_identity(admin.id, &oidc.issuer).await?
+                    || (db.linkable_until(admin.id, self.clock.now()).await?).is_some())
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Refuses a change that has taken away the admins' last way in, if they had one before it.
+    pub(super) async fn check_not_locked_out(&self, db: &Db, had_way_in: bool) -> Result<()> {
+        match had_way_in && !self.an_admin_can_sign_in(db).await? {
+            true => Err(Error::Conflict(
+                "That would leave no admin who can sign in, so nothing was changed. First make an admin of someone who can.".to_owned(),
+            )),
+            false => Ok(()),
+        }
     }
 }
 

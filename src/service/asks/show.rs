@@ -158,8 +158,14 @@ impl Service {
                 self.unless_stopped(agent, self.hold(id, deadline)).await?;
                 self.check_not_stopped(agent).await?;
             }
-            Caller::Person(_) => {
+            Caller::Person(person) => {
                 self.hold(id, deadline).await?;
+                // They may have been removed, suspended or given another role meanwhile.
+                let current = self.store.person(person.id).await?;
+                let current = current.filter(|it| !it.suspended);
+                return self
+                    .show(current.ok_or(Error::Unauthorized)?.viewer(), id)
+                    .await;
             }
         }
         self.show(viewer, id).await

@@ -4,24 +4,27 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::votes::tally_of;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Answer;
 use crate::domain::asks::ask::{Ask, AskState, CloseReason, State};
+use crate::domain::asks::tally::Tally;
+use crate::domain::asks::undo::UndoEffect;
 use crate::domain::audit::event::actor;
 use crate::domain::base::id::{ApprovalId, AskId};
-use crate::domain::base::time::DAY;
+use crate::domain::base::time::{DAY, Timestamp};
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::rules::Effect;
 use crate::domain::policy::standing::StandingAnswer;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::policy::screening::Screening;
-use crate::service::{AskDetails, Caller, Result, Service, access};
-use crate::store::AskSelector;
+use crate::service::{AskDetails, Caller, Error, Result, Service, access};
+use crate::store::{AskSelector, Db};
 
 /// How long Undo can bring back a standing answer that another has replaced.
 pub(in crate::service) const REPLACED_LASTS: Duration = DAY.saturating_mul(30);
 
-/// What an Undo did besides closing its ask.
+/// What an Undo did besides opening or closing its ask.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Undone {
     /// The standing answers of that card, which are gone, and those that hold again.
@@ -29,18 +32,32 @@ pub(crate) struct Undone {
     pub restored: Vec<StandingAnswer>,
     /// The other asks that were answered with it: taken back, or already picked up.
     pub taken_back: u32,
-    pub too_late: u32,
+    pub too_late: u64,
     /// The asks that its standing no had declined unread, and that are open again.
     pub reopened: u32,
+    /// The ask had no answer, so nothing was done.
+    pub found_nothing: bool,
     /// It concerned only the person's own vote.
     pub only_vote: bool,
+}
+
+async fn effect_of_undo(
+    db: &Db,
+    ask: &Ask,
+    tally: Option<&Tally>,
+    person: &Person,
+    now: Timestamp,
+) -> Result<UndoEffect> {
+    // In AAP a status never changes once it has been shown, so nobody would wait for a second answer.
+    let was_heard = ask.waiting_yes().is_some() && db.aap_has_shown_yes(ask).await?;
+    Ok(UndoEffect::of(ask, tally, person, was_heard, now))
 }
 
 impl Service {
     /// Closes an ask that has not been picked up. For a person that is also Undo.
     pub async fn cancel(&self, caller: &Caller, id: AskId) -> Result<AskDetails> {
         if let Caller::Person(person) = caller {
-            return Ok(self.undo(person, id).await?.0);
+            return Ok(self.undo_or_cancel(person, id, true).await?.0);
         }
         self.with_ask(caller.viewer(), id, |locked, mut ask| async move {
             locked.tx.act_as(actor::AGENT);
@@ -52,9 +69,30 @@ impl Service {
         .await
     }
 
-    /// Takes back the answer to an ask, or cancels one that has none. Doing so again changes nothing.
+    /// Takes back the answer to an ask. Doing so again changes nothing.
     pub(crate) async fn undo(&self, person: &Person, id: AskId) -> Result<(AskDetails, Undone)> {
-        self.undo_connecting(person, id).await?;
+        self.undo_or_cancel(person, id, false).await
+    }
+
+    /// What [`Self::undo`] would do now.
+    pub(crate) async fn undo_effect(
+        &self,
+        person: &Person,
+        details: &AskDetails,
+    ) -> Result<UndoEffect> {
+        let (tally, now) = (details.tally.as_ref(), self.clock.now());
+        effect_of_undo(&self.store, &details.ask, tally, person, now).await
+    }
+
+    async fn undo_or_cancel(
+        &self,
+        person: &Person,
+        id: AskId,
+        may_cancel: bool,
+    ) -> Result<(AskDetails, Undone)> {
+        if self.undo_connecting(person, id).await? {
+            return Ok((self.show(person.viewer(), id).await?, Undone::default()));
+        }
         let screening = self
             .screen_for_undo(&self.show(person.viewer(), id).await?.ask)
             .await?;
@@ -65,31 +103,32 @@ impl Service {
             if matches!(screening, Screening::Rules(version, _) if version == locked.agent.policy_version) {
                 locked.screening = screening;
             }
-            // A voter takes back their own yes, however often they press, and never the whole ask.
-            let is_voting = ask.state.refusal().is_none() || ask.waiting_yes().is_some();
-            if is_voting
-                && ask
-                    .ballot()
-                    .is_some_and(|it| it.took_part.contains(&person.email))
-            {
-                locked.take_back_vote(&person.email, &mut ask).await?;
-                let undone = Undone {
-                    only_vote: true,
-                    ..Undone::default()
-                };
-                return Ok((locked.show(ask).await?, undone));
-            }
-            match ask.state {
-                AskState::Closed { .. } => {}
-                AskState::Answered(_) => locked.close(&mut ask, CloseReason::Undone).await?,
-                _ => locked.close(&mut ask, CloseReason::Cancelled).await?,
-            }
-            let undone = match ask.state.answer() {
-                Some(answer) if answer.decided_by.stage == Stage::Person => {
-                    locked.put_back(&person, id, answer).await?
+            let mut undone = Undone::default();
+            match locked.undo_effect(&person, &ask).await? {
+                UndoEffect::Refused => {
+                    let why = "This call has been declined, and that no is not yours to take back.";
+                    return Err(Error::Conflict(why.to_owned()));
                 }
-                _ => Undone::default(),
-            };
+                UndoEffect::Vote => {
+                    locked.take_back_vote(&person.email, &mut ask).await?;
+                    undone.only_vote = true;
+                }
+                UndoEffect::Cancel if may_cancel => {
+                    locked.close(&mut ask, CloseReason::Cancelled).await?
+                }
+                UndoEffect::Cancel | UndoEffect::Nothing => undone.found_nothing = true,
+                UndoEffect::Reopen => {
+                    undone = locked.put_back(&person, &ask).await?;
+                    ask = locked.ask(id).await?;
+                    locked.take_answer_back(&person, &mut ask).await?;
+                }
+                UndoEffect::Close => {
+                    if ask.state.name() != State::Closed {
+                        locked.close(&mut ask, CloseReason::Undone).await?;
+                    }
+                    undone = locked.put_back(&person, &ask).await?;
+                }
+            }
             Ok((locked.show(ask).await?, undone))
         })
         .await
@@ -97,27 +136,100 @@ impl Service {
 }
 
 impl AgentTx {
-    async fn put_back(&mut self, person: &Person, ask: AskId, answer: &Answer) -> Result<Undone> {
-        let mut undone = Undone::default();
+    async fn undo_effect(&self, person: &Person, ask: &Ask) -> Result<UndoEffect> {
+        let tally = tally_of(&self.tx, &self.agent, ask, self.now).await?;
+        effect_of_undo(&self.tx, ask, tally.as_ref(), person, self.now).await
+    }
+
+    /// Takes a waiting answer off its ask, which opens again if it was the person's own and closes
+    /// otherwise. `false` if the answer stays.
+    pub(in crate::service) async fn take_answer_back(
+        &self,
+        person: &Person,
+        ask: &mut Ask,
+    ) -> Result<bool> {
+        let Some(answer) = ask.state.waiting().cloned() else {
+            return Ok(false);
+        };
+        match self.undo_effect(person, ask).await? {
+            UndoEffect::Reopen => {}
+            UndoEffect::Vote => return self.take_back_vote(&person.email, ask).await,
+            UndoEffect::Close => {
+                self.close(ask, CloseReason::Undone).await?;
+                self.tx.mark_undone(ask.id, self.now).await?;
+                return Ok(true);
+            }
+            UndoEffect::Cancel | UndoEffect::Nothing | UndoEffect::Refused => return Ok(false),
+        }
+        if !ask.grounds.reopened_by.contains(&person.id) {
+            ask.grounds.reopened_by.push(person.id);
+        }
+        self.tx.save_ballot(ask).await?;
+        // The ask no longer holds the answer, so only this says that there was one to take back.
+        let before = json!({ "ask": ask.id, "answer": answer.decision });
+        let summary = format!("undid their answer to the ask to {}", ask.call.headline());
+        self.record_change(person, summary, before, Value::Null);
+        self.open_again(ask).await?;
+        self.tx.mark_reopened(ask.id, self.now).await?;
+        Ok(true)
+    }
+
+    /// Opens an answered ask. `false` if a rule or a standing no then declines it.
+    async fn open_again(&self, ask: &mut Ask) -> Result<bool> {
+        if self.agent.has_callback {
+            self.tx.delete_unsent_deliveries(ask.agent, ask.id).await?;
+        }
+        self.move_ask(ask, AskState::Open).await?;
+        if let Some(ballot) = ask.ballot().cloned() {
+            self.save_ballot(ask, ballot).await?;
+        }
+        let Some(no) = self.findings_of(ask, None).denial else {
+            return Ok(true);
+        };
+        let no = Answer {
+            decided_at: self.now,
+            ..no
+        };
+        self.move_ask(ask, AskState::Answered(no)).await?;
+        Ok(false)
+    }
+
+    /// Puts back all that a person's answer changed besides its own ask.
+    async fn put_back(&mut self, person: &Person, ask: &Ask) -> Result<Undone> {
+        let (mut undone, answer, ask) = (Undone::default(), ask.state.answer(), ask.id);
+        let Some(answer) = answer.filter(|it| it.decided_by.stage == Stage::Person) else {
+            return Ok(undone);
+        };
         let Some(switches) = self.tx.mark_undone(ask, self.now).await? else {
             return Ok(undone);
         };
-        for other in self.tx.answered_with(self.agent.id, ask).await? {
+        undone.too_late = self.tx.take_picked_up_with(self.agent.id, ask).await?;
+        let others = self.tx.answered_with(self.agent.id, ask).await?;
+        self.put_policy_back(person, ask, answer, switches, &mut undone)
+            .await?;
+        // They go last, or the standing no that is being undone would decline them again.
+        for other in others {
             let mut other = self.ask(other).await?;
-            if other.state.waiting().is_some() {
-                self.close(&mut other, CloseReason::Undone).await?;
-                self.tx.mark_undone(other.id, self.now).await?;
-                undone.taken_back += 1;
-            }
+            undone.taken_back += u32::from(self.take_answer_back(person, &mut other).await?);
         }
-        undone.too_late = self.tx.picked_up_with(self.agent.id, ask).await?;
+        Ok(undone)
+    }
+
+    async fn put_policy_back(
+        &mut self,
+        person: &Person,
+        ask: AskId,
+        answer: &Answer,
+        switches: Vec<(ApprovalId, bool)>,
+        undone: &mut Undone,
+    ) -> Result<()> {
         if answer.approval.is_none() && switches.is_empty() {
-            return Ok(undone);
+            return Ok(());
         }
         for (id, was_on) in switches {
             self.tx.set_ask_every_time(id, was_on).await?;
         }
-        let given = self.put_standing_back(ask, answer, &mut undone).await?;
+        let given = self.put_standing_back(ask, answer, undone).await?;
         self.policy_changed().await?;
         // What was found beforehand did not reckon with an earlier answer coming back.
         if !undone.restored.is_empty() {
@@ -132,7 +244,7 @@ impl AgentTx {
             let (before, after) = (in_words(&undone.removed), in_words(&undone.restored));
             self.record_change(person, "undid a standing answer", before, after);
         }
-        Ok(undone)
+        Ok(())
     }
 
     /// Removes the standing answers that were given on the card of `ask`, and gives their ids.
@@ -213,20 +325,7 @@ impl AgentTx {
                 self.close(&mut ask, CloseReason::Undone).await?;
                 continue;
             }
-            self.move_ask(&mut ask, AskState::Open).await?;
-            if let Some(ballot) = ask.ballot().cloned() {
-                self.save_ballot(&mut ask, ballot).await?;
-            }
-            match self.findings_of(&ask, None).denial {
-                Some(no) => {
-                    let no = Answer {
-                        decided_at: self.now,
-                        ..no
-                    };
-                    self.move_ask(&mut ask, AskState::Answered(no)).await?
-                }
-                None => reopened += 1,
-            }
+            reopened += u32::from(self.open_again(&mut ask).await?);
         }
         Ok(reopened)
     }

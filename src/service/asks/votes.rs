@@ -149,7 +149,7 @@ impl AgentTx {
                 before.in_words()
             )));
         }
-        Vote::of(&yes)
+        Vote::of(&yes, Some(person.id))
             .into_iter()
             .for_each(|vote| ballot.cast(vote));
         let tally = count(&self.tx, &self.agent, &ballot, true, self.now).await?;
@@ -189,6 +189,25 @@ impl AgentTx {
         Ok(true)
     }
 
+    /// Drops the votes and edits of someone who has left. An ask whose yes rested on them is open again.
+    pub(in crate::service) async fn forget_voter(&self, email: &str) -> Result<()> {
+        for id in self.tx.live_ballots_of(self.agent.id).await? {
+            let mut ask = self.ask(id).await?;
+            let mut ballot = self.ballot_of(&ask);
+            if ask.due_at().is_none() || !ballot.rests_on(email) {
+                continue;
+            }
+            ballot.forget(email);
+            let reason = format!("{email} was removed, with their vote and any edit");
+            self.record_of_ballot(EventType::AskVoteTakenBack, &ask, None, reason);
+            match ask.waiting_yes() {
+                Some(_) => self.reopen(&mut ask, ballot).await?,
+                None => self.save_ballot(&mut ask, ballot).await?,
+            }
+        }
+        Ok(())
+    }
+
     /// Opens the ask again if a yes waits on votes that are no longer enough.
     pub(in crate::service) async fn recount(&self, ask: &mut Ask) -> Result<()> {
         if ask.waiting_yes().is_some()
@@ -216,7 +235,7 @@ impl AgentTx {
         }
         // A yes from before the rule is its first vote.
         if let Some(yes) = ask.waiting_yes().filter(|_| ask.ballot().is_none())
-            && let Some(vote) = Vote::of(yes)
+            && let Some(vote) = Vote::of(yes, None)
         {
             ballot.edit = yes.args.clone().map(|args| Edit {
                 by: vote.person.clone(),

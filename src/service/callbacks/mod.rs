@@ -55,7 +55,7 @@ impl Service {
                 created_at: locked.now,
             };
             let before = tx.callback(agent).await?;
-            tx.save_callback(&callback).await?;
+            tx.save_callback(&callback, person.id).await?;
             let (before, after) = (on_record(before.as_ref()), on_record(Some(&callback)));
             locked.record_change(
                 &person,

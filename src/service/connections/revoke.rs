@@ -25,7 +25,9 @@ impl Service {
             self.connection(person, id).await?,
         );
         self.with_agents(Some(connection.owner), move |tx, agents| async move {
-            service.revoke_in(&tx, agents, &person, &connection).await
+            service
+                .revoke_in(&tx, agents, &person, &connection, None)
+                .await
         })
         .await
     }
@@ -36,6 +38,7 @@ impl Service {
         agents: Vec<AgentTx>,
         person: &Person,
         connection: &Connection,
+        spared: Option<AskId>,
     ) -> Result<()> {
         tx.act_as(&person.email);
         if !tx.delete_connection(connection.id).await? {
@@ -47,7 +50,11 @@ impl Service {
                 .drop_yeses(|it| it.vendor.as_ref() == Some(vendor))
                 .await?;
             locked
-                .close_all(&AskSelector::Vendor(vendor.clone()), CloseReason::Revoked)
+                .close_all_but(
+                    spared,
+                    &AskSelector::Vendor(vendor.clone()),
+                    CloseReason::Revoked,
+                )
                 .await?;
         }
         let summary = format!("revoked the connection {}", connection.spec.name);
@@ -60,19 +67,19 @@ impl Service {
         Ok(())
     }
 
-    /// Undoes a yes that made a connection, by revoking it. Any other ask is left as it is.
+    /// Undoes a yes that made a connection, by revoking it. `false` if the ask has no such yes waiting.
     pub(in crate::service) async fn undo_connecting(
         &self,
         person: &Person,
         id: AskId,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let ask = self.show(person.viewer(), id).await?.ask;
         let is_yes = ask
             .state
             .waiting()
             .is_some_and(|it| it.decision == Choice::Approve);
         if !(is_yes && matches!(ask.call.kind(), Kind::Connect | Kind::Credential)) {
-            return Ok(());
+            return Ok(false);
         }
         let owner = self.agent(person, ask.agent).await?.owner;
         access::check_connection_manager(person, owner)?;
@@ -82,7 +89,11 @@ impl Service {
             let asker = agents.iter().find(|it| it.agent.id == ask.agent);
             let asker = asker.ok_or(Error::NotFound("ask"))?;
             let mut ask = asker.ask(id).await?;
-            asker.close(&mut ask, CloseReason::Undone).await?;
+            // The answer may have been picked up or taken back while the locks were awaited.
+            if ask.waiting_yes().is_none() {
+                return Ok(false);
+            }
+            asker.take_answer_back(&person, &mut ask).await?;
             let found = tx.connection_to(owner, ask.call.vendor().unwrap_or_default()).await?;
             // Another agent's ask for the same connection may have made it, and settled this one.
             let was_settled = |it: &Connection| ask.call.connection.is_none() && it.entered_at == it.created_at;
@@ -90,7 +101,8 @@ impl Service {
                 let why = "The new credential has already replaced the old one. Enter another, or revoke the connection.";
                 Error::Conflict(why.into())
             })?;
-            service.revoke_in(&tx, agents, &person, &made).await
+            service.revoke_in(&tx, agents, &person, &made, Some(id)).await?;
+            Ok(true)
         })
         .await
     }

@@ -160,27 +160,44 @@ impl Service {
         let (service, person) = (self.clone(), person.clone());
         let unlink = move |tx: Tx| async move {
             tx.lock_people().await?;
-            let Some(account) = tx.chat_account_of(person.id, provider).await? else {
-                return Ok(());
-            };
-            tx.delete_chat_account(person.id, provider).await?;
-            tx.record(
-                service
-                    .link_event(&person, "unlinked", &account)
-                    .changing(shown(&account), Value::Null),
-            );
-            for channel in tx.channels_of(person.id).await? {
-                let is_own = channel
-                    .destination(&service.config.keys)
-                    .is_some_and(|it| it.is_owner());
-                if is_own && channel.kind == provider.channel_type() {
-                    tx.delete_channel(channel.id).await?;
-                    tx.record(service.channel_event(&person, false, &channel));
-                }
+            match tx.chat_account_of(person.id, provider).await? {
+                Some(account) => service.unlink(&tx, &person, &account).await,
+                None => Ok(()),
             }
-            Ok(())
         };
         self.store.write(unlink).await
+    }
+
+    /// Ends the links that are half made too, and gives how many were whole.
+    pub(in crate::service) async fn unlink_all_chat_accounts(
+        &self,
+        tx: &Tx,
+        person: &Person,
+    ) -> Result<usize> {
+        for provider in ChatProvider::ALL {
+            tx.delete_chat_code(person.id, *provider).await?;
+        }
+        let accounts = tx.chat_accounts_of(person.id).await?;
+        for account in &accounts {
+            self.unlink(tx, person, account).await?;
+        }
+        Ok(accounts.len())
+    }
+
+    async fn unlink(&self, tx: &Tx, person: &Person, account: &ChatAccount) -> Result<()> {
+        tx.delete_chat_account(person.id, account.provider).await?;
+        let event = self.link_event(person, "unlinked", account);
+        tx.record(event.changing(shown(account), Value::Null));
+        for channel in tx.channels_of(person.id).await? {
+            let is_own = channel
+                .destination(&self.config.keys)
+                .is_some_and(|it| it.is_owner());
+            if is_own && channel.kind == account.provider.channel_type() {
+                tx.delete_channel(channel.id).await?;
+                tx.record(self.channel_event(person, false, &channel));
+            }
+        }
+        Ok(())
     }
 
     pub(super) async fn person_in_chat(

@@ -68,9 +68,19 @@ impl AgentTx {
 
     /// Closes every ask `among` these that is open or uncollected, and stops their replays.
     pub async fn close_all(&self, among: &AskSelector, reason: CloseReason) -> Result<()> {
+        self.close_all_but(None, among, reason).await
+    }
+
+    /// [`Self::close_all`], leaving the ask `spared` as it is.
+    pub async fn close_all_but(
+        &self,
+        spared: Option<AskId>,
+        among: &AskSelector,
+        reason: CloseReason,
+    ) -> Result<()> {
         for (id, _) in self.tx.live_asks(self.agent.id, among).await? {
             let mut ask = self.ask(id).await?;
-            if ask.due_at().is_some() {
+            if ask.due_at().is_some() && Some(id) != spared {
                 self.close(&mut ask, reason).await?;
             }
         }

@@ -2,7 +2,8 @@
 
 use super::engine::value::{Row, args, json};
 use super::{Db, Result, Tx};
-use crate::domain::aap::Request;
+use crate::domain::aap::{Grant, Request};
+use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::{AgentId, PersonId, RequestId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::{Binding, Sealed};
@@ -84,6 +85,14 @@ impl Db {
             " FROM aap_requests WHERE agent_id = $1 AND key_hash = $2"
         );
         self.one(sql, args![agent, key_hash], read_request).await
+    }
+
+    /// Whether a request of the agent has been shown as approved by the waiting yes to `ask`.
+    pub(crate) async fn aap_has_shown_yes(&self, ask: &Ask) -> Result<bool> {
+        let sql = "SELECT id FROM aap_requests WHERE agent_id = $1 AND deadline_at >= $2 AND state LIKE $3 LIMIT 1";
+        let grant = format!("%{}%", json(&Grant::Answer(ask.id))?);
+        let found = self.cell::<RequestId>(sql, args![ask.agent, ask.created_at, grant]);
+        Ok(found.await?.is_some())
     }
 
     /// The requests made before `time` that still have their arguments.

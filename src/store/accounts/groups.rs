@@ -46,7 +46,7 @@ impl Db {
             )
             .and_among("who", names);
         let sql = format!(
-            "SELECT who, id, email FROM (
+            "SELECT who, id, email, created_at FROM (
                 SELECT 'group:' || group_name AS who, person_id, lapses_at, '' AS of_agent FROM group_members
                 UNION ALL SELECT email, id, NULL, '' FROM people
                 UNION ALL SELECT '*', id, NULL, '' FROM people WHERE admin = 1
@@ -60,6 +60,7 @@ impl Db {
                 name: row.take()?,
                 id: row.take()?,
                 email: row.take()?,
+                joined_at: row.take()?,
             })
         })
         .await

@@ -26,6 +26,18 @@ impl Db {
             .is_some())
     }
 
+    /// Whether someone with this address, or this identity at the provider, has been removed.
+    pub(crate) async fn was_removed(
+        &self,
+        email: &str,
+        issuer: &str,
+        subject: &str,
+    ) -> Result<bool> {
+        let sql = "SELECT email FROM removed_people WHERE email = $1 OR (issuer = $2 AND subject = $3) LIMIT 1";
+        let found = self.cell::<String>(sql, args![email, issuer, subject]);
+        Ok(found.await?.is_some())
+    }
+
     /// Until when an admin lets a sign-in with the person's address link to them, if that is after `now`.
     pub(crate) async fn linkable_until(
         &self,

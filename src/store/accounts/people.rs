@@ -56,6 +56,8 @@ impl Tx {
     ) -> Result<bool> {
         self.delete_passes(Purpose::Invitation, &person.email)
             .await?;
+        let sql = "DELETE FROM removed_people WHERE email = $1";
+        self.execute(sql, args![person.email]).await?;
         let sql = "INSERT INTO people (id, email, password_hash, admin, auditor, created_at)
                    VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (email) DO NOTHING";
         Ok(self
@@ -111,7 +113,11 @@ impl Tx {
         self.execute(sql, args![person]).await.map(drop)
     }
 
+    /// Their sign-ins, links, tokens, channels, chat accounts, connections and tools go with them.
     pub async fn delete_person(&self, person: PersonId) -> Result<()> {
+        let sql = "INSERT INTO removed_people (email, issuer, subject)
+            SELECT email, issuer, subject FROM people LEFT JOIN identities ON person_id = id WHERE id = $1";
+        self.execute(sql, args![person]).await?;
         self.execute("DELETE FROM people WHERE id = $1", args![person])
             .await
             .map(drop)

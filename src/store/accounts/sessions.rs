@@ -90,6 +90,15 @@ impl Db {
         self.all(sql, args![now, Purpose::Invitation], read_pass)
             .await
     }
+
+    /// The addresses that `person` has invited, and that can still accept.
+    pub(crate) async fn invited_by(&self, person: PersonId, now: Timestamp) -> Result<Vec<String>> {
+        let sql =
+            "SELECT email FROM passes WHERE issued_by = $1 AND purpose = $2 AND expires_at > $3
+            ORDER BY email";
+        self.all(sql, args![person, Purpose::Invitation, now], Row::take)
+            .await
+    }
 }
 
 impl Tx {

@@ -255,6 +255,7 @@ impl Tx {
             "UPDATE asks SET state = $3, close_reason = $4, ended_at = $5, due_at = $6, decision_id = $7
              WHERE id = $1 AND state = $2"
         } else {
+            // Only a new answer ends what an Undo began, or the agent could end it by cancelling.
             let objection_at = answer
                 .filter(|it| it.is_objection())
                 .map(|it| it.decided_at);
@@ -265,7 +266,9 @@ impl Tx {
                 search
             ]);
             "UPDATE asks SET state = $3, close_reason = $4, ended_at = $5, due_at = $6, decision_id = $7,
-                 answer = $8, objection_at = $9, settled_id = $10, search = COALESCE(search, '') || $11
+                 answer = $8, settled_id = $10, search = COALESCE(search, '') || $11,
+                 objection_at = CASE WHEN undone = 1 AND $3 <> 'answered' THEN objection_at ELSE $9 END,
+                 undone = CASE WHEN $3 <> 'answered' THEN undone END
              WHERE id = $1 AND state = $2"
         };
         self.defer_one(sql, args).await?;

@@ -1,6 +1,6 @@
 //! Agents' callbacks, and the messages to them.
 
-use crate::domain::base::id::{AgentId, DeliveryId};
+use crate::domain::base::id::{AgentId, AskId, DeliveryId, PersonId};
 use crate::domain::base::job::{Job, JobKind};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::Sealed;
@@ -55,6 +55,12 @@ impl Db {
         self.all(sql, args![], read_callback).await
     }
 
+    pub(crate) async fn callbacks_set_by(&self, person: PersonId) -> Result<Vec<Callback>> {
+        let sql = "SELECT agent_id, address, endpoint, created_at FROM callbacks WHERE set_by = $1
+            ORDER BY agent_id";
+        self.all(sql, args![person], read_callback).await
+    }
+
     /// Newest first.
     pub(crate) async fn latest_deliveries(&self, agent: AgentId) -> Result<Vec<CallbackDelivery>> {
         let sql = select_deliveries!("WHERE agent_id = $1 ORDER BY id DESC LIMIT 20");
@@ -83,12 +89,12 @@ impl Db {
 
 impl Tx {
     /// Sets or replaces the agent's callback. What was waiting out a failure is due at once.
-    pub(crate) async fn save_callback(&self, it: &Callback) -> Result<()> {
-        let sql = "INSERT INTO callbacks (agent_id, address, endpoint, created_at) VALUES ($1, $2, $3, $4)
-            ON CONFLICT (agent_id) DO UPDATE SET address = $2, endpoint = $3, created_at = $4";
+    pub(crate) async fn save_callback(&self, it: &Callback, by: PersonId) -> Result<()> {
+        let sql = "INSERT INTO callbacks (agent_id, address, endpoint, created_at, set_by) VALUES ($1, $2, $3, $4, $5)
+            ON CONFLICT (agent_id) DO UPDATE SET address = $2, endpoint = $3, created_at = $4, set_by = $5";
         self.execute(
             sql,
-            args![it.agent, it.address, it.endpoint.0, it.created_at],
+            args![it.agent, it.address, it.endpoint.0, it.created_at, by],
         )
         .await?;
         self.flag_callback(it.agent, true).await?;
@@ -137,6 +143,12 @@ impl Tx {
         self.execute(sql, args).await?;
         self.schedule(&Job::new(JobKind::Callback, it.agent), AT_ONCE)
             .await
+    }
+
+    /// Drops the messages about `ask` that have not arrived.
+    pub(crate) async fn delete_unsent_deliveries(&self, agent: AgentId, ask: AskId) -> Result<()> {
+        let sql = "DELETE FROM callback_deliveries WHERE agent_id = $1 AND ask_id = $2 AND due_at IS NOT NULL";
+        self.execute(sql, args![agent, ask]).await.map(drop)
     }
 
     /// Makes a message due at once, whatever became of it. `false` if the agent has no such one.

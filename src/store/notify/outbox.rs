@@ -14,7 +14,8 @@ const CURSOR: &str = "outbox cursor";
 
 /// Pairs each ask that the events `$1` to `$2` opened, if it is still open, with each channel of
 /// a person who may answer it. An open ask has no event but the one that opened it, unless it
-/// takes votes, and then its own job tells its voters.
+/// takes votes, and then its own job tells its voters. One that opens again gets no second message in
+/// chat, where the first gets its buttons back.
 ///
 /// The ask is looked up in a subquery: given a join, SQLite reads every ask there has ever been.
 macro_rules! news {
@@ -25,6 +26,8 @@ macro_rules! news {
          WHERE events.seq BETWEEN $1 AND $2
            AND (SELECT state FROM asks WHERE asks.id = events.ask_id) = 'open'
            AND NOT EXISTS (SELECT 1 FROM ask_voters WHERE ask_voters.ask_id = events.ask_id)
+           AND NOT EXISTS (SELECT 1 FROM chat_messages
+                           WHERE chat_messages.ask_id = events.ask_id AND channel_id = channels.id)
            AND (people.admin = 1
                 OR people.id = (SELECT owner_id FROM agents WHERE agents.id = events.agent_id)
                 OR EXISTS (SELECT 1 FROM approvers

@@ -42,17 +42,6 @@ impl Db {
             "SELECT id FROM asks WHERE agent_id = $1 AND due_at IS NOT NULL AND answered_with = $2";
         self.all(sql, args![agent, ask], Row::take).await
     }
-
-    /// How many of those there are whose answers have been picked up.
-    pub(crate) async fn picked_up_with(&self, agent: AgentId, ask: AskId) -> Result<u32> {
-        let sql = "SELECT COUNT(*) FROM asks WHERE agent_id = $1 AND settled_id IS NOT NULL AND settled_id > $2
-            AND settled_id < (SELECT settled_id FROM asks WHERE id = $2) AND answered_with = $2 AND state = 'picked_up'";
-        Ok(self
-            .all(sql, args![agent, ask], Row::take)
-            .await?
-            .pop()
-            .unwrap_or(0))
-    }
 }
 
 impl Tx {
@@ -88,6 +77,21 @@ impl Tx {
     pub(crate) async fn set_answered_with(&self, ask: AskId, card: AskId) -> Result<()> {
         let sql = "UPDATE asks SET answered_with = $2 WHERE id = $1";
         self.execute(sql, args![ask, card]).await.map(drop)
+    }
+
+    /// Counts the asks that were answered on the card of `ask` and have been picked up. Each is counted once.
+    pub(crate) async fn take_picked_up_with(&self, agent: AgentId, ask: AskId) -> Result<u64> {
+        let sql = "UPDATE asks SET answered_with = NULL WHERE agent_id = $1 AND settled_id IS NOT NULL AND settled_id > $2
+            AND settled_id < (SELECT settled_id FROM asks WHERE id = $2) AND answered_with = $2 AND state = 'picked_up'";
+        self.execute(sql, args![agent, ask]).await
+    }
+
+    /// Notes that `ask` is open again because its answer was undone, and drops what was kept of that answer.
+    pub(crate) async fn mark_reopened(&self, ask: AskId, now: Timestamp) -> Result<()> {
+        let sql =
+            "UPDATE asks SET undone = 1, objection_at = $2, switched = NULL, answered_with = NULL
+            WHERE id = $1";
+        self.execute(sql, args![ask, now]).await.map(drop)
     }
 
     /// Keeps the switches that the answer to `ask` moved, as they were before.

@@ -15,6 +15,7 @@ use crate::web::base::extract::{GuestPosted, Query};
 use crate::web::base::fields::ticked;
 use crate::web::base::reply::SignedIn;
 use crate::web::base::request_context::RequestContext;
+use crate::web::base::words::count;
 use crate::web::base::{FormState, Message, PageContext, PageError, Reply, render};
 use crate::wire::AgentView;
 
@@ -146,6 +147,7 @@ async fn redeem(
         email: &form.email,
         password: &form.password,
         agent: &form.agent,
+        revoke: form.revoke_tokens,
     };
     let purpose = service.pass(&form.token).await.map_err(spent)?.purpose;
     let admitted = match service.redeem(&form.token, given).await {
@@ -155,7 +157,15 @@ async fn redeem(
             return page(&service, &request_context.context, &form.token, &form_state).await;
         }
     };
-    let tokens = settle_tokens(&service, &admitted.person, form.revoke_tokens).await?;
+    let mut tokens = settle_tokens(&service, &admitted.person, false).await?;
+    for (number, verb, noun) in [
+        (admitted.revoked_tokens, "revoked", "personal token"),
+        (admitted.unlinked_chats, "unlinked", "chat account"),
+    ] {
+        if number > 0 {
+            tokens.push_str(&format!(" You {verb} {}.", count(number, noun)));
+        }
+    }
     request_context.sign_in(&service, admitted.person, admitted.session.clone());
     let context = &request_context.context;
     let response = match &admitted.agent {

@@ -10,7 +10,7 @@ use super::settings::HOME;
 use crate::domain::accounts::person::Person;
 use crate::domain::policy::rules::Effect;
 use crate::service::access::may_act;
-use crate::service::{Belongings, Service};
+use crate::service::{Belongings, LeftBehind, Service};
 use crate::web::base::fields::{filled, ticked};
 use crate::web::base::text::{Marked, Text};
 use crate::web::base::words::count;
@@ -31,8 +31,7 @@ struct RemovalPage<'a> {
     person: Person,
     theirs: Belongings,
     heirs: Vec<Person>,
-    /// Their domain needs no invitation.
-    could_return: bool,
+    left: LeftBehind,
 }
 
 impl RemovalPage<'_> {
@@ -45,16 +44,67 @@ impl RemovalPage<'_> {
         self.form_state.text(FORM, "heir", &self.context.email) == heir.email
     }
 
-    /// What goes with them, a sentence each.
-    fn losses(&self) -> Vec<String> {
-        [
-            (self.theirs.tokens, "personal token"),
-            (self.theirs.channels, "channel"),
-        ]
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(number, noun)| format!("Their {} will be deleted.", count(number, noun)))
-        .collect()
+    /// What happens whatever the admin chooses: a heading for each list that is not empty.
+    fn losses(&self) -> Vec<(&'static str, &[String])> {
+        let left = &self.left;
+        let mut lists: Vec<(_, &[String])> = vec![
+            (
+                "These groups will have nobody who can vote",
+                &left.groups_with_no_voter,
+            ),
+            (
+                "These rules will have too few voters, so their calls cannot be approved",
+                &left.rules_with_too_few_voters,
+            ),
+            (
+                "Their votes and edits on these asks go for good",
+                &left.votes,
+            ),
+            ("The invitations that they sent end", &left.invitations),
+            ("Their personal tokens are deleted", &left.tokens),
+            ("Their channels are deleted", &left.channels),
+            ("Their chat accounts are unlinked", &left.chat_accounts),
+            (
+                "Their tools that have no connection are deleted",
+                &left.tools_with_no_connection,
+            ),
+        ];
+        lists.retain(|it| !it.1.is_empty());
+        lists
+    }
+
+    /// What is lost with one heir or another, a sentence each.
+    fn clashes(&self) -> Vec<String> {
+        let may_inherit = |email: &String| self.heirs.iter().any(|it| it.email == *email);
+        let mut sentences = Vec::new();
+        for it in &self.left.connections {
+            let tools = match it.tools.len() {
+                0 => String::new(),
+                number => format!(
+                    ", with its {}: {}",
+                    count(number, "tool"),
+                    it.tools.join(", ")
+                ),
+            };
+            for heir in it.clashes_with.iter().filter(|it| may_inherit(it)) {
+                sentences.push(format!(
+                    "{heir} already has a connection of the same short name as {0}. If they take over, {0} is deleted{tools}.",
+                    it.name
+                ));
+            }
+            for (heir, tool) in it.replaces.iter().filter(|it| may_inherit(&it.0)) {
+                sentences.push(format!(
+                    "If {heir} takes over, their own tool {tool} is replaced."
+                ));
+            }
+        }
+        sentences
+    }
+
+    /// The tools that go if the connections are deleted.
+    fn tools(&self) -> String {
+        let tools = self.left.connections.iter().flat_map(|it| &it.tools);
+        Vec::from_iter(tools.map(String::as_str)).join(", ")
     }
 }
 
@@ -67,6 +117,8 @@ struct RemovalForm {
     delete_connections: bool,
     #[serde(deserialize_with = "ticked")]
     withdraw_yeses: bool,
+    #[serde(deserialize_with = "ticked")]
+    keep_keys: bool,
 }
 
 async fn page(
@@ -81,11 +133,7 @@ async fn page(
     form_state.render(&RemovalPage {
         context,
         form_state,
-        could_return: service
-            .config
-            .oidc
-            .as_ref()
-            .is_some_and(|it| it.allows_address(&person.email)),
+        left: service.left_behind(by, &person).await?,
         theirs: service.belongings(by, &person).await?,
         person,
         heirs,
@@ -116,7 +164,7 @@ async fn remove(
         fields,
     } = posted;
     let person = service.people.find(&by, &id).await?;
-    let notice = match &form.heir {
+    let mut notice = match &form.heir {
         Some(heir) => {
             format!("The person is removed, with their sign-ins and tokens. {heir} has taken over.")
         }
@@ -126,9 +174,18 @@ async fn remove(
         heir: form.heir,
         delete_connections: form.delete_connections,
         withdraw_yeses: form.withdraw_yeses,
+        keep_keys: form.keep_keys,
     };
     match service.remove_person(&by, person.id, removal).await {
-        Ok(()) => Ok(context.redirect_saying(HOME, notice)),
+        Ok(left) => {
+            for (number, noun) in [(left.keys.len(), "key"), (left.callbacks.len(), "callback")] {
+                if number > 0 {
+                    let verb = if form.keep_keys { "kept" } else { "ended" };
+                    notice.push_str(&format!(" You {verb} {}.", count(number, noun)));
+                }
+            }
+            Ok(context.redirect_saying(HOME, notice))
+        }
         Err(error) => {
             let form_state = FormState::refused(FORM, fields, error)?;
             page(&service, &by, &context, person, &form_state).await

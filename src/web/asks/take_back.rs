@@ -3,13 +3,17 @@
 use axum::Router;
 use axum::extract::State;
 use axum::routing::post;
+use serde::Deserialize;
 
 use super::link::{find, refuse};
-use crate::domain::asks::ask::Ask;
+use crate::domain::asks::ask::{Ask, AskState};
 use crate::service::{Service, Undone};
+use crate::web::base::fields::ticked;
 use crate::web::base::words::count;
 use crate::web::base::{Path, Posted, Reply};
 use crate::web::policy::approvals::withdraw_and_tell;
+
+const VOTE_TAKEN_BACK: &str = "Your vote is taken back.";
 
 pub fn routes() -> Router<Service> {
     Router::new()
@@ -17,25 +21,43 @@ pub fn routes() -> Router<Service> {
         .route("/pending/{id}/withdraw", post(withdraw))
 }
 
-async fn undo(State(service): State<Service>, Path(id): Path<String>, posted: Posted) -> Reply {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct UndoForm {
+    /// The button said Take my vote back, so it does no more, however old its page is.
+    #[serde(deserialize_with = "ticked")]
+    only_vote: bool,
+}
+
+async fn undo(
+    State(service): State<Service>,
+    Path(id): Path<String>,
+    posted: Posted<UndoForm>,
+) -> Reply {
     let (person, context) = (&posted.person, &posted.context);
     let id = find(&service, person, &id).await?.ask.id;
-    match service.undo(person, id).await {
-        Ok((details, undone)) => {
-            let said = what_was_undone(&details.ask, &undone);
-            Ok(context.redirect_saying(&format!("/pending/{id}"), said))
-        }
+    let said = match posted.form.only_vote {
+        true => (service.take_back_vote(person, id).await).map(|_| VOTE_TAKEN_BACK.to_owned()),
+        false => (service.undo(person, id).await)
+            .map(|(details, undone)| what_was_undone(&details.ask, &undone)),
+    };
+    match said {
+        Ok(said) => Ok(context.redirect_saying(&format!("/pending/{id}"), said)),
         Err(error) => refuse(&service, person, context, posted.fields, id, error).await,
     }
 }
 
 /// What happens to the call next is on the card, which asks the gate.
 fn what_was_undone(ask: &Ask, undone: &Undone) -> String {
-    let mut said = vec![match ask.state.answer() {
-        _ if undone.only_vote => "Your vote is taken back.".to_owned(),
-        Some(_) => "The answer is taken back.".to_owned(),
-        None => "The ask is closed without an answer.".to_owned(),
-    }];
+    let what = match ask.state {
+        _ if undone.only_vote => VOTE_TAKEN_BACK,
+        _ if undone.found_nothing => "The ask is open, and has no answer to take back.",
+        AskState::Open => "Your answer is taken back, and the ask is open again.",
+        AskState::Answered(_) => "Your answer is taken back, but another no now covers this call.",
+        _ if ask.state.answer().is_none() => "The ask had already closed without an answer.",
+        _ => "The answer is taken back, and the ask is closed.",
+    };
+    let mut said = vec![what.to_owned()];
     let counted = [
         (undone.removed.len(), "Removed", "standing answer", ""),
         (

@@ -111,13 +111,21 @@ impl Actor {
             let ask = self.rng.choice(&*self.world.board.lock().unwrap()).cloned();
             match (self.rng.u8(..100), ask) {
                 (_, None) => tokio::time::sleep(PAUSE).await,
-                (..80, Some(ask)) => self.answer(ask).await,
-                (80..86, Some(ask)) => {
-                    let route = format!("DELETE /v1/asks/{ask}");
-                    self.change(&route, "", Action::Undo { ask }).await;
-                }
+                (..86, Some(ask)) => self.answer(ask).await,
                 (86..96, _) => self.withdraw().await,
                 (96.., _) => self.revoke().await,
+            }
+        }
+    }
+
+    /// Someone who never answers, so that each Undo is of another's answer and closes its ask.
+    pub async fn be_undoer(mut self) {
+        while !self.world.over.load(SeqCst) {
+            tokio::time::sleep(PAUSE * 2).await;
+            let ask = self.rng.choice(&*self.world.board.lock().unwrap()).cloned();
+            if let Some(ask) = ask {
+                let route = format!("DELETE /v1/asks/{ask}");
+                self.change(&route, "", Action::Undo { ask }).await;
             }
         }
     }

@@ -50,6 +50,7 @@ impl Trial {
     /// Starts the servers, which share a database, and sets the actors going.
     pub fn start(servers: &mut [Server]) -> Self {
         let token = servers[0].add_admin(OWNER);
+        let undoer = servers[0].add_admin("undoer@example.org");
         for server in &mut *servers {
             // Asks whose reply was lost are never answered, and pile up over a long trial.
             server.prelude = Some(format!(
@@ -79,6 +80,7 @@ impl Trial {
             actors.extend((0..CALLERS).map(|_| runtime.spawn(actor(key).be_agent(agent))));
         }
         actors.extend((0..PEOPLE).map(|_| runtime.spawn(actor(&token).be_person())));
+        actors.push(runtime.spawn(actor(&undoer).be_undoer()));
         let (election, voters) =
             votes::Election::start(&servers[0], &token, &world, &runtime, &mut rng);
         actors.extend(voters);

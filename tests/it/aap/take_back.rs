@@ -70,7 +70,7 @@ async fn removing_the_allow_rule_stops_consuming() {
 }
 
 #[tokio::test]
-async fn undo_shows_as_cancelled_unless_the_yes_was_seen() {
+async fn undo_leaves_a_request_pending_unless_the_yes_was_seen() {
     let app = TestApp::start().await;
     let agent = app.agent("bot").await;
     let (unseen, first) = Request::pending(&app, &agent).await;
@@ -79,18 +79,21 @@ async fn undo_shows_as_cancelled_unless_the_yes_was_seen() {
     app.owner.approves_once(&second).await;
     assert_conflict(&seen.cancel().await, "already_terminal");
 
-    for ask in [first, second] {
-        app.owner
-            .delete(&format!("/v1/asks/{ask}"))
-            .await
-            .expect(200);
+    for (ask, state) in [(&first, "open"), (&second, "closed")] {
+        let undone = app.owner.delete(&format!("/v1/asks/{ask}")).await;
+        assert_eq!(undone.expect(200)["state"], state);
     }
 
+    unseen.read().await.is("pending");
+    let other = app.admin("kim@example.org").await;
+    other.approves_once(&first).await;
+    app.owner
+        .delete(&format!("/v1/asks/{first}"))
+        .await
+        .expect(200);
+    let cancelled = unseen.read().await.is("cancelled");
     assert!(
-        unseen
-            .read()
-            .await
-            .is("cancelled")
+        cancelled
             .string("/decision/note")
             .contains("took the answer back")
     );

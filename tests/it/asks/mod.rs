@@ -15,6 +15,7 @@ mod listing;
 mod once;
 mod properties;
 mod releases;
+mod reopening;
 mod same_call;
 mod standing;
 mod taking_back;

@@ -87,13 +87,9 @@ async fn undo_takes_back_the_answer_and_what_it_made_stand_until_the_pickup() {
             .delete(&format!("/v1/asks/{ask}"))
             .await
             .expect(200)["state"],
-        "closed"
+        "open"
     );
     assert!(app.owner.approvals_of(&agent).await.is_empty());
-    app.owner
-        .answers(&ask, json!({ "decision": "approve" }))
-        .await
-        .expect(410);
 
     let second = agent.asks(&call(1)).await;
     app.owner.approves(&second).await;

@@ -39,6 +39,9 @@ async fn an_undone_call_asks_for_a_day_whatever_else_would_let_it_go() {
         .patch(&agent.path(""), json!({ "mode": "bypass" }))
         .await
         .expect(200);
+    // Cancelling the ask that is open again does not shed what Undo began.
+    assert_eq!(agent.asks(&refund(1)).await, first);
+    agent.delete(&format!("/v1/asks/{first}")).await.expect(200);
     let again = agent
         .calls_with(&refund(1), json!({ "ttl": 60 }))
         .await
@@ -59,7 +62,7 @@ async fn a_new_yes_ends_what_undo_began() {
         .await;
     agent.calls(&refund(1)).await.by("person");
 
-    undo(&app, &ask).await.expect(200);
+    undo(&app, &ask).await.expect(409);
 
     agent.calls(&refund(1)).await.is("approved").by("standing");
 }
@@ -135,12 +138,12 @@ async fn asks_that_a_standing_no_declined_unread_are_open_again_unless_the_agent
 
     undo(&app, &asks[0]).await.expect(200);
 
-    assert_eq!(app.owner.open_asks().await.len(), 10);
-    assert_eq!(app.owner.get(&agent.path("")).await["open_asks"], 10);
+    assert_eq!(app.owner.open_asks().await.len(), 11);
+    assert_eq!(app.owner.get(&agent.path("")).await["open_asks"], 11);
     assert_eq!(agent.asks(&refund(2)).await, asks[2]);
     app.owner.approves_once(&asks[2]).await;
     agent.calls(&refund(2)).await.is("approved");
-    assert_eq!(app.decisions("").await.len(), 3);
+    assert_eq!(app.decisions("").await.len(), 2);
 }
 
 #[tokio::test]

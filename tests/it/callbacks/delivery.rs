@@ -58,8 +58,8 @@ async fn every_ending_is_told_and_a_pickup_is_not() {
     let picked_up = it.answered(1).await;
     it.agent.calls(&refund(1)).await.is("approved");
     let undone = it.answered(2).await;
-    it.app
-        .owner
+    let colleague = it.app.admin("kim@example.org").await;
+    colleague
         .delete(&format!("/v1/asks/{undone}"))
         .await
         .expect(200);
@@ -276,4 +276,23 @@ async fn a_deleted_agent_is_told_that_its_asks_closed() {
     it.app.service.tidy().await.unwrap();
 
     assert_eq!(it.receiver.message(1).await.json["type"], "ask.closed");
+}
+
+#[tokio::test]
+async fn word_of_an_undone_answer_is_dropped_and_the_next_answer_is_told() {
+    let it = Scene::start().await;
+    it.receiver.replies(500);
+    let ask = it.answered(1).await;
+    it.after_attempts(1).await;
+
+    it.app
+        .owner
+        .delete(&format!("/v1/asks/{ask}"))
+        .await
+        .expect(200);
+    assert!(it.deliveries().await.is_empty());
+
+    it.receiver.replies(200);
+    it.app.owner.approves_once(&ask).await;
+    assert_eq!(it.after_attempts(1).await["status"], "delivered");
 }

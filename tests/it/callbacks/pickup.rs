@@ -85,7 +85,8 @@ async fn it_can_be_held_and_gives_every_other_ending() {
     assert_eq!(held.await.unwrap().is("answered")["answer"], "North");
 
     let (undone, expired) = (agent.asks(&refund(1)).await, agent.asks(&refund(2)).await);
-    app.owner.approves_once(&undone).await;
+    let colleague = app.admin("kim@example.org").await;
+    colleague.approves_once(&undone).await;
     app.owner
         .delete(&format!("/v1/asks/{undone}"))
         .await

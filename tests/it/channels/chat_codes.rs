@@ -1,4 +1,4 @@
-//! The time limit on linking a chat account. The rest of chat is tested in `tests/outside`.
+//! When a link to a chat account lapses or ends. The rest of chat is tested in `tests/outside`.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -93,4 +93,36 @@ async fn a_code_must_be_sent_and_confirmed_within_ten_minutes() {
         app.owner.get("/v1/chat-accounts").await["chat_accounts"],
         json!([])
     );
+}
+
+#[tokio::test]
+async fn a_password_reset_unlinks_the_chat_account_unless_that_is_unticked() {
+    let mut bot = Bot::start().await;
+    let config = TelegramConfig::new(&bot.url, "1:token").unwrap();
+    let app = TestApp::start_with(|it| it.telegram = Some(config)).await;
+    let kim = app.member("kim@example.org").await;
+    let (admins, kims) = (app.browser(&app.owner).await, app.browser(&kim).await);
+    bot.is_sent_code(&get_code(&kims).await).await;
+    kims.open(PAGE).await.press("Yes, link it").await;
+    let reset_form = async || {
+        let settings = admins.open("/settings").await;
+        let link = settings
+            .press("Make a reset link")
+            .await
+            .texts(".fresh pre")
+            .remove(0);
+        kims.open(&link).await.fill("password", "a new password")
+    };
+
+    let form = reset_form().await.untick("revoke_tokens");
+    form.press("Set password").await;
+    assert!(kim.get("/v1/chat-accounts").await.text.contains("Olive"));
+
+    let done = reset_form().await.press("Set password").await;
+    done.assert_shows("You revoked 1 personal token. You unlinked 1 chat account.");
+    kim.get("/v1/me").await.expect(401);
+    kims.open(PAGE)
+        .await
+        .assert_shows("Link Telegram")
+        .assert_lacks("Olive");
 }

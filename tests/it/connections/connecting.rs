@@ -330,10 +330,13 @@ async fn undoing_a_yes_to_connect_removes_the_connection() {
     assert_eq!(scene.connections().await.len(), 1);
 
     assert_eq!(
-        owner.delete(&format!("/v1/asks/{ask}")).await.expect(200)["closed_because"],
-        "undone"
+        owner.delete(&format!("/v1/asks/{ask}")).await.expect(200)["state"],
+        "open"
     );
     assert!(scene.connections().await.is_empty());
+
+    owner.answers(&ask, yes_with(KEY)).await.expect(200);
+    assert_eq!(scene.connections().await.len(), 1);
 }
 
 #[tokio::test]

@@ -77,9 +77,12 @@ async fn undo_on_either_card_takes_the_connection_back_from_both() {
             .await
             .expect(200);
         assert!(scene.connections().await.is_empty());
-        for ask in asks {
-            assert_eq!(owner.state_of(&ask).await, "closed");
-        }
+        assert_eq!(owner.state_of(&asks[undone]).await, "open");
+        assert_eq!(owner.state_of(&asks[1 - undone]).await, "closed");
+        [one, other][undone]
+            .delete(&format!("/v1/asks/{}", asks[undone]))
+            .await
+            .expect(200);
     }
 }
 

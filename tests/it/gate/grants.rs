@@ -159,6 +159,7 @@ async fn undo_takes_back_every_entry_of_a_grant() {
     agent
         .gets(ASKS, ["cargo fmt --check", "cargo test -q"].map(in_project))
         .await;
+    agent.delete(&format!("/v1/asks/{ask}")).await.expect(200);
     let again = agent.opens(&in_project("cargo fmt && cargo test")).await;
     assert!(again["why"].as_str().unwrap().contains("took back"));
 }

@@ -30,7 +30,7 @@ async fn the_first_tap_changes_nothing_and_says_what_the_second_will_end() {
         (
             &settings,
             "Remove for good",
-            "Their 1 personal token will be deleted",
+            "Their personal tokens are deleted",
         ),
         (&settings, "Revoke", "Revoke the token tests?"),
         (&channels, "Remove", "It is your only channel"),
@@ -88,10 +88,14 @@ async fn a_new_password_says_that_tokens_go_on_working_and_offers_to_revoke_them
             .await;
         form.fill("password", "a new password")
     };
-    let kept = reset_form().await.press("Set password").await;
+    let kept = reset_form()
+        .await
+        .untick("revoke_tokens")
+        .press("Set password")
+        .await;
     kept.assert_shows("Your 1 personal token will go on working");
     member.get("/v1/agents").await.expect(200);
-    let ticked = reset_form().await.fill("revoke_tokens", "on");
+    let ticked = reset_form().await;
     ticked
         .press("Set password")
         .await

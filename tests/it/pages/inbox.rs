@@ -168,7 +168,7 @@ async fn only_calls_that_were_shown_whole_are_approved_together_and_undo_spares_
     undone.assert_shows("Took back 1 answer. Too late for 1 answer");
     for (ask, state) in asks
         .iter()
-        .zip(["picked_up", "closed", "open", "open", "answered"])
+        .zip(["picked_up", "open", "open", "open", "answered"])
     {
         assert_eq!(app.owner.state_of(ask).await, state);
     }

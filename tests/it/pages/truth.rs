@@ -136,7 +136,7 @@ async fn a_standing_no_says_how_many_it_declined_and_undo_reopens_them() {
     card.press("Undo")
         .await
         .assert_shows("Reopened 11 other asks.");
-    assert_eq!(scene.app.owner.open_asks().await.len(), 11);
+    assert_eq!(scene.app.owner.open_asks().await.len(), 12);
 }
 
 #[tokio::test]
@@ -211,8 +211,10 @@ async fn what_a_card_says_happens_and_undo_leaves_the_policy_as_it_was() {
             let mut card = scene.card_of(&ask).await;
             match random.u8(..4) {
                 0 => {
-                    card = card.press("Undo").await;
+                    card.press("Undo").await;
                     assert_eq!(scene.policy().await, before, "seed {seed}, step {step}");
+                    assert_eq!(agent.asks(&call).await, ask, "seed {seed}, step {step}");
+                    continue;
                 }
                 1 => {
                     let side = ["allow", "deny", "escalate"][random.usize(..3)];

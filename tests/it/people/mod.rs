@@ -4,6 +4,7 @@ mod auditors;
 mod bypass;
 mod invitations;
 pub mod issuer;
+mod leaving;
 mod oidc;
 mod removal;
 mod routes;

@@ -490,3 +490,94 @@ async fn a_vote_by_token_counts_only_while_the_providers_group_lasts() {
     assert!(matches!(vote(&late).await.code, 403 | 404));
     assert_eq!(app.owner.approves_once(&early).await["state"], "open");
 }
+
+#[tokio::test]
+async fn someone_who_was_removed_stays_out_under_any_address_until_they_are_invited() {
+    let (app, issuer) = start().await;
+    let kim = json!({ "sub": "kim", "email": KIM });
+    arrive(&app, &issuer, kim.clone()).await.assert_status(200);
+    for _ in 0..2 {
+        app.owner
+            .delete(&format!("/v1/people/{KIM}"))
+            .await
+            .expect(204);
+        for claims in [
+            kim.clone(),
+            json!({ "sub": "kim", "email": "kim.renamed@example.org" }),
+            json!({ "sub": "another", "email": "Kim@Example.org" }),
+        ] {
+            let refused = arrive(&app, &issuer, claims).await;
+            refused
+                .assert_status(403)
+                .assert_shows("Ask an admin for an invitation");
+        }
+        app.owner
+            .post("/v1/people", json!({ "email": KIM }))
+            .await
+            .expect(201);
+        arrive(&app, &issuer, kim.clone()).await.assert_status(200);
+    }
+}
+
+#[tokio::test]
+async fn no_change_takes_away_the_last_way_in_that_the_admins_have() {
+    let (mut app, issuer) = start().await;
+    let browser = app.browser(&app.owner).await;
+    link(&browser, &issuer, json!({ "email": app.owner.email })).await;
+    // She is an admin too, but has only a password.
+    let kim = app.admin(KIM).await;
+    app.restart_with(|config| config.oidc.as_mut().unwrap().passwords = false)
+        .await;
+    let (owner, browser) = (&app.owner, Browser::new(&app.url));
+    issuer
+        .sign_in(&browser, json!({ "email": owner.email }))
+        .await;
+
+    let page = browser.open(&page_of(&app, owner).await).await;
+    page.press("Unlink")
+        .await
+        .assert_status(409)
+        .assert_shows("no admin who can sign in");
+    for changes in [
+        json!({ "oidc": "unlink" }),
+        json!({ "role": "member" }),
+        json!({ "suspended": true }),
+    ] {
+        change(&app, owner, changes).await.expect(409);
+    }
+    owner
+        .delete(&format!("/v1/people/{}", owner.email))
+        .await
+        .expect(409);
+    assert_eq!(who_is_in(&browser).await.as_ref(), Some(&owner.email));
+
+    change(&app, &kim, json!({ "oidc": "allow_link" }))
+        .await
+        .expect(200);
+    arrive(&app, &issuer, json!({ "email": KIM }))
+        .await
+        .assert_status(200);
+    change(&app, owner, json!({ "oidc": "unlink" }))
+        .await
+        .expect(200);
+}
+
+#[tokio::test]
+async fn the_only_admin_cannot_unlink_an_account_that_never_had_a_password() {
+    let (app, issuer) = start().await;
+    let invitation = json!({ "email": KIM, "role": "admin" });
+    app.owner.post("/v1/people", invitation).await.expect(201);
+    let browser = Browser::new(&app.url);
+    issuer.sign_in(&browser, json!({ "email": KIM })).await;
+    let id = app
+        .owner
+        .get(&format!("/v1/people/{KIM}"))
+        .await
+        .string("/id");
+    change(&app, &app.owner, json!({ "role": "member" }))
+        .await
+        .expect(200);
+
+    let page = browser.open(&format!("/settings/people/{id}")).await;
+    page.press("Unlink").await.assert_status(409);
+}

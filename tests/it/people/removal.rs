@@ -1,6 +1,6 @@
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{activity, auditor, page_of, path_of, refund};
+use super::{activity, auditor, page_of, path_of, refund, two_votes_from};
 use crate::connections::scene::{KEY, Scene};
 use crate::support::{TestApp, TestPerson, tool};
 
@@ -30,6 +30,7 @@ async fn one_screen_hands_on_agents_and_connections_whose_credentials_still_work
     assert_eq!(page.value("heir"), kim.email);
 
     page.fill("heir", &heir.email)
+        .fill("keep_keys", "on")
         .press("Yes, remove")
         .await
         .assert_shows("heir@example.org has taken over");
@@ -57,9 +58,13 @@ async fn an_heirs_own_connection_is_not_reached_by_the_yeses_for_the_leavers() {
     connect_own(&scene, &kim).await;
     let waiting = scene.add("a note").await.is("awaiting_approval").ask_id();
 
-    kim.delete(&format!("{}?heir={}", path_of(&scene.app.owner), kim.email))
-        .await
-        .expect(204);
+    kim.delete(&format!(
+        "{}?heir={}&keep_keys=true",
+        path_of(&scene.app.owner),
+        kim.email
+    ))
+    .await
+    .expect(204);
 
     assert_eq!(kim.state_of(&waiting).await, "closed");
     scene.dry_run("GET", "/notes/1").await.expect(403);
@@ -83,7 +88,7 @@ async fn connections_can_be_deleted_and_standing_yeses_withdrawn_while_noes_stay
         .await
         .expect(200);
 
-    let choices = "heir=kim@example.org&delete_connections=true&withdraw_yeses=true";
+    let choices = "heir=kim@example.org&delete_connections=true&withdraw_yeses=true&keep_keys=true";
     kim.delete(&format!("{}?{choices}", path_of(leaver)))
         .await
         .expect(204);
@@ -143,4 +148,55 @@ async fn only_an_admin_changes_an_owner_and_the_agent_leaves_its_connections_beh
         .refuses("owner");
     app.owner.patch(&agent.path(""), back).await.expect(200);
     member.get(&agent.path("")).await.expect(404);
+}
+
+#[tokio::test]
+async fn the_screen_says_first_what_is_lost_and_the_record_has_it() {
+    let scene = Scene::ready().await;
+    let (app, leaver, agent) = (&scene.app, &scene.app.owner, &scene.agent);
+    let kim = app.admin("kim@example.org").await;
+    connect_own(&scene, &kim).await;
+    let group = json!({ "name": "security", "members": [leaver.email] });
+    leaver.post("/v1/groups", group).await.expect(201);
+    leaver
+        .sets_rules(agent, two_votes_from(&["security", "kim@example.org"]))
+        .await;
+    leaver.approves_once(&agent.asks(&refund(1)).await).await;
+    leaver
+        .post("/v1/people", json!({ "email": "new@example.org" }))
+        .await
+        .expect(201);
+    let callback = json!({ "url": format!("{}/hook", scene.vendor.url) });
+    leaver
+        .put(&agent.path("/callback"), callback)
+        .await
+        .expect(200);
+    let tool = leaver.get("/v1/tools").await.string("/tools/0/name");
+
+    let address = format!("{}/remove", page_of(app, leaver).await);
+    let page = app.browser(&kim).await.open(&address).await;
+    for words in [
+        "Their keys and callbacks end",
+        "nobody who can vote security",
+        "cannot be approved notes-bot: refund",
+        "go for good notes-bot: run refund",
+        "they sent end new@example.org",
+        "If they take over, Acme Notes is deleted",
+        &tool,
+    ] {
+        page.assert_shows(words);
+    }
+    page.press("Yes, remove")
+        .await
+        .assert_shows("You ended 1 key. You ended 1 callback.");
+
+    agent.calls(&refund(2)).await.expect(401);
+    let log = activity(&kim).await;
+    let line = log.lines().find(|it| it.contains("left behind")).unwrap();
+    let event: Value = serde_json::from_str(line).unwrap();
+    assert_eq!(event["before"]["invitations"], json!(["new@example.org"]));
+    assert_eq!(event["before"]["connections"], json!(["Acme Notes"]));
+    assert!(event["before"]["tools"].to_string().contains(&tool));
+    assert_eq!(event["before"]["keys"].as_array().unwrap().len(), 1);
+    assert_eq!(event["after"]["groups_with_no_voter"], json!(["security"]));
 }

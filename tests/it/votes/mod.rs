@@ -1,9 +1,11 @@
 //! Groups, and asks that take votes.
 
+mod accounts;
 mod groups;
 mod notices;
 mod pages;
 mod quorum;
+mod several_rules;
 
 use serde_json::{Value, json};
 

@@ -58,6 +58,12 @@ impl Approval {
         usual.into_iter().chain(named.map(String::as_str))
     }
 
+    /// Whether one person's yes may count for both, which takes a name that both have in `by`.
+    pub(crate) fn shares_a_name_with(&self, other: &Self) -> bool {
+        (self.by.is_empty() && other.by.is_empty())
+            || self.by.iter().any(|it| other.by.contains(it))
+    }
+
     /// Each group that it names, with the field that does.
     pub(crate) fn groups(&self) -> impl Iterator<Item = (&'static str, &str)> {
         let added = self.after.iter().flat_map(|it| &it.add);

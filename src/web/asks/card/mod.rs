@@ -23,6 +23,7 @@ use crate::domain::asks::ballot::Edit;
 use crate::domain::asks::cause::Cause;
 use crate::domain::asks::retry::Retry;
 use crate::domain::asks::tally::Tally;
+use crate::domain::asks::undo::UndoEffect;
 use crate::domain::base::hosts::NamedHosts;
 use crate::domain::call::{Action, Badge, Call, Kind};
 use crate::domain::connections::connection::Auth;
@@ -51,6 +52,8 @@ pub struct Card<'a> {
     place: Place,
     related: Option<Related>,
     aftermath: Aftermath,
+    /// What the reader's Undo would do.
+    undo: UndoEffect,
     retry: Option<Retry>,
     /// Who must enter the credential, if the reader may not.
     key_holder: Option<String>,
@@ -92,6 +95,7 @@ impl<'a> Card<'a> {
                 Cow::Owned(masked) => Cow::Owned(masked.ask.proposed_call().into_owned()),
             },
             aftermath: Aftermath::of(service, person, ask).await?,
+            undo: service.undo_effect(person, &details).await?,
             retry: service.retry_of(ask).await?,
             key_holder: service.who_must_enter(person, ask).await?,
             form_limit: service.config.limits.body_bytes,
@@ -173,11 +177,10 @@ impl Card<'_> {
     fn way_back(&self) -> Option<(&'static str, &'static str, &'static str)> {
         let stands = !self.aftermath.standing.is_empty();
         let (ballot, me) = (self.ask().ballot(), &self.context.email);
-        let is_voter = ballot.is_some_and(|it| it.took_part.contains(me))
-            && self.ask().waiting_yes().is_some();
         let has_vote = ballot.is_some_and(|it| it.votes.iter().any(|it| it.person == *me));
         match self.ask().state {
-            _ if is_voter => has_vote.then_some((
+            _ if self.undo == UndoEffect::Refused => None,
+            _ if self.undo == UndoEffect::Vote => has_vote.then_some((
                 "undo",
                 "Take my vote back",
                 "Until the agent picks the answer up, you can take your vote back.",
@@ -185,7 +188,14 @@ impl Card<'_> {
             _ if can_be_undone(self.ask()) => Some((
                 "undo",
                 "Undo",
-                "Until the agent picks the answer up, you can take it back.",
+                match self.undo {
+                    UndoEffect::Reopen => {
+                        "Until the agent picks the answer up, you can take it back and answer again."
+                    }
+                    _ => {
+                        "Until the agent picks the answer up, you can take it back, which closes the ask."
+                    }
+                },
             )),
             AskState::Closed { .. } if stands => Some((
                 "undo",

@@ -63,6 +63,6 @@ pub fn still_may(term: &Count, reader: &str) -> String {
 /// A mark for each yes that the term needs: whether it has come.
 pub fn marks(term: &Count) -> Vec<bool> {
     (0..term.term.approval.needed())
-        .map(|at| at < term.voted.len())
+        .map(|at| at < term.counted)
         .collect()
 }
