@@ -388,3 +388,22 @@ async fn in_plan_mode_only_a_person_answers_a_prompt() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_pause_blocks_all_but_local_reads_and_closes_a_prompt_that_was_showing() {
+    let desk = Desk::new().await;
+    let call = Relayed::command(&desk, ClaudeCode, "npm publish");
+    let (hook, _) = call.until_asked().await;
+    let pause = json!({ "paused": true });
+    desk.app.owner.patch("/v1/settings", pause).await.expect(200);
+
+    assert_eq!(call.decision(hook).await["behavior"], "deny");
+    call.before().await.blocks_for("paused");
+    for &harness in Harness::ALL {
+        let event = bytes(&desk.shell(harness, "touch x"));
+        let hook = desk.start_hook(harness, &["--wait", "28800"], &event).await;
+        Said::by(harness, hook).await.blocks_for("paused");
+    }
+    let read = desk.read(ClaudeCode, "README.md");
+    desk.hook(ClaudeCode, &read).await.abstains();
+}
