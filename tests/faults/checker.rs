@@ -1,5 +1,6 @@
 //! The checker, on histories that are made by hand.
 
+use crate::trial::access::{Ban, Went, went_while_banned};
 use crate::trial::budget;
 use crate::trial::check::{Fault, check};
 use crate::trial::history::{Action, Call, History, Operation, Outcome, Record, StoredAsk, Tool};
@@ -12,6 +13,8 @@ const TOOL: Tool = Tool {
 const CALL: Call = Call {
     tool: TOOL,
     order: 1,
+    user: Some(1),
+    session: Some(1),
 };
 const ASK: &str = "ask";
 const DECISION: &str = "decision";
@@ -121,6 +124,7 @@ fn answer(yes: bool, stands: bool) -> Action {
 fn withdrawal(approval: &str) -> Action {
     Action::Withdraw {
         tool: TOOL,
+        user: CALL.user,
         approval: approval.into(),
         yes: true,
     }
@@ -329,4 +333,68 @@ fn a_budget_is_overspent_by_one_call_too_many_but_not_by_a_replay() {
         budget::overspent(&full().then(passes(budget::MOST)).0).len(),
         1
     );
+}
+
+#[test]
+fn a_call_may_race_the_end_of_its_key_or_a_pause_but_not_go_within_either() {
+    let ban = |key: Option<&str>, from, until| Ban {
+        key: key.map(str::to_owned),
+        from,
+        until,
+    };
+    let bans = [ban(Some("ended"), 10, u64::MAX), ban(None, 20, 30)];
+    for (key, from, until, is_fault) in [
+        ("ended", 9, 12, false),
+        ("ended", 11, 12, true),
+        ("other", 11, 12, false),
+        ("other", 19, 25, false),
+        ("other", 21, 29, true),
+        ("other", 21, 31, false),
+    ] {
+        let key = Some(key.to_owned());
+        let went = [Went { key, from, until }];
+        assert_eq!(
+            went_while_banned(&went, &bans).len(),
+            usize::from(is_fault),
+            "{went:?}"
+        );
+    }
+}
+
+#[test]
+fn a_yes_explains_no_call_of_another_user_and_a_once_only_yes_none_of_another_session() {
+    let went = |user, session, outcome| Action::Call {
+        call: Call {
+            user,
+            session,
+            ..CALL
+        },
+        key: None,
+        outcome: Some(outcome),
+        decision: None,
+    };
+    let picked_up = || Outcome::PickedUpYes {
+        ask: ASK.into(),
+        replayed: false,
+    };
+    let standing = || {
+        Story::of_an_ask_that_ends("answered")
+            .then(answer(true, true))
+            .but(|it| it.approvals.extend([APPROVAL.to_owned()]))
+    };
+    let unwarranted = [Fault::WentWithoutAYes];
+    for user in [Some(2), None] {
+        approved_once()
+            .then(went(user, CALL.session, picked_up()))
+            .shows(&unwarranted);
+        standing()
+            .then(went(user, CALL.session, Outcome::Passed))
+            .shows(&unwarranted);
+    }
+    approved_once()
+        .then(went(CALL.user, Some(2), picked_up()))
+        .shows(&unwarranted);
+    standing()
+        .then(went(CALL.user, Some(2), Outcome::Passed))
+        .shows(&[]);
 }

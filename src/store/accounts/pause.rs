@@ -13,10 +13,10 @@ impl Db {
 
 impl Tx {
     /// Takes the lock that making an agent does, and then every agent's. So each call is decided
-    /// wholly before the change or wholly after it.
+    /// wholly before the change or wholly after it. It keeps the agents that it has while it waits for
+    /// the next: they are to be stopped anyway, and busy agents must not keep a pause from happening.
     pub(crate) async fn set_pause(&self, pause: Option<&Pause>) -> Result<()> {
         self.lock_rules_for_all().await?;
-        self.lock_agents_of(None).await?;
         let sql = "DELETE FROM meta WHERE name IN ('paused', 'paused by a restore')";
         self.execute(sql, args![]).await?;
         if let Some(pause) = pause {

@@ -33,6 +33,8 @@ pub struct World {
 pub struct Actor {
     pub world: Arc<World>,
     pub rng: Rng,
+    /// If so, a 401 is no fault.
+    pub key_may_end: bool,
     /// One for each server.
     clients: Vec<Client>,
 }
@@ -72,6 +74,7 @@ impl Actor {
                 .map(|it| Client::new(it, key))
                 .collect(),
             world: world.clone(),
+            key_may_end: false,
             rng,
         }
     }
@@ -87,9 +90,20 @@ impl Actor {
                 self.call(call, key).await;
             }
             let number = self.world.tick() / TICKS_PER_TOOL + self.rng.u64(..TOOLS_IN_USE);
-            let call = Call {
-                tool: Tool { agent, number },
-                order: self.rng.u64(..ORDERS),
+            let tool = Tool { agent, number };
+            let call = match tool.has_users() {
+                true => Call {
+                    tool,
+                    order: 1,
+                    user: [None, Some(1), Some(2)][self.rng.usize(..3)],
+                    session: Some(self.rng.u8(..2)),
+                },
+                false => Call {
+                    tool,
+                    order: self.rng.u64(..ORDERS),
+                    user: None,
+                    session: None,
+                },
             };
             let key = self.rng.bool().then(|| self.world.tick());
             for _ in 0..self.rng.u8(1..6) {
@@ -137,6 +151,11 @@ impl Actor {
             "args": { "order": call.order },
             "wait": if self.rng.bool() { 0.0 } else { 0.05 },
         });
+        for (field, number) in [("user", call.user), ("session", call.session)] {
+            if let Some(number) = number {
+                body[field] = number.to_string().into();
+            }
+        }
         if call.tool.uses_connection() {
             body["connection"] = "shop".into();
         }
@@ -198,6 +217,7 @@ impl Actor {
             "",
             Action::Withdraw {
                 tool,
+                user: number_in(&it["user"]),
                 approval,
                 yes,
             },
@@ -229,7 +249,8 @@ impl Actor {
         }
     }
 
-    /// Gives when it was sent, and its reply unless that tells nothing; `None` if it was not sent.
+    /// Gives when it was sent, and its reply unless that tells nothing; `None` if it was not sent,
+    /// or was refused for a pause or an ended key.
     pub async fn send(
         &mut self,
         route: &str,
@@ -244,10 +265,19 @@ impl Actor {
         }
         let sent = self.world.tick();
         let reply = client.send(route, headers, body).await.ok();
+        let is_stopped = |it: &Reply| {
+            it.body.contains(r#""code":"paused""#) || (it.code == 401 && self.key_may_end)
+        };
+        if reply.as_ref().is_some_and(is_stopped) {
+            tokio::time::sleep(PAUSE).await;
+            return None;
+        }
         let reply = reply.filter(|it| it.code != 503);
         match &reply {
             Some(it) => assert!(
-                matches!(it.code, ..300 | 404 | 409 | 410) || it.body.contains("who must approve"),
+                matches!(it.code, ..300 | 404 | 409 | 410) || it.body.contains("who must approve")
+ // An ask about a spent budget takes no standing answer.
+ || it.body.contains("this ask offers once"),
                 "{route}: {it:?}"
             ),
             None => tokio::time::sleep(PAUSE).await,
@@ -294,4 +324,9 @@ fn outcome_of(reply: &Value, args: &Value) -> Outcome {
 #[track_caller]
 pub fn text(value: &Value) -> String {
     value.as_str().expect("text").to_owned()
+}
+
+/// A user or a session, which the trial names by numbers.
+pub fn number_in(value: &Value) -> Option<u8> {
+    value.as_str().map(|it| it.parse().unwrap())
 }

@@ -184,7 +184,7 @@ impl<'a> Checker<'a> {
         let explains = |answer: &&Answer| {
             let covers = match picked_up {
                 Some(ask) => answer.ask == ask && answer.stored.call == call,
-                None => answer.stands,
+                None => answer.stands && answer.stored.call.user == call.user,
             };
             answer.yes && covers && !it.ended_before(answer.given.sent)
         };
@@ -228,11 +228,14 @@ fn ends(take_back: &Operation, yes: &Answer) -> bool {
         Action::Undo { ask } => ask == yes.ask,
         Action::Withdraw {
             approval,
+            user,
             yes: of_a_yes,
             ..
         } => {
             yes.stored.approval.as_ref() == Some(approval)
-                || (*of_a_yes && yes.given.ended_before(take_back.sent))
+                || (*of_a_yes
+                    && *user == yes.stored.call.user
+                    && yes.given.ended_before(take_back.sent))
         }
         // It closes open asks too, so it does not matter when the answer came.
         Action::Revoke => yes.asked < take_back.sent,

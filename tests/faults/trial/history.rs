@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 /// A reading of one counter that every client shares. It orders events, whatever the clocks say.
 pub type Tick = u64;
 
-/// What a standing answer covers: one tool of one agent.
+/// What a standing answer covers, for the user that it was given for: one tool of one agent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Tool {
     pub agent: usize,
@@ -17,12 +17,19 @@ impl Tool {
     pub fn uses_connection(self) -> bool {
         self.number.is_multiple_of(2)
     }
+
+    /// The calls of every third tool differ only in their user and session.
+    pub fn has_users(self) -> bool {
+        self.number.is_multiple_of(3)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Call {
     pub tool: Tool,
     pub order: u64,
+    pub user: Option<u8>,
+    pub session: Option<u8>,
 }
 
 /// One request. Those that were refused changed nothing, and are left out.
@@ -56,6 +63,7 @@ pub enum Action {
     },
     Withdraw {
         tool: Tool,
+        user: Option<u8>,
         approval: String,
         yes: bool,
     },

@@ -1,5 +1,6 @@
 //! Runs random agents and people against real servers while faults are made, then checks the history.
 
+pub mod access;
 mod actors;
 pub mod budget;
 mod callbacks;
@@ -18,7 +19,7 @@ use serde_json::Value;
 use tokio::runtime::Runtime;
 use tokio::task::JoinHandle;
 
-use self::actors::{Actor, World, text};
+use self::actors::{Actor, World, number_in, text};
 use self::history::{Call, History, Record, StoredAsk, Tool};
 use crate::rig::{Client, OWNER, Receiver, Server};
 
@@ -39,6 +40,7 @@ pub struct Trial {
     seed: u64,
     world: Arc<World>,
     election: Arc<votes::Election>,
+    access: Arc<access::Access>,
     owner: Client,
     receiver: Receiver,
     actors: Vec<JoinHandle<()>>,
@@ -74,17 +76,19 @@ impl Trial {
 
         let seed = setting("ASKFIRST_FAULT_SEED", 1);
         let mut rng = Rng::with_seed(seed);
+        // These make agents of their own, which is quickest before the others are busy.
+        let (election, mut actors) =
+            votes::Election::start(&servers[0], &token, &world, &runtime, &mut rng);
+        let (access, keyed) = access::Access::start(&mut owner, &token, &world, &runtime, &mut rng);
+        actors.extend(keyed);
         let mut actor = |key| Actor::new(&world, key, rng.fork());
-        let mut actors = Vec::new();
         for (agent, key) in keys.iter().enumerate() {
             actors.extend((0..CALLERS).map(|_| runtime.spawn(actor(key).be_agent(agent))));
         }
         actors.extend((0..PEOPLE).map(|_| runtime.spawn(actor(&token).be_person())));
         actors.push(runtime.spawn(actor(&undoer).be_undoer()));
-        let (election, voters) =
-            votes::Election::start(&servers[0], &token, &world, &runtime, &mut rng);
-        actors.extend(voters);
         Self {
+            access,
             election,
             kills: setting("ASKFIRST_FAULT_KILLS", 20),
             reader: runtime.block_on(stream::Reader::start(&world.servers, &token)),
@@ -154,6 +158,22 @@ impl Trial {
         let lost = callbacks::lost(&history, &mut self.receiver, PATIENCE);
         let lost = self.runtime.block_on(lost);
         assert!(lost.is_empty(), "callbacks never came: {lost:?}");
+        let (went, bans) = (self.access.went(&history), self.access.bans.lock().unwrap());
+        let banned = access::went_while_banned(&went, &bans);
+        assert!(
+            banned.is_empty(),
+            "these went with an ended key or in a pause: {banned:?}"
+        );
+        let pauses = bans.iter().filter(|it| it.key.is_none()).count();
+        let (ended, keyed) = (
+            bans.len() - pauses,
+            went.iter().filter(|it| it.key.is_some()).count(),
+        );
+        println!("{pauses} pauses, {ended} keys ended, {keyed} calls went with such keys");
+        assert!(
+            pauses.min(ended).min(keyed) >= ENOUGH,
+            "too little happened"
+        );
         let steps = self.election.steps();
         let went = steps
             .iter()
@@ -180,7 +200,7 @@ async fn read_history(world: &World, owner: &mut Client) -> History {
         operations: std::mem::take(&mut world.operations.lock().unwrap()),
         ..History::default()
     };
-    // The voters' agent has a check of its own.
+    // The voters' agent and the one whose keys end have checks of their own.
     let is_ours = |it: &Value| world.agent_ids.iter().any(|id| it["agent_id"] == **id);
     for it in every(owner, "asks").await.into_iter().filter(is_ours) {
         history.asks.insert(text(&it["id"]), stored_ask(world, &it));
@@ -227,6 +247,8 @@ fn call_in(world: &World, record: &Value) -> Call {
             number: text(&record["tool"]).parse().unwrap(),
         },
         order: record["args"]["order"].as_u64().unwrap(),
+        user: number_in(&record["user"]),
+        session: number_in(&record["session"]),
     }
 }
 

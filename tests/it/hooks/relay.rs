@@ -395,7 +395,11 @@ async fn a_pause_blocks_all_but_local_reads_and_closes_a_prompt_that_was_showing
     let call = Relayed::command(&desk, ClaudeCode, "npm publish");
     let (hook, _) = call.until_asked().await;
     let pause = json!({ "paused": true });
-    desk.app.owner.patch("/v1/settings", pause).await.expect(200);
+    desk.app
+        .owner
+        .patch("/v1/settings", pause)
+        .await
+        .expect(200);
 
     assert_eq!(call.decision(hook).await["behavior"], "deny");
     call.before().await.blocks_for("paused");

@@ -237,7 +237,11 @@ async fn a_pause_ends_the_wait_at_once_and_nothing_runs() {
     let desk = Desk::new().await;
     let mut run = Waiting::for_a_tap(&desk, &["touch", "made"]).await;
     let pause = json!({ "paused": true });
-    desk.app.owner.patch("/v1/settings", pause).await.expect(200);
+    desk.app
+        .owner
+        .patch("/v1/settings", pause)
+        .await
+        .expect(200);
     run.says("paused").await;
     assert!(!run.ends().await.status.success());
     assert!(!std::path::Path::new(&desk.path("made")).exists());
