@@ -9,6 +9,7 @@ mod requests;
 use axum::extract::FromRequestParts;
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use axum::middleware::from_fn;
 use axum::routing::any;
 use axum::{Json, Router};
 use utoipa::openapi::OpenApi;
@@ -16,6 +17,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::domain::base::input;
+use crate::http::body_budget::limit_reply;
 use crate::http::extract::IdempotencyKey;
 use crate::http::problem;
 use crate::service::{Error, Idempotent, Result, Service};
@@ -42,7 +44,9 @@ pub(crate) fn document() -> OpenApi {
 pub fn router() -> Router<Service> {
     let routes = Router::from(routes())
         .route("/aap/{*rest}", any(problem::no_such_route))
-        .method_not_allowed_fallback(problem::no_such_method);
+        .method_not_allowed_fallback(problem::no_such_method)
+        // Inside the envelope, so that its refusal has the protocol's shape.
+        .layer(from_fn(limit_reply));
     envelope::around(routes)
 }
 

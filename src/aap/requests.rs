@@ -1,6 +1,6 @@
 //! The routes that an instance calls.
 
-use axum::Json;
+use axum::{Extension, Json};
 use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
@@ -9,6 +9,7 @@ use super::{RequiredKey, created};
 use crate::domain::aap::{self, Submitted};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::RequestId;
+use crate::http::body_budget::Ticket;
 use crate::http::extract::{Body, Path, Query};
 use crate::service::{Result, Service};
 use crate::wire::aap::{ErrorReply, NewReport, RequestView};
@@ -45,8 +46,12 @@ pub async fn watch(
     agent: Agent,
     Path(id): Path<RequestId>,
     Query(Watch { wait }): Query<Watch>,
+    ticket: Option<Extension<Ticket>>,
 ) -> Result<Json<RequestView>> {
     let wait = wait.map(|it| aap::duration("wait", &it)).transpose()?;
+    if let Some(ticket) = ticket.filter(|_| wait.is_some()) {
+        ticket.end_turn();
+    }
     let request = service
         .watch_request(&agent, id, wait.unwrap_or_default())
         .await?;

@@ -1,7 +1,7 @@
 //! Asking, watching, answering and cancelling.
 
-use axum::Json;
 use axum::extract::State;
+use axum::{Extension, Json};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
@@ -14,6 +14,7 @@ use crate::domain::base::dates::Span;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::input::optional_name;
 use crate::domain::call::Kind;
+use crate::http::body_budget::Ticket;
 use crate::http::decisions::{page_size, search_text};
 use crate::http::extract::{Bearer, Body, IdempotencyKey, Path, Query};
 use crate::service::{AskFilter, Listing, Reader, Result, Service};
@@ -129,8 +130,12 @@ async fn watch_ask(
     bearer: Bearer,
     Path(id): Path<AskId>,
     Query(params): Query<WatchParams>,
+    ticket: Option<Extension<Ticket>>,
 ) -> Result<Json<AskRecord>> {
     let wait = wire::wait(params.wait.unwrap_or(0.0))?;
+    if let Some(ticket) = ticket.filter(|_| !wait.is_zero()) {
+        ticket.end_turn();
+    }
     Ok(Json(
         service
             .watch(&bearer.0, id, wait)

@@ -133,6 +133,30 @@ impl DataArgs {
     }
 }
 
+/// Keeps a second server off a SQLite database, until what it gives is dropped or the process ends.
+pub fn lock_for_serving(location: &Location) -> anyhow::Result<Option<fs::File>> {
+    let Location::Sqlite(database) = location else {
+        return Ok(None);
+    };
+    // A link to the database must lead to the same lock.
+    let mut path = fs::canonicalize(database)?.into_os_string();
+    path.push(".lock");
+    let path = PathBuf::from(path);
+    let cannot = || format!("cannot lock {}", path.display());
+    create_private(&path, "").with_context(cannot)?;
+    let file = fs::File::options().write(true).open(&path);
+    let file = file.with_context(cannot)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(fs::TryLockError::WouldBlock) => bail!(
+            "another askfirst server is already using the SQLite database {}. Stop it, or give this \
+             one its own --data-dir. Only PostgreSQL can be shared by several servers",
+            database.display()
+        ),
+        Err(fs::TryLockError::Error(error)) => Err(error).with_context(cannot),
+    }
+}
+
 /// Makes a file that only its owner can read, whole or not at all, unless it exists.
 fn create_private(path: &Path, contents: &str) -> std::io::Result<()> {
     if path.exists() {

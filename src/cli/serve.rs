@@ -8,7 +8,7 @@ use anyhow::Context;
 use tokio::net::TcpListener;
 use url::Url;
 
-use super::data::DataArgs;
+use super::data::{DataArgs, lock_for_serving};
 use super::logging::LogArgs;
 use super::messaging::MessagingArgs;
 use super::oidc_args::OidcArgs;
@@ -115,11 +115,11 @@ struct LimitArgs {
     /// The most failed sign-ins in a minute
     #[arg(long, env = "ASKFIRST_MAX_SIGN_IN_ATTEMPTS", default_value_t = Limits::DEFAULT.sign_in_attempts, value_name = "N")]
     max_sign_in_attempts: u32,
-    /// The most bytes of large request bodies that are in hand at once; more wait their turn
+    /// The most bytes of large request bodies that are in hand at once, and of unread replies; more wait their turn
     #[arg(long, env = "ASKFIRST_MAX_BUFFERED_BYTES", default_value_t = Limits::DEFAULT.buffered_bytes, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_buffered_bytes: usize,
-    /// How many of those bytes may be one agent's
+    /// How many of those bytes may be one agent's or one person's
     #[arg(long, env = "ASKFIRST_MAX_AGENT_BUFFERED_BYTES", default_value_t = Limits::DEFAULT.agent_buffered_bytes, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_agent_buffered_bytes: usize,
@@ -263,6 +263,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
     // A mistake in the settings must not leave an empty database beside a new secret.
     let config = args.config(public_url, args.data.keys()?)?;
     let location = args.data.location()?;
+    let _lock = lock_for_serving(&location)?;
     let service = Service::open(&location, config, Clock::System).await?;
 
     let public_url = &service.config.public_url;

@@ -1,25 +1,49 @@
-//! Reads request bodies, within limits on their size, their time and their memory together.
+//! Limits the memory that large request bodies and replies take together, and each client's share of it.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
-use axum::body::Bytes;
+use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
-use axum::http::header::CONTENT_LENGTH;
+use axum::http::Method;
+use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
 use tokio::time::{Instant, timeout, timeout_at};
+use tokio_util::task::AbortOnDropHandle;
 
-use crate::domain::base::id::AgentId;
+use crate::domain::base::id::{AgentId, PersonId};
 use crate::service::{Claim, Error, Holder, Result, Room, SMALL};
 use crate::wire::Limits;
 
-/// How long a body waits for its own agent's earlier ones.
+/// How long a request waits for its own client's earlier ones.
 const PATIENCE: Duration = Duration::from_secs(2);
+/// The room for the large bodies of all who are not signed in, in KiB. It is no part of the others'.
+const STRANGERS_ROOM: usize = 4 << 10;
+/// How many replies to one client's reads are made at once. A reply's size is known only once it is made.
+const READS_AT_ONCE: usize = 6;
+/// What an export counts as, in bytes. It holds one page at a time.
+const EXPORT_BYTES: usize = 2 << 20;
 
-/// The room that one server has for large bodies, in KiB.
+/// Who sent a request.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Client {
+    Agent(AgentId),
+    Person(PersonId),
+}
+
+/// The room that one server has for large bodies and replies, in KiB.
 #[derive(Clone)]
-pub struct BodyBudget {
-    room: Arc<Room>,
+pub struct BodyBudget(Arc<Rooms>);
+
+struct Rooms {
+    /// Here and in the next, `None` is whoever is not signed in.
+    bodies: Room<Option<Client>>,
+    strangers_bodies: Room<Option<Client>>,
+    /// A client has one share for its reads (`true`) and one for its writes, so unread pages stop no answer.
+    replies: Room<(Client, bool)>,
+    reads: Room<Client>,
     limits: Limits,
 }
 
@@ -29,67 +53,199 @@ pub struct BodyBudget {
 pub struct Ticket(Arc<Held>);
 
 struct Held {
-    budget: BodyBudget,
-    agent: OnceLock<AgentId>,
-    claim: OnceLock<Claim>,
+    rooms: Arc<Rooms>,
+    client: OnceLock<Client>,
+    body: OnceLock<Claim>,
+    /// A read's turn, and until when its reply may wait for the client's share.
+    turn: Mutex<Option<(Claim, Instant)>>,
+}
+
+/// A reply's bytes, which keep their claim until the last of them is written to the socket.
+struct Unsent<C> {
+    bytes: Bytes,
+    _claim: C,
+}
+
+/// Marks a reply that has been counted, since a door may do that before the server does.
+#[derive(Clone)]
+struct Counted;
+
+impl<C> AsRef<[u8]> for Unsent<C> {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
 }
 
 impl BodyBudget {
     pub fn new(limits: Limits) -> Self {
         let [size, share] = [limits.buffered_bytes, limits.agent_buffered_bytes].map(kibibytes);
-        Self {
-            room: Room::new(size, share).into(),
+        Self(Arc::new(Rooms {
+            bodies: Room::new(size, share),
+            strangers_bodies: Room::new(STRANGERS_ROOM, STRANGERS_ROOM),
+            replies: Room::new(size, share),
+            reads: Room::new(Room::LARGEST, READS_AT_ONCE),
             limits,
-        }
+        }))
     }
 
     pub fn ticket(&self) -> Ticket {
         Ticket(Arc::new(Held {
-            budget: self.clone(),
-            agent: OnceLock::new(),
-            claim: OnceLock::new(),
+            rooms: self.0.clone(),
+            client: OnceLock::new(),
+            body: OnceLock::new(),
+            turn: Mutex::default(),
         }))
     }
 }
 
+impl Rooms {
+    fn patience(&self) -> Duration {
+        PATIENCE.min(self.limits.client_timeout)
+    }
+
+    /// Waits until `deadline` for the holder's share, and then for as long as a client may stall.
+    async fn claim<K: std::hash::Hash + Eq>(
+        &self,
+        room: &Room<K>,
+        holder: K,
+        bytes: usize,
+        deadline: Instant,
+    ) -> Result<Claim> {
+        let amount = kibibytes(bytes);
+        let share = timeout_at(deadline, room.claim_share(holder, amount)).await;
+        let entering = room.enter(share.map_err(|_| self.share_is_spent())?, amount);
+        let entered = timeout(self.limits.client_timeout, entering).await;
+        entered.map_err(|_| self.room_is_full())
+    }
+
+    fn room_is_full(&self) -> Error {
+        too_much("", self.limits.buffered_bytes, "--max-buffered-bytes")
+    }
+
+    fn share_is_spent(&self) -> Error {
+        let limit = self.limits.agent_buffered_bytes;
+        match limit < self.limits.buffered_bytes {
+            true => too_much("this caller's ", limit, "--max-agent-buffered-bytes"),
+            false => self.room_is_full(),
+        }
+    }
+}
+
+fn too_much(whose: &str, limit: usize, setting: &str) -> Error {
+    Error::TooMany {
+        message: format!(
+            "The server is already holding up to {limit} bytes of {whose}large requests or unread \
+             replies (the limit is {setting}). Try again shortly."
+        ),
+        retry_after: Duration::from_secs(5),
+    }
+}
+
 impl Ticket {
-    /// From here on the request uses this agent's share, and not the people's.
-    pub(crate) fn is_of(&self, agent: AgentId) {
-        self.0.agent.get_or_init(|| agent);
+    /// From here on the request uses this client's shares. A read waits for its turn, and a write
+    /// until the client has read the replies to its earlier ones.
+    pub(crate) async fn admit(&self, client: Client, method: &Method) -> Result<()> {
+        if self.0.client.set(client).is_err() {
+            return Ok(());
+        }
+        let (rooms, writes) = (&self.0.rooms, (client, false));
+        if method.is_safe() {
+            let deadline = Instant::now() + rooms.patience();
+            let turn = Box::pin(rooms.reads.claim_share(client, 1)).await;
+            *self.0.turn.lock().unwrap_or_else(PoisonError::into_inner) = Some((turn, deadline));
+        } else if rooms.replies.is_share_spent(&writes) {
+            let freed = timeout(rooms.patience(), rooms.replies.claim_share(writes, 1));
+            Box::pin(freed).await.map_err(|_| rooms.share_is_spent())?;
+        }
+        Ok(())
+    }
+
+    /// A read that is going to be held must call this, or it would keep others waiting.
+    pub(crate) fn end_turn(&self) {
+        self.take_turn();
+    }
+
+    fn take_turn(&self) -> Option<(Claim, Instant)> {
+        let mut turn = self.0.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        turn.take()
     }
 
     pub(crate) fn holder(&self) -> Holder {
-        self.0.agent.get().copied()
+        match self.0.client.get() {
+            Some(Client::Agent(agent)) => Some(*agent),
+            Some(Client::Person(_)) | None => None,
+        }
     }
 
     /// Waits its turn for room. Meanwhile nothing is read, so the body stays with the client.
     async fn claim(&self, bytes: usize) -> Result<()> {
-        let BodyBudget { room, limits } = &self.0.budget;
-        let refuse = |whose: &str, limit: usize, setting: &str| Error::TooMany {
-            message: format!(
-                "The server is already holding up to {limit} bytes of {whose}large requests (the limit \
-                 is {setting}). Try again shortly."
-            ),
-            retry_after: Duration::from_secs(5),
+        let (rooms, client) = (&self.0.rooms, self.0.client.get().copied());
+        let room = match client {
+            Some(_) => &rooms.bodies,
+            None => &rooms.strangers_bodies,
         };
-        let of_all = || refuse("", limits.buffered_bytes, "--max-buffered-bytes");
-        let of_share = || match limits.agent_buffered_bytes < limits.buffered_bytes {
-            true => refuse(
-                "this caller's ",
-                limits.agent_buffered_bytes,
-                "--max-agent-buffered-bytes",
-            ),
-            false => of_all(),
-        };
-        let (amount, patience) = (kibibytes(bytes), PATIENCE.min(limits.client_timeout));
-        let share = timeout(patience, room.claim_share(self.holder(), amount)).await;
-        let entering = room.enter(share.map_err(|_| of_share())?, amount);
-        let claim = timeout(limits.client_timeout, entering)
-            .await
-            .map_err(|_| of_all())?;
-        self.0.claim.get_or_init(|| claim);
+        let deadline = Instant::now() + rooms.patience();
+        let claim = rooms.claim(room, client, bytes, deadline).await?;
+        self.0.body.get_or_init(|| claim);
         Ok(())
     }
+
+    async fn count_reply(&self, is_read: bool, mut response: Response) -> Result<Response> {
+        let (rooms, turn) = (self.0.rooms.clone(), self.take_turn());
+        let is_export = response.headers().contains_key(CONTENT_DISPOSITION);
+        let size = match response.body().size_hint().exact() {
+            None if is_export => EXPORT_BYTES,
+            exact => exact.unwrap_or(0) as usize,
+        };
+        // The large replies that a stranger can get are all made once, and shared.
+        let Some(&client) = self.0.client.get().filter(|_| size > SMALL) else {
+            return Ok(response);
+        };
+        if response.extensions_mut().insert(Counted).is_some() {
+            return Ok(response);
+        }
+        if !is_read {
+            // It may hold the only yes, so it is never refused. The client's next write waits instead.
+            let claiming =
+                async move { rooms.replies.claim((client, false), kibibytes(size)).await };
+            return keep_until_sent(response, AbortOnDropHandle::new(tokio::spawn(claiming))).await;
+        }
+        // Only a reply that has a turn may wait, so that few of them do.
+        let deadline = turn.as_ref().map_or_else(Instant::now, |it| it.1);
+        let claim = rooms.claim(&rooms.replies, (client, true), size, deadline);
+        keep_until_sent(response, claim.await?).await
+    }
+}
+
+/// The layer that counts a large reply against its client's share, until the client has read it.
+pub(crate) async fn limit_reply(request: Request, next: Next) -> Response {
+    let ticket = request.extensions().get::<Ticket>().cloned();
+    let is_read = request.method().is_safe();
+    let response = next.run(request).await;
+    match ticket {
+        Some(ticket) => Box::pin(ticket.count_reply(is_read, response))
+            .await
+            .into_response(),
+        None => response,
+    }
+}
+
+async fn keep_until_sent(response: Response, claim: impl Send + 'static) -> Result<Response> {
+    let (head, body) = response.into_parts();
+    let body = match body.size_hint().exact() {
+        Some(_) => {
+            let bytes = to_bytes(body, usize::MAX).await;
+            Body::from(Bytes::from_owner(Unsent {
+                bytes: bytes.map_err(|error| Error::Internal(error.into()))?,
+                _claim: claim,
+            }))
+        }
+        None => Body::from_stream(body.into_data_stream().map(move |chunk| {
+            let _kept = &claim;
+            chunk
+        })),
+    };
+    Ok(Response::from_parts(head, body))
 }
 
 fn kibibytes(bytes: usize) -> usize {
@@ -109,7 +265,7 @@ pub async fn read_body(request: Request, limit: usize) -> Result<Bytes> {
     let mut ticket = request.extensions().get::<Ticket>().cloned();
     let limits = ticket
         .as_ref()
-        .map_or(Limits::DEFAULT, |it| it.0.budget.limits);
+        .map_or(Limits::DEFAULT, |it| it.0.rooms.limits);
     let mut deadline = Instant::now() + limits.client_timeout * 2;
     let mut chunks = request.into_body().into_data_stream();
     let (mut body, mut size) = (Ok(Vec::new()), 0_usize);

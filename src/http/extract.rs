@@ -6,7 +6,7 @@ use axum::http::request::Parts;
 use axum::http::{Extensions, HeaderMap, Method};
 use serde::de::DeserializeOwned;
 
-use super::body_budget::Ticket;
+use super::body_budget::{Client, Ticket};
 pub use super::body_budget::read_body;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, PersonalToken, TokenScope};
@@ -66,9 +66,13 @@ impl FromRequestParts<Service> for Bearer {
             let route = parts.extensions.get().map_or("", MatchedPath::as_str);
             let prefix = service.config.public_url.prefix();
             access::check_agent_route(agent, parts.method.as_str(), route, prefix)?;
-            if let Some(ticket) = parts.extensions.get::<Ticket>() {
-                ticket.is_of(agent.id);
-            }
+        }
+        if let Some(ticket) = parts.extensions.get::<Ticket>() {
+            let client = match &caller {
+                Caller::Agent(agent) => Client::Agent(agent.id),
+                Caller::Person(person) => Client::Person(person.id),
+            };
+            ticket.admit(client, &parts.method).await?;
         }
         Ok(Self(caller, token))
     }

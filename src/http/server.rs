@@ -20,7 +20,7 @@ use tower_http::trace::TraceLayer;
 use tracing::Span;
 use uuid::Uuid;
 
-use crate::http::body_budget::BodyBudget;
+use crate::http::body_budget::{BodyBudget, limit_reply};
 use crate::http::connection;
 use crate::service::{Error, Service};
 use crate::{aap, api, mcp, web};
@@ -39,6 +39,7 @@ pub fn router(service: &Service) -> Router {
         .merge(aap::router())
         .merge(mcp::http::router(api.with_state(service.clone())))
         .merge(web::router(service))
+        .layer(from_fn(limit_reply))
         .layer(CatchPanicLayer::custom(|_| {
             Error::Internal(anyhow::anyhow!("a handler panicked")).into_response()
         }))

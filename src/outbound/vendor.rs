@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use encoding_rs::{Encoding, UTF_8};
 use reqwest::Request;
 use reqwest::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, HeaderName, HeaderValue};
 
 use super::egress::{Bounds, EgressClient, Received, SendError};
-use crate::domain::connections::connection::{Auth, Credential};
+use crate::domain::connections::connection::{Auth, Blanker, Credential};
 use crate::domain::connections::toolbox::VendorRequest;
 
 /// How long a vendor has to reply, and how much of the reply is read, unless settings say otherwise.
@@ -23,26 +24,8 @@ pub enum VendorError {
     Send(#[from] SendError),
 }
 
-pub async fn send(
-    guard: &EgressClient,
-    request: &VendorRequest,
-    auth: &Auth,
-    credential: &Credential,
-    bounds: Bounds,
-) -> Result<Received, VendorError> {
-    send_sparingly(
-        guard,
-        request,
-        auth,
-        credential,
-        bounds,
-        (usize::MAX, async { true }),
-    )
-    .await
-}
-
-/// The same, and reads a long reply only once there is `room`, as [`EgressClient::send_sparingly`] does.
-pub(crate) async fn send_sparingly(
+/// Reads a long reply only once there is `room`, as [`EgressClient::send_within_memory`] does.
+pub(crate) async fn send(
     guard: &EgressClient,
     request: &VendorRequest,
     auth: &Auth,
@@ -51,7 +34,24 @@ pub(crate) async fn send_sparingly(
     room: (usize, impl Future<Output = bool>),
 ) -> Result<Received, VendorError> {
     let request = signed(request, auth, credential).ok_or(VendorError::UnfitCredential)?;
-    Ok(guard.send_sparingly(request, bounds, room).await?)
+    Ok(guard.send_within_memory(request, bounds, room).await?)
+}
+
+/// The reply's body as text, by the charset that it declares, and without the secrets.
+pub(crate) fn text_of(reply: &Received, blanker: &Blanker) -> String {
+    let body = blanker.blank_bytes(&reply.body, reply.truncated);
+    match declared_charset(reply).filter(|it| *it != UTF_8) {
+        // The charset may be untrue, so secrets are looked for both before and after decoding.
+        Some(charset) => blanker.blank(charset.decode(&body).0.as_bytes(), reply.truncated),
+        None => String::from_utf8_lossy(&body).into_owned(),
+    }
+}
+
+fn declared_charset(reply: &Received) -> Option<&'static Encoding> {
+    let media_type = reply.headers.get(CONTENT_TYPE)?.to_str().ok()?;
+    let mut parameters = media_type.split(';').filter_map(|it| it.split_once('='));
+    let (_, label) = parameters.find(|(name, _)| name.trim().eq_ignore_ascii_case("charset"))?;
+    Encoding::for_label_no_replacement(label.trim().trim_matches('"').as_bytes())
 }
 
 fn signed(shown: &VendorRequest, auth: &Auth, credential: &Credential) -> Option<Request> {

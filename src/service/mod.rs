@@ -25,6 +25,7 @@ use tokio_util::task::TaskTracker;
 
 pub use self::aap::Idempotent;
 pub use self::accounts::account_links::{Admitted, Enrolment};
+pub use self::accounts::attempts::Source;
 pub(crate) use self::accounts::groups::GroupChange;
 use self::accounts::key_uses::KeyUses;
 pub(crate) use self::accounts::left_behind::LeftBehind;

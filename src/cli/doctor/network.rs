@@ -93,7 +93,7 @@ pub fn links(url: &PublicUrl) -> Option<Finding> {
 pub fn proxy_headers(url: &PublicUrl, reply: &Received) -> Option<Finding> {
     let is_proxied = url.is_https() || reply.headers.contains_key(SERVER);
     let told = reply.headers.get(FORWARDING_HEADER);
-    let harm = "so one client's failed sign-ins lock everyone out";
+    let harm = "so one client's failed sign-ins lock out every new browser";
     Some(match told.and_then(|it| it.to_str().ok()?.parse().ok()) {
         Some(Forwarding::Used) => Finding::fine("The proxy gives each client's address."),
         Some(Forwarding::Ignored) => Finding::fault(

@@ -114,12 +114,12 @@ impl EgressClient {
 
     /// Sends `request` once.
     pub async fn send(&self, request: Request, bounds: Bounds) -> Result<Received, SendError> {
-        self.send_sparingly(request, bounds, (usize::MAX, async { true }))
+        self.send_within_memory(request, bounds, (usize::MAX, async { true }))
             .await
     }
 
-    /// The same, but once the reply is longer than `small` it reads on only if `room` says that it may.
-    pub(crate) async fn send_sparingly(
+    /// Sends `request` once. When the reply is longer than `small` it reads on only if `room` says that it may.
+    pub(crate) async fn send_within_memory(
         &self,
         mut request: Request,
         bounds: Bounds,

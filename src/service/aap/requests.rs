@@ -15,6 +15,7 @@ use crate::domain::base::id::DecisionId;
 use crate::domain::base::id::{AskId, RequestId};
 use crate::domain::base::input;
 use crate::domain::base::keys::digest;
+use crate::domain::call::Action;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::call::decide::{Progress, Step, Submission};
 use crate::service::call::wait::Tried;
@@ -36,11 +37,11 @@ impl Service {
         let timeout = aap::duration("timeout", &submitted.timeout)?;
         let ttl = timeout.min(Duration::from_secs(MAX_TTL));
         let key_hash = digest(key);
+        self.check_limits(&submitted)?;
         let submission = Arc::new(
             self.receive_request(agent, &submitted, &key_hash, ttl)
                 .await?,
         );
-        self.check_limits(&submitted, &submission)?;
         let attempt = |progress| {
             let (shared, submitted, key_hash) =
                 (submission.clone(), submitted.clone(), key_hash.clone());
@@ -66,6 +67,7 @@ impl Service {
         wait: Duration,
     ) -> Result<Request> {
         let read = || async {
+            let _turn = self.shares.turn_to_load(Some(agent.id)).await;
             self.current(agent, self.stored_request(agent, id).await?)
                 .await
         };
@@ -216,15 +218,16 @@ impl Service {
             .await
     }
 
-    fn check_limits(&self, submitted: &Submitted, submission: &Submission) -> Result<()> {
+    /// Call it before the call is received, which parses its command.
+    fn check_limits(&self, submitted: &Submitted) -> Result<()> {
         let limits = &self.config.limits;
         limits.object("arguments", submitted.arguments.clone())?;
         if let Some(context) = &submitted.context {
             limits.object("context", context.clone())?;
         }
-        if let Some((command, _)) = submission.analysed.command() {
+        if let Action::Shell(shell) = submitted.call("")?.action {
             limits
-                .check_command(command)
+                .check_command(&shell.command)
                 .map_err(|it| it.inside("arguments"))?;
         }
         Ok(())

@@ -176,7 +176,9 @@ impl Service {
             locked.record_change(&person, "deleted the agent", before, Value::Null);
             locked.policy_changed().await
         })
-        .await
+        .await?;
+        self.policies.keep_only(|agent| agent != id);
+        Ok(())
     }
 }
 

@@ -2,7 +2,7 @@
 
 pub(super) mod account_links;
 pub(super) mod agents;
-mod attempts;
+pub(super) mod attempts;
 mod bypass;
 mod forgotten;
 mod forms;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::attempts::Source;
 use super::people::{self, Change};
 use crate::domain::accounts::identity::{Identity, OidcConfig};
 use crate::domain::accounts::person::{Person, Role};
@@ -151,15 +152,15 @@ impl Service {
         (state, trip): (&Secret, &Sealed),
         reply: Result<Secret, String>,
         present: Option<&Person>,
-        from: IpAddr,
+        source: Source,
     ) -> Result<Option<Arrival>> {
         let (provider, now) = (self.provider()?, self.clock.now());
         let trip = vault::open::<Trip>(&self.config.keys, &Binding::trip(&state.0), trip);
         let Some(trip) = trip.ok().filter(|it| now < it.ends_at) else {
             return Ok(None);
         };
-        // Counting them keeps failures from filling the log, or flooding the provider.
-        let attempt = self.begin_attempt(&state.0, from).await?;
+        // Counting them keeps failures from flooding the provider.
+        let (attempt, from) = (self.begin_attempt(None, &source).await?, source.address);
         let identity = match reply {
             _ if trip
                 .linking

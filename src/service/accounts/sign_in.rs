@@ -3,10 +3,10 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use super::attempts::Source;
 use super::passwords;
 use crate::domain::accounts::person::{self, Person};
-use crate::domain::audit::event::Event;
-use crate::domain::audit::event::{Detail, EventType};
+use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::{DAY, HOUR};
@@ -43,12 +43,12 @@ impl Service {
         &self,
         email: &str,
         password: &str,
-        from: IpAddr,
+        from: Source,
     ) -> Result<Option<Secret>> {
-        let Some(proof) = self.prove(email, password, from).await? else {
+        let Some(proof) = self.prove(email, password, &from).await? else {
             return Ok(None);
         };
-        let service = self.clone();
+        let (service, from) = (self.clone(), from.address);
         self.store
             .write(move |tx| async move {
                 proof.confirm(&tx).await?;
@@ -106,7 +106,11 @@ impl Service {
         new: &str,
         from: IpAddr,
     ) -> Result<Secret> {
-        let proof = self.prove(&person.email, current, from).await?;
+        let from = Source {
+            address: from,
+            browser_mark: Some(self.browser_mark(&person.email)),
+        };
+        let proof = self.prove(&person.email, current, &from).await?;
         let proof = proof.ok_or_else(|| Error::invalid("current_password", "is not right"))?;
         let (service, hash) = (self.clone(), passwords::hash(new).await?);
         self.store
@@ -176,31 +180,9 @@ impl Service {
         Ok(self.takes_passwords() && found.is_some_and(|(_, hash)| !hash.is_empty()))
     }
 
-    pub(super) async fn record_failure(&self, about: Option<PersonId>, summary: String) {
-        let event = Event {
-            kind: EventType::SignInFailed,
-            at: self.clock.now(),
-            agent: None,
-            ask: None,
-            about,
-            detail: Detail {
-                summary,
-                ..Detail::default()
-            },
-        };
-        let record = move |tx: Tx| async move {
-            tx.record(event);
-            Ok(())
-        };
-        self.store
-            .write(record)
-            .await
-            .unwrap_or_else(|error: Error| error.log());
-    }
-
-    async fn prove(&self, email: &str, password: &str, from: IpAddr) -> Result<Option<Proof>> {
+    async fn prove(&self, email: &str, password: &str, from: &Source) -> Result<Option<Proof>> {
         self.check_takes_passwords()?;
-        let attempt = self.begin_attempt(email, from).await?;
+        let attempt = self.begin_attempt(Some(email), from).await?;
         let found = match person::email("email", email) {
             Ok(email) => self.store.person_by_email(&email).await?,
             Err(_) => None,
@@ -209,7 +191,7 @@ impl Service {
             // An address that has no account is not kept, since it may be a password in the wrong field.
             let account = found.as_ref().map(|(person, _)| person);
             let whose = account.map_or("an address that has no account", |it| &it.email);
-            let summary = format!("failed to sign in as {whose}, from {from}");
+            let summary = format!("failed to sign in as {whose}, from {}", from.address);
             self.record_failure(account.map(|it| it.id), summary).await;
             return Ok(None);
         }

@@ -147,7 +147,15 @@ impl Service {
     /// Shows the ask once it is no longer open, or after `wait`. It never picks an answer up.
     pub async fn watch(&self, caller: &Caller, id: AskId, wait: Duration) -> Result<AskDetails> {
         let (viewer, deadline) = (caller.viewer(), Instant::now() + wait);
-        match self.show(viewer, id).await? {
+        let holder = match caller {
+            Caller::Agent(agent) => Some(agent.id),
+            Caller::Person(_) => None,
+        };
+        let load = || async {
+            let _turn = self.shares.turn_to_load(holder).await;
+            self.show(viewer, id).await
+        };
+        match Box::pin(load()).await? {
             details if wait.is_zero() || details.ask.state.name() != State::Open => {
                 return Ok(details);
             }
@@ -168,7 +176,7 @@ impl Service {
                     .await;
             }
         }
-        self.show(viewer, id).await
+        Box::pin(load()).await
     }
 
     pub async fn asks(&self, reader: Reader, filter: &AskFilter) -> Result<Page<AskDetails>> {

@@ -14,6 +14,7 @@ use crate::store::{StoreError, Tx};
 /// Name how far the record and the events log have been walked.
 const DECISIONS_PLACE: &str = "arguments removed before";
 const EVENTS_PLACE: &str = "commands removed through";
+const DELETED_EVENTS_PLACE: &str = "events removed through";
 /// A transaction ends early once it has rewritten this many bytes, to let other writers in.
 const BATCH_BYTES: u32 = 1 << 20;
 
@@ -28,8 +29,11 @@ impl Service {
         let now = self.clock.now();
         let kept_for = [self.config.keep_arguments, self.config.keep_records];
         if let Some(cutoff) = self.config.keep_records.map(|it| now - it) {
-            let batch = move |tx: Tx| async move { tx.delete_records_before(cutoff).await };
+            let batch = move |tx: Tx| async move { tx.delete_decisions_before(cutoff).await };
             while self.store.write(batch).await? {}
+            self.delete_old_events(cutoff, now).await?;
+            let versions = move |tx: Tx| async move { tx.delete_rule_versions_before(cutoff).await };
+            self.store.write(versions).await?;
         }
         let Some(cutoff) = kept_for.into_iter().flatten().min().map(|it| now - it) else {
             return Ok(());
@@ -47,6 +51,35 @@ impl Service {
         self.remove_aap_arguments(cutoff).await?;
         let idle = move |tx: Tx| async move { tx.delete_negotiations_before(cutoff).await };
         Ok(self.store.write(idle).await?)
+    }
+
+    async fn delete_old_events(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
+        // Asking for it numbers the events that have been committed, so that none is missed. The
+        // latest always stays, or SQLite would use its number again.
+        let latest = self.store.last_event().await?;
+        let stored = self.store.meta(DELETED_EVENTS_PLACE).await?;
+        let mut place: i64 = stored.and_then(|it| it.parse().ok()).unwrap_or(0);
+        let mut is_all_old = true;
+        loop {
+            let mut events = self.store.event_times(place, latest).await?;
+            let recent = cutoff..now + CLOCK_SLACK;
+            if let Some(first) = events.iter().position(|(_, at)| recent.contains(at)) {
+                events.truncate(first);
+            }
+            let Some(&(end, _)) = events.last() else {
+                return Ok(());
+            };
+            // The stored place never passes an event from the future, whose turn is still to come.
+            is_all_old &= events.iter().all(|(_, at)| *at < cutoff);
+            let delete = move |tx: Tx| async move {
+                if is_all_old {
+                    tx.set_meta(DELETED_EVENTS_PLACE, &end.to_string()).await?;
+                }
+                tx.delete_events_before(&(place + 1..=end), cutoff).await
+            };
+            self.store.write(delete).await?;
+            place = end;
+        }
     }
 }
 

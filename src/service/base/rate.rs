@@ -1,6 +1,6 @@
 //! How fast each agent may use something.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
@@ -22,6 +22,11 @@ impl Rate {
             used: Mutex::default(),
             period,
         }
+    }
+
+    pub fn keep_only(&self, agents: &HashSet<AgentId>) {
+        let mut all = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        all.retain(|agent, _| agents.contains(agent));
     }
 
     /// Takes `amount`, or says how long to wait. The last one may overdraw, so none is too large.

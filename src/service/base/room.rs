@@ -1,6 +1,7 @@
 //! Something scarce, of which no one agent may have more than its share.
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -10,9 +11,9 @@ use crate::domain::base::id::AgentId;
 /// Whose share is used. All people together have one, as `None`.
 pub(crate) type Holder = Option<AgentId>;
 
-pub(crate) struct Room {
+pub(crate) struct Room<K = Holder> {
     all: Arc<Semaphore>,
-    shares: Mutex<HashMap<Holder, Weak<Semaphore>>>,
+    shares: Mutex<HashMap<K, Weak<Semaphore>>>,
     size: usize,
     share: usize,
 }
@@ -26,9 +27,11 @@ pub(crate) struct Claim {
 impl Room {
     /// No semaphore holds more than this on a 32-bit machine.
     pub const LARGEST: usize = 1 << 28;
+}
 
+impl<K: Hash + Eq> Room<K> {
     pub fn new(size: usize, share: usize) -> Self {
-        let size = size.clamp(1, Self::LARGEST);
+        let size = size.clamp(1, Room::LARGEST);
         Self {
             all: Semaphore::new(size).into(),
             shares: Mutex::default(),
@@ -39,13 +42,13 @@ impl Room {
 
     /// Waits for `amount` of the holder's share and then of the room. So a holder queues behind
     /// itself, and others wait for no more of it than its share.
-    pub async fn claim(&self, holder: Holder, amount: usize) -> Claim {
+    pub async fn claim(&self, holder: K, amount: usize) -> Claim {
         self.enter(self.claim_share(holder, amount).await, amount)
             .await
     }
 
     /// The first of those two steps. What is larger than a share takes the whole of it.
-    pub async fn claim_share(&self, holder: Holder, amount: usize) -> Claim {
+    pub async fn claim_share(&self, holder: K, amount: usize) -> Claim {
         let permits = self
             .share_of(holder)
             .acquire_many_owned(amount.min(self.share) as u32);
@@ -67,7 +70,13 @@ impl Room {
         }
     }
 
-    fn share_of(&self, holder: Holder) -> Arc<Semaphore> {
+    pub fn is_share_spent(&self, holder: &K) -> bool {
+        let shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
+        let share = shares.get(holder).and_then(Weak::upgrade);
+        share.is_some_and(|it| it.available_permits() == 0)
+    }
+
+    fn share_of(&self, holder: K) -> Arc<Semaphore> {
         let mut shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
         shares
             .get(&holder)

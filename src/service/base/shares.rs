@@ -1,6 +1,6 @@
 //! Each agent's share of this process, so that one cannot stall another.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -28,6 +28,7 @@ pub(crate) struct Shares {
     stored_bytes: Rate,
     parsing: Room,
     large_writes: Room,
+    loads: Room,
     /// In KiB.
     vendor_replies: Room,
     /// The refusals that have not been saved yet.
@@ -50,6 +51,7 @@ impl Shares {
             stored_bytes: Rate::new(limits.agent_stored_bytes_per_minute, MINUTE),
             parsing: Room::new(limits.parsing_turns, limits.agent_parsing_turns),
             large_writes: Room::new(Room::LARGEST, 1),
+            loads: Room::new(Room::LARGEST, 4),
             vendor_replies: Room::new(replies, replies / 4),
             refusals: Mutex::default(),
             limits,
@@ -110,6 +112,17 @@ impl Shares {
             ..=SMALL => None,
             _ => Some(Box::pin(self.large_writes.claim(Some(agent), 1)).await),
         }
+    }
+
+    /// Keeps a crowd of one holder's held requests from all loading their calls when they wake.
+    pub async fn turn_to_load(&self, holder: Holder) -> Claim {
+        self.loads.claim_share(holder, 1).await
+    }
+
+    /// Forgets how fast every other agent has been going.
+    pub fn keep_only(&self, agents: &HashSet<AgentId>) {
+        self.calls.keep_only(agents);
+        self.stored_bytes.keep_only(agents);
     }
 
     /// Room to read and pass on a vendor's reply of up to `bytes`.

@@ -158,7 +158,7 @@ impl Service {
                 || (tokio::time::timeout(bounds.time, claiming).await)
                     .is_ok_and(|it| room.set(it).is_ok())
         };
-        match vendor::send_sparingly(
+        match vendor::send(
             &self.guard,
             &sending.request,
             &connection.spec.auth,
@@ -171,7 +171,7 @@ impl Service {
             Ok(reply) => {
                 let blanker = blanker.clone();
                 let read = move || {
-                    let body = blanker.blank(&reply.body, reply.truncated);
+                    let body = vendor::text_of(&reply, &blanker);
                     VendorResult::replied(reply.status.as_u16(), &body, reply.truncated)
                 };
                 let result = tokio::task::spawn_blocking(read).await;

@@ -24,6 +24,7 @@ impl Service {
         self.spawn(|service| async move { service.store.follow_others().await });
         self.spawn(runner::run);
         self.spawn(Self::watch_schema);
+        self.spawn(Self::keep_forgetting_deleted_agents);
         self.spawn(Self::keep_saving_key_uses);
     }
 

@@ -1,5 +1,7 @@
 //! Drops what was kept only for a while.
 
+use std::collections::HashSet;
+
 use crate::domain::base::time::{CLOCK_SLACK, DAY, MINUTE};
 use crate::domain::policy::rules::Period;
 use crate::service::asks::undo::REPLACED_LASTS;
@@ -7,6 +9,24 @@ use crate::service::asks::votes::schedule_recount;
 use crate::service::{Result, Service};
 
 impl Service {
+    /// Each replica has its own memory, so this is no job, which only one of them would run.
+    pub(super) async fn keep_forgetting_deleted_agents(self) {
+        loop {
+            tokio::time::sleep(MINUTE).await;
+            match self.forget_deleted_agents().await {
+                Ok(agents) => tracing::debug!(agents, "dropped the rules of deleted agents"),
+                Err(error) => error.log(),
+            }
+        }
+    }
+
+    /// Frees what this process holds for deleted agents, and gives how many had compiled rules.
+    pub async fn forget_deleted_agents(&self) -> Result<usize> {
+        let live: HashSet<_> = self.store.live_agent_ids().await?.into_iter().collect();
+        self.shares.keep_only(&live);
+        Ok(self.policies.keep_only(|agent| live.contains(&agent)))
+    }
+
     /// Drops rows that have outlived their use.
     pub async fn tidy(&self) -> Result<()> {
         self.tidy_aap().await?;
@@ -19,6 +39,11 @@ impl Service {
         self.store
             .write(move |tx| async move { tx.delete_replaced_before(now - REPLACED_LASTS).await })
             .await?;
+        while self
+            .store
+            .write(move |tx| async move { tx.delete_lapsed_standing(now).await })
+            .await?
+        {}
         self.store
             .write(move |tx| async move { tx.delete_ratings_before(now - MINUTE).await })
             .await?;

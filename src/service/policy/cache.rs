@@ -39,6 +39,14 @@ impl<K: Hash + Eq, V> Versioned<K, V> {
             .map(|(_, value)| value.clone())
     }
 
+    /// Gives how many were dropped.
+    fn retain(&self, wanted: impl Fn(&K) -> bool) -> usize {
+        let mut values = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let before = values.len();
+        values.retain(|key, _| wanted(key));
+        before - values.len()
+    }
+
     pub fn put(&self, key: K, version: i64, value: impl Into<Arc<V>>) -> Arc<V> {
         let value = value.into();
         self.0
@@ -134,4 +142,15 @@ fn unreadable(fault: Invalid) -> Error {
         "the stored entry at {} no longer compiles",
         fault.field
     ))
+}
+
+impl Policies {
+    /// Drops all that is compiled for the agents that are not `wanted`, and gives how many they were.
+    pub fn keep_only(&self, wanted: impl Fn(AgentId) -> bool) -> usize {
+        self.rules.retain(|owner| match owner {
+            RulesOwner::All => true,
+            RulesOwner::Agent(agent) => wanted(*agent),
+        });
+        self.policies.retain(|agent| wanted(*agent))
+    }
 }

@@ -4,6 +4,8 @@
 
 use std::sync::Arc;
 
+use tokio_util::sync::CancellationToken;
+
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::decision::Decision;
 use crate::domain::audit::kept::HASH_PURPOSE;
@@ -27,7 +29,9 @@ const MOST_ASK_BYTES: u64 = 8 << 20;
 const PAGE_ROWS: usize = 200;
 const PAGE_BYTES: u64 = 4 << 20;
 
-static TURNS: BlockingLimiter = BlockingLimiter::new(2);
+/// Each has turns of its own, so that an agent's page, which shows suggestions, waits for no replay.
+static REPLAYING: BlockingLimiter = BlockingLimiter::new(2);
+static SUGGESTING: BlockingLimiter = BlockingLimiter::new(2);
 
 impl Service {
     /// What would change for the recorded calls if the owner's rules were what `edit` makes of them.
@@ -49,7 +53,7 @@ impl Service {
             draft.repair();
             Rules::compile(draft)
         };
-        let rules = Arc::new(TURNS.run(compile).await??);
+        let rules = Arc::new(REPLAYING.run(compile).await??);
         let situation = Situation {
             has_rater: self.has_rater(),
             ..Situation::at(self.clock.now())
@@ -62,7 +66,7 @@ impl Service {
             let mut calls = self.store.latest_calls(agent.id, since, MOST_CALLS).await?;
             calls.reverse();
             result = self
-                .feed(person, &calls, replayer, Replayer::add)
+                .feed(&REPLAYING, person, &calls, replayer, Replayer::add)
                 .await?
                 .result;
         }
@@ -79,14 +83,16 @@ impl Service {
         asks.truncate(fitting(&asks, MOST_ASK_BYTES));
         let policy = self.policies.of(&self.store, &agent).await?;
         let suggester = Suggester::new(policy, self.clock.now());
-        let suggester = self.feed(person, &asks, suggester, Suggester::add).await?;
+        let suggester = self.feed(&SUGGESTING, person, &asks, suggester, Suggester::add).await?;
         let (_, rules) = self.store.rules(RulesOwner::Agent(agent.id)).await?;
-        TURNS.run(move || suggester.suggestions(&rules)).await
+        SUGGESTING.run(move || suggester.suggestions(&rules)).await
     }
 
-    /// Gives `reader` these decisions, page by page, and each page oldest first.
+    /// Gives `reader` these decisions, page by page, and each page oldest first. If the caller
+    /// hangs up, the work stops within the page.
     async fn feed<R: Send + 'static>(
         &self,
+        turns: &'static BlockingLimiter,
         person: &Person,
         mut rest: &[(DecisionId, u32)],
         mut reader: R,
@@ -98,14 +104,17 @@ impl Service {
             let ids = Vec::from_iter(page.iter().map(|it| it.0));
             let decisions = self.store.decisions_by_id(person.viewer(), &ids).await?;
             let key = self.config.keys.current(HASH_PURPOSE);
+            let abandoned = CancellationToken::new();
+            let _caller = abandoned.clone().drop_guard();
             let read = move || {
                 decisions
                     .iter()
                     .rev()
+                    .take_while(|_| !abandoned.is_cancelled())
                     .for_each(|it| add(&mut reader, it, &key));
                 reader
             };
-            (reader, rest) = (TURNS.run(read).await?, later);
+            (reader, rest) = (turns.run(read).await?, later);
         }
         Ok(reader)
     }

@@ -282,7 +282,10 @@ impl Service {
         let none = RuleLists::default();
         let versions: Vec<_> = (0..kept.len().min(VERSIONS_ON_A_PAGE as usize))
             .map(|at| {
-                let (this, earlier) = (&kept[at], kept.get(at + 1).map_or(&none, |it| &it.lists));
+                let this = &kept[at];
+                // Once the version before it has been dropped, what it changed is not known.
+                let unknown = if this.number == 1 { &none } else { &this.lists };
+                let earlier = kept.get(at + 1).map_or(unknown, |it| &it.lists);
                 RulesVersion {
                     number: this.number,
                     at: this.at,

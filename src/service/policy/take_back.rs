@@ -93,9 +93,6 @@ impl AgentTx {
     /// Stores a standing answer given on the card of `ask`, in place of any that it replaces.
     /// Gives the number of other open asks that it declined.
     pub async fn make_stand(&mut self, standing: StandingAnswer, ask: AskId) -> Result<u32> {
-        self.tx
-            .delete_lapsed_standing(self.agent.id, self.now)
-            .await?;
         for earlier in self
             .policy
             .standing()

@@ -165,12 +165,13 @@ impl Tx {
             .map(drop)
     }
 
-    /// Saves a request whose arguments have been removed, with the digest of what it was.
+    /// Saves a request whose arguments have been removed, with the digest of what it was. Only the
+    /// first digest counts, since a later one may have been made of the request without them.
     pub(crate) async fn rewrite_aap_request(&self, it: &Request, digest: &str) -> Result<()> {
-        let sql =
-            "UPDATE aap_requests SET state = $2, submitted = $3, submitted_hash = $4 WHERE id = $1";
+        const REWRITE_REQUEST: &str = "UPDATE aap_requests
+            SET state = $2, submitted = $3, submitted_hash = $4 WHERE id = $1 AND submitted_hash IS NULL";
         self.execute(
-            sql,
+            REWRITE_REQUEST,
             args![it.id, json(&it.state)?, json(&it.submitted)?, digest],
         )
         .await

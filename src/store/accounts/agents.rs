@@ -93,6 +93,11 @@ impl Db {
             .await
     }
 
+    pub(crate) async fn live_agent_ids(&self) -> Result<Vec<AgentId>> {
+        const LIVE_AGENT_IDS: &str = "SELECT id FROM agents WHERE deleted = 0";
+        self.all(LIVE_AGENT_IDS, args![], Row::take).await
+    }
+
     /// Oldest first, which is also the order to lock them in.
     pub async fn agents(&self, viewer: Viewer) -> Result<Vec<Agent>> {
         let only = Conditions::new("deleted = 0").seen_by(viewer);

@@ -1,5 +1,7 @@
 //! The only writes that change the past: those that remove old arguments and records.
 
+use std::ops::RangeInclusive;
+
 use crate::domain::asks::ask::Ask;
 use crate::domain::audit::decision::{Decision, Subject};
 use crate::domain::audit::event::Detail;
@@ -20,6 +22,16 @@ impl Db {
         let sql = "SELECT id, size FROM decisions WHERE id > $1 AND id < $2 ORDER BY id LIMIT 200";
         self.all(sql, args![start, end], |row| Ok((row.take()?, row.take()?)))
             .await
+    }
+
+    /// The numbers and times of the first few events after `start` and before `end`.
+    pub(crate) async fn event_times(&self, start: i64, end: i64) -> Result<Vec<(i64, Timestamp)>> {
+        const EVENT_TIMES: &str =
+            "SELECT seq, at FROM events WHERE seq > $1 AND seq < $2 ORDER BY seq LIMIT 1000";
+        self.all(EVENT_TIMES, args![start, end], |row| {
+            Ok((row.take()?, row.take()?))
+        })
+        .await
     }
 
     /// About how many bytes the ask's call takes; 0 if there is no such ask.
@@ -58,27 +70,34 @@ impl Tx {
             .map(drop)
     }
 
-    /// Deletes some of the decisions from before `time`, with their asks, and some of the events of
-    /// calls and asks. Changes of settings and sign-ins stay. Says whether more may be left.
-    pub(crate) async fn delete_records_before(&self, time: Timestamp) -> Result<bool> {
+    /// Deletes some of the decisions from before `time`, with their asks. Says whether more may be left.
+    pub(crate) async fn delete_decisions_before(&self, time: Timestamp) -> Result<bool> {
+        // Both statements must find the same decisions, whoever else is deleting.
+        self.lock_meta("removing decisions", "").await?;
         let end = DecisionId::first_at(time);
         let sql = "DELETE FROM asks WHERE id IN (SELECT ask_id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
         self.execute(sql, args![end]).await?;
         let sql = "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
-        let decisions = self.execute(sql, args![end]).await?;
-        // The latest event always stays, or SQLite would use its number again.
-        let sql =
-            "DELETE FROM events WHERE at < $1 AND seq < (SELECT MAX(seq) FROM events) AND seq IN
-            (SELECT seq FROM events WHERE type NOT IN ($2, $3, $4) ORDER BY seq LIMIT 1000)";
-        let kept = [
+        Ok(self.execute(sql, args![end]).await? > 0)
+    }
+
+    /// Deletes those of `events` that are from before `time`. Changes of settings and sign-ins stay.
+    pub(crate) async fn delete_events_before(
+        &self,
+        events: &RangeInclusive<i64>,
+        time: Timestamp,
+    ) -> Result<()> {
+        const DELETE_EVENTS: &str = "DELETE FROM events
+            WHERE seq BETWEEN $1 AND $2 AND at < $3 AND type NOT IN ($4, $5, $6)";
+        let args = args![
+            events.start(),
+            events.end(),
+            time,
             EventType::SettingChanged,
             EventType::SignedIn,
-            EventType::SignInFailed,
+            EventType::SignInFailed
         ];
-        let events = self
-            .execute(sql, args![time, kept[0], kept[1], kept[2]])
-            .await?;
-        Ok(decisions + events > 0)
+        self.execute(DELETE_EVENTS, args).await.map(drop)
     }
 
     pub async fn rewrite_event(&self, seq: i64, detail: &Detail) -> Result<()> {

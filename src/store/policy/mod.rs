@@ -160,10 +160,12 @@ impl Tx {
             .map(drop)
     }
 
-    /// Drops the agent's standing answers whose time is up.
-    pub async fn delete_lapsed_standing(&self, agent: AgentId, now: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM standing WHERE agent_id = $1 AND expires_at <= $2";
-        self.execute(sql, args![agent, now]).await.map(drop)
+    /// Drops some of the standing answers whose time is up, and says whether more may be left. They
+    /// decide nothing, so no policy changes.
+    pub async fn delete_lapsed_standing(&self, now: Timestamp) -> Result<bool> {
+        const DELETE_LAPSED_STANDING: &str = "DELETE FROM standing
+            WHERE id IN (SELECT id FROM standing WHERE expires_at <= $1 LIMIT 1000)";
+        Ok(self.execute(DELETE_LAPSED_STANDING, args![now]).await? == 1000)
     }
 
     pub async fn insert_halt(&self, agent: AgentId, halt: &Halt) -> Result<()> {

@@ -1,10 +1,13 @@
-//! Every version that the rules have had.
+//! The latest versions of the rules.
 
 use super::RulesOwner;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::rules::RuleLists;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
+
+/// How many versions of one set of rules are kept.
+const KEPT_VERSIONS: u32 = 100;
 
 pub(crate) struct KeptRules {
     pub number: u32,
@@ -46,6 +49,21 @@ impl Tx {
         let sql = "INSERT INTO rule_versions (owner, number, at, actor, lists)
             SELECT $1, COALESCE(MAX(number), 0) + 1, $2, $3, $4 FROM rule_versions WHERE owner = $1 RETURNING number";
         let number = self.cell(sql, args![owner.key(), at, actor, json(lists)?]);
-        Ok(number.await?.unwrap_or(1))
+        let number: u32 = number.await?.unwrap_or(1);
+        const DELETE_EARLY_VERSIONS: &str =
+            "DELETE FROM rule_versions WHERE owner = $1 AND number <= $2";
+        let dropped = args![owner.key(), number.saturating_sub(KEPT_VERSIONS)];
+        self.execute(DELETE_EARLY_VERSIONS, dropped).await?;
+        Ok(number)
+    }
+
+    /// Drops the versions that had been replaced before `time`.
+    pub(crate) async fn delete_rule_versions_before(&self, time: Timestamp) -> Result<()> {
+        const DELETE_REPLACED_VERSIONS: &str = "DELETE FROM rule_versions WHERE EXISTS
+            (SELECT 1 FROM rule_versions AS later WHERE later.owner = rule_versions.owner
+                AND later.number = rule_versions.number + 1 AND later.at < $1)";
+        self.execute(DELETE_REPLACED_VERSIONS, args![time])
+            .await
+            .map(drop)
     }
 }

@@ -16,8 +16,8 @@ use super::sign_in::{Onward, next};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::connections::connection::vault::Sealed;
-use crate::service::{Arrival, Departure, OIDC_CALLBACK_PATH, Service, TRIP_LASTS};
-use crate::web::base::extract::{Peer, Query};
+use crate::service::{Arrival, Departure, OIDC_CALLBACK_PATH, Service, Source, TRIP_LASTS};
+use crate::web::base::extract::Query;
 use crate::web::base::reply::SignedIn;
 use crate::web::base::site::{Site, cookie, sign_in_path};
 use crate::web::base::{Message, PageContext, Path, Posted, Reply, RequestContext, render};
@@ -129,7 +129,7 @@ struct Returned {
 async fn come_back(
     State(service): State<Service>,
     request_context: RequestContext,
-    Peer(from): Peer,
+    from: Source,
     headers: HeaderMap,
     Query(returned): Query<Returned>,
 ) -> Reply {

@@ -7,8 +7,8 @@ use axum::http::StatusCode;
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use crate::service::{Error, Service};
-use crate::web::base::extract::{GuestPosted, Peer, Query};
+use crate::service::{Error, Service, Source};
+use crate::web::base::extract::{GuestPosted, Query};
 use crate::web::base::fields::filled;
 use crate::web::base::reply::SignedIn;
 use crate::web::base::request_context::RequestContext;
@@ -101,7 +101,7 @@ async fn show(
 
 async fn sign_in(
     State(service): State<Service>,
-    Peer(from): Peer,
+    from: Source,
     Query(query): Query<Onward>,
     GuestPosted {
         request_context,

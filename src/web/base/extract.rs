@@ -13,13 +13,14 @@ use super::csrf::Csrf;
 use super::fields::{NoFields, decode};
 use super::kept;
 use super::page_context::PageContext;
-use super::request_context::RequestContext;
+use super::request_context::{BROWSER_COOKIE, RequestContext};
+use super::site::cookie;
 use super::{Fields, Message, PageError, Reply};
 use crate::domain::accounts::person::{Person, TokenScope};
 use crate::domain::base::keys::{Secret, digest};
 use crate::http::extract::{self as api, check_route, read_body};
 use crate::http::peer::client_address;
-use crate::service::{Error, Service};
+use crate::service::{Error, Service, Source};
 
 /// A form that anyone may post holds an address and a password, and no more.
 const MAX_GUEST_FORM: usize = 64 << 10;
@@ -235,5 +236,16 @@ impl FromRequestParts<Service> for Peer {
 
     async fn from_request_parts(parts: &mut Parts, _: &Service) -> Reply<Self> {
         Ok(Self(client_address(parts).0))
+    }
+}
+
+impl FromRequestParts<Service> for Source {
+    type Rejection = PageError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &Service) -> Reply<Self> {
+        Ok(Self {
+            address: client_address(parts).0,
+            browser_mark: cookie(&parts.headers, BROWSER_COOKIE),
+        })
     }
 }

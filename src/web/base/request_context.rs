@@ -12,16 +12,21 @@ use super::page_context::{Notice, PageContext};
 use super::reply::{PageError, SignedIn};
 use super::site::{Site, cookie, page_of_form, sign_in_path};
 use crate::domain::accounts::person::Person;
+use crate::domain::base::id::PersonId;
 use crate::domain::base::json::cut_text;
 
 use super::csrf::Csrf;
 use crate::domain::base::keys::Secret;
-use crate::domain::base::time::MINUTE;
+use crate::domain::base::time::{DAY, MINUTE};
+use crate::http::body_budget::{Client, Ticket};
 use crate::service::{Result, SESSION_LASTS, Service, access};
 
 const SESSION_COOKIE: &str = "askfirst_session";
 /// What the CSRF token is made from before there is a session.
 const GUEST_COOKIE: &str = "askfirst_guest";
+/// Shows that the browser has been signed in. It stays after signing out.
+pub(super) const BROWSER_COOKIE: &str = "askfirst_browser";
+const BROWSER_KNOWN_FOR: Duration = DAY.saturating_mul(365);
 /// Encoding makes it up to three times as long, and a cookie holds 4 KiB.
 const MAX_NOTICE_BYTES: usize = 1200;
 const NOTICE_COOKIE: &str = "askfirst_notice";
@@ -39,14 +44,34 @@ pub async fn around(State(service): State<Service>, mut request: Request, next: 
     let mut request_context = RequestContext::begin(&service, &request);
     let is_post = request.method() == Method::POST;
     let token = cookie(request.headers(), SESSION_COOKIE).map(Secret);
-    let response = match request_context.identify(&service, token).await {
+    let mark = cookie(request.headers(), BROWSER_COOKIE);
+    let ticket = request.extensions().get::<Ticket>().cloned();
+    let method = request.method().clone();
+    let admitted = match (request_context.identify(&service, token).await, ticket) {
+        (Ok(Some(person)), Some(ticket)) => ticket.admit(Client::Person(person), &method).await,
+        (identified, _) => identified.map(drop),
+    };
+    let response = match admitted {
         Ok(()) => {
             request.extensions_mut().insert(request_context.clone());
             next.run(request).await
         }
         Err(error) => PageError::from(error).into_response(),
     };
-    request_context.finish(response, is_post)
+    let sign_in = response.extensions().get::<SignedIn>().cloned();
+    let person = match sign_in {
+        Some(SignedIn(Some(token))) => service.signed_in(&token).await.ok().flatten(),
+        _ => request_context.session.as_ref().map(|it| it.0.clone()),
+    };
+    let new_mark = person
+        .map(|it| service.browser_mark(&it.email))
+        .filter(|it| mark.as_ref() != Some(it))
+        .and_then(|it| (request_context.site).cookie(BROWSER_COOKIE, &it, BROWSER_KNOWN_FOR));
+    let mut response = request_context.finish(response, is_post);
+    if let Some(cookie) = new_mark {
+        response.headers_mut().append(header::SET_COOKIE, cookie);
+    }
+    response
 }
 
 impl RequestContext {
@@ -80,7 +105,12 @@ impl RequestContext {
         }
     }
 
-    async fn identify(&mut self, service: &Service, token: Option<Secret>) -> Result<()> {
+    /// Gives who is signed in.
+    async fn identify(
+        &mut self,
+        service: &Service,
+        token: Option<Secret>,
+    ) -> Result<Option<PersonId>> {
         if let Some(token) = token
             && let Some(person) = service.resume_session(&token).await?
         {
@@ -88,7 +118,7 @@ impl RequestContext {
             self.context.waiting = service.open_count(person.viewer()).await?;
             self.sign_in(service, person, token);
         }
-        Ok(())
+        Ok(self.session.as_ref().map(|(person, _)| person.id))
     }
 
     pub fn sign_in(&mut self, service: &Service, person: Person, token: Secret) {

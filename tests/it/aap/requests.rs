@@ -290,3 +290,14 @@ async fn bad_input_is_refused_by_its_field_and_makes_no_ask() {
     );
     assert!(app.owner.open_asks().await.is_empty());
 }
+
+#[tokio::test]
+async fn a_command_over_the_limit_is_refused_however_it_is_padded() {
+    let app = TestApp::start().await;
+    let agent = app.agent("bot").await;
+    for command in ["a;".repeat(1_900_000), format!("ls{}", " ".repeat(300_000))] {
+        let body = json!({ "tool": "Bash", "arguments": { "command": command }, "timeout": "1m" });
+        let refusal = keyed(&agent, Method::POST, REQUESTS, "k", &body).await;
+        assert!(refusal.text.contains("--max-command-bytes"));
+    }
+}

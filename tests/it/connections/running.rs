@@ -270,3 +270,12 @@ async fn a_caller_that_hangs_up_gets_the_result_by_its_key_and_nothing_is_sent_a
     assert_eq!(again.await.unwrap().got(200)["replayed"], true);
     assert_eq!(scene.vendor.count(), 1);
 }
+
+#[tokio::test]
+async fn a_reply_is_decoded_by_its_charset_and_still_loses_the_credential() {
+    let scene = Scene::ready().await;
+    for (path, start) in [("/latin-1", "Müller "), ("/utf-16", "Mü ")] {
+        let body = scene.dry_run("GET", path).await.string("/result/body");
+        assert!(body.starts_with(start) && !body.contains("marker"), "{body}");
+    }
+}

@@ -202,3 +202,32 @@ async fn suggestions_spare_the_most_asks_and_overrule_no_one() {
     desk.app.owner.sets_rules(&desk.agent, rules).await;
     assert_eq!(desk.suggestions().await.len(), all.len() - 2);
 }
+
+#[tokio::test]
+async fn slow_replays_hold_up_no_agents_page_and_end_when_their_clients_hang_up() {
+    let app = TestApp::start().await;
+    let (busy, idle) = (app.bypassing_agent("busy").await, app.agent("idle").await);
+    for number in 0..40 {
+        let command = format!("make {number} {}", "some words ".repeat(400));
+        busy.calls(&shell(&command)).await.is("approved");
+    }
+    let glob = |n| json!({ "type": "shell", "matcher": "glob", "pattern": format!("*some*words*{n}x*") });
+    let draft = json!({ "deny": Vec::from_iter((0..1000).map(glob)) });
+    let browser = app.browser(&app.owner).await;
+    let replays = [(); 2].map(|()| {
+        let request = (app.owner).request(reqwest::Method::POST, &busy.path("/rules/replay"));
+        tokio::spawn(request.json(&draft).send())
+    });
+
+    for _ in 0..5 {
+        let page = browser.open(&format!("/agents/{}", idle.id)).await;
+        page.assert_status(200);
+    }
+
+    for replay in replays {
+        assert!(!replay.is_finished());
+        replay.abort();
+    }
+    let quick = app.owner.post(&idle.path("/rules/replay"), json!({})).await;
+    quick.expect(200);
+}

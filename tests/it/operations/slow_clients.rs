@@ -1,9 +1,11 @@
 use std::time::Duration;
 
+use reqwest::Method;
 use serde_json::{Value, json};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpSocket, TcpStream};
 
+use crate::aap::adapter::{REQUESTS, keyed};
 use crate::support::{TestAgent, TestApp, eventually, tool};
 
 const TIMEOUT: Duration = Duration::from_secs(1);
@@ -20,7 +22,7 @@ async fn impatient() -> (TestApp, TestAgent) {
 }
 
 /// Connects with little room to receive, and sends `bytes`.
-async fn send(app: &TestApp, bytes: &str) -> TcpStream {
+pub async fn send(app: &TestApp, bytes: &str) -> TcpStream {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_recv_buffer_size(4096).unwrap();
     let address = app.url.trim_start_matches("http://").parse().unwrap();
@@ -124,4 +126,66 @@ async fn a_body_of_unknown_length_is_read_up_to_the_limit() {
         let reply = last_words(send(&app, &request).await).await;
         assert!(reply.starts_with(status), "{reply}");
     }
+}
+
+/// Sends `request` again and again on one connection, and reads no reply, until `is_refused`.
+async fn leave_unread(
+    app: &TestApp,
+    request: &str,
+    is_refused: impl AsyncFnMut() -> bool,
+) -> TcpStream {
+    // Far more than the kernel will hold for it.
+    let stream = send(app, &request.repeat(100)).await;
+    eventually("the share is spent", is_refused).await;
+    stream
+}
+
+#[tokio::test]
+async fn unread_replies_use_up_only_their_own_clients_share() {
+    let app = TestApp::start_with(|it| it.limits.agent_buffered_bytes = 300_000).await;
+    let agent = app.agent("bot").await;
+    let ask = format!("/v1/asks/{}", agent.asks(&large(1)).await);
+    let body = json!({ "tool": "upload", "arguments": large(2)["args"], "timeout": "1h" });
+    let made = keyed(&agent, Method::POST, REQUESTS, "k", &body).await;
+    let request = format!("{REQUESTS}/{}", made.expect(201).string("/id"));
+
+    for path in [&ask, &request] {
+        let get = head(&format!("GET {path}"), &agent, "");
+        let unread = leave_unread(&app, &get, async || agent.get(&ask).await.code == 429).await;
+
+        let refusal = agent.get(&format!("{request}?wait=0s")).await.expect(429);
+        assert!(refusal.text.contains("--max-agent-buffered-bytes"));
+        assert!(refusal["error"]["request_id"].is_string());
+        app.owner.get(&ask).await.expect(200);
+        agent.asks(&large(3)).await;
+
+        drop(unread);
+        eventually("the share is free", async || {
+            agent.get(&ask).await.code == 200
+        })
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn an_unread_export_counts_against_its_persons_share() {
+    let app = TestApp::start_with(|it| it.limits.agent_buffered_bytes = 300_000).await;
+    let (agent, kim) = (
+        app.bypassing_agent("bot").await,
+        app.admin("kim@example.org").await,
+    );
+    for order in 0..20 {
+        let args = json!({ "order": order, "data": "some words ".repeat(1000) });
+        agent.calls(&tool("upload", args)).await.is("approved");
+    }
+    let export = "/v1/decisions.jsonl";
+    let get = format!(
+        "GET {export} HTTP/1.1\r\nHost: test\r\nAuthorization: Bearer {}\r\n\r\n",
+        kim.key
+    );
+
+    let _unread = leave_unread(&app, &get, async || kim.get(export).await.code == 429).await;
+
+    kim.get("/v1/me").await.expect(200);
+    assert_eq!(app.owner.get(export).await.text.lines().count(), 20);
 }

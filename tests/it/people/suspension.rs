@@ -1,4 +1,5 @@
 use askfirst::domain::base::time::MINUTE;
+use askfirst::service::Source;
 use serde_json::json;
 
 use super::{activity, change, page_of, path_of, refund, two_votes_from};
@@ -192,9 +193,11 @@ async fn one_network_cannot_try_every_account() {
     let app = TestApp::start_with(|config| config.limits.sign_in_attempts = 1).await;
     let guess = async |number: u8, host: u8| {
         let email = format!("{number}@example.org");
-        app.service
-            .sign_in(&email, "a guess", [192, 0, 2, host].into())
-            .await
+        let from = Source {
+            address: [192, 0, 2, host].into(),
+            browser_mark: None,
+        };
+        app.service.sign_in(&email, "a guess", from).await
     };
     for number in 0..5 {
         assert!(guess(number, 1).await.is_ok());

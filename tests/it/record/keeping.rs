@@ -101,3 +101,51 @@ async fn retention_goes_on_after_the_clock_has_been_a_year_ahead() {
     pass_days(&app, 2).await;
     assert!(!everything(&app).await.contains("MARKER"));
 }
+
+#[tokio::test]
+async fn retention_run_from_two_places_leaves_an_aap_retry_the_same_request() {
+    let app = TestApp::start_with(|it| it.keep_arguments = Some(DAY)).await;
+    let agent = app.bypassing_agent("bot").await;
+    let body = json!({ "tool": "send", "arguments": { "to": "MARKER" }, "timeout": "1h" });
+    let send_all = async |status| {
+        for key in 0..20 {
+            let key = key.to_string();
+            let sent = keyed(&agent, reqwest::Method::POST, REQUESTS, &key, &body);
+            sent.await.expect(status);
+        }
+    };
+    send_all(201).await;
+    app.advance(DAY * 2).await;
+
+    let runs = (0..4).map(|_| app.service.remove_old_arguments());
+    futures_util::future::try_join_all(runs).await.unwrap();
+
+    send_all(200).await;
+}
+
+#[tokio::test]
+async fn old_events_are_read_once_and_one_from_the_future_is_not_lost_sight_of() {
+    let app = TestApp::start_with(|it| it.keep_records = Some(DAY * 3)).await;
+    let agent = app.agent("bot").await;
+    agent.calls(&shell("cat first")).await;
+    let first = app.service.last_event().await.unwrap();
+    agent.calls(&shell("cat ahead")).await;
+    let ahead = app.service.last_event().await.unwrap();
+    let later = (DAY * 30).as_millis();
+    let misdate = format!("UPDATE events SET at = at + {later} WHERE seq = {ahead}");
+    let calls = async || {
+        let log = app.owner.get("/v1/activity.jsonl?type=call.decided").await;
+        log.text.lines().count()
+    };
+    let place = "SELECT value FROM meta WHERE name = 'events removed through'";
+    pass_days(&app, 4).await;
+    assert_eq!(app.database.texts(place).await, [first.to_string()]);
+
+    app.database.run(&misdate).await;
+    agent.calls(&shell("cat behind")).await;
+    app.agent("latest").await;
+    pass_days(&app, 4).await;
+    assert_eq!(calls().await, 1);
+    pass_days(&app, 30).await;
+    assert_eq!(calls().await, 0);
+}

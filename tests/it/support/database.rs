@@ -91,6 +91,23 @@ impl Database {
         }
     }
 
+    /// The one column of text that `sql` selects.
+    pub async fn texts(&self, sql: &'static str) -> Vec<String> {
+        match &self.location {
+            Location::Sqlite(path) => {
+                let connection = rusqlite::Connection::open(path).unwrap();
+                let mut query = connection.prepare(sql).unwrap();
+                let rows = query.query_map([], |row| row.get(0)).unwrap();
+                rows.map(Result::unwrap).collect()
+            }
+            Location::Postgres(url) => {
+                let mut connection = PgConnection::connect(url).await.unwrap();
+                let query = sqlx::query_scalar(sql);
+                query.fetch_all(&mut connection).await.unwrap()
+            }
+        }
+    }
+
     /// What to give the binary as `--database-url`.
     pub fn url(&self) -> String {
         match &self.location {

@@ -119,9 +119,19 @@ async fn api(
     match uri.path() {
         _ if !is_let_in => (StatusCode::UNAUTHORIZED, format!("bad key in {echo}")).into_response(),
         "/api/moved" => Redirect::temporary("/api/elsewhere").into_response(),
+        "/api/latin-1" => in_charset("\"ISO-8859-1\"", b"M\xfcller ", key.as_bytes()),
+        "/api/utf-16" => {
+            let units = key.encode_utf16().flat_map(u16::to_le_bytes);
+            in_charset("utf-16le", b"M\0\xfc\0 \0", &Vec::from_iter(units))
+        }
         "/api/long" => "x".repeat(100_000).into_response(),
         _ => format!(r#"{{"id":9007199254740993,"echo":{}}}"#, json!(echo)).into_response(),
     }
+}
+
+fn in_charset(charset: &str, text: &[u8], key: &[u8]) -> Response {
+    let media_type = format!("text/plain; Charset={charset}");
+    ([("content-type", media_type)], [text, key].concat()).into_response()
 }
 
 /// Each refresh token works once.

@@ -50,6 +50,11 @@ impl Blanker {
     /// `body` as text, without the secrets. A body that was cut short may end in the start of one,
     /// so it loses its end too.
     pub fn blank(&self, body: &[u8], was_cut: bool) -> String {
+        String::from_utf8_lossy(&self.blank_bytes(body, was_cut)).into_owned()
+    }
+
+    /// [`blank`](Self::blank), for a body that has still to be decoded.
+    pub(crate) fn blank_bytes(&self, body: &[u8], was_cut: bool) -> Vec<u8> {
         let mut found = self.find(body, LAYERS);
         found.sort_by_key(|span| span.start);
         let longest = self.spellings.iter().map(String::len).max();
@@ -66,7 +71,7 @@ impl Blanker {
             at = at.max(span.end);
         }
         out.extend_from_slice(body.get(at..end).unwrap_or_default());
-        String::from_utf8_lossy(&out).into_owned()
+        out
     }
 
     fn find(&self, text: &[u8], layers: usize) -> Vec<Range<usize>> {
