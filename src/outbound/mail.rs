@@ -12,7 +12,7 @@ use url::Url;
 use super::notify::Undelivered;
 use crate::domain::base::input::{Invalid, trim};
 use crate::domain::base::text::{shorten, visible};
-use crate::domain::notify::letter::Letter;
+use crate::domain::notify::mail::Mail;
 
 /// For the whole exchange.
 const TIME_LIMIT: Duration = Duration::from_secs(30);
@@ -56,7 +56,7 @@ impl MailConfig {
     }
 
     /// `id` is the same on every attempt, so that a mailbox can drop a repeat.
-    pub(crate) async fn send(&self, id: &str, to: &str, letter: Letter) -> Result<(), Undelivered> {
+    pub(crate) async fn send(&self, id: &str, to: &str, mail: Mail) -> Result<(), Undelivered> {
         let to = to
             .parse()
             .map_err(|_| Undelivered::because("mail cannot be sent to that address"))?;
@@ -65,10 +65,10 @@ impl MailConfig {
             .from(self.from.clone())
             .to(Mailbox::new(None, to))
             .message_id(Some(format!("<{id}@{}>", self.from.email.domain())))
-            .subject(letter.subject)
+            .subject(mail.subject)
             .raw_header(HeaderValue::new(automatic, "auto-generated".to_owned()))
             .header(ContentType::TEXT_PLAIN)
-            .body(letter.body)
+            .body(mail.body)
             .map_err(|_| Undelivered::because("the message could not be written"))?;
 
         self.in_time(self.transport().await?.send(message))

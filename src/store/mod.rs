@@ -44,9 +44,6 @@ pub use self::engine::sqlite::WRITER_SETTINGS as SQLITE_SETTINGS;
 pub use self::engine::wakeups::{Subscription, Wakeups};
 use self::engine::{postgres, sqlite};
 pub(crate) use self::jobs::AT_ONCE;
-pub(crate) use self::notify::chat_messages::DueMessage;
-pub(crate) use self::notify::letters::DueLetter;
-pub use self::notify::outbox::Queued;
 pub use self::policy::RulesOwner;
 use crate::domain::base::id::AgentId;
 

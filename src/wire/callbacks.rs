@@ -10,6 +10,7 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
 use crate::domain::notify::callback::CallbackDelivery;
 pub use crate::domain::notify::callback::{CallbackType, DeliveryStatus};
+use crate::domain::notify::delivery::Delivery;
 
 #[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -50,19 +51,24 @@ pub struct DeliveryView {
 }
 
 impl DeliveryView {
-    pub(crate) fn new(delivery: CallbackDelivery, now: Timestamp) -> Self {
-        Self {
-            status: delivery.status(),
-            id: delivery.id,
-            kind: delivery.kind,
-            ask_id: delivery.ask,
-            summary: delivery.summary,
-            created_at: delivery.created_at,
-            attempts: delivery.attempts,
-            last_attempt_at: delivery.attempted_at,
-            last_error: delivery.error,
-            next_attempt_at: delivery.due_at.map(|due| due.max(now)),
-        }
+    pub(crate) fn new(queued: Delivery, now: Timestamp) -> anyhow::Result<Self> {
+        let callback = CallbackDelivery::from_queued(&queued)?;
+        Ok(Self {
+            status: match (queued.due_at, &queued.error) {
+                (Some(_), _) => DeliveryStatus::Pending,
+                (None, None) => DeliveryStatus::Delivered,
+                (None, Some(_)) => DeliveryStatus::Failed,
+            },
+            id: callback.id,
+            kind: callback.kind,
+            ask_id: callback.ask,
+            summary: callback.summary,
+            created_at: callback.created_at,
+            attempts: queued.attempts,
+            last_attempt_at: queued.attempted_at,
+            last_error: queued.error,
+            next_attempt_at: queued.due_at.map(|due| due.max(now)),
+        })
     }
 }
 

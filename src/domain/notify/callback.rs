@@ -2,19 +2,20 @@
 
 use std::time::Duration;
 
+use anyhow::Context;
+use serde::Deserialize;
+use serde_json::json;
 use url::Url;
 
+use super::delivery::{Delivery, DeliveryKind};
 use crate::domain::asks::ask::{Ask, State};
 use crate::domain::base::id::{AgentId, AskId, DeliveryId};
-use crate::domain::base::job::backoff;
 use crate::domain::base::time::{DAY, Timestamp};
 use crate::domain::base::word::word_enum;
 use crate::domain::connections::connection::vault::{Binding, Sealed};
 
 /// How long a message is tried again.
 pub(crate) const RETRIED_FOR: Duration = DAY;
-/// How long after that it is still listed, and can be sent again.
-pub(crate) const LISTED_FOR: Duration = DAY.saturating_mul(7);
 
 word_enum! {
     pub enum CallbackType {
@@ -44,7 +45,7 @@ pub(crate) struct Callback {
     pub created_at: Timestamp,
 }
 
-/// One message, and how sending it has gone.
+/// One message to a callback.
 #[derive(Debug, Clone)]
 pub(crate) struct CallbackDelivery {
     pub id: DeliveryId,
@@ -53,13 +54,6 @@ pub(crate) struct CallbackDelivery {
     pub kind: CallbackType,
     pub summary: String,
     pub created_at: Timestamp,
-    /// When it is next sent.
-    pub due_at: Option<Timestamp>,
-    pub give_up_at: Timestamp,
-    pub attempts: u32,
-    pub attempted_at: Option<Timestamp>,
-    /// Why its latest attempt failed.
-    pub error: Option<String>,
 }
 
 impl CallbackType {
@@ -90,26 +84,27 @@ impl CallbackDelivery {
             ask: ask.id,
             summary: ask.call.headline(),
             created_at: now,
-            due_at: Some(now),
-            give_up_at: now + RETRIED_FOR,
-            attempts: 0,
-            attempted_at: None,
-            error: None,
         })
     }
 
-    pub fn status(&self) -> DeliveryStatus {
-        match (self.due_at, &self.error) {
-            (Some(_), _) => DeliveryStatus::Pending,
-            (None, None) => DeliveryStatus::Delivered,
-            (None, Some(_)) => DeliveryStatus::Failed,
+    pub fn to_queued(&self) -> Delivery {
+        let (content, at) = (json!({ "type": self.kind, "summary": self.summary }), self.created_at);
+        Delivery {
+            ask: Some(self.ask),
+            give_up_at: Some(at + RETRIED_FOR),
+            ..Delivery::new(DeliveryKind::Callback, self.agent, self.id, content, at)
         }
     }
 
-    /// When to try again after one more failure; `None` once its time is up.
-    pub fn retry_at(&self, now: Timestamp, asked_rest: Option<Duration>) -> Option<Timestamp> {
-        let rest = backoff(self.attempts.saturating_add(1)).max(asked_rest.unwrap_or_default());
-        (now < self.give_up_at).then(|| self.give_up_at.min(now + rest))
+    pub fn from_queued(queued: &Delivery) -> anyhow::Result<Self> {
+        Ok(Self {
+            id: queued.id.parse()?,
+            agent: queued.recipient.parse()?,
+            ask: queued.ask.context("a callback has no ask")?,
+            kind: CallbackType::deserialize(&queued.content["type"])?,
+            summary: String::deserialize(&queued.content["summary"])?,
+            created_at: queued.created_at,
+        })
     }
 }
 

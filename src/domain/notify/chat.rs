@@ -101,7 +101,7 @@ impl Command {
 }
 
 /// Names a message that the bot has posted.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, serde::Serialize, serde::Deserialize)]
 pub(crate) struct MessagePlace {
     pub conversation: String,
     pub id: String,

@@ -4,6 +4,7 @@ pub(crate) mod callback;
 pub mod channel;
 pub mod chat;
 pub(crate) mod chat_message;
-pub(crate) mod letter;
+pub(crate) mod delivery;
+pub(crate) mod mail;
 pub mod notice;
 pub(crate) mod press;

@@ -9,7 +9,7 @@ use super::Content;
 use crate::domain::base::text::readable;
 use crate::domain::base::text::{shorten, visible};
 use crate::domain::call::Kind;
-use crate::domain::notify::letter::Letter;
+use crate::domain::notify::mail::Mail;
 use crate::domain::notify::notice::{Notice, Withheld};
 
 /// In characters. Three lines this long fit ntfy's 4,096 bytes, and one fits Slack's 3,000
@@ -70,11 +70,11 @@ impl<'a> Words<'a> {
         .to_string()
     }
 
-    pub fn for_mail(&self) -> Letter {
+    pub fn for_mail(&self) -> Mail {
         let link = format!("{}:\n{}\n", self.button, self.url);
         let words = [&self.title].into_iter().chain(&self.lines);
         let paragraphs = words.map(|it| without_live_links(it)).chain([link]);
-        Letter {
+        Mail {
             subject: without_live_links(&self.title),
             body: Vec::from_iter(paragraphs).join("\n\n"),
         }

@@ -18,7 +18,7 @@ pub(super) use self::chat::escape as escape_for_slack;
 use super::egress::{Bounds, EgressClient};
 use crate::domain::base::time::{DAY, Timestamp};
 use crate::domain::notify::channel::Endpoint;
-use crate::domain::notify::letter::Letter;
+use crate::domain::notify::mail::Mail;
 use crate::domain::notify::notice::Notice;
 
 /// How long a receiver has to reply.
@@ -39,7 +39,7 @@ pub enum Content {
 }
 
 impl Content {
-    pub(crate) fn letter(&self) -> Letter {
+    pub(crate) fn mail(&self) -> Mail {
         Words::of(self).for_mail()
     }
 }

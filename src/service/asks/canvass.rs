@@ -54,10 +54,10 @@ impl AgentTx {
             people.retain(|it| !untold.is_empty() && !told.contains(it));
         }
         for email in people {
-            self.tx.queue_for(ask.id, email).await?;
+            self.tx.queue_for(ask.id, email, self.now).await?;
         }
         for group in untold.iter().filter_map(|it| it.strip_prefix("group:")) {
-            self.tx.queue_for_group(ask.id, group).await?;
+            self.tx.queue_for_group(ask.id, group, self.now).await?;
         }
         ballot.announcements += u32::from(!untold.is_empty());
 

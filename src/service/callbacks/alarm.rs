@@ -17,9 +17,9 @@ pub(in crate::service) struct Alarm {
     senders: broadcast::Sender<AgentId>,
 }
 
-/// The alarm, as the job of one agent hears it.
-pub(super) struct Listener {
-    agent: AgentId,
+/// The alarm, as the job of one recipient hears it. It rings only for agents.
+pub(in crate::service) struct Listener {
+    agent: Option<AgentId>,
     rings: broadcast::Receiver<AgentId>,
 }
 
@@ -62,8 +62,8 @@ impl Alarm {
         self.runner.notified().await;
     }
 
-    pub(super) fn listen(&self, agent: AgentId) -> Listener {
-        let rings = self.senders.subscribe();
+    pub fn listen(&self, recipient: &str) -> Listener {
+        let (agent, rings) = (recipient.parse().ok(), self.senders.subscribe());
         Listener { agent, rings }
     }
 
@@ -77,6 +77,6 @@ impl Alarm {
 impl Listener {
     /// Returns when the agent may have a new message.
     pub async fn rung(&mut self) {
-        while self.rings.recv().await.is_ok_and(|it| it != self.agent) {}
+        while self.rings.recv().await.is_ok_and(|it| Some(it) != self.agent) {}
     }
 }

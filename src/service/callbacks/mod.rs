@@ -1,7 +1,6 @@
 //! An agent's callback: setting it, and queueing what it is told.
 
 mod alarm;
-mod courier;
 
 use serde_json::{Value, json};
 
@@ -13,7 +12,7 @@ use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::{AgentId, DeliveryId};
 use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::notify::callback::{
-    Callback, CallbackDelivery, LISTED_FOR, RETRIED_FOR, without_credentials,
+    Callback, CallbackDelivery, RETRIED_FOR, without_credentials,
 };
 use crate::domain::notify::channel::{ChannelType, Endpoint};
 use crate::store::{Db, Tx};
@@ -125,14 +124,6 @@ impl Service {
         Ok(())
     }
 
-    pub(super) async fn tidy_callbacks(&self) -> Result<()> {
-        let end = self.clock.now() - LISTED_FOR;
-        let drop_old = move |tx: Tx| async move { tx.delete_deliveries_before(end).await };
-        while self.store.write(drop_old).await? {}
-        let drop_unused = |tx: Tx| async move { tx.delete_callbacks_of_deleted_agents().await };
-        Ok(self.store.write(drop_unused).await?)
-    }
-
     async fn describe_callback(&self, db: &Db, callback: Callback) -> Result<CallbackView> {
         let deliveries = db.latest_deliveries(callback.agent).await?.into_iter();
         let endpoint =
@@ -142,7 +133,8 @@ impl Service {
             url: endpoint.map_or(callback.address, |it| without_credentials(it.url())),
             created_at: callback.created_at,
             secret: None,
-            deliveries: deliveries.map(|it| DeliveryView::new(it, now)).collect(),
+            deliveries: (deliveries.map(|it| DeliveryView::new(it, now).map_err(Error::Internal)))
+                .collect::<Result<_>>()?,
         })
     }
 }

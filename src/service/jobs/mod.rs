@@ -52,10 +52,8 @@ impl Service {
         let bad_key = |_| Error::Internal(anyhow::anyhow!("a job's key is not an id"));
         let next_minute = NextRun::At(self.clock.now() + MINUTE);
         match job.kind {
-            JobKind::Notify => self.send_queued(job.key.parse().map_err(bad_key)?).await,
-            JobKind::Callback => self.send_callbacks(job.key.parse().map_err(bad_key)?).await,
+            JobKind::Notify | JobKind::Callback | JobKind::Mail => self.send_deliveries(job).await,
             JobKind::Listen => self.listen_to_chat(&job.key).await,
-            JobKind::Mail => self.mail_letters().await,
             JobKind::Expire => {
                 let agent = job.key.parse().map_err(bad_key)?;
                 self.end_due_asks_of(agent).await.map(|()| NextRun::Never)

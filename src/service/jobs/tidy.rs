@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::domain::base::time::{CLOCK_SLACK, DAY, MINUTE};
+use crate::domain::notify::delivery::KEPT_FOR;
 use crate::domain::policy::rules::Period;
 use crate::service::asks::undo::REPLACED_LASTS;
 use crate::service::asks::votes::schedule_recount;
@@ -30,9 +31,16 @@ impl Service {
     /// Drops rows that have outlived their use.
     pub async fn tidy(&self) -> Result<()> {
         self.tidy_aap().await?;
-        self.tidy_callbacks().await?;
         self.tidy_chat().await?;
         let now = self.clock.now();
+        while self
+            .store
+            .write(move |tx| async move { tx.delete_deliveries_before(now - KEPT_FOR).await })
+            .await?
+        {}
+        self.store
+            .write(|tx| async move { tx.delete_callbacks_of_deleted_agents().await })
+            .await?;
         self.store
             .write(move |tx| async move { tx.delete_lapsed_vendor_sign_ins(now).await })
             .await?;

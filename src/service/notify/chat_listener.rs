@@ -26,8 +26,6 @@ const RECONNECT_PACE: Duration = Duration::from_secs(1);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// Telegram keeps an update for one day, and Slack retries for minutes.
 const RECEIPTS_LAST: Duration = DAY.saturating_mul(2);
-/// Longer than any ask is open.
-const MESSAGES_LAST: Duration = DAY.saturating_mul(14);
 
 impl Service {
     pub(in crate::service) async fn schedule_listening(&self) -> Result<()> {
@@ -46,8 +44,7 @@ impl Service {
         let now = self.clock.now();
         let tidy = move |tx: Tx| async move {
             tx.delete_lapsed_chat_codes(now).await?;
-            tx.delete_chat_receipts_before(now - RECEIPTS_LAST).await?;
-            Ok(tx.delete_chat_messages_before(now - MESSAGES_LAST).await?)
+            Ok(tx.delete_chat_receipts_before(now - RECEIPTS_LAST).await?)
         };
         self.store.write(tidy).await
     }

@@ -81,7 +81,7 @@ impl Service {
                     let owner = self.store.person(channel.person).await?;
                     match self.config.mail.as_ref().zip(owner) {
                         Some((mail, owner)) => {
-                            mail.send(&message.id, &owner.email, message.content.letter())
+                            mail.send(&message.id, &owner.email, message.content.mail())
                                 .await
                         }
                         None => Err(not_set_up(channel.kind)),

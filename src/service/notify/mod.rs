@@ -1,21 +1,20 @@
-//! A person's notification channels.
+//! A person's notification channels, and the queue that delivers to them, to mailboxes and to callbacks.
 
 mod chat_accounts;
 mod chat_listener;
-mod chat_messages;
-mod courier;
+mod delivery;
 mod destination;
-mod letters;
-mod outbox;
+mod feed;
 
 pub(crate) use self::chat_accounts::{ChatLink, LinkCode};
 use self::destination::group_for;
-pub(super) use self::outbox::Feed;
-pub use self::outbox::OutboxLag;
+pub(super) use self::feed::Feed;
+pub use self::feed::OutboxLag;
 use super::{Error, Result, Service};
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::ChannelId;
+use crate::domain::base::job::{Job, JobKind};
 use crate::domain::base::keys::random_word;
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::{self, Binding};
@@ -146,8 +145,7 @@ impl Service {
             .write(move |tx| async move {
                 note_attempt(&tx, id, &attempt, now).await?;
                 if attempt.is_ok() {
-                    tx.hasten_channel(id).await?;
-                    tx.hasten_chat_messages(id).await?;
+                    tx.hasten_deliveries(&Job::new(JobKind::Notify, id)).await?;
                 }
                 Ok(ChannelTest {
                     delivered: attempt.is_ok(),

@@ -20,9 +20,9 @@ use crate::domain::base::id::{
 use crate::domain::base::job::JobKind;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::{Fingerprint, Kind};
-use crate::domain::notify::callback::CallbackType;
 use crate::domain::notify::channel::ChannelType;
 use crate::domain::notify::chat::ChatProvider;
+use crate::domain::notify::delivery::DeliveryKind;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 use crate::domain::policy::rules::Effect;
@@ -173,7 +173,7 @@ text_columns!(
     TokenId
 );
 text_columns!(KeyId, KeyRole, TokenScope);
-text_columns!(CallbackType, DeliveryId);
+text_columns!(DeliveryId, DeliveryKind);
 text_columns!(DecisionId, RunEnding, Stage, Status);
 text_columns!(ChatProvider);
 text_columns!(ChannelId, JobKind, ChannelType, LeaseId, RequestId);

@@ -1,22 +1,11 @@
-//! Agents' callbacks, and the messages to them.
+//! Agents' callbacks.
 
-use crate::domain::base::id::{AgentId, AskId, DeliveryId, PersonId};
+use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::job::{Job, JobKind};
-use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::Sealed;
-use crate::domain::notify::callback::{Callback, CallbackDelivery};
+use crate::domain::notify::callback::Callback;
 use crate::store::engine::value::{Row, args};
-use crate::store::{AT_ONCE, Db, Result, Tx};
-
-macro_rules! select_deliveries {
-    ($rest:literal) => {
-        concat!(
-            "SELECT id, agent_id, ask_id, type, summary, created_at, due_at, give_up_at, attempts,
-                    attempted_at, error FROM callback_deliveries ",
-            $rest
-        )
-    };
-}
+use crate::store::{Db, Result, Tx};
 
 fn read_callback(row: &mut Row) -> Result<Callback> {
     Ok(Callback {
@@ -24,22 +13,6 @@ fn read_callback(row: &mut Row) -> Result<Callback> {
         address: row.take()?,
         endpoint: Sealed(row.take()?),
         created_at: row.take()?,
-    })
-}
-
-fn read_delivery(row: &mut Row) -> Result<CallbackDelivery> {
-    Ok(CallbackDelivery {
-        id: row.take()?,
-        agent: row.take()?,
-        ask: row.take()?,
-        kind: row.take()?,
-        summary: row.take()?,
-        created_at: row.take()?,
-        due_at: row.take()?,
-        give_up_at: row.take()?,
-        attempts: row.take()?,
-        attempted_at: row.take()?,
-        error: row.take()?,
     })
 }
 
@@ -60,31 +33,6 @@ impl Db {
             ORDER BY agent_id";
         self.all(sql, args![person], read_callback).await
     }
-
-    /// Newest first.
-    pub(crate) async fn latest_deliveries(&self, agent: AgentId) -> Result<Vec<CallbackDelivery>> {
-        let sql = select_deliveries!("WHERE agent_id = $1 ORDER BY id DESC LIMIT 20");
-        self.all(sql, args![agent], read_delivery).await
-    }
-
-    pub(crate) async fn has_delivery(&self, agent: AgentId, id: DeliveryId) -> Result<bool> {
-        let sql = "SELECT id FROM callback_deliveries WHERE agent_id = $1 AND id = $2";
-        let found: Option<DeliveryId> = self.cell(sql, args![agent, id]).await?;
-        Ok(found.is_some())
-    }
-
-    /// The first `most` that are still to be sent, soonest first. New ones lead, so that those
-    /// which a receiver keeps refusing hold up no other.
-    pub(crate) async fn pending_deliveries(
-        &self,
-        agent: AgentId,
-        most: u32,
-    ) -> Result<Vec<CallbackDelivery>> {
-        let sql = select_deliveries!(
-            "WHERE agent_id = $1 AND due_at IS NOT NULL ORDER BY due_at, id LIMIT $2"
-        );
-        self.all(sql, args![agent, most], read_delivery).await
-    }
 }
 
 impl Tx {
@@ -98,10 +46,8 @@ impl Tx {
         )
         .await?;
         self.flag_callback(it.agent, true).await?;
-        let sql =
-            "UPDATE callback_deliveries SET due_at = $2 WHERE agent_id = $1 AND due_at IS NOT NULL";
-        self.execute(sql, args![it.agent, AT_ONCE]).await?;
-        self.hasten(&Job::new(JobKind::Callback, it.agent)).await
+        self.hasten_deliveries(&Job::new(JobKind::Callback, it.agent))
+            .await
     }
 
     /// Does nothing if the callback has been set again since `it` was read.
@@ -116,6 +62,7 @@ impl Tx {
     pub(crate) async fn delete_callback(&self, agent: AgentId) -> Result<()> {
         self.execute("DELETE FROM callbacks WHERE agent_id = $1", args![agent])
             .await?;
+        self.delete_deliveries_to(&agent.to_string()).await?;
         self.flag_callback(agent, false).await
     }
 
@@ -124,77 +71,12 @@ impl Tx {
         self.execute(sql, args![agent, is_set]).await.map(drop)
     }
 
-    /// Saves a new message, which is due at once by any replica's clock.
-    pub(crate) async fn queue_delivery(&self, it: &CallbackDelivery) -> Result<()> {
-        let sql =
-            "INSERT INTO callback_deliveries (id, agent_id, ask_id, type, summary, created_at,
-                                                    due_at, give_up_at, attempts)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0)";
-        let args = args![
-            it.id,
-            it.agent,
-            it.ask,
-            it.kind,
-            it.summary,
-            it.created_at,
-            AT_ONCE,
-            it.give_up_at
-        ];
-        self.execute(sql, args).await?;
-        self.schedule(&Job::new(JobKind::Callback, it.agent), AT_ONCE)
-            .await
-    }
-
-    /// Drops the messages about `ask` that have not arrived.
-    pub(crate) async fn delete_unsent_deliveries(&self, agent: AgentId, ask: AskId) -> Result<()> {
-        let sql = "DELETE FROM callback_deliveries WHERE agent_id = $1 AND ask_id = $2 AND due_at IS NOT NULL";
-        self.execute(sql, args![agent, ask]).await.map(drop)
-    }
-
-    /// Makes a message due at once, whatever became of it. `false` if the agent has no such one.
-    pub(crate) async fn requeue_delivery(
-        &self,
-        agent: AgentId,
-        id: DeliveryId,
-        give_up_at: Timestamp,
-    ) -> Result<bool> {
-        let sql = "UPDATE callback_deliveries SET due_at = $3, give_up_at = $4
-                   WHERE agent_id = $1 AND id = $2";
-        let found = self
-            .execute(sql, args![agent, id, AT_ONCE, give_up_at])
-            .await?;
-        self.hasten(&Job::new(JobKind::Callback, agent)).await?;
-        Ok(found == 1)
-    }
-
-    /// Writes down an attempt, with its `error` if it failed, and when the next one is due.
-    pub(crate) async fn note_delivery_attempt(
-        &self,
-        id: DeliveryId,
-        at: Timestamp,
-        error: Option<&str>,
-        next: Option<Timestamp>,
-    ) -> Result<()> {
-        let sql = "UPDATE callback_deliveries
-                   SET attempts = attempts + 1, attempted_at = $2, error = $3, due_at = $4 WHERE id = $1";
-        self.execute(sql, args![id, at, error, next])
-            .await
-            .map(drop)
-    }
-
-    /// Drops some of the settled messages whose time was up by `time`, and says whether more may be left.
-    pub(crate) async fn delete_deliveries_before(&self, time: Timestamp) -> Result<bool> {
-        let sql = "DELETE FROM callback_deliveries WHERE due_at IS NULL AND id IN
-            (SELECT id FROM callback_deliveries WHERE give_up_at <= $1 AND due_at IS NULL LIMIT 1000)";
-        Ok(self.execute(sql, args![time]).await? == 1000)
-    }
-
     /// Drops the callbacks of deleted agents, once they have nothing left to send.
     pub(crate) async fn delete_callbacks_of_deleted_agents(&self) -> Result<()> {
-        let sql = "DELETE FROM callbacks
+        const DELETE_UNUSED_CALLBACKS: &str = "DELETE FROM callbacks
             WHERE agent_id IN (SELECT id FROM agents WHERE deleted = 1)
-              AND NOT EXISTS (SELECT 1 FROM callback_deliveries AS delivery
-                              WHERE delivery.agent_id = callbacks.agent_id AND due_at IS NOT NULL)";
-        self.execute(sql, args![]).await.map(drop)
+              AND NOT EXISTS (SELECT 1 FROM deliveries
+                              WHERE recipient = callbacks.agent_id AND due_at IS NOT NULL)";
+        self.execute(DELETE_UNUSED_CALLBACKS, args![]).await.map(drop)
     }
 }

@@ -79,8 +79,8 @@ impl Tx {
 
     pub async fn delete_channel(&self, id: ChannelId) -> Result<()> {
         self.execute("DELETE FROM channels WHERE id = $1", args![id])
-            .await
-            .map(drop)
+            .await?;
+        self.delete_deliveries_to(&id.to_string()).await
     }
 
     /// Notes that a message arrived. A disabled channel hears of events again from now on.
@@ -105,8 +105,8 @@ impl Tx {
             args![id],
         )
         .await?;
-        self.execute("DELETE FROM outbox WHERE channel_id = $1", args![id])
-            .await
-            .map(drop)
+        const DELETE_NOTICES: &str =
+            "DELETE FROM deliveries WHERE recipient = $1 AND kind = 'notice'";
+        self.execute(DELETE_NOTICES, args![id]).await.map(drop)
     }
 }

@@ -1,9 +1,8 @@
-//! Notification channels, and what they have still to send.
+//! Channels and callbacks, and the queue of what is to be sent to them.
 
 mod callbacks;
 pub(super) mod channels;
 mod chat_accounts;
-pub(super) mod chat_messages;
-pub(super) mod letters;
+mod deliveries;
+mod notices;
 mod outages;
-pub(super) mod outbox;

@@ -9,7 +9,7 @@ use askfirst::store::Store;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::support::{Browser, Caller, Database, PASSWORD, TestAgent, TestApp};
+use crate::support::{Browser, Caller, Database, PASSWORD, TestAgent, TestApp, eventually};
 
 /// What `tests/outside/make_fixture.py` wrote down beside the data.
 #[derive(Deserialize)]
@@ -128,4 +128,55 @@ async fn every_releases_data_opens_and_goes_on_working() {
     for release in releases {
         open_and_use(&release).await;
     }
+}
+
+#[tokio::test]
+async fn what_a_release_had_queued_is_still_to_be_sent() {
+    let database = Database::without_tables().await;
+    let fixture = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.2.0"));
+    let facts = fs::read(database.load(fixture).await.with_extension("json")).unwrap();
+    let facts: Facts = serde_json::from_slice(&facts).unwrap();
+    let open = "FROM channels, asks WHERE asks.id = (SELECT MAX(id) FROM asks WHERE state = 'open')";
+    let queue = format!(
+        "DELETE FROM outbox;
+         INSERT INTO outbox SELECT channels.id, asks.id, 3, 1 {open};
+         INSERT INTO chat_messages SELECT channels.id, 'C\"1', '7', asks.id, {now}, 'old', 0, 0, 1 {open};
+         INSERT INTO passes (token_hash, purpose, email, admin, expires_at)
+             VALUES ('hash', 'invitation', 'new@example.org', 0, {now} + 60000);
+         INSERT INTO letters VALUES ('hash', 'sealed', 1, 1);",
+        now = facts.millis
+    );
+    database.run(&queue).await;
+    let callbacks = database.texts("SELECT id FROM callback_deliveries").await;
+
+    Store::open(&database.location).await.unwrap().close().await;
+
+    let all = "SELECT kind || ' ' || attempts || ' ' || content FROM deliveries
+        WHERE due_at = 1 AND kind <> 'callback' ORDER BY kind";
+    let mut moved = database.texts(all).await;
+    moved.iter_mut().for_each(|it| *it = it.replace(" : ", ":").replace(", ", ","));
+    let expected = [
+        r#"chat_update 0 {"place":{"conversation":"C\"1","id":"7"},"shown":"old"}"#,
+        r#"link_mail 1 {"link":"sealed"}"#,
+        "notice 3 null",
+    ];
+    assert_eq!(moved, expected);
+
+    // The channel's host is no longer allowed, so the notice is tried and nothing is sent.
+    let job = "DELETE FROM jobs WHERE kind = 'notify';
+        INSERT INTO jobs SELECT 'notify', id, 1, NULL, 0, 0, 0 FROM channels";
+    database.run(job).await;
+    let keys = Keyring::parse(&facts.secret).unwrap();
+    let app = TestApp::on(database, facts.millis, |config| config.keys = keys).await;
+    let tried = "SELECT error FROM deliveries WHERE kind = 'notice' AND attempts = 4";
+    eventually("the notice is tried", async || {
+        let errors = app.database.texts(tried).await;
+        errors.concat().contains("--allow-private-host")
+    })
+    .await;
+    let admin = Caller::new(&app.url, &facts.token);
+    let agent = app.database.texts("SELECT agent_id FROM callbacks").await;
+    let listed = admin.get(&format!("/v1/agents/{}/callback", agent[0])).await;
+    let listed = listed.expect(200).text;
+    assert!(!callbacks.is_empty() && callbacks.iter().all(|id| listed.contains(id)));
 }

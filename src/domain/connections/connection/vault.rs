@@ -44,7 +44,7 @@ impl Binding {
         Self(format!("callback {agent}"))
     }
 
-    pub(crate) fn letter(token_hash: &str) -> Self {
+    pub(crate) fn mailed_link(token_hash: &str) -> Self {
         Self(format!("letter {token_hash}"))
     }
 

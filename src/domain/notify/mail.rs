@@ -2,13 +2,13 @@
 
 use crate::domain::accounts::account_link::{AccountLink, Purpose};
 
-pub(crate) struct Letter {
+pub(crate) struct Mail {
     /// One line.
     pub subject: String,
     pub body: String,
 }
 
-impl Letter {
+impl Mail {
     /// The mail that carries `url`, which is the link of `pass`.
     pub fn with_link(pass: &AccountLink, url: &str) -> Self {
         let (subject, opening, closing) = match pass.purpose {

@@ -1,4 +1,4 @@
-//! Feeds the outbox from the events log, which gives each channel that has news a job.
+//! Feeds the delivery queue from the events log, which gives each channel that has news a job.
 //!
 //! Making an ask writes only its event, so no channel can slow it. Nothing here writes unless
 //! there is something to send.
@@ -46,7 +46,9 @@ impl Feed {
         while self.read < head {
             let through = head.min(self.read + BATCH);
             let events = self.read + 1..=through;
-            if service.store.has_news(&events).await? || service.has_news_for_chat(&events).await? {
+            if service.store.has_news(&events).await?
+                || !service.chats.is_empty() && service.store.touches_chat_messages(&events).await?
+            {
                 let queue = move |tx: Tx| async move {
                     tx.queue_news(&events).await?;
                     tx.touch_chat_messages(&events).await
