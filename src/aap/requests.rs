@@ -1,8 +1,8 @@
 //! The routes that an instance calls.
 
-use axum::{Extension, Json};
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use serde::Deserialize;
 
 use super::{RequiredKey, created};

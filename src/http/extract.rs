@@ -6,8 +6,8 @@ use axum::http::request::Parts;
 use axum::http::{Extensions, HeaderMap, Method};
 use serde::de::DeserializeOwned;
 
-use super::body_budget::{Client, Ticket};
 pub use super::body_budget::read_body;
+use super::body_budget::{Client, Ticket};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, PersonalToken, TokenScope};
 use crate::domain::base::input;

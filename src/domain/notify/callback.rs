@@ -88,7 +88,10 @@ impl CallbackDelivery {
     }
 
     pub fn to_queued(&self) -> Delivery {
-        let (content, at) = (json!({ "type": self.kind, "summary": self.summary }), self.created_at);
+        let (content, at) = (
+            json!({ "type": self.kind, "summary": self.summary }),
+            self.created_at,
+        );
         Delivery {
             ask: Some(self.ask),
             give_up_at: Some(at + RETRIED_FOR),

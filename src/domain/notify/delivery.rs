@@ -85,7 +85,8 @@ impl Delivery {
 
     /// When to try again after one more failure; `None` once its time is up.
     pub fn retry_at(&self, now: Timestamp, asked_rest: Option<Duration>) -> Option<Timestamp> {
-        let next = now + backoff(self.attempts.saturating_add(1)).max(asked_rest.unwrap_or_default());
+        let next =
+            now + backoff(self.attempts.saturating_add(1)).max(asked_rest.unwrap_or_default());
         match self.give_up_at {
             Some(end) => (now < end).then(|| end.min(next)),
             None => Some(next),

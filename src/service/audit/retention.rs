@@ -32,7 +32,8 @@ impl Service {
             let batch = move |tx: Tx| async move { tx.delete_decisions_before(cutoff).await };
             while self.store.write(batch).await? {}
             self.delete_old_events(cutoff, now).await?;
-            let versions = move |tx: Tx| async move { tx.delete_rule_versions_before(cutoff).await };
+            let versions =
+                move |tx: Tx| async move { tx.delete_rule_versions_before(cutoff).await };
             self.store.write(versions).await?;
         }
         let Some(cutoff) = kept_for.into_iter().flatten().min().map(|it| now - it) else {

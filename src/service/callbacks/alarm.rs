@@ -77,6 +77,11 @@ impl Alarm {
 impl Listener {
     /// Returns when the agent may have a new message.
     pub async fn rung(&mut self) {
-        while self.rings.recv().await.is_ok_and(|it| Some(it) != self.agent) {}
+        while self
+            .rings
+            .recv()
+            .await
+            .is_ok_and(|it| Some(it) != self.agent)
+        {}
     }
 }

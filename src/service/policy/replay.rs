@@ -83,7 +83,9 @@ impl Service {
         asks.truncate(fitting(&asks, MOST_ASK_BYTES));
         let policy = self.policies.of(&self.store, &agent).await?;
         let suggester = Suggester::new(policy, self.clock.now());
-        let suggester = self.feed(&SUGGESTING, person, &asks, suggester, Suggester::add).await?;
+        let suggester = self
+            .feed(&SUGGESTING, person, &asks, suggester, Suggester::add)
+            .await?;
         let (_, rules) = self.store.rules(RulesOwner::Agent(agent.id)).await?;
         SUGGESTING.run(move || suggester.suggestions(&rules)).await
     }

@@ -102,8 +102,7 @@ impl Db {
 
     /// How many of the reset links that `person` asked for by mail still work.
     pub(crate) async fn own_reset_links(&self, person: PersonId, now: Timestamp) -> Result<u32> {
-        const OWN_RESET_LINKS: &str =
-            "SELECT COUNT(*) FROM passes WHERE person_id = $1 AND issued_by = $1 AND expires_at > $2";
+        const OWN_RESET_LINKS: &str = "SELECT COUNT(*) FROM passes WHERE person_id = $1 AND issued_by = $1 AND expires_at > $2";
         let count = self.cell(OWN_RESET_LINKS, args![person, now]);
         Ok(count.await?.unwrap_or(0))
     }

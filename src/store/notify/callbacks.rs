@@ -77,6 +77,8 @@ impl Tx {
             WHERE agent_id IN (SELECT id FROM agents WHERE deleted = 1)
               AND NOT EXISTS (SELECT 1 FROM deliveries
                               WHERE recipient = callbacks.agent_id AND due_at IS NOT NULL)";
-        self.execute(DELETE_UNUSED_CALLBACKS, args![]).await.map(drop)
+        self.execute(DELETE_UNUSED_CALLBACKS, args![])
+            .await
+            .map(drop)
     }
 }

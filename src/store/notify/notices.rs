@@ -77,8 +77,13 @@ impl Db {
     }
 
     pub(crate) async fn touches_chat_messages(&self, events: &RangeInclusive<i64>) -> Result<bool> {
-        const TOUCHES_CHAT: &str = concat!("SELECT changes FROM deliveries ", touched!(), " LIMIT 1");
-        let found = self.all(TOUCHES_CHAT, args![events.start(), events.end()], Row::take::<i64>);
+        const TOUCHES_CHAT: &str =
+            concat!("SELECT changes FROM deliveries ", touched!(), " LIMIT 1");
+        let found = self.all(
+            TOUCHES_CHAT,
+            args![events.start(), events.end()],
+            Row::take::<i64>,
+        );
         Ok(!found.await?.is_empty())
     }
 
@@ -123,7 +128,12 @@ impl Tx {
     }
 
     /// Queues the news of `ask` for each channel that is tied to `group`.
-    pub(crate) async fn queue_for_group(&self, ask: AskId, group: &str, now: Timestamp) -> Result<()> {
+    pub(crate) async fn queue_for_group(
+        &self,
+        ask: AskId,
+        group: &str,
+        now: Timestamp,
+    ) -> Result<()> {
         const QUEUE_FOR_GROUP: &str = concat!(
             insert_notices!(),
             "id, $1, $1, $3 FROM channels WHERE group_name = $2 AND after_seq IS NOT NULL

@@ -136,7 +136,8 @@ async fn what_a_release_had_queued_is_still_to_be_sent() {
     let fixture = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/0.2.0"));
     let facts = fs::read(database.load(fixture).await.with_extension("json")).unwrap();
     let facts: Facts = serde_json::from_slice(&facts).unwrap();
-    let open = "FROM channels, asks WHERE asks.id = (SELECT MAX(id) FROM asks WHERE state = 'open')";
+    let open =
+        "FROM channels, asks WHERE asks.id = (SELECT MAX(id) FROM asks WHERE state = 'open')";
     let queue = format!(
         "DELETE FROM outbox;
          INSERT INTO outbox SELECT channels.id, asks.id, 3, 1 {open};
@@ -154,7 +155,9 @@ async fn what_a_release_had_queued_is_still_to_be_sent() {
     let all = "SELECT kind || ' ' || attempts || ' ' || content FROM deliveries
         WHERE due_at = 1 AND kind <> 'callback' ORDER BY kind";
     let mut moved = database.texts(all).await;
-    moved.iter_mut().for_each(|it| *it = it.replace(" : ", ":").replace(", ", ","));
+    moved
+        .iter_mut()
+        .for_each(|it| *it = it.replace(" : ", ":").replace(", ", ","));
     let expected = [
         r#"chat_update 0 {"place":{"conversation":"C\"1","id":"7"},"shown":"old"}"#,
         r#"link_mail 1 {"link":"sealed"}"#,
@@ -176,7 +179,9 @@ async fn what_a_release_had_queued_is_still_to_be_sent() {
     .await;
     let admin = Caller::new(&app.url, &facts.token);
     let agent = app.database.texts("SELECT agent_id FROM callbacks").await;
-    let listed = admin.get(&format!("/v1/agents/{}/callback", agent[0])).await;
+    let listed = admin
+        .get(&format!("/v1/agents/{}/callback", agent[0]))
+        .await;
     let listed = listed.expect(200).text;
     assert!(!callbacks.is_empty() && callbacks.iter().all(|id| listed.contains(id)));
 }

@@ -276,6 +276,9 @@ async fn a_reply_is_decoded_by_its_charset_and_still_loses_the_credential() {
     let scene = Scene::ready().await;
     for (path, start) in [("/latin-1", "Müller "), ("/utf-16", "Mü ")] {
         let body = scene.dry_run("GET", path).await.string("/result/body");
-        assert!(body.starts_with(start) && !body.contains("marker"), "{body}");
+        assert!(
+            body.starts_with(start) && !body.contains("marker"),
+            "{body}"
+        );
     }
 }

@@ -211,7 +211,8 @@ async fn slow_replays_hold_up_no_agents_page_and_end_when_their_clients_hang_up(
         let command = format!("make {number} {}", "some words ".repeat(400));
         busy.calls(&shell(&command)).await.is("approved");
     }
-    let glob = |n| json!({ "type": "shell", "matcher": "glob", "pattern": format!("*some*words*{n}x*") });
+    let glob =
+        |n| json!({ "type": "shell", "matcher": "glob", "pattern": format!("*some*words*{n}x*") });
     let draft = json!({ "deny": Vec::from_iter((0..1000).map(glob)) });
     let browser = app.browser(&app.owner).await;
     let replays = [(); 2].map(|()| {

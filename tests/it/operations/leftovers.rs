@@ -58,7 +58,10 @@ async fn replaced_rules_go_with_the_records_of_their_time() {
     app.service.remove_old_arguments().await.unwrap();
 
     let left = versions(&app, &agent, "").await;
-    assert_eq!(Vec::from_iter(left.iter().map(|it| it["number"].as_u64().unwrap())), [3, 2]);
+    assert_eq!(
+        Vec::from_iter(left.iter().map(|it| it["number"].as_u64().unwrap())),
+        [3, 2]
+    );
 }
 
 #[tokio::test]

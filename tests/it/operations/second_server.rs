@@ -37,11 +37,14 @@ async fn a_second_server_is_refused_until_the_first_has_died_and_other_commands_
     let said = String::from_utf8_lossy(&second.stderr);
     assert!(!second.status.success());
     assert!(said.contains("another askfirst server") && said.contains("askfirst.db"));
-    let copy = data.join("copy.db");
-    for args in [["person", "list"], ["backup", copy.to_str().unwrap()]] {
-        let beside = askfirst(data, &args).output().await.unwrap();
+    let (copy, password) = (data.join("copy.db"), data.join("password"));
+    std::fs::write(&password, "correct horse battery").unwrap();
+    let add = ["person", "add", "kim@example.org", "--password-stdin"];
+    for args in [&add[..], &["backup", copy.to_str().unwrap()]] {
+        let input = std::fs::File::open(&password).unwrap();
+        let beside = askfirst(data, args).stdin(input).output().await.unwrap();
         assert!(beside.status.success(), "{beside:?}");
     }
     first.kill().await.unwrap();
-    serving(data).await;
+    drop(serving(data).await);
 }

@@ -153,7 +153,7 @@ async fn unread_replies_use_up_only_their_own_clients_share() {
         let get = head(&format!("GET {path}"), &agent, "");
         let unread = leave_unread(&app, &get, async || agent.get(&ask).await.code == 429).await;
 
-        let refusal = agent.get(&format!("{request}?wait=0s")).await.expect(429);
+        let refusal = agent.get(&format!("{request}?wait=1s")).await.expect(429);
         assert!(refusal.text.contains("--max-agent-buffered-bytes"));
         assert!(refusal["error"]["request_id"].is_string());
         app.owner.get(&ask).await.expect(200);

@@ -3,7 +3,7 @@
 mod auditors;
 mod bypass;
 mod invitations;
-pub pub mod issuer;
+pub mod issuer;
 mod leaving;
 mod oidc;
 mod removal;

@@ -87,7 +87,10 @@ impl Service {
                 () = alarm.rung() => None,
                 () = sleep(LOOK_EVERY) => None,
             };
-            for ended in first.into_iter().chain(std::iter::from_fn(|| sending.try_join_next())) {
+            for ended in first
+                .into_iter()
+                .chain(std::iter::from_fn(|| sending.try_join_next()))
+            {
                 let (id, rest_until) = ended??;
                 under_way.remove(&id);
                 if let Some(end) = rest_until.filter(|_| at_a_time == 1) {
