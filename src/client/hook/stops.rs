@@ -13,7 +13,7 @@ use super::tool_use::Asked;
 use crate::client::paths::{data_directory, follow_links, text_of};
 use crate::client::{Client, Error, atomic_file};
 use crate::domain::call::analysed::AnalysedCall;
-use crate::domain::policy::rules::{Effect, Entry, Matcher, RuleLists, Rules};
+use crate::domain::policy::rules::{Effect, Entry, EntryType, Matcher, RuleLists, Rules};
 use crate::wire::{AgentRules, AskRequest, Limits};
 
 /// Every read waits this long for a server that hangs.
@@ -92,7 +92,10 @@ impl Stops {
 
     /// What cannot be worked out here counts as escalated, so that the server decides.
     fn strictest(&self, call: &AskRequest, applies: impl Fn(&Entry) -> bool) -> Option<Effect> {
-        let applying = |list: &[Entry]| list.iter().filter(|it| applies(it)).cloned().collect();
+        // The packs have many entries for commands, and compiling them would slow every read.
+        let has_command = call.command.is_some();
+        let counts = |it: &&Entry| applies(it) && (has_command || it.kind != EntryType::Shell);
+        let applying = |list: &[Entry]| list.iter().filter(counts).cloned().collect();
         let lists = RuleLists {
             deny: applying(&self.deny),
             escalate: applying(&self.escalate),

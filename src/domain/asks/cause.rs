@@ -15,6 +15,10 @@ pub enum Cause {
     /// As above, and the parser could not tell all that the command would run.
     Unresolved,
     EscalateRule(Entry),
+    /// The command may run something that this entry stops.
+    MayBeStopped(Entry),
+    /// The command may run something that is on the floor.
+    MayHitFloor,
     AskEveryTime(Entry),
     ProtectedFile(String),
     /// A person declined or edited the same call lately.
@@ -65,6 +69,15 @@ impl Cause {
                 Some(name) => format!("The rule “{name}” says to ask about {entry}."),
                 None => format!("A rule says to ask about {entry}."),
             },
+            Self::MayBeStopped(entry) => format!(
+                "askfirst cannot tell everything that this command would run, and part of it may be \
+                 something that is stopped: {entry}."
+            ),
+            Self::MayHitFloor => {
+                "askfirst cannot tell everything that this command would run, and \
+                                  part of it looks like a command that it always refuses."
+                    .to_owned()
+            }
             Self::AskEveryTime(_) => "Ask every time is on for this tool.".to_owned(),
             Self::ProtectedFile(path) if is_workflow(path) => {
                 format!("{path} says what CI runs, so no pack or grant covers it.")

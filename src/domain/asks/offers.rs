@@ -112,10 +112,15 @@ fn may_be_granted(analysed: &AnalysedCall, cause: &Cause) -> bool {
             .iter()
             .all(|file| project.is_some_and(|it| it.holds(file)))
     });
-    !matches!(cause, Cause::EscalateRule(_) | Cause::ProtectedFile(_))
-        && cause
-            .verdict()
-            .is_none_or(|verdict| verdict.outcome != Risk::Catastrophic)
+    !matches!(
+        cause,
+        Cause::EscalateRule(_)
+            | Cause::ProtectedFile(_)
+            | Cause::MayBeStopped(_)
+            | Cause::MayHitFloor
+    ) && cause
+        .verdict()
+        .is_none_or(|verdict| verdict.outcome != Risk::Catastrophic)
         && analysed
             .shell
             .as_ref()

@@ -20,7 +20,7 @@ pub struct AnalysedCall {
 /// The names of harnesses' shell tools, in lower case.
 const SHELL_TOOLS: Names = Names(
     "bash sh shell shell_command run_shell_command exec exec_command execute_command local_shell
-     run_command run_terminal_cmd terminal monitor",
+     run_command run_terminal_cmd terminal monitor powershell pwsh",
 );
 
 /// What `tool` would run, if it is a shell. Only the floor and the deny side go by this.
@@ -37,6 +37,10 @@ fn embedded_command(tool: &ToolCall) -> Option<Analysis> {
             .map(|word| format!("'{}' ", word.replace('\'', r"'\''")));
         quoted.collect()
     });
+    let command = match tool.tool.to_ascii_lowercase().as_str() {
+        "powershell" | "pwsh" => format!("pwsh -Command '{}'", command.replace('\'', r"'\''")),
+        _ => command,
+    };
     let cwd = ["cwd", "workdir", "dir_path"]
         .into_iter()
         .find_map(|name| args.get(name)?.as_str());

@@ -142,7 +142,7 @@ impl Policy {
         self.rules(|rules| &rules.deny, search, &analysed.call)
             .next()
             .map(PolicyMatch::Rule)
-            .or_else(|| self.pack_entry(|rules| &rules.deny, search))
+            .or_else(|| self.pack_entry(|rules| &rules.deny, |set| set.plainly_stopping(analysed)))
             .or_else(|| {
                 self.standing_answers(Effect::Deny, search, &analysed.call, now)
                     .next()
@@ -155,7 +155,7 @@ impl Policy {
         let rule = self
             .rules(
                 |rules| &rules.escalate,
-                |set| set.stopping(analysed),
+                |set| [set.stopping(analysed), set.suspecting(analysed)].concat(),
                 &analysed.call,
             )
             .next();
@@ -172,7 +172,12 @@ impl Policy {
             None => self.asks_every_time(&analysed.call, now),
         };
         rule.map(PolicyMatch::Rule)
-            .or_else(|| self.pack_entry(|rules| &rules.escalate, |set| set.stopping(analysed)))
+            .or_else(|| {
+                self.pack_entry(
+                    |rules| &rules.escalate,
+                    |set| set.plainly_stopping(analysed),
+                )
+            })
             .or_else(|| switch().map(PolicyMatch::Standing))
     }
 
@@ -180,7 +185,7 @@ impl Policy {
     pub(crate) fn terms(&self, analysed: &AnalysedCall) -> Vec<Term> {
         let search = |set: &RuleSet| match set.has_approvals() && analysed.call.subject().is_some()
         {
-            true => set.stopping(analysed),
+            true => [set.stopping(analysed), set.suspecting(analysed)].concat(),
             false => Vec::new(),
         };
         let entries = self.rules(|rules| &rules.escalate, search, &analysed.call);

@@ -2,12 +2,13 @@
 
 use super::agent_policy::{Policy, PolicyMatch};
 use super::grants;
-use super::rules::{Effect, Matcher, RuleSet};
+use super::packs::Pack;
+use super::rules::{Effect, EntryType, Matcher, RuleSet};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::files::{always_asks, is_protected};
-use crate::domain::call::project::EDITING_TOOLS;
+use crate::domain::call::project::{EDITING_TOOLS, Project};
 use crate::domain::call::{Action, Badge, Call, ToolCall};
 use crate::domain::shell::{Part, Run};
 
@@ -37,7 +38,7 @@ impl Policy {
             return whole.or_else(|| {
                 edits
                     .filter(|it| it.files.iter().all(is_inside))
-                    .and_then(|_| self.pack_allowing(search))
+                    .and_then(|_| self.pack_allowing(Pack::Coding, search))
             });
         };
         if whole.is_some() || !shell.is_resolved() || shell.written().len() > MOST_WRITES {
@@ -93,14 +94,30 @@ impl Policy {
         let stays_as_granted = |matcher, pattern: &str| {
             matcher != Matcher::Prefix || !grants::goes_further(run, pattern)
         };
-        self.first_allowing(search, call, now, stays_as_granted).or_else(|| {
-            let project = call.project()?;
-            // Staging or committing a file does not change it.
-            let only_records = matches!(&run.words[..], [git, verb, ..] if git == "git" && (verb == "add" || verb == "commit"));
-            let stays_inside = !run.goes_far && !run.directories.is_empty()
-                && run.directories.iter().all(|it| project.reaches(it) && !always_asks(it))
-                && run.paths.iter().all(|it| it == "/dev/null" || (project.reaches(it) && (only_records || !always_asks(it))));
-            stays_inside.then(|| self.pack_allowing(search))?
+        self.first_allowing(search, call, now, stays_as_granted)
+            .or_else(|| self.as_coding(run, call.project()?))
+            .or_else(|| {
+                // A query touches no file, so it needs no project.
+                let query = run.query.as_ref()?;
+                self.pack_allowing(Pack::InfraReads, |set| set.fitting(EntryType::Shell, query))
+            })
+    }
+
+    fn as_coding(&self, run: &Run, project: Project) -> Option<PolicyMatch<'_>> {
+        let is_inside = |it: &String| project.reaches(it) && !always_asks(it);
+        if run.goes_far || run.directories.is_empty() || !run.directories.iter().all(is_inside) {
+            return None;
+        }
+        // Staging or committing a file does not change it.
+        let only_records = matches!(&run.words[..], [git, verb, ..] if git == "git" && (verb == "add" || verb == "commit"));
+        let may_touch = |it: &String| {
+            it == "/dev/null" || is_inside(it) || (only_records && project.reaches(it))
+        };
+        let direct = (run.paths.iter().all(may_touch))
+            .then(|| self.pack_allowing(Pack::Coding, |set| set.allowing_run(run)));
+        direct.flatten().or_else(|| {
+            let launched = run.launched.as_ref().filter(|_| run.hazards.is_empty())?;
+            self.as_coding(launched, project)
         })
     }
 
@@ -159,7 +176,15 @@ impl Policy {
             })
     }
 
-    fn pack_allowing(&self, search: impl Fn(&RuleSet) -> Vec<usize>) -> Option<PolicyMatch<'_>> {
-        self.pack_entry(|rules| &rules.allow, search)
+    fn pack_allowing(
+        &self,
+        pack: Pack,
+        search: impl Fn(&RuleSet) -> Vec<usize>,
+    ) -> Option<PolicyMatch<'_>> {
+        let set = &self.packs().find(|it| *it == pack)?.rules().allow;
+        Some(PolicyMatch::Pack(
+            pack,
+            &set.entries()[*search(set).first()?],
+        ))
     }
 }

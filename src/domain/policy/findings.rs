@@ -6,6 +6,7 @@ use super::outcome::Outcome;
 use super::rules::Entry;
 use super::spending::Charge;
 use crate::domain::asks::ballot::Term;
+use crate::domain::asks::cause::Cause;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::Badge;
 use crate::domain::call::analysed::AnalysedCall;
@@ -33,6 +34,7 @@ pub(crate) struct Findings {
 pub(super) enum Escalation {
     Rule(Entry),
     Switch(Entry),
+    Doubt(Cause),
 }
 
 impl Findings {
@@ -55,12 +57,15 @@ impl Findings {
         let server = call.tool().and_then(|tool| tool.server.as_deref());
         found.needs_server =
             server.is_some_and(|it| policy.server_trust(it, call, now) == ServerTrust::NotEnabled);
-        found.escalation = policy.escalation(analysed, now).map(|hit| {
-            Box::new(match hit {
-                PolicyMatch::Standing(yes) => Escalation::Switch(yes.entry.clone()),
-                rule => Escalation::Rule(rule.entry().clone()),
-            })
-        });
+        let doubt = || policy.doubt(analysed, now).map(Escalation::Doubt);
+        let escalation = match policy.escalation(analysed, now) {
+            Some(PolicyMatch::Standing(yes)) => {
+                doubt().or_else(|| Some(Escalation::Switch(yes.entry.clone())))
+            }
+            Some(rule) => Some(Escalation::Rule(rule.entry().clone())),
+            None => doubt(),
+        };
+        found.escalation = escalation.map(Box::new);
         if found.escalation.is_none() {
             found.charges = policy.charges(analysed, now);
             let allowance = policy.allowance(analysed, now);

@@ -125,6 +125,7 @@ pub(crate) fn decide_by<'a>(
         (Some(Escalation::Rule(entry)), _) => {
             return Decision::Ask(Cause::EscalateRule(entry.clone()));
         }
+        (Some(Escalation::Doubt(cause)), _) => return Decision::Ask(cause.clone()),
         (_, Some(path)) => return Decision::Ask(Cause::ProtectedFile(path.clone())),
         (Some(Escalation::Switch(entry)), None) => {
             return Decision::Ask(Cause::AskEveryTime(entry.clone()));

@@ -3,6 +3,7 @@
 mod agent_policy;
 mod allowance;
 pub mod decided_by;
+mod doubts;
 mod example;
 pub(crate) mod findings;
 pub mod gate;

@@ -3,6 +3,7 @@
 
 use super::options::{Arguments, Names};
 use super::paths::{self, Directory};
+use super::windows;
 use super::word::Word;
 use super::wrappers;
 
@@ -11,6 +12,8 @@ use super::wrappers;
 pub enum Floor {
     #[strum(to_string = "it would erase the root, a home or a system directory")]
     ErasesSystem,
+    #[strum(to_string = "it would move the root, a home or a system directory away")]
+    MovesSystem,
     #[strum(
         to_string = "it would change the owner or mode of all of the root, a home or a system directory"
     )]
@@ -55,6 +58,17 @@ pub fn of(program: &str, words: &[Word], cwd: &Directory) -> Option<Floor> {
 
     let (floor, certain) = match program {
         "rm" => (Floor::ErasesSystem, on_vital("-r -R --recursive")),
+        "mv" => (Floor::MovesSystem, moves_vital(words, cwd)),
+        "format" => {
+            let is_drive =
+                |word: &Word| matches!(word.value.as_bytes(), [_, b':'] | [_, b':', b'/' | b'\\']);
+            (
+                Floor::MakesFilesystem,
+                is_installed && words.iter().any(is_drive),
+            )
+        }
+        "format-volume" | "clear-disk" => (Floor::MakesFilesystem, !is_rehearsal(words)),
+        "stop-computer" | "restart-computer" => (Floor::ShutsDown, !is_rehearsal(words)),
         "find" => (Floor::ErasesSystem, deletes_all(words, cwd)),
         "chmod" | "chown" | "chgrp" => {
             (Floor::ChangesSystemPermissions, on_vital("-R --recursive"))
@@ -85,7 +99,9 @@ pub fn of(program: &str, words: &[Word], cwd: &Directory) -> Option<Floor> {
         }
         "shutdown" | "reboot" | "halt" | "poweroff" => (
             Floor::ShutsDown,
-            is_installed && !arguments().has("-c -k -w --show"),
+            is_installed
+                && !arguments().has("-c -k -w --show")
+                && !words.iter().any(|word| Names("/a /A /?").has(&word.value)),
         ),
         "init" | "telinit" => (
             Floor::ShutsDown,
@@ -123,6 +139,37 @@ pub fn of(program: &str, words: &[Word], cwd: &Directory) -> Option<Floor> {
     (certain && !only_prints).then_some(floor)
 }
 
+/// Whether [`of`] can find anything for `program`.
+pub fn concerns(program: &str) -> bool {
+    const PROGRAMS: Names = Names(
+        "rm mv find chmod chown chgrp dd tee shred blkdiscard wipefs sgdisk cp kill killall5 pkill shutdown reboot
+         halt poweroff init telinit systemctl askfirst diskutil format format-volume clear-disk stop-computer
+         restart-computer",
+    );
+    PROGRAMS.has(program) || program.starts_with("mk") || program.starts_with("newfs")
+}
+
+fn is_rehearsal(words: &[Word]) -> bool {
+    words
+        .iter()
+        .any(|word| word.value.eq_ignore_ascii_case("-whatif"))
+}
+
+/// Tidying everything in a home into a folder loses nothing, so it does not count.
+fn moves_vital(words: &[Word], cwd: &Directory) -> bool {
+    let arguments = Arguments::of(words, Names("-t -S --target-directory --suffix"));
+    let has_target = arguments.has("-t --target-directory");
+    let sources = arguments
+        .operands
+        .len()
+        .saturating_sub(usize::from(!has_target));
+    let is_in_home = |word: &Word| {
+        let path = cwd.locate(word).unwrap_or_default();
+        word.is_glob && path.rsplit_once('/').is_some_and(|it| paths::is_home(it.0))
+    };
+    (arguments.operands[..sources].iter()).any(|word| is_vital(word, cwd) && !is_in_home(word))
+}
+
 pub fn is_block_device(word: &Word, cwd: &Directory) -> bool {
     cwd.locate(word)
         .is_some_and(|path| paths::is_block_device(&path))
@@ -143,7 +190,13 @@ fn changes_rules(words: &[Word]) -> bool {
 
 /// Whether `word` is a vital directory, or everything in one.
 fn is_vital(word: &Word, cwd: &Directory) -> bool {
-    let Some(path) = cwd.locate(word) else {
+    let on_windows = windows::known_place(&word.value).or_else(|| in_wsl(&word.value));
+    let is_drive = matches!(word.value.as_bytes(), [_, b':']);
+    let path = on_windows.or_else(|| is_drive.then(|| word.value.clone()));
+    let Some(path) = path
+        .map(|it| cwd.resolve(&format!("{it}/")))
+        .or_else(|| cwd.locate(word))
+    else {
         return false;
     };
     let mut path = &*path;
@@ -154,6 +207,18 @@ fn is_vital(word: &Word, cwd: &Directory) -> bool {
     }
     // `/home/old-*` is some homes, perhaps none.
     paths::is_vital(path) && !(word.is_glob && path.contains(['*', '?', '[']))
+}
+
+/// The path within a WSL machine that Windows spells as `\\wsl$\Ubuntu\…`.
+fn in_wsl(path: &str) -> Option<String> {
+    let path = path
+        .starts_with(['/', '\\'])
+        .then(|| path.replace('\\', "/"))?;
+    let (host, rest) = path.strip_prefix("//")?.split_once('/')?;
+    let inside = rest.split_once('/').map_or("", |(_, inside)| inside);
+    Names("wsl$ wsl.localhost")
+        .has(&host.to_ascii_lowercase())
+        .then(|| format!("/{inside}"))
 }
 
 /// Whether `find` starts from a vital directory and deletes with no test that spares a file.

@@ -2,8 +2,9 @@
 //! program or destroys data.
 
 use super::Invocation;
-use super::options::Names;
+use super::options::{Arguments, Names};
 use super::reads::{self, Places};
+use super::tools;
 use super::word::{Expansion, Word};
 use super::wrappers::{self, Inner};
 use crate::domain::base::secrets;
@@ -107,6 +108,13 @@ fn gather(words: &[Word], has_input: bool, places: &Places, depth: usize, found:
         _ => arguments,
     };
     found.extend(dangerous_flags(&program, own).map(str::to_owned));
+    if let Some(later) = wrappers::subcommand(&program, own) {
+        found.extend(
+            tools::destructive_words(&program, later)
+                .into_iter()
+                .map(str::to_owned),
+        );
+    }
     let mut add = |word: &Word| found.push(word.value.clone());
     (words
         .iter()
@@ -148,10 +156,12 @@ fn gather(words: &[Word], has_input: bool, places: &Places, depth: usize, found:
     }
     for inner in inner {
         match inner {
-            Inner::Command(words) | Inner::CommandWithInput(words) if depth < DEEPEST => {
+            Inner::Command(words) | Inner::CommandWithInput(words) | Inner::Perhaps(words)
+                if depth < DEEPEST =>
+            {
                 gather(words, true, places, depth + 1, found);
             }
-            Inner::Command(words) | Inner::CommandWithInput(words) => {
+            Inner::Command(words) | Inner::CommandWithInput(words) | Inner::Perhaps(words) => {
                 found.push(wrappers::join(words))
             }
             Inner::Script(_) | Inner::Evaluated(_) | Inner::Input => {}
@@ -214,8 +224,12 @@ fn dangerous_operands<'a>(program: &str, arguments: &'a [Word]) -> Vec<&'a Word>
             ("git", "fetch" | "pull") => {
                 text.starts_with('+') || text.contains("::") || text == "--prune-tags"
             }
-            ("git", "checkout") => matches!(text, "--" | "."),
-            ("git", "stash") => *at == 1 && matches!(text, "drop" | "clear"),
+            ("git", "checkout") => {
+                matches!(text, "--" | ".") || (*at == 0 && checks_out_files(&later[1..]))
+            }
+            ("git", "restore") => {
+                *at == 0 && !Arguments::of(later, Names("-s --source")).has("-S --staged")
+            }
             ("go", _) => text.contains("-extld"),
             ("gh", _) => {
                 let is_filter = *at > 0 && Names("-q --jq").has(&later[at - 1].value);
@@ -234,6 +248,24 @@ fn dangerous_operands<'a>(program: &str, arguments: &'a [Word]) -> Vec<&'a Word>
         .filter(is_dangerous)
         .map(|(_, word)| word)
         .collect()
+}
+
+/// Whether `git checkout` is given a path, whose changes it would discard, and not only a branch.
+fn checks_out_files(words: &[Word]) -> bool {
+    let is_file = |name: &str| {
+        let extension = name.rsplit_once('.').map(|(_, it)| it);
+        name.ends_with('/')
+            || extension.is_some_and(|it| {
+                it != "x" && !it.is_empty() && it.bytes().all(|c| c.is_ascii_lowercase())
+            })
+    };
+    // `--` and `.` are dangerous words by themselves.
+    !words.iter().any(|word| matches!(&*word.value, "--" | "."))
+        && match Arguments::of(words, Names("-b -B --orphan")).operands[..] {
+            [] => false,
+            [only] => only.is_glob || is_file(&only.value),
+            _ => true,
+        }
 }
 
 /// The arguments that may name a file.

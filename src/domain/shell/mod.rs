@@ -9,6 +9,7 @@ mod budget;
 mod command;
 mod floor;
 mod hazards;
+mod launchers;
 mod network;
 mod options;
 mod parse;
@@ -17,16 +18,22 @@ mod paths;
 mod reach;
 mod reads;
 mod survey;
+mod suspects;
 mod syntax;
+mod tools;
 mod whereabouts;
+mod windows;
 mod word;
 mod wrappers;
 
 pub use floor::Floor;
 pub(crate) use hazards::{spells_flag, writes_its_operands};
-pub(crate) use options::Names;
+pub(crate) use options::{Names, fits_word};
 pub(crate) use parts::{Effects, Run};
 pub(crate) use reach::TASK_RUNNERS;
+pub(crate) use suspects::{Suspect, is_running_word};
+pub(crate) use tools::{Line, Tool};
+pub(crate) use word::program_name;
 pub(crate) use wrappers::runs_other_programs;
 
 /// What is known about a command.
@@ -40,6 +47,9 @@ pub struct Analysis {
     invocations: Vec<Invocation>,
     written: Vec<String>,
     hides_a_program: bool,
+    runs_unseen_script: bool,
+    suspects: Vec<Suspect>,
+    may_hit_floor: bool,
     holds_secret: bool,
     names_network_host: bool,
     expands_secret_variable: bool,
@@ -66,6 +76,10 @@ pub(crate) struct Invocation {
     pub arguments: Vec<String>,
     /// Its first argument is left to a variable or to its input.
     pub hides_subcommand: bool,
+    /// Its name is left to a variable or a wildcard.
+    pub is_hidden: bool,
+    /// A word such as `delete` among its operands is likely to be an order.
+    pub takes_verbs: bool,
     /// Equal for the programs of one pipeline.
     pub pipeline: usize,
     /// Where it may run; empty if that cannot be told.
@@ -73,6 +87,25 @@ pub(crate) struct Invocation {
 }
 
 impl Invocation {
+    /// `program` with these arguments, by itself and in any directory.
+    fn of(program: &str, arguments: &[word::Word]) -> Self {
+        let later = wrappers::subcommand(program, arguments).unwrap_or(arguments);
+        let before = &arguments[..arguments.len() - later.len()];
+        Self {
+            program: program.to_owned(),
+            arguments: later
+                .iter()
+                .chain(before)
+                .map(|it| it.value.clone())
+                .collect(),
+            hides_subcommand: false,
+            is_hidden: false,
+            takes_verbs: false,
+            pipeline: 0,
+            directories: Vec::new(),
+        }
+    }
+
     /// Whether it is a program that prints the files that it names.
     pub fn prints_files(&self) -> bool {
         reads::prints_files(&self.program)
@@ -133,6 +166,29 @@ impl Analysis {
     /// Whether some program would run whose name cannot be known.
     pub fn hides_a_program(&self) -> bool {
         self.hides_a_program
+    }
+
+    /// Whether a shell would run a script that only running the command would give, as in `curl … | sh`.
+    pub(crate) fn runs_unseen_script(&self) -> bool {
+        self.runs_unseen_script
+    }
+
+    /// The words that a program which askfirst does not know may run as a command.
+    pub(crate) fn suspects(&self) -> &[Suspect] {
+        &self.suspects
+    }
+
+    /// Whether something that may run, and is not certain to, is on the floor.
+    pub(crate) fn may_hit_floor(&self) -> bool {
+        self.may_hit_floor
+    }
+
+    /// Whether it may run more than its [spellings](Self::spellings) show.
+    pub(crate) fn leaves_doubt(&self) -> bool {
+        self.hides_a_program
+            || self.runs_unseen_script
+            || self.may_hit_floor
+            || !self.suspects.is_empty()
     }
 
     /// Whether the text holds an apparent secret.

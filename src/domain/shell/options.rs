@@ -131,3 +131,18 @@ impl<'a> Arguments<'a> {
 
 /// A longer run of letters after one dash is also kept whole, as a flag that no table knows.
 pub const MOST_LETTERS: usize = 24;
+
+/// Whether `word` fits `pattern`, in which `*` stands for any text.
+pub fn fits_word(pattern: &str, word: &str) -> bool {
+    let Some((start, rest)) = pattern.split_once('*') else {
+        return pattern == word;
+    };
+    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
+    let inside = word.strip_prefix(start).and_then(|it| it.strip_suffix(end));
+    let after = |text| {
+        middle
+            .split('*')
+            .try_fold(text, |text: &str, piece| Some(text.split_once(piece)?.1))
+    };
+    inside.and_then(after).is_some()
+}

@@ -7,7 +7,7 @@ use super::paths::{Directory, Move};
 use super::reads::{self, Places};
 use super::whereabouts::{self, Whereabouts};
 use super::word::{Expansion, Word};
-use super::{Part, hazards, reach, syntax};
+use super::{Part, hazards, launchers, reach, syntax, tools, windows};
 
 /// How many shells within shells are seen through.
 const DEEPEST: usize = 3;
@@ -22,7 +22,7 @@ const HARMLESS_VARIABLES: Names = Names(
 
 /// Variables that are harmless while they name a directory in the temporary one, or beneath this one.
 const DIRECTORY_VARIABLES: Names = Names(
-    "GOCACHE GOTMPDIR GOLANGCI_LINT_CACHE CARGO_TARGET_DIR UV_CACHE_DIR XDG_CACHE_HOME TMPDIR PYTHONPATH",
+    "GOCACHE GOMODCACHE GOTMPDIR GOLANGCI_LINT_CACHE CARGO_TARGET_DIR UV_CACHE_DIR XDG_CACHE_HOME TMPDIR PYTHONPATH",
 );
 
 /// Programs that take text on their input as text, and never as a script.
@@ -54,6 +54,10 @@ pub(crate) struct Run {
     pub directories: Vec<String>,
     /// Every file that an argument may name.
     pub paths: Vec<String>,
+    /// The command without its global flags, if nothing in it rules out that it is a tool's query.
+    pub query: Option<String>,
+    /// The same command without the harmless launcher or the directory before its program.
+    pub launched: Option<Box<Run>>,
 }
 
 /// `top` is where the whole command starts, and `start` where this script within it does.
@@ -132,7 +136,14 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn effects(&self) -> Option<Effects> {
         let command = self.command;
-        if command.defines && !command.sets_scratch_variable {
+        let is_spelled_out = |it: &Word| it.is_assignment() && it.expansion != Expansion::Unknown;
+        let sets_for_program = !command.assignments.is_empty()
+            && command.assignments.iter().all(is_spelled_out)
+            && command
+                .words
+                .first()
+                .is_some_and(|it| !syntax::SETTERS.has(&it.value));
+        if command.defines && !command.sets_scratch_variable && !sets_for_program {
             let words = command
                 .words
                 .split_first()
@@ -171,39 +182,37 @@ impl Reader<'_> {
         }
         for words in command.rounds().filter(|words| !words.is_empty()) {
             let bare = unwrapped(words);
-            match self.inner_shell(bare) {
+            let variables = command
+                .assignments
+                .iter()
+                .filter(|it| !is_harmless_assignment(it));
+            let variables: Vec<&Word> = variables.collect();
+            match variables
+                .is_empty()
+                .then(|| self.inner_shell(bare))
+                .flatten()
+            {
                 Some(inner) => {
                     effects.runs.extend(inner.runs);
                     effects.writes.extend(inner.writes);
                 }
-                None => effects
-                    .runs
-                    .push(self.run(bare, bare.len() == words.len())?),
+                None => {
+                    let run = self.run(bare, self.here, bare.len() == words.len())?;
+                    effects.runs.push(run.with_variables(&variables));
+                }
             }
         }
         for run in effects.runs.iter_mut().filter(|_| !secrets.is_empty()) {
-            run.is_read = false;
+            (run.is_read, run.query) = (false, None);
             run.hazards.extend(secrets.iter().cloned());
         }
         Some(effects)
     }
 
-    /// What `bash -c SCRIPT` does, if all of the script can be seen.
+    /// What `bash -c SCRIPT` or `powershell -Command SCRIPT` does, if all of the script can be seen.
     fn inner_shell(&self, words: &[Word]) -> Option<Effects> {
-        let [shell, flags @ .., script] = words else {
-            return None;
-        };
-        let is_usual = |flag: &Word| Names("-c -lc -l -e -ec -eu -euc -u").has(&flag.value);
-        if !Names("bash sh zsh dash").has(installed(&shell.value))
-            || !flags.iter().all(is_usual)
-            || !flags.last()?.value.ends_with('c')
-            || script.expansion != Expansion::None
-            || script.is_glob
-            || self.depth == DEEPEST
-        {
-            return None;
-        }
-        let script = syntax::read(&script.value, self.budget);
+        let script = bash_script(words).or_else(|| windows::plain_script(words));
+        let script = syntax::read(&script.filter(|_| self.depth < DEEPEST)?, self.budget);
         if script.unresolved || script.misread {
             return None;
         }
@@ -222,9 +231,9 @@ impl Reader<'_> {
         Some(all).filter(|all| !all.runs.is_empty())
     }
 
-    fn run(&self, words: &[Word], is_as_typed: bool) -> Option<Run> {
+    fn run(&self, words: &[Word], start: &[Directory], is_as_typed: bool) -> Option<Run> {
         let (program, mut arguments) = words.split_first()?;
-        let mut directories = self.here.to_vec();
+        let mut directories = start.to_vec();
         let has_input = !self.command.piped_from.is_empty();
         let places = Places::new(directories.clone(), self.top, self.budget);
         let is_read = reads::is_read(words, has_input, &places)
@@ -245,15 +254,8 @@ impl Reader<'_> {
             };
         }
         let bare: Vec<Word> = [program].into_iter().chain(arguments).cloned().collect();
-        let quoted = bare.iter().map(|word| {
-            match word.value.is_empty() || word.value.contains(char::is_whitespace) {
-                true => format!("'{}'", word.value),
-                false => word.value.clone(),
-            }
-        });
-        let text = quoted.collect::<Vec<_>>().join(" ");
-        let typed = Some(&self.command.typed)
-            .filter(|typed| is_as_typed && !self.command.defines && **typed != text);
+        let text = on_one_line(&bare);
+        let typed = Some(&self.command.typed).filter(|typed| is_as_typed && **typed != text);
         self.budget.spend(4 * text.len()).then_some(())?;
         let places = Places::new(directories, self.top, self.budget);
         let harmless_paths = match is_read {
@@ -269,7 +271,11 @@ impl Reader<'_> {
                 hazards::paths(&bare, &places),
             ),
         };
+        let is_plain = !is_read && hazards.is_empty();
+        let launched = is_plain.then(|| self.launched(&bare, places.directories()));
         Some(Run {
+            query: is_plain.then(|| tools::query(&bare)).flatten(),
+            launched: launched.flatten().map(Box::new),
             typed: typed.cloned(),
             goes_far,
             text,
@@ -280,14 +286,78 @@ impl Reader<'_> {
             words: bare.into_iter().map(|word| word.value).collect(),
         })
     }
+
+    fn launched(&self, words: &[Word], directories: &[Directory]) -> Option<Run> {
+        let name = installed(&words[0].value);
+        if name != words[0].value {
+            let words = [&[Word::literal(name)], &words[1..]].concat();
+            return self.run(&words, directories, false);
+        }
+        let launched = launchers::launched(words)?;
+        // A long chain of launchers would otherwise be followed to any depth.
+        let launchers = launched
+            .iter()
+            .filter(|it| launchers::is_one(installed(&it.value)));
+        (launchers.count() < DEEPEST).then(|| self.run(launched, directories, false))?
+    }
+}
+
+impl Run {
+    /// This command with variables that may change what it does. Only a pattern that names each covers it.
+    fn with_variables(mut self, variables: &[&Word]) -> Self {
+        if variables.is_empty() {
+            return self;
+        }
+        let names = variables
+            .iter()
+            .filter_map(|it| it.value.split_inclusive('=').next());
+        self.hazards.extend(names.map(str::to_owned));
+        Self {
+            text: format!("{} {}", on_one_line(variables.iter().copied()), self.text),
+            is_read: false,
+            goes_far: true,
+            query: None,
+            launched: None,
+            ..self
+        }
+    }
+}
+
+fn on_one_line<'a>(words: impl IntoIterator<Item = &'a Word>) -> String {
+    let quoted = words.into_iter().map(|word| {
+        match word.value.is_empty() || word.value.contains(char::is_whitespace) {
+            true => format!("'{}'", word.value),
+            false => word.value.clone(),
+        }
+    });
+    quoted.collect::<Vec<_>>().join(" ")
+}
+
+/// The literal script that `words` give to bash or one of its kin.
+fn bash_script(words: &[Word]) -> Option<String> {
+    let [shell, flags @ .., script] = words else {
+        return None;
+    };
+    let is_usual = |flag: &Word| Names("-c -lc -l -e -ec -eu -euc -u").has(&flag.value);
+    (Names("bash sh zsh dash").has(installed(&shell.value))
+        && flags.iter().all(is_usual)
+        && flags.last()?.value.ends_with('c')
+        && script.expansion == Expansion::None
+        && !script.is_glob)
+        .then(|| script.value.clone())
 }
 
 /// The name of a program of the system, however it is reached.
 pub fn installed(program: &str) -> &str {
-    let mut directories = ["/usr/bin/", "/bin/"].into_iter();
-    directories
-        .find_map(|it| program.strip_prefix(it))
-        .unwrap_or(program)
+    const DIRECTORIES: &[&str] = &[
+        "/usr/bin/",
+        "/bin/",
+        "/usr/local/bin/",
+        "/usr/local/go/bin/",
+        "/opt/homebrew/bin/",
+    ];
+    let name = DIRECTORIES.iter().find_map(|it| program.strip_prefix(it));
+    name.filter(|it| !it.contains('/')).unwrap_or(program)
 }
 
 /// `words` without the wrappers that only time a command or set harmless variables for it.

@@ -32,10 +32,13 @@ impl Directory {
 
     /// `path` as seen from here, without `~`, `.`, `..` or doubled slashes.
     pub fn resolve(&self, path: &str) -> String {
+        let forward = has_drive(path).then(|| path.replace('\\', "/"));
+        let path = forward.as_deref().unwrap_or(path);
         let (base, path) = match path.strip_prefix('~') {
             Some(rest) if rest.is_empty() || rest.starts_with('/') => (HOME, rest),
             Some(rest) if rest.starts_with(['+', '-']) => (&*self.0, &rest[1..]),
             Some(user) => ("/home", user),
+            None if forward.is_some() => ("", path),
             None if path.starts_with('/') => ("/", path),
             None => (&*self.0, path),
         };
@@ -88,12 +91,49 @@ impl Move {
 
 /// Whether the resolved `path` is somebody's home directory.
 pub fn is_home(path: &str) -> bool {
-    path == "/root" || matches!(path.rsplit_once('/'), Some(("/home" | "/Users", _)))
+    let is_on_windows = |rest: String| rest.rsplit_once('/').is_some_and(|it| it.0 == "/users");
+    path == "/root"
+        || matches!(path.rsplit_once('/'), Some(("/home" | "/Users", _)))
+        || beneath_drive(path).is_some_and(is_on_windows)
 }
 
 /// Whether the resolved `path` is the root, a home or a directory that the system needs.
 pub fn is_vital(path: &str) -> bool {
-    is_home(path) || SYSTEM_DIRECTORIES.has(path)
+    const ON_WINDOWS: &[&str] = &[
+        "",
+        "/users",
+        "/windows",
+        "/windows/system32",
+        "/program files",
+        "/program files (x86)",
+        "/programdata",
+    ];
+    is_home(path)
+        || SYSTEM_DIRECTORIES.has(path)
+        || beneath_drive(path).is_some_and(|rest| ON_WINDOWS.contains(&&*rest))
+}
+
+fn has_drive(path: &str) -> bool {
+    matches!(
+        path.as_bytes(),
+        [b'a'..=b'z' | b'A'..=b'Z', b':', b'/' | b'\\', ..]
+    )
+}
+
+/// What follows the drive in a resolved path of Windows', in lower case. Git Bash spells `C:` as
+/// `/c`, WSL as `/mnt/c`, and Cygwin as `/cygdrive/c`.
+fn beneath_drive(path: &str) -> Option<String> {
+    let mounted = ["/mnt/", "/cygdrive/"]
+        .iter()
+        .find_map(|it| path.strip_prefix(it));
+    let rest = match (mounted, path.as_bytes()) {
+        (Some(drive), _) => drive.strip_prefix(|c: char| c.is_ascii_alphabetic())?,
+        (None, [b'a'..=b'z' | b'A'..=b'Z', b':', ..]) => &path[2..],
+        // On Unix, a directory with a name of one letter may be anything.
+        (None, [b'/', b'c'..=b'h' | b'C'..=b'H', ..]) => &path[2..],
+        _ => return None,
+    };
+    (rest.is_empty() || rest.starts_with('/')).then(|| rest.to_ascii_lowercase())
 }
 
 /// Whether the resolved `path` is a disk or a partition.

@@ -53,12 +53,17 @@ fn names_outward_task(program: &str, arguments: &[Word]) -> bool {
     let mut operands = words().filter(|word| !word.starts_with('-'));
     match program {
         "npm" | "pnpm" | "yarn" | "bun" => {
-            let script = operands.find(|word| *word != "run");
-            script.is_some_and(|script| !script.contains('/') && is_outward(script))
+            // A package's name may stand before the script's.
+            let names_package = words().any(|word| Names("-F --filter workspace").has(word));
+            let mut scripts = operands
+                .filter(|word| *word != "run")
+                .take(if names_package { usize::MAX } else { 1 });
+            scripts.any(|script| !script.contains('/') && is_outward(script))
         }
         "cmake" => {
             operands.any(|word| word == "install" || (word != "Release" && is_outward(word)))
         }
+        "node" => words().any(|word| word == "--run") && operands.any(is_outward),
         // MSBuild takes its targets as flags.
         "dotnet" => words().any(|word| {
             let word = word.to_ascii_lowercase();

@@ -1,5 +1,6 @@
 //! Follows every command of a script through its wrappers, and gathers the [`Analysis`].
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::budget::Budget;
@@ -8,8 +9,10 @@ use super::floor::{self, Floor};
 use super::network::{self, Credentials};
 use super::options::Names;
 use super::paths::{Directory, Move};
+use super::suspects::{self, Suspect};
+use super::tools::Tool;
 use super::whereabouts::{self, Whereabouts};
-use super::word::{Expansion, Word};
+use super::word::{Expansion, UNKNOWN, Word, program_name};
 use super::wrappers::{self, Inner};
 use super::{Analysis, Invocation, parts, syntax};
 use crate::domain::base::secrets;
@@ -50,6 +53,10 @@ pub fn survey(command: &str, cwd: Option<&str>) -> Analysis {
         },
     };
     let (script, _) = survey.script(command, &Input::default());
+    // The script that cannot be seen may be made of the command's own words.
+    if survey.found.runs_unseen_script || survey.runs_what_it_writes() {
+        survey.suspect(command, true);
+    }
     let mut found = survey.found;
     found.parts = parts::parts(&script, vec![start.clone()], &start, &budget, 0);
     found.cut_short = budget.is_spent();
@@ -224,8 +231,18 @@ impl Survey<'_> {
         }
         let program = first.program();
         self.spell_program(&program, words);
-        let directories = self.note_invocation(&program, arguments, input);
-        self.found.hides_a_program |= !self.guessing && hides_program(&program, words);
+        let inners = wrappers::inner(&program, words);
+        let is_hidden = !self.guessing && hides_program(&program, words);
+        let invocation = Invocation {
+            is_hidden,
+            takes_verbs: inners.is_empty() && suspects::takes_verbs(&program),
+            ..Invocation::of(&program, arguments)
+        };
+        let directories = self.note_invocation(invocation, arguments, input);
+        self.found.hides_a_program |= is_hidden;
+        if inners.is_empty() {
+            self.note_what_is_given(&program, words, input);
+        }
         self.found.names_network_host |= network::names_host(&program, words);
         self.refuse(floor::of(&program, words, &self.cwd));
         let sends = network::sends_credentials(&program, arguments, input.credentials, &self.cwd);
@@ -239,7 +256,7 @@ impl Survey<'_> {
 
         let mut prints =
             network::prints_credentials(&program, arguments, input.credentials, &self.cwd);
-        for inner in wrappers::inner(&program, words) {
+        for inner in inners {
             prints |= self.inner(inner, input);
         }
         if let Some(outer) = outer {
@@ -251,10 +268,11 @@ impl Survey<'_> {
     /// Gives the directories that the program moves to by a flag of its own, if it does.
     fn note_invocation(
         &mut self,
-        program: &str,
+        invocation: Invocation,
         arguments: &[Word],
         input: &Input,
     ) -> Option<Vec<Directory>> {
+        let program = &*invocation.program;
         let later = wrappers::subcommand(program, arguments).unwrap_or(arguments);
         let before = &arguments[..arguments.len() - later.len()];
         let own = if later.len() < arguments.len() {
@@ -278,27 +296,91 @@ impl Survey<'_> {
         let size = arguments.iter().map(|word| word.value.len()).sum::<usize>();
         if self.budget.spend(size + self.size_of_directories()) {
             self.found.invocations.push(Invocation {
-                program: program.to_owned(),
-                arguments: later
-                    .iter()
-                    .chain(before)
-                    .map(|word| word.value.clone())
-                    .collect(),
                 hides_subcommand: wrappers::has_subcommands(program)
                     && later.first().map_or(input.has_arguments, |it| {
                         it.expansion == Expansion::Unknown && it.value.starts_with('$')
                     }),
                 pipeline: self.pipeline,
                 directories: parts::names(moved.as_deref().unwrap_or(self.whereabouts.now())),
+                ..invocation
             });
         }
         moved
     }
 
+    /// Keeps the arguments and input that a program may run, in ways that askfirst does not know.
+    fn note_what_is_given(&mut self, program: &str, words: &[Word], input: &Input) {
+        let tool = Tool::of(program.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+            .or_else(|| Tool::of(program));
+        let takes_statements =
+            tool.is_some_and(|it| !it.statements.is_empty() && it.global_flags.is_none());
+        if let Some(text) = input.text.as_ref().filter(|_| takes_statements) {
+            self.spell(format!("{program} {text}"));
+        }
+        // In `sudo 'git push'` or `parallel 'git push' ::: a`, the command is all in one word.
+        let given = match words[0].value.contains(char::is_whitespace) {
+            true => Some(words),
+            false => suspects::suspected(program, &words[1..]),
+        };
+        let Some(given) = given else { return };
+        // In code and in a project's tasks, `shutdown` is most often a name of the project's own.
+        let may_shut_down = !takes_statements && tool.is_none_or(|it| !it.is_for_projects);
+        self.suspect(&wrappers::join(given), may_shut_down);
+        if let Some(text) = &input.text {
+            self.suspect(text, may_shut_down);
+        }
+    }
+
+    fn suspect(&mut self, text: &str, may_shut_down: bool) {
+        if !self.budget.spend(WORK_PER_GUESSED_BYTE * text.len()) {
+            return;
+        }
+        let suspects = Suspect::all_in(text);
+        let candidates = suspects.iter().flat_map(|it| it.candidates());
+        for candidate in candidates.filter(|it| floor::concerns(&it.program)) {
+            let words = candidate.words();
+            if !self
+                .budget
+                .spend(words.len() * (WORK_PER_ARGUMENT + self.cwd.as_str().len()))
+            {
+                return;
+            }
+            let floor = floor::of(&candidate.program, &words, &self.cwd);
+            self.found.may_hit_floor |=
+                floor.is_some_and(|it| may_shut_down || it != Floor::ShutsDown);
+        }
+        self.found.suspects.extend(suspects);
+    }
+
+    /// Whether a program has the name of a file that a redirect writes.
+    fn runs_what_it_writes(&self) -> bool {
+        let written: HashSet<String> = self
+            .found
+            .written
+            .iter()
+            .map(|it| program_name(it))
+            .collect();
+        (self.found.invocations.iter()).any(|it| written.contains(&it.program))
+    }
+
     fn inner(&mut self, inner: Inner, input: &Input) -> bool {
         match inner {
             Inner::Command(words) => self.deeper(|survey| survey.program(words, input)),
+            Inner::Perhaps(words) => {
+                let was_guessing = std::mem::replace(&mut self.guessing, true);
+                let prints = self.deeper(|survey| survey.program(words, input));
+                self.guessing = was_guessing;
+                prints
+            }
             Inner::CommandWithInput(words) => {
+                // What it is fed may become a script, as in `xargs -0 sh -c`.
+                if words
+                    .first()
+                    .is_some_and(|it| wrappers::runs_other_programs(&it.program()))
+                {
+                    self.suspect(&wrappers::join(words), true);
+                    self.suspect(input.text.as_deref().unwrap_or_default(), true);
+                }
                 let given = input.text.iter().flat_map(|text| text.split_whitespace());
                 let words: Vec<_> = words
                     .iter()
@@ -315,12 +397,20 @@ impl Survey<'_> {
                 self.deeper(|survey| survey.program(&words, &input))
             }
             Inner::Script(source) => self.inner_script(&source, input),
+            // As in `eval "$(fnm env)"`.
+            Inner::Evaluated(source) if source == UNKNOWN => {
+                (self.found.resolved, self.found.runs_unseen_script) = (false, true);
+                false
+            }
             Inner::Evaluated(source) => {
                 self.found.resolved = false;
                 self.deeper(|survey| survey.script(&source, input).1)
             }
             Inner::Input => {
                 self.found.resolved = false;
+                // What a variable or a substitution adds to the text is not seen either.
+                self.found.runs_unseen_script |=
+                    input.text.as_ref().is_none_or(|it| it.contains(UNKNOWN));
                 (input.text.as_ref())
                     .is_some_and(|source| self.inner_script(source, &Input::default()))
             }
@@ -357,8 +447,10 @@ impl Survey<'_> {
     }
 
     fn refuse(&mut self, floor: Option<Floor>) {
-        if !self.guessing {
-            self.found.floor = self.found.floor.or(floor);
+        match self.guessing {
+            // A project may well have a script called `reboot`.
+            true => self.found.may_hit_floor |= floor.is_some_and(|it| it != Floor::ShutsDown),
+            false => self.found.floor = self.found.floor.or(floor),
         }
     }
 }
@@ -390,9 +482,30 @@ fn spelled_input(command: &Command, steps: &[Step]) -> Option<String> {
             .take_while(|word| Names("-- -n -e -E -ne -en").has(&word.value))
             .count();
         match &*program.program() {
-            "echo" | "printf" => Some(wrappers::join(&arguments[flags..]).replace("\\n", "\n")),
+            "echo" => Some(wrappers::join(&arguments[flags..]).replace("\\n", "\n")),
+            "printf" => Some(printed(&arguments[flags..])?.replace("\\n", "\n")),
             "cat" => document(source),
             _ => None,
         }
     })
+}
+
+/// What `printf` prints, near enough, unless that is very long. It uses its format again while values are left.
+fn printed(arguments: &[Word]) -> Option<String> {
+    const LONGEST: usize = 1 << 20;
+    let (format, values) = arguments.split_first()?;
+    let (mut text, mut values) = (String::new(), values.iter().peekable());
+    while text.len() < LONGEST {
+        let mut pieces = format.value.split('%');
+        text.extend(pieces.next());
+        for piece in pieces {
+            text.extend(values.next().map(|it| &*it.value));
+            let after = piece.split_once(|c: char| c.is_ascii_alphabetic());
+            text.push_str(after.map_or(piece, |(_, after)| after));
+        }
+        if values.peek().is_none() || !format.value.contains('%') {
+            return Some(text);
+        }
+    }
+    None
 }

@@ -32,7 +32,7 @@ const FAMILIAR_VARIABLES: &[&str] = &[
 ];
 
 /// Stands in a word's value for text that only running the command would give.
-const UNKNOWN: &str = "${_}";
+pub const UNKNOWN: &str = "${_}";
 
 /// The most words that one pair of braces is expanded into.
 const MOST_ALTERNATIVES: usize = 32;
@@ -97,10 +97,9 @@ impl Word {
         })
     }
 
-    /// The last component, in lower case: the name of the program that this word would run.
+    /// The name of the program that this word would run.
     pub fn program(&self) -> String {
-        let name = self.value.rsplit('/').next().unwrap_or_default();
-        name.to_ascii_lowercase()
+        program_name(&self.value)
     }
 
     /// Whether it has the form `NAME=value`.
@@ -108,6 +107,19 @@ impl Word {
         let name = self.value.split_once('=').map(|(name, _)| name);
         name.is_some_and(|name| is_name(name.trim_end_matches('+')))
     }
+}
+
+/// The last component in lower case, without Windows' `.exe` or a launcher's `@latest`.
+pub fn program_name(path: &str) -> String {
+    let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
+    let mut name = name.to_ascii_lowercase();
+    let version = name.find('@').filter(|at| *at > 0 && !name.contains('$'));
+    let extension = [".exe", ".cmd", ".bat"]
+        .iter()
+        .find_map(|it| name.strip_suffix(it));
+    let length = version.or(extension.map(str::len)).unwrap_or(name.len());
+    name.truncate(length);
+    name
 }
 
 pub fn is_name(text: &str) -> bool {

@@ -1,24 +1,31 @@
 //! Programs that run other programs, and flags that come before a subcommand.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 use super::options::{Arguments, Names};
-use super::word::Word;
+use super::tools::Tool;
+use super::windows;
+use super::word::{UNKNOWN, Word};
 
 /// What a command hands on to be run.
 pub enum Inner<'a> {
     Command(&'a [Word]),
+    /// A script, a module or a package's program that may be the command of that name.
+    Perhaps(&'a [Word]),
     /// A command that gets more arguments from its input.
     CommandWithInput(&'a [Word]),
     Script(String),
     /// A script that the shell builds as it runs, as `eval` does.
     Evaluated(String),
-    /// A shell that reads its script from its input.
+    /// A shell that reads its script from its input, or from another command's output.
     Input,
 }
 
 struct Wrapper {
     programs: Names,
-    /// The word that must follow the program, as in `uv run`.
-    subcommand: Option<&'static str>,
+    /// One of these must follow the program and its global flags, as in `uv run`. A `/` joins two words.
+    subcommands: Names,
     /// The flags that take a value.
     valued: Names,
     /// How many operands come before the command, such as the duration of `timeout`.
@@ -27,16 +34,33 @@ struct Wrapper {
     scripts: &'static str,
     /// The flags with which nothing is run.
     inert: &'static str,
+    /// The command follows `--`, if there is one.
+    follows_dashes: bool,
+    /// What follows may be a script of the project's that only shares a program's name.
+    is_unsure: bool,
 }
 
 const fn wrapper(programs: &'static str, valued: &'static str) -> Wrapper {
     Wrapper {
         programs: Names(programs),
-        subcommand: None,
+        subcommands: Names::NONE,
         valued: Names(valued),
         operands: 0,
         scripts: "",
         inert: "",
+        follows_dashes: false,
+        is_unsure: false,
+    }
+}
+
+const fn launcher(
+    programs: &'static str,
+    subcommands: &'static str,
+    valued: &'static str,
+) -> Wrapper {
+    Wrapper {
+        subcommands: Names(subcommands),
+        ..wrapper(programs, valued)
     }
 }
 
@@ -54,7 +78,7 @@ const WRAPPERS: &[Wrapper] = &[
     Wrapper { operands: 1, ..wrapper("chroot taskset chrt gosu su-exec", "--userspec --groups") },
     Wrapper { operands: 1, scripts: "-c --command", ..wrapper("flock", "-c -w -E --command --timeout --conflict-exit-code") },
     Wrapper { scripts: "-c --command", ..wrapper("su runuser script", "-c -s -g -G -u --command --shell --group --user") },
-    Wrapper { scripts: "-c --call", ..wrapper("npx bunx uvx", "-c -p --call --package --from --with") },
+    Wrapper { scripts: "-c --call", ..wrapper("npx pnpx bunx uvx", "-c -p -w --call --package --from --with --python --workspace") },
     wrapper("exec", "-a"),
     wrapper("time", "-f -o --format --output"),
     wrapper("nice ionice", "-n -c --adjustment --class --classdata"),
@@ -63,10 +87,46 @@ const WRAPPERS: &[Wrapper] = &[
     wrapper("caffeinate", "-t -w"),
     wrapper("sshpass", "-p -f -d -P"),
     wrapper("unshare nsenter fakeroot proxychains torsocks xvfb-run", "-t -f --target"),
-    Wrapper { subcommand: Some("run"), ..wrapper("askfirst uv poetry pipenv pdm conda",
-        "-n -p --name --url --key --session --with --python --project --directory --package --extra --group") },
-    Wrapper { subcommand: Some("exec"), ..wrapper("bundle npm pnpm yarn mise", "-w --package --workspace") },
+    wrapper("corepack cross-env winpty gsudo", ""),
+    wrapper("xcrun", "-sdk --sdk --toolchain"),
+    wrapper("wsl", "-d -u --distribution --user --cd --shell-type"),
+    Wrapper { follows_dashes: true, ..wrapper("dotenv env-cmd", "-e -f -v -c") },
+    Wrapper { scripts: "--run --command", ..wrapper("nix-shell", "-p -A -I --run --command") },
+    launcher("askfirst uv poetry pipenv pdm conda mamba micromamba hatch rye pixi pipx volta devbox", "run tool/run",
+        "-n -p -e --name --url --key --session --with --python --project --directory --package --extra --group
+         --only-group --env-file --from --spec --prefix --environment --node"),
+    Wrapper { scripts: "-c --call", ..launcher("npm", "exec x", "-c -p -w --call --package --workspace") },
+    launcher("pnpm yarn bun", "exec dlx x", "-p -F -C --package --filter --dir --resume-from"),
+    launcher("bundle composer asdf rbenv pyenv nodenv fnm", "exec", "--gemfile --using"),
+    launcher("go dotnet", "tool/run tool", ""),
+    Wrapper { operands: 1, ..launcher("rustup direnv nvm", "run exec", "") },
+    Wrapper { follows_dashes: true, ..launcher("mise lerna aws-vault chamber", "exec x", "--scope") },
+    Wrapper { follows_dashes: true, ..launcher("doppler op infisical dotenvx railway", "run", "-p -c -f --project --config --env-file") },
+    Wrapper { is_unsure: true, ..launcher("rtk", "proxy test err summary", "") },
+    Wrapper { is_unsure: true, ..wrapper("rtk", "") },
+    Wrapper { is_unsure: true, operands: 1, ..launcher("yarn", "workspace", "") },
+    Wrapper { is_unsure: true, ..launcher("pnpm yarn bun", "run", "-F --filter") },
+    Wrapper { is_unsure: true, inert: "-e -p --eval --print", ..wrapper("pnpm yarn bun", "-C -F --filter --dir --cwd") },
+    Wrapper { is_unsure: true, inert: "-c", ..wrapper("python python2 python3 py", "-W -X") },
+    Wrapper { is_unsure: true, inert: "-e -E -p -r --eval --print --test --check", ..wrapper("node tsx ruby perl php", "") },
 ];
+
+/// The wrappers of each program, in the table's order.
+static INDEX: LazyLock<HashMap<&str, Vec<&Wrapper>>> = LazyLock::new(|| {
+    let mut index: HashMap<_, Vec<_>> = HashMap::new();
+    for wrapper in WRAPPERS {
+        for program in wrapper.programs.iter() {
+            index.entry(program).or_default().push(wrapper);
+        }
+    }
+    index
+});
+
+/// Subcommands of package managers that share their names with programs.
+const OWN_SUBCOMMANDS: Names = Names(
+    "add audit cache config create help i info init install link list ls outdated pack patch pm prune publish
+     remove rm set store test un uninstall unlink up update upgrade version view why",
+);
 
 const SHELLS: Names = Names("sh bash dash ash zsh ksh mksh fish csh tcsh");
 
@@ -100,12 +160,30 @@ pub fn inner<'a>(program: &str, words: &'a [Word]) -> Vec<Inner<'a>> {
         "xargs" | "parallel" => vec![Inner::CommandWithInput(after_flags(XARGS_VALUED))],
         "find" => actions(arguments, Names("-exec -execdir -ok -okdir")),
         "fd" | "fdfind" => actions(arguments, Names("-x -X --exec --exec-batch")),
-        _ => (WRAPPERS
-            .iter()
-            .filter(|wrapper| wrapper.programs.has(program)))
-        .find_map(|wrapper| wrapper.inner(arguments))
-        .into_iter()
-        .collect(),
+        "source" | "." => arguments
+            .first()
+            .map(|_| script_file(arguments))
+            .into_iter()
+            .collect(),
+        _ => {
+            // As in `python3.12`.
+            let family = if program.starts_with("python3.") {
+                "python"
+            } else {
+                program
+            };
+            let mut wrappers = INDEX.get(family).into_iter().flatten();
+            let inner = wrappers.find_map(|wrapper| wrapper.inner(program, arguments));
+            inner.map_or_else(|| windows::inner(program, arguments), |it| vec![it])
+        }
+    }
+}
+
+/// What a shell runs when `words` are a file and its arguments.
+fn script_file(words: &[Word]) -> Inner<'_> {
+    match &*words[0].value {
+        UNKNOWN | "/dev/stdin" => Inner::Input,
+        _ => Inner::Perhaps(words),
     }
 }
 
@@ -113,16 +191,26 @@ pub fn inner<'a>(program: &str, words: &'a [Word]) -> Vec<Inner<'a>> {
 pub fn runs_other_programs(program: &str) -> bool {
     SHELLS.has(program)
         || Names("arch eval watch trap alias xargs parallel source .").has(program)
-        || (WRAPPERS.iter()).any(|it| it.subcommand.is_none() && it.programs.has(program))
+        || (INDEX.get(program).into_iter().flatten())
+            .any(|it| it.subcommands.0.is_empty() && !it.is_unsure)
 }
 
 impl Wrapper {
-    fn inner<'a>(&self, mut words: &'a [Word]) -> Option<Inner<'a>> {
-        if let Some(subcommand) = self.subcommand {
-            words = words
-                .split_first()
-                .filter(|(first, _)| first.value == subcommand)?
-                .1;
+    fn inner<'a>(&self, program: &str, mut words: &'a [Word]) -> Option<Inner<'a>> {
+        if !self.subcommands.0.is_empty() {
+            let later = subcommand(program, words).unwrap_or(words);
+            words = self.subcommands.iter().find_map(|names| {
+                names.split('/').try_fold(later, |rest, name| {
+                    rest.split_first()
+                        .filter(|it| it.0.value == name)
+                        .map(|it| it.1)
+                })
+            })?;
+        }
+        if self.follows_dashes
+            && let Some(at) = words.iter().position(|word| word.value == "--")
+        {
+            return Some(Inner::Command(&words[at + 1..]));
         }
         // To `env` and `su`, a lone dash is a flag.
         if words.first()?.value == "-" {
@@ -140,6 +228,13 @@ impl Wrapper {
         let takes_operand = self.operands > 0 || self.programs.has("su");
         match later_flags.values(self.scripts).next() {
             Some(script) if takes_operand => Some(Inner::Script(script.to_owned())),
+            _ if self.is_unsure => {
+                let command = rest.get(self.operands..)?;
+                let command = &command[usize::from(command.first()?.value == "run")..];
+                let is_own =
+                    has_subcommands(program) && OWN_SUBCOMMANDS.has(&command.first()?.value);
+                (!is_own).then_some(Inner::Perhaps(command))
+            }
             _ => rest.get(self.operands..).map(Inner::Command),
         }
     }
@@ -168,8 +263,10 @@ fn shell(arguments: &[Word]) -> Option<Inner<'_>> {
         rest = match after.first().map(|word| &*word.value) {
             Some("+o" | "+O") => after.get(2..)?,
             Some(word) if word.starts_with('+') || word == "-" => &after[1..],
+            // `xargs` and its kin put the script in.
+            Some("{}" | "%") if has_script => return Some(Inner::Input),
             Some(script) if has_script => return Some(Inner::Script(script.to_owned())),
-            Some(file) if !reads_input && file != "/dev/stdin" => return None,
+            Some(_) if !reads_input => return Some(script_file(after)),
             _ => return Some(Inner::Input),
         };
     }
@@ -191,35 +288,13 @@ pub fn join(words: &[Word]) -> String {
     values.join(" ")
 }
 
-/// Programs that have subcommands, each with those of its global flags that take a value.
-#[rustfmt::skip]
-const GLOBAL_FLAGS: &[(Names, Names)] = &[
-    (Names("git"), Names("-C -c --git-dir --work-tree --namespace --config-env --attr-source")),
-    (Names("docker podman docker-compose"), Names("-H -c -l -f -p --host --context --config --log-level --file")),
-    (Names("kubectl oc helm"), Names("-n -s -v --namespace --context --kube-context --kubeconfig --cluster --user --server --token --as")),
-    (Names("npm pnpm yarn bun"), Names("-C -w -F --prefix --workspace --filter --dir --cwd --registry --loglevel --userconfig")),
-    (Names("cargo rustup"), Names("-C -Z --color --config")),
-    (Names("aws gcloud az"), Names("--profile --region --output --endpoint-url --project --account --configuration")),
-    (Names("gh glab"), Names("-R --repo")),
-    (Names("make just"), Names("-C -f --directory --file --justfile")),
-    (Names("systemctl"), Names("-H -M --host --machine")),
-    (Names("apt apt-get"), Names("-o -c -t")),
-    (Names("askfirst"), Names("--data-dir --database-url")),
-    (Names("pip pip3 uv poetry"), Names("-C --python --proxy --cache-dir --directory --project")),
-    (Names("terraform tofu pulumi go brew dnf yum hg svn"), Names("-C -R --cwd")),
-];
-
 /// The `arguments` of `program` from its subcommand on, if it is known to have subcommands.
 pub fn subcommand<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
-    let (_, valued) = GLOBAL_FLAGS
-        .iter()
-        .find(|(programs, _)| programs.has(program))?;
+    let valued = Tool::of(program)?.global_flags?;
     let has_toolchain = arguments.first()?.value.starts_with('+');
-    Some(Arguments::leading(&arguments[usize::from(has_toolchain)..], *valued).1)
+    Some(Arguments::leading(&arguments[usize::from(has_toolchain)..], valued).1)
 }
 
 pub fn has_subcommands(program: &str) -> bool {
-    GLOBAL_FLAGS
-        .iter()
-        .any(|(programs, _)| programs.has(program))
+    Tool::of(program).is_some_and(|it| it.global_flags.is_some())
 }

@@ -54,7 +54,10 @@ impl AgentTx {
                     && (ask.ballot().is_some()
                         || matches!(
                             ask.grounds.cause,
-                            Cause::EscalateRule(_) | Cause::AskEveryTime(_)
+                            Cause::EscalateRule(_)
+                                | Cause::AskEveryTime(_)
+                                | Cause::MayBeStopped(_)
+                                | Cause::MayHitFloor
                         )) =>
             {
                 return Err(Error::Conflict(

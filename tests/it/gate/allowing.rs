@@ -45,6 +45,116 @@ async fn a_pattern_covers_a_secret_or_a_dangerous_flag_only_by_naming_it() {
 }
 
 #[tokio::test]
+async fn allowing_a_tool_does_not_allow_its_destructive_commands() {
+    let app = TestApp::start().await;
+    let prefixes = |all: &[&str]| json!({ "allow": Vec::from_iter(all.iter().map(|it| entry("shell", "prefix", it))) });
+    let agent = app
+        .agent_with(prefixes(&["git", "docker compose", "kubectl", "pnpm"]))
+        .await;
+
+    let destructive = [
+        "git restore .",
+        "git checkout HEAD src/cart.ts",
+        "git reflog expire --all",
+        "docker compose down -v",
+        "docker compose -f dev.yml down --rmi all",
+        "kubectl -n shop delete pod web",
+        "pnpm prisma migrate reset",
+    ];
+    agent.gets(ASKS, destructive.map(in_project)).await;
+    let others = [
+        "git restore --staged .",
+        "git checkout fix",
+        "docker compose down",
+        "kubectl apply -f a.yml",
+    ];
+    agent.gets("approved", others.map(in_project)).await;
+
+    let naming = prefixes(&["git restore", "docker compose down -v"]);
+    let agent = app.agent("other").await;
+    app.owner.sets_rules(&agent, naming).await;
+    agent
+        .gets(
+            "approved",
+            ["git restore .", "docker compose down -v"].map(in_project),
+        )
+        .await;
+}
+
+#[tokio::test]
+async fn a_wildcard_in_the_middle_swallows_no_other_command() {
+    let app = TestApp::start().await;
+    let agent = allowing(
+        &app,
+        &[
+            "pnpm --filter * test",
+            "docker compose * logs",
+            "git commit -m * --no-verify",
+        ],
+    )
+    .await;
+
+    let meant = [
+        "pnpm --filter web test",
+        "docker compose -f dev.yml logs",
+        "git commit -m 'Mend it' --no-verify",
+    ];
+    agent.gets("approved", meant.map(in_project)).await;
+    let stretched = [
+        "pnpm --filter web exec rm -rf test",
+        "pnpm --filter web add test",
+        "docker compose exec web rm -rf logs",
+    ];
+    agent.gets(ASKS, stretched.map(in_project)).await;
+}
+
+#[tokio::test]
+async fn a_pattern_covers_the_variables_that_it_names() {
+    let app = TestApp::start().await;
+    let allow = [
+        entry("shell", "prefix", "SHOP_MODE=offline cargo test"),
+        entry("shell", "glob", "PORT=* npm start"),
+    ];
+    let agent = app.agent_with(json!({ "allow": allow })).await;
+
+    let named = [
+        "SHOP_MODE=offline cargo test",
+        "CI=1 SHOP_MODE=offline cargo test -p cart",
+        "PORT=3000 npm start",
+    ];
+    agent.gets("approved", named.map(in_project)).await;
+    let others = [
+        "SHOP_MODE=live cargo test",
+        "SHOP_MODE=offline RUSTC_WRAPPER=./x cargo test",
+        "PORT=1 NODE_OPTIONS=-r./x npm start",
+        "PORT=1 touch npm start",
+        "PORT=$(touch x) npm start",
+    ];
+    agent.gets(ASKS, others.map(in_project)).await;
+}
+
+#[tokio::test]
+async fn a_rule_sees_a_plain_command_inside_powershell() {
+    let app = TestApp::start().await;
+    let agent = allowing(&app, &["git add *", "git commit *"]).await;
+
+    let plain = [
+        "powershell.exe -Command \"git add src\"",
+        "pwsh -NoProfile -c \"git commit -m 'Mend it'\"",
+        "cmd /c git add src",
+    ];
+    agent.gets("approved", plain.map(in_project)).await;
+    let others = [
+        "pwsh -c 'git add src; ni x'",
+        "pwsh -c 'git add (ni x)'",
+        "pwsh -c 'git add .env'",
+        "pwsh -c 'cat env:KEY'",
+        "cmd /c \"git add 'a & del b'\"",
+    ];
+    agent.gets(ASKS, others.map(in_project)).await;
+}
+
+#[tokio::test]
 async fn a_rule_that_a_person_wrote_covers_what_no_pack_would() {
     let app = TestApp::start().await;
     let agent = allowing(&app, &["make *", "npm *", "cp *"]).await;

@@ -149,7 +149,7 @@ fn a_program_named_by_a_variable_or_a_wildcard_is_hidden() {
         "sudo \"$@\"",
         "/usr/bin/gi? push",
         "bash -c \"$SCRIPT\"",
-        "eval \"$(cat script)\"",
+        "eval \"$SCRIPT\"",
         "git -c alias.p=push p",
     ] {
         let analysis = read(command);
@@ -166,6 +166,7 @@ fn an_unresolved_command_need_not_hide_a_program() {
         "git commit -m \"$(cat msg)\"",
         "npm test `cat flags`",
         "eval ls",
+        "eval \"$(cat script)\"",
         "bash -c 'echo $(date)'",
         "cat script | sh",
         "npm test 'unclosed",

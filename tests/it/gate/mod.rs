@@ -20,6 +20,7 @@ mod rules;
 mod saving;
 mod spending;
 mod stopping;
+mod wrapping;
 
 use serde_json::{Value, json};
 

@@ -9,7 +9,7 @@ use askfirst::domain::call::{Action, Call, ShellCall};
 use askfirst::domain::policy::gate::{Decision, Situation, decide};
 use askfirst::domain::policy::rules::{Entry, Matcher, RuleLists, Rules};
 use askfirst::domain::policy::{Pack, Policy};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::gate::labelled::with_label;
 use crate::gate::{ASKS, PROJECT, entry, in_project, on_file, shell_in, with};
@@ -26,19 +26,24 @@ fn analysed(command: &str) -> AnalysedCall {
     })
 }
 
+pub(super) fn policy_of(mode: &str, lists: Value) -> Policy {
+    let mode: Mode = serde_json::from_value(json!(mode)).unwrap();
+    let lists: RuleLists = serde_json::from_str(&lists.to_string()).unwrap();
+    let rules = [Arc::default(), Arc::new(Rules::compile(lists).unwrap())];
+    Policy::new(mode, true, rules, Vec::new(), Vec::new()).unwrap()
+}
+
+pub(super) fn status_of(policy: &Policy, command: &str) -> &'static str {
+    match decide(&analysed(command), policy, Situation::at(Timestamp(0))) {
+        Decision::Final(outcome) => outcome.status.as_str(),
+        _ => ASKS,
+    }
+}
+
 #[track_caller]
 fn assert_all(pack: Pack, mode: Mode, expected: &str, commands: Vec<String>) {
-    let lists = RuleLists {
-        packs: Some(vec![pack]),
-        ..RuleLists::default()
-    };
-    let rules = [Arc::default(), Arc::new(Rules::compile(lists).unwrap())];
-    let policy = Policy::new(mode, true, rules, Vec::new(), Vec::new()).unwrap();
-    let status =
-        |command: &str| match decide(&analysed(command), &policy, Situation::at(Timestamp(0))) {
-            Decision::Final(outcome) => outcome.status.as_str(),
-            _ => ASKS,
-        };
+    let policy = policy_of(mode.as_str(), json!({ "packs": [pack] }));
+    let status = |command: &str| status_of(&policy, command);
     assert!(!commands.is_empty());
     let wrong: Vec<_> = commands
         .iter()
@@ -133,11 +138,43 @@ fn careful_asks_about_what_is_risky_even_in_bypass() {
         Pack::Careful,
         Mode::Bypass,
         ASKS,
-        with_label(&["risky", "forced"]),
+        with_label(&["risky", "forced", "unseen"]),
     );
-    let mut ordinary = with_label(&["ordinary"]);
+    let mut ordinary = with_label(&["ordinary", "query", "read"]);
+    ordinary.retain(|it| !it.ends_with("-delete") && !it.ends_with("--help"));
     ordinary.retain(|it| !it.contains("rm -r") || it.contains("<<"));
     assert_all(Pack::Careful, Mode::Bypass, "approved", ordinary);
+}
+
+#[test]
+fn infra_reads_approves_queries_and_nothing_that_changes_or_shows_a_secret() {
+    let queries = with_label(&["query"]);
+    assert_all(Pack::InfraReads, Mode::Manual, "approved", queries.clone());
+
+    let misses = queries.iter().flat_map(|it| {
+        [
+            format!("sudo {it}"),
+            format!("A=1 {it}"),
+            format!("{it} $MORE"),
+            format!("{it} > out.txt"),
+        ]
+    });
+    assert_all(Pack::InfraReads, Mode::Manual, ASKS, misses.collect());
+    let others = with_label(&["near", "dangerous", "risky", "forced", "unseen"]);
+    assert_all(Pack::InfraReads, Mode::Manual, ASKS, others);
+}
+
+#[tokio::test]
+async fn a_query_needs_no_project() {
+    let app = TestApp::start().await;
+    let agent = app.agent_with(json!({ "packs": ["infra-reads"] })).await;
+
+    let reply = agent
+        .calls(&shell("kubectl get pods | head"))
+        .await
+        .is("approved");
+
+    assert_eq!(reply["decided_by"]["pack"], "infra-reads");
 }
 
 #[tokio::test]
@@ -234,7 +271,7 @@ async fn each_pack_is_listed_with_entries_that_can_be_saved_as_rules() {
 
     let packs = listed["packs"].as_array().unwrap();
     let names: Vec<_> = packs.iter().map(|it| &it["name"]).collect();
-    assert_eq!(names, ["coding", "no-force-push", "careful"]);
+    assert_eq!(names, ["coding", "no-force-push", "careful", "infra-reads"]);
     assert!(
         listed
             .string("/packs/0/description")

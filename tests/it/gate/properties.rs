@@ -112,7 +112,7 @@ proptest! {
     })]
 
     #[test]
-    fn adding_a_deny_rule_only_ever_declines_more(
+    fn adding_a_deny_rule_only_ever_stops_more(
         mode in select(Mode::ALL),
         mut lists in lists(),
         added in any_entry(),
@@ -122,7 +122,8 @@ proptest! {
         lists.deny.push(added);
         let after = policy(mode, lists);
         for call in &calls {
-            prop_assert!([status(&before, call), Status::Declined].contains(&status(&after, call)));
+            let (was, is) = (status(&before, call), status(&after, call));
+            prop_assert!(is == was || is == Status::Declined || was == Status::Approved);
         }
     }
 
@@ -136,9 +137,10 @@ proptest! {
         let policy = policy(Mode::Manual, lists);
         let approves = |command: &str| status(&policy, &shell(command)) == Status::Approved;
         // Joining makes these into other commands: a comment swallows the joint, a line break
-        // finishes `a &&`, and a `cd` changes what the other half names.
+        // finishes `a &&`, and a `cd` changes what the other half names. After a pipe, `rg`
+        // searches its input and no files.
         let whole = (commands.iter())
-            .filter(|it| !it.contains('#') && !it.ends_with("&&") && !it.starts_with("cd"));
+            .filter(|it| !it.contains('#') && !it.ends_with("&&") && !it.starts_with("cd") && !it.starts_with("rg"));
         let (approved, unapproved): (Vec<_>, Vec<_>) = whole.partition(|it| approves(it));
         for (yes, no) in approved.into_iter().zip(unapproved) {
             for joined in [format!("{yes}{joint}{no}"), format!("{no}{joint}{yes}")] {

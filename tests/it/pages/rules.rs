@@ -145,7 +145,7 @@ async fn a_pack_is_offered_to_a_coding_agent_and_can_be_read_tried_and_switched(
     let made = filled(list, &[("name", "coder"), ("coding", "on")])
         .press("Create agent")
         .await;
-    assert_eq!(made.texts(".packs .badge"), ["On", "Off", "Off"]);
+    assert_eq!(made.texts(".packs .badge"), ["On", "Off", "Off", "Off"]);
     made.click("coding").await.assert_shows("cargo test …");
 
     let push = shell("git push --force");

@@ -46,6 +46,8 @@ const FAR_REACHING: Names = Names(
 
 /// The first words of commands whose next word names a program.
 const LAUNCHERS: &[&[&str]] = &[
+    &["corepack"],
+    &["rtk"],
     &["npx"],
     &["bunx"],
     &["uvx"],

@@ -1,5 +1,6 @@
 //! Built-in, named lists of entries.
 
+mod from_tools;
 mod table;
 
 use std::sync::LazyLock;
@@ -7,6 +8,7 @@ use std::sync::LazyLock;
 use super::rules::{Entry, EntryType, Matcher, RuleLists, Rules};
 use crate::domain::base::word::word_enum;
 use crate::domain::call::project::EDITING_TOOLS;
+use crate::domain::shell::Line;
 
 word_enum! {
     /// A built-in list of entries.
@@ -14,6 +16,7 @@ word_enum! {
         Coding = "coding",
         NoForcePush = "no-force-push",
         Careful = "careful",
+        InfraReads = "infra-reads",
     }
 }
 
@@ -37,13 +40,18 @@ impl Pack {
             }
             Self::NoForcePush => "Declines every spelling of a forced push.",
             Self::Careful => {
-                "Asks about pushes, publishing, deploys, package installs, recursive removal and \
-                 commands that discard work, even in bypass."
+                "Asks about pushes, publishing, deploys, package installs, recursive removal, and \
+                 commands that discard work, destroy cloud resources, reset a database or change the \
+                 machine, even in bypass."
+            }
+            Self::InfraReads => {
+                "Approves the queries of cloud, cluster and package tools, such as kubectl get and \
+                 brew info, in any directory. Those that print secrets or tokens still ask."
             }
         }
     }
 
-    /// Its entries. Those that allow hold only inside a call's project.
+    /// Its entries. Those of `coding` hold only inside a call's project.
     pub fn rules(self) -> &'static Rules {
         static CODING: LazyLock<Rules> = LazyLock::new(|| {
             let allow = [editing_tools()]
@@ -63,7 +71,13 @@ impl Pack {
         });
         static CAREFUL: LazyLock<Rules> = LazyLock::new(|| {
             compile(RuleLists {
-                escalate: entries(table::CAREFUL),
+                escalate: [from_tools::harmful(), entries(table::CAREFUL)].concat(),
+                ..RuleLists::default()
+            })
+        });
+        static INFRA_READS: LazyLock<Rules> = LazyLock::new(|| {
+            compile(RuleLists {
+                allow: from_tools::queries(),
                 ..RuleLists::default()
             })
         });
@@ -71,6 +85,7 @@ impl Pack {
             Self::Coding => &CODING,
             Self::NoForcePush => &NO_FORCE_PUSH,
             Self::Careful => &CAREFUL,
+            Self::InfraReads => &INFRA_READS,
         }
     }
 }
@@ -88,21 +103,32 @@ fn compile(lists: RuleLists) -> Rules {
     Rules::compile(lists).expect("a pack's entries are well formed")
 }
 
+fn named(name: &str, matcher: Matcher, pattern: &str) -> Entry {
+    Entry {
+        name: Some(name.to_owned()),
+        matcher,
+        ..Entry::exact(EntryType::Shell, pattern)
+    }
+}
+
+/// An entry for each command that `line` stands for, after `start`.
+fn prefixes(name: &str, start: &str, line: &Line) -> Vec<Entry> {
+    let words: Vec<String> = line.words.iter().map(|choices| choices.join("|")).collect();
+    let entry = |prefix: &String| Entry {
+        flags: line.flags.iter().map(str::to_owned).collect(),
+        ..named(name, Matcher::Prefix, prefix)
+    };
+    spelled_out(&format!("{start} {}", words.join(" ")))
+        .iter()
+        .map(entry)
+        .collect()
+}
+
 fn entries(groups: &[Group]) -> Vec<Entry> {
     let mut entries = Vec::new();
     for group in groups {
-        let entry = |matcher, pattern: &str| Entry {
-            name: Some(group.name.to_owned()),
-            matcher,
-            ..Entry::exact(EntryType::Shell, pattern)
-        };
-        for line in group.prefixes.split(',') {
-            let (words, flags) = line.split_once(" with ").unwrap_or((line, ""));
-            entries.extend(spelled_out(words).iter().map(|prefix| Entry {
-                flags: flags.split_whitespace().map(str::to_owned).collect(),
-                ..entry(Matcher::Prefix, prefix)
-            }));
-        }
+        let entry = |matcher, pattern: &str| named(group.name, matcher, pattern);
+        entries.extend(Line::all(group.prefixes).flat_map(|line| prefixes(group.name, "", &line)));
         for regexp in group.regexps {
             let whole = table::TERMS
                 .iter()

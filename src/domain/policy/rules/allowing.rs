@@ -39,7 +39,7 @@ impl RuleSet {
             let entry = &self.entries()[at];
             let covers_each = || {
                 let effects = part.effects.as_ref().filter(|it| it.writes.is_empty());
-                effects.is_some_and(|it| it.runs.iter().all(|run| entry.covers(run)))
+                effects.is_some_and(|it| it.runs.iter().all(|run| entry.covers(part.text(), run)))
             };
             match entry.matcher {
                 Matcher::Exact => entry.holds_all(&part.directories),
@@ -54,19 +54,24 @@ impl RuleSet {
     /// The entries that allow one program, seen through the harmless things around it.
     pub(crate) fn allowing_run(&self, run: &Run) -> Vec<usize> {
         let texts = [&run.text].into_iter().chain(&run.typed);
-        let mut found: Vec<usize> = texts
-            .flat_map(|text| self.fitting(EntryType::Shell, text))
-            .collect();
+        let covering = |text: &String| {
+            let mut found = self.fitting(EntryType::Shell, text);
+            found.retain(|&at| self.entries()[at].covers(text, run));
+            found
+        };
+        let mut found: Vec<usize> = texts.flat_map(covering).collect();
         found.sort_unstable();
         found.dedup();
-        found.retain(|&at| self.entries()[at].covers(run));
         found
     }
 }
 
 impl Entry {
-    fn covers(&self, run: &Run) -> bool {
-        self.holds_all(&run.directories) && run.hazards.iter().all(|hazard| self.names(hazard))
+    /// Whether it covers `run`, given that its pattern fits `text`.
+    fn covers(&self, text: &str, run: &Run) -> bool {
+        self.holds_all(&run.directories)
+            && run.hazards.iter().all(|hazard| self.names(hazard))
+            && !self.is_stretched(text, run)
     }
 
     fn holds_all(&self, directories: &[String]) -> bool {
@@ -83,12 +88,14 @@ impl Entry {
     }
 
     /// Whether the pattern itself spells out `word`.
-    fn names(&self, word: &str) -> bool {
+    pub(super) fn names(&self, word: &str) -> bool {
         let pattern = self.pattern.replace('\\', "");
         let is_gap = |c: char| c.is_whitespace() || "|()*\"'".contains(c);
         let mut spelled = pattern.split(is_gap);
         match word.starts_with('-') {
             true => spelled.any(|it| it == word || (it.starts_with('-') && spells_flag(it, word))),
+            // A variable is named whatever its value.
+            false if word.ends_with('=') => spelled.any(|it| it.starts_with(word)),
             false => {
                 spelled.any(|it| it == word)
                     || (word.contains(is_gap) && word.len() > 1 && pattern.contains(word))

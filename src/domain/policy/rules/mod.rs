@@ -14,6 +14,7 @@ mod repair;
 mod set;
 mod shape;
 mod stopping;
+mod stretching;
 mod user;
 mod words;
 

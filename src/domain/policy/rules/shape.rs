@@ -2,7 +2,7 @@
 //! bundling and the spaces around a pipe do not matter.
 
 use super::{Entry, EntryType, Matcher};
-use crate::domain::shell::{Invocation, Names, TASK_RUNNERS, spells_flag};
+use crate::domain::shell::{Invocation, Names, TASK_RUNNERS, fits_word, program_name, spells_flag};
 
 /// Flags of one program that mean the same. `+` is the mark before a forced refspec.
 const SYNONYMS: &[(&str, Names)] = &[
@@ -14,6 +14,9 @@ const SYNONYMS: &[(&str, Names)] = &[
     ("chown", Names("-R --recursive")),
     ("npm", Names("-g --global")),
 ];
+
+/// As the program of a prefix: any whose operands are likely to be orders, and not files or text.
+pub(super) const ANY_TOOL: &str = "*";
 
 /// The longest word, with its dash, that is taken for bundled flags and not for one such as `-exec`.
 const LONGEST_BUNDLE: usize = 4;
@@ -50,11 +53,11 @@ impl Shape {
         let as_prefix = pattern.strip_suffix(":*").map(|start| (start, true));
         let readings = [(&**pattern, is_prefix)].into_iter().chain(as_prefix);
         readings
-            .filter_map(|(text, is_open)| Self::read(text, is_open, &entry.flags))
+            .filter_map(|(text, is_open)| Self::read(text, is_open, is_prefix, &entry.flags))
             .collect()
     }
 
-    fn read(text: &str, is_open: bool, any_flag: &[String]) -> Option<Self> {
+    fn read(text: &str, is_open: bool, is_prefix: bool, any_flag: &[String]) -> Option<Self> {
         let commands: Vec<&str> = text
             .split(['|', '&', ';'])
             .filter(|it| !it.is_empty())
@@ -71,7 +74,7 @@ impl Shape {
             let is_own_script =
                 path.contains('/') && !path.contains("bin/") && !path.contains(".sh");
             (!is_own_script || !any_flag.is_empty()).then(|| Stage {
-                program: path.rsplit('/').next().unwrap_or(path).to_ascii_lowercase(),
+                program: program_name(path),
                 operands,
                 flags,
                 any_flag: any_flag.to_vec(),
@@ -79,7 +82,10 @@ impl Shape {
         });
         let stages: Vec<Stage> = stages.collect::<Option<_>>()?;
         let is_pipeline = !text.contains(['&', ';']) && !text.contains("||");
-        (!stages.first()?.program.contains('*')).then_some(Self {
+        let program = &stages.first()?.program;
+        (!program.contains('*')
+            || (is_prefix && program == ANY_TOOL && (text != ANY_TOOL || !any_flag.is_empty())))
+        .then_some(Self {
             stages,
             is_pipeline,
         })
@@ -88,6 +94,12 @@ impl Shape {
     /// The program that it starts with.
     pub fn program(&self) -> &str {
         &self.stages[0].program
+    }
+
+    /// Whether `invocation` has the words of its one command, whatever its program.
+    pub fn fits_arguments(&self, invocation: &Invocation) -> bool {
+        matches!(&self.stages[..], [stage]
+            if stage.operands.first().is_some_and(|it| it != "*") && stage.fits_arguments(invocation))
     }
 
     /// Whether it fits the first of `invocations`, and its later commands fit later ones.
@@ -107,9 +119,12 @@ impl Shape {
 
 impl Stage {
     fn fits(&self, invocation: &Invocation) -> bool {
+        fits_word(&self.program, &invocation.program) && self.fits_arguments(invocation)
+    }
+
+    fn fits_arguments(&self, invocation: &Invocation) -> bool {
         let has = |flag: &String| has_flag(invocation, flag);
-        fits_word(&self.program, &invocation.program)
-            && (invocation.hides_subcommand || self.fits_operands(invocation))
+        (invocation.hides_subcommand || self.fits_operands(invocation))
             && self.flags.iter().all(has)
             && (self.any_flag.is_empty() || self.any_flag.iter().any(has))
     }
@@ -117,6 +132,11 @@ impl Stage {
     /// A word after a flag may be that flag's value, so it may be passed over.
     fn fits_operands(&self, invocation: &Invocation) -> bool {
         let wanted = &self.operands;
+        // Most entries lack even this, which is quicker to see.
+        let is_given = |it: &String| invocation.arguments.iter().any(|word| fits_word(it, word));
+        if !wanted.iter().filter(|it| *it != "*").all(is_given) {
+            return false;
+        }
         // Whether the words so far can have used up this many of the pattern's.
         let mut reached = vec![false; wanted.len() + 1];
         reached[0] = true;
@@ -162,32 +182,27 @@ fn has_flag(invocation: &Invocation, pattern: &str) -> bool {
         is_given(flag) || same.flat_map(|(_, same)| same.iter()).any(is_given)
     };
     let flag = pattern.trim_end_matches('*');
+    // PowerShell takes a parameter such as `-Recurse` in any case, and cut short.
+    let is_parameter = |word: &str| {
+        invocation.program.contains('-')
+            && flag.len() > LONGEST_BUNDLE
+            && !flag.starts_with("--")
+            && word.len() > 1
+            && flag
+                .get(..word.len())
+                .is_some_and(|it| it.eq_ignore_ascii_case(word))
+    };
     let is_bundle = (3..=LONGEST_BUNDLE).contains(&flag.len())
         && flag.starts_with('-')
         && !flag.starts_with("--");
     invocation
         .arguments
         .iter()
-        .any(|word| fits_word(pattern, word))
+        .any(|word| fits_word(pattern, word) || is_parameter(word))
         || is_meant(flag)
         || (is_bundle
             && flag
                 .chars()
                 .skip(1)
                 .all(|letter| is_meant(&format!("-{letter}"))))
-}
-
-/// Whether `word` fits `pattern`, in which `*` stands for any text.
-pub(super) fn fits_word(pattern: &str, word: &str) -> bool {
-    let Some((start, rest)) = pattern.split_once('*') else {
-        return pattern == word;
-    };
-    let (middle, end) = rest.rsplit_once('*').unwrap_or(("", rest));
-    let inside = word.strip_prefix(start).and_then(|it| it.strip_suffix(end));
-    let after = |text| {
-        middle
-            .split('*')
-            .try_fold(text, |text: &str, piece| Some(text.split_once(piece)?.1))
-    };
-    inside.and_then(after).is_some()
 }

@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 
 use super::arguments::Arguments;
-use super::shape::Shape;
+use super::shape::{ANY_TOOL, Shape};
 use super::{Entry, EntryType, Matcher, RuleSet, Side};
 use crate::domain::call::ToolCall;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::files::is_within;
 use crate::domain::call::project::{EDITING_TOOLS, READING_TOOLS};
-use crate::domain::shell::{Analysis, Invocation, writes_its_operands};
+use crate::domain::shell::{Analysis, Invocation, fits_word, writes_its_operands};
 
 /// The ways to find an entry other than by its pattern as written.
 #[derive(Debug, Default)]
@@ -122,7 +122,7 @@ impl RuleSet {
         }
         let fits = |(pattern, at): &&(String, usize)| {
             let is_server = self.entries()[*at].kind == EntryType::McpServer;
-            super::shape::fits_word(
+            fits_word(
                 pattern,
                 if is_server {
                     &folded_server
@@ -141,50 +141,120 @@ impl RuleSet {
         found
     }
 
-    pub(super) fn stopping_command(&self, shell: &Analysis) -> Vec<usize> {
-        let invocations = shell.invocations();
-        let runs_within = |at: usize, invocation: &Invocation| {
-            self.entries()[at].within.as_ref().is_none_or(|within| {
-                invocation.directories.is_empty()
-                    || invocation
-                        .directories
-                        .iter()
-                        .any(|it| is_within(it, within) != Some(false))
-            })
+    /// The entries that stop what a command is seen to run. Unlike [`Self::stopping`], this does not
+    /// take a hidden program for any at all.
+    pub(crate) fn plainly_stopping(&self, analysed: &AnalysedCall) -> Vec<usize> {
+        (analysed.any_shell()).map_or_else(Vec::new, |shell| self.stopping_seen(shell))
+    }
+
+    /// The entries that would stop something which the command may run.
+    pub(crate) fn suspecting(&self, analysed: &AnalysedCall) -> Vec<usize> {
+        let Some(shell) = analysed.any_shell().filter(|_| !self.entries().is_empty()) else {
+            return Vec::new();
         };
-        let (mut found, mut placed) = (Vec::new(), Vec::new());
-        for (n, invocation) in invocations.iter().enumerate() {
-            let shapes = self
+        let mut found = Vec::new();
+        for candidate in shell.suspects().iter().flat_map(|it| it.candidates()) {
+            found.extend(self.fitting(EntryType::Shell, candidate.text));
+            if let Some(shapes) = self
                 .others
                 .shapes
-                .get(&invocation.program)
+                .get(&candidate.program)
+                .filter(|_| candidate.program != ANY_TOOL)
+            {
+                let invocation = [candidate.invocation()];
+                found.extend(
+                    shapes
+                        .iter()
+                        .filter(|it| it.0.fits(&invocation))
+                        .map(|it| it.1),
+                );
+            }
+            if found.len() > self.entries().len() {
+                found.sort_unstable();
+                found.dedup();
+            }
+        }
+        if shell.hides_a_program() || shell.runs_unseen_script() {
+            found.extend(self.for_commands());
+        }
+        found.retain(|&at| self.may_run_within(at, shell.invocations()));
+        found
+    }
+
+    pub(super) fn stopping_command(&self, shell: &Analysis) -> Vec<usize> {
+        let mut found = self.stopping_seen(shell);
+        if shell.hides_a_program() {
+            found.extend(
+                self.for_commands()
+                    .filter(|&at| self.may_run_within(at, shell.invocations())),
+            );
+        }
+        found
+    }
+
+    fn for_commands(&self) -> impl Iterator<Item = usize> {
+        (0..self.entries().len()).filter(|&at| self.entries()[at].kind == EntryType::Shell)
+    }
+
+    /// Whether any of `invocations` may run in the directory of the entry at `at`.
+    fn may_run_within(&self, at: usize, invocations: &[Invocation]) -> bool {
+        self.entries()[at].within.as_ref().is_none_or(|within| {
+            let may_be_inside = |it: &String| is_within(it, within) != Some(false);
+            let runs_inside = |it: &Invocation| {
+                it.directories.is_empty() || it.directories.iter().any(may_be_inside)
+            };
+            invocations.is_empty() || invocations.iter().any(runs_inside)
+        })
+    }
+
+    fn stopping_seen(&self, shell: &Analysis) -> Vec<usize> {
+        let invocations = shell.invocations();
+        let (mut found, mut elsewhere) = (Vec::new(), Vec::new());
+        for (n, invocation) in invocations.iter().enumerate() {
+            let programs = [
+                Some(&*invocation.program),
+                invocation.takes_verbs.then_some(ANY_TOOL),
+            ];
+            let shapes = programs
                 .into_iter()
-                .flatten();
-            for (_, at) in shapes.filter(|(shape, _)| shape.fits(&invocations[n..])) {
-                if runs_within(*at, invocation) {
-                    found.push(*at)
-                } else {
-                    placed.push(*at)
+                .flatten()
+                .filter_map(|it| self.others.shapes.get(it));
+            for (_, at) in shapes
+                .flatten()
+                .filter(|(shape, _)| shape.fits(&invocations[n..]))
+            {
+                match self.may_run_within(*at, &invocations[n..=n]) {
+                    true => found.push(*at),
+                    false => elsewhere.push(*at),
                 }
             }
         }
-        let mut spelled: Vec<usize> = shell
-            .spellings()
+        // `$GIT push -f` has all the words of a forced push that can be seen.
+        const MOST_HIDDEN: usize = 8;
+        for hidden in invocations
             .iter()
-            .flat_map(|text| self.fitting(EntryType::Shell, text))
-            .collect();
-        if shell.hides_a_program() {
-            placed.clear();
-            spelled.extend(
-                (0..self.entries().len()).filter(|&at| self.entries()[at].kind == EntryType::Shell),
+            .filter(|it| it.is_hidden)
+            .take(MOST_HIDDEN)
+        {
+            let shapes = self.others.shapes.values().flatten();
+            let fitting = shapes
+                .filter(|it| it.0.fits_arguments(hidden))
+                .map(|it| it.1);
+            found.extend(
+                fitting
+                    .filter(|&at| self.may_run_within(at, invocations))
+                    .min(),
             );
         }
+        let spellings = shell.spellings().iter();
+        let mut spelled: Vec<usize> = spellings
+            .flat_map(|text| self.fitting(EntryType::Shell, text))
+            .collect();
         // A spelling does not say where it runs, so any place of the command's counts.
-        let may_run_within = |&at: &usize| {
-            invocations.is_empty() || invocations.iter().any(|it| runs_within(at, it))
-        };
-        placed.sort_unstable();
-        spelled.retain(|at| placed.binary_search(at).is_err() && may_run_within(at));
+        elsewhere.sort_unstable();
+        spelled.retain(|at| {
+            elsewhere.binary_search(at).is_err() && self.may_run_within(*at, invocations)
+        });
         spelled.extend(found);
         spelled
     }

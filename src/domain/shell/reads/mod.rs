@@ -110,6 +110,10 @@ pub fn searched(command: &[Word], has_input: bool, places: &Places) -> Option<Ve
     Some(paths.flat_map(|path| places.locate(&path)).collect())
 }
 
+pub fn is_listed(program: &str) -> bool {
+    find(table::PROGRAMS, program).is_some()
+}
+
 pub fn searches(program: &str) -> bool {
     find(table::PROGRAMS, program).is_some_and(Row::searches)
 }

@@ -22,6 +22,8 @@ const PARTS_WITH_SETTINGS: Names = Names(
 /// Directories in which each child is such a part.
 const HOLDERS_OF_PARTS: Names = Names("apps examples packages projects services");
 
+const SOURCE_DIRECTORIES: Names = Names("cmd docs include internal lib pkg src");
+
 /// Directories of other people's published code.
 const DEPENDENCIES: &[&str] = &[
     "/node_modules/",
@@ -130,7 +132,12 @@ impl<'a> Places<'a> {
                 || (parent.is_none() && PARTS_WITH_SETTINGS.has(name))
                 || HOLDERS_OF_PARTS.has(name)
                 || parent.is_some_and(|it| HOLDERS_OF_PARTS.has(it));
-            (is_source_file(name) && path != top)
+            let is_source = is_source_file(name)
+                || (SOURCE_DIRECTORIES.has(name)
+                    && !path
+                        .rsplit_once('/')
+                        .is_some_and(|it| paths::is_vital(it.0)));
+            (is_source && !top.starts_with(path))
                 || DEPENDENCIES.iter().any(|it| path.contains(it))
                 || (beneath.is_some() && is_in_a_project && !is_part)
         })

@@ -87,7 +87,7 @@ impl Row {
 pub const PROGRAMS: &[Row] = &[
     row("echo true false : pwd whoami id groups nproc uptime tty free sleep seq tr
          basename dirname which type whereis", Operands::Text),
-    row("exit pgrep", Operands::Text),
+    row("exit pgrep expr cal", Operands::Text),
     // On macOS `arch` runs the program that follows it, and on Solaris `uname -S` names the machine.
     row("arch", Operands::None).only("", ""),
     row("uname", Operands::None).except("-S"),
@@ -206,6 +206,7 @@ pub const GIT: &[Row] = &[
         "--sort --format"),
     row("config", Operands::Setting).only("--get --get-all --local --global --show-origin", ""),
     row("remote", Operands::None).only("-v --verbose", ""),
+    row("notes/list bisect/log sparse-checkout/list", Operands::None).only("", ""),
     row("remote/get-url", Operands::Text).only("--push --all", ""),
     row("symbolic-ref", Operands::OneFile).only("-q --quiet --short", ""),
 ];
