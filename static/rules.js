@@ -15,6 +15,9 @@ async function preview(form, signal) {
   const result = page.querySelector(".replay > *");
   result?.removeAttribute("autofocus");
   if (result) form.querySelector(".replay")?.replaceChildren(result);
+  // The buttons for the tool's arguments stay if they are the same, since one may be under a finger.
+  const [shown, latest] = [form.querySelector(".sample"), page.querySelector(".sample")];
+  if (shown && latest && !shown.isEqualNode(latest)) shown.replaceWith(latest);
 }
 
 for (const form of document.querySelectorAll("form")) {

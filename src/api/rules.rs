@@ -17,7 +17,7 @@ use crate::domain::policy::packs::Pack;
 use crate::domain::policy::rules::{Entry, RuleLists};
 use crate::http::extract::{Body, Path, Query};
 use crate::service::{Error, Result, RulesOwner, Service};
-use crate::wire::{AskRequest, Explanation, PackList, RulesVersionList, SavedRules};
+use crate::wire::{AskRequest, Explanation, PackList, RulesRestore, RulesVersionList, SavedRules};
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()
@@ -25,6 +25,8 @@ pub(super) fn routes() -> OpenApiRouter<Service> {
         .routes(routes!(get_rules_for_all, set_rules_for_all))
         .routes(routes!(list_versions))
         .routes(routes!(list_versions_for_all))
+        .routes(routes!(restore_rules))
+        .routes(routes!(restore_rules_for_all))
         .routes(routes!(list_packs))
         .routes(routes!(explain))
 }
@@ -173,6 +175,54 @@ async fn list_versions_for_all(
             .rule_versions(&person, RulesOwner::All, paging.cursor)
             .await?,
     ))
+}
+
+async fn restore(
+    service: &Service,
+    person: &Person,
+    owner: RulesOwner,
+    headers: &HeaderMap,
+    version: u32,
+) -> Result<Response> {
+    let expected = |current: &RuleLists| is_expected(headers, current);
+    let saved = service
+        .restore_rules(person, owner, version, expected)
+        .await?;
+    Ok(tagged(&saved.lists, &saved))
+}
+
+/// Save an earlier version of an agent's rules again, with its packs, as a new version.
+#[utoipa::path(post, path = "/v1/agents/{id}/rules/restore", tag = "rules", request_body = RulesRestore,
+    params(("id" = AgentId, Path), ("If-Match" = Option<String>, Header, description = "An `ETag`. If the rules have changed since, the reply is 412.")),
+    responses((status = 200, description = "The rules as stored", body = SavedRules)))]
+async fn restore_rules(
+    State(service): State<Service>,
+    person: Person,
+    Path(agent): Path<AgentId>,
+    headers: HeaderMap,
+    Body(sent): Body<RulesRestore>,
+) -> Result<Response> {
+    restore(
+        &service,
+        &person,
+        RulesOwner::Agent(agent),
+        &headers,
+        sent.version,
+    )
+    .await
+}
+
+/// Save an earlier version of the rules for all agents again. For admins.
+#[utoipa::path(post, path = "/v1/rules/restore", tag = "rules", request_body = RulesRestore,
+    params(("If-Match" = Option<String>, Header, description = "An `ETag`. If the rules have changed since, the reply is 412.")),
+    responses((status = 200, description = "The rules as stored", body = SavedRules)))]
+async fn restore_rules_for_all(
+    State(service): State<Service>,
+    person: Person,
+    headers: HeaderMap,
+    Body(sent): Body<RulesRestore>,
+) -> Result<Response> {
+    restore(&service, &person, RulesOwner::All, &headers, sent.version).await
 }
 
 /// The built-in lists that the rules' `packs` can name, with their entries.

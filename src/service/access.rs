@@ -47,7 +47,8 @@ fn power_of(method: &str, route: &str) -> Option<Power> {
         ("POST", "/v1/asks/{id}/answer")
         | ("DELETE", "/v1/asks/{id}" | "/v1/asks/{id}/vote" | "/v1/agents/{id}/halts")
         | ("PATCH" | "DELETE", "/v1/agents/{id}/approvals/{approval}") => Power::Answer,
-        ("PUT", "/v1/rules" | "/v1/agents/{id}/rules") => Power::EditRules,
+        ("PUT", "/v1/rules" | "/v1/agents/{id}/rules")
+        | ("POST", "/v1/rules/restore" | "/v1/agents/{id}/rules/restore") => Power::EditRules,
         ("POST", "/logout" | "/settings/password" | "/settings/link")
         | ("POST", "/v1/tokens" | "/settings/tokens" | "/settings/tokens/{id}/delete")
         | ("DELETE", "/v1/tokens/{id}") => Power::OwnAccount,

@@ -54,6 +54,7 @@ use self::callbacks::Alarm;
 pub use self::compat::*;
 pub use self::notify::OutboxLag;
 pub(crate) use self::notify::{ChatLink, LinkCode};
+pub(crate) use self::policy::budget_use::BudgetUse;
 use self::policy::cache::Policies;
 pub(crate) use self::policy::outlook::Outlook;
 use crate::domain::accounts::agent::Agent;

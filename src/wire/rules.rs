@@ -107,6 +107,14 @@ pub struct RulesVersionList {
     pub next: Option<u32>,
 }
 
+/// Which version of the rules to bring back.
+#[derive(Debug, Clone, Serialize, serde::Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RulesRestore {
+    /// Its `number` in the list of versions.
+    pub version: u32,
+}
+
 /// Rules to try on the record. A list that is absent stays as it is.
 #[derive(Debug, Clone, Default, Serialize, serde::Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -34,6 +34,27 @@ def test_a_rule_is_replayed_as_it_is_typed_and_shows_only_the_fields_that_apply(
     assert agent.calls(**refund(30))["status"] == "approved"
 
 
+def test_a_condition_is_picked_from_a_recent_call_and_enter_only_previews(server, phone):
+    agent = server.agent("orders-bot")
+    call = {"kind": "tool", "tool": "ship", "args": {"customer": "4711", "order": {"total": 40}}}
+    agent.calls(**call)
+    phone.goto(f"{server.url}/agents/{agent.id}")
+    sign_in(phone)
+    phone.get_by_text("Add a rule").click()
+    phone.get_by_role("combobox", name="Type").select_option("tool")
+    phone.get_by_role("textbox", name="Pattern").fill("ship")
+
+    phone.get_by_role("button", name="order.total").click()
+    expect(phone.get_by_label("Value 1")).to_be_focused()
+    phone.get_by_label("Value 1").fill("50")
+    with phone.expect_navigation():
+        phone.keyboard.press("Enter")
+    expect(phone.get_by_label("Argument 2")).to_have_value("")
+    phone.get_by_role("button", name="Add rule").click()
+
+    expect(phone.get_by_text("when /order/total is at most 50")).to_be_visible()
+
+
 def test_a_day_in_history_is_the_readers_own(server, browser):
     server.agent("bot").calls(kind="shell", command="ls somewhere")
     at = server.api("GET", "/v1/decisions")["decisions"][0]["at"]

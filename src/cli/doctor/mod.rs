@@ -5,6 +5,7 @@ mod database;
 mod finding;
 mod messaging;
 mod network;
+mod rater;
 
 use std::process::ExitCode;
 
@@ -84,7 +85,7 @@ async fn examine_server(args: &serve::Args, report: &mut Report) {
     );
     report.add("Outgoing proxy", network::outgoing_proxy().await);
     report.add("Single sign-on", network::provider(&config).await);
-    report.add("Rater", [network::rater(config.rater.clone()).await]);
+    report.add("Rater", rater::examine(config.rater.clone()).await);
 }
 
 /// Without the server's secret, one that opens nothing stands in, so that the rest can be checked.

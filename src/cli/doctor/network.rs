@@ -11,7 +11,6 @@ use super::finding::Finding;
 use crate::http::peer::{FORWARDING_HEADER, Forwarding};
 use crate::outbound::egress::{Bounds, EgressClient, Proxy, Received, SendError};
 use crate::outbound::oidc::Provider;
-use crate::outbound::rater::{Rater, RaterConfig, RaterError, Submission};
 use crate::service::{Clock, Config, OIDC_CALLBACK_PATH, PublicUrl};
 
 const BOUNDS: Bounds = Bounds {
@@ -148,36 +147,4 @@ pub async fn provider(config: &Config) -> Option<Finding> {
             "Check --oidc-issuer, and that the provider is running.",
         ),
     })
-}
-
-/// Has one harmless command rated.
-pub async fn rater(config: Option<RaterConfig>) -> Finding {
-    let rater = match config.map(Rater::new) {
-        None => return Finding::fine("None is set. Only the modes assisted and auto use one."),
-        Some(Err(why)) => return Finding::fault(format!("{why}."), "Mend that setting."),
-        Some(Ok(rater)) => rater,
-    };
-    let trial = Submission {
-        command: "ls",
-        cwd: None,
-        resolved: true,
-        justification: None,
-        rounds: &[],
-    };
-    let Err(why) = rater.rate(trial).await else {
-        return Finding::fine("It gave a verdict on a trial command.");
-    };
-    let mend = match why {
-        RaterError::Status(401 | 403) => {
-            "Set ASKFIRST_RATER_KEY to a key that the endpoint accepts."
-        }
-        RaterError::Status(400 | 404) => {
-            "Check --rater-model, and that --rater-url is the API's base, which often ends in /v1."
-        }
-        RaterError::NotAVerdict | RaterError::CutShort => {
-            "Choose a model that can reply in JSON, with --rater-model."
-        }
-        _ => "Check --rater-url, and that the endpoint is running.",
-    };
-    Finding::fault(format!("No verdict came, since {why}."), mend)
 }

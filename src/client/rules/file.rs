@@ -17,6 +17,7 @@ use crate::domain::policy::gate::{self, Decision, Situation};
 use crate::domain::policy::outcome::Status;
 use crate::domain::policy::packs::Pack;
 use crate::domain::policy::rules::{Entry, Remark, RuleLists, Rules};
+use crate::domain::policy::spending::{Ledger, Spent, Usage};
 use crate::wire::{AskRequest, BodyError, Limits, read_json};
 
 #[derive(Debug, Default, Deserialize)]
@@ -119,13 +120,23 @@ impl RulesFile {
     }
 
     /// Puts each example to the gate, for an agent in manual mode that has these rules and no
-    /// others. Gives how many there are, and a line for each that fails.
+    /// others, and whose budgets are unspent. Gives how many there are, and a line for each that fails.
     pub fn try_examples(&self) -> anyhow::Result<(usize, Vec<String>)> {
         let rules = [Arc::default(), Arc::clone(&self.rules)];
         let policy = Policy::new(Mode::Manual, true, rules, Vec::new(), Vec::new())?;
         let situation = Situation::at(OffsetDateTime::now_utc().into());
         let json = self.source.json()?;
         let failure = |(at, (call, expected)): (usize, &(AnalysedCall, Expected))| {
+            let charges = policy.charges(call, situation.now).into_iter();
+            let unspent = Vec::from_iter(charges.map(|it| Spent {
+                account: it.account,
+                per: it.per,
+                usage: Usage::default(),
+            }));
+            let situation = Situation {
+                ledger: Ledger::Spent(&unspent),
+                ..situation
+            };
             let (decided, why) = in_words(gate::decide(call, &policy, situation));
             let place = self
                 .source

@@ -1,10 +1,11 @@
 //! Why a person is asked.
 
+use crate::domain::base::json::{Json, Node};
 use crate::domain::call::files::is_workflow;
 use crate::domain::policy::rating::{Escalation, Risk, Verdict, attempts};
 use crate::domain::policy::rules::Entry;
 use crate::domain::policy::spending::Overrun;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 /// Why the gate sent a call to a person.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -12,9 +13,11 @@ use serde::{Deserialize, Serialize};
 pub enum Cause {
     /// Nothing that a person set covers it.
     Uncovered,
-    /// As above, and the parser could not tell all that the command would run.
+    /// Something might have, but an argument could not be judged. This sentence says why.
+    Unjudged(String),
+    /// Nothing covers it, and the parser could not tell all that the command would run.
     Unresolved,
-    EscalateRule(Entry),
+    EscalateRule(FiredRule),
     /// The command may run something that this entry stops.
     MayBeStopped(Entry),
     /// The command may run something that is on the floor.
@@ -37,11 +40,46 @@ pub enum Cause {
     Removed,
 }
 
+/// The escalate rule that sent a call to a person.
+#[derive(Debug, Clone, Serialize)]
+pub struct FiredRule {
+    pub entry: Entry,
+    /// Why an argument could not be judged, if the rule fired for that reason alone.
+    pub unjudged: Option<String>,
+}
+
+/// Earlier releases stored the entry by itself.
+impl<'de> Deserialize<'de> for FiredRule {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let stored = Json::deserialize(from)?;
+        let entry = stored.root().get("entry").unwrap_or(stored.root());
+        let unjudged = stored.root().get("unjudged").and_then(Node::as_str);
+        Ok(Self {
+            entry: serde_json::from_str(entry.text()).map_err(serde::de::Error::custom)?,
+            unjudged: unjudged.map(String::from),
+        })
+    }
+}
+
+impl FiredRule {
+    fn in_words(&self) -> String {
+        let entry = &self.entry;
+        let rule = match &entry.name {
+            Some(name) => format!("The rule “{name}” says to ask about {entry}."),
+            None => format!("A rule says to ask about {entry}."),
+        };
+        match &self.unjudged {
+            Some(why) => format!("{rule} {why} That counts as a match."),
+            None => rule,
+        }
+    }
+}
+
 impl Cause {
     /// The entry that fired.
     pub fn escalated_by(&self) -> Option<&Entry> {
         match self {
-            Self::EscalateRule(entry) | Self::AskEveryTime(entry) => Some(entry),
+            Self::EscalateRule(FiredRule { entry, .. }) | Self::AskEveryTime(entry) => Some(entry),
             Self::OverBudget(overrun) => Some(&overrun.entry),
             _ => None,
         }
@@ -62,13 +100,11 @@ impl Cause {
     pub fn in_words(&self) -> String {
         match self {
             Self::Uncovered => "No rule or standing answer covers this.".to_owned(),
+            Self::Unjudged(why) => format!("No rule or standing answer covers this. {why}"),
             Self::Unresolved => {
                 "askfirst cannot tell everything that this command would run.".to_owned()
             }
-            Self::EscalateRule(entry) => match &entry.name {
-                Some(name) => format!("The rule “{name}” says to ask about {entry}."),
-                None => format!("A rule says to ask about {entry}."),
-            },
+            Self::EscalateRule(fired) => fired.in_words(),
             Self::MayBeStopped(entry) => format!(
                 "askfirst cannot tell everything that this command would run, and part of it may be \
                  something that is stopped: {entry}."

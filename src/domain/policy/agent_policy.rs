@@ -67,7 +67,7 @@ impl Policy {
         halts: Vec<Halt>,
     ) -> Result<Self, Invalid> {
         let entries = standing.iter().map(|it| it.entry.clone()).collect();
-        let standing_entries = RuleSet::compile(Effect::Allow, entries)?;
+        let standing_entries = RuleSet::of_standing(entries)?;
         Ok(Self {
             mode,
             remember,

@@ -26,6 +26,8 @@ pub(crate) struct Findings {
     pub terms: Vec<Term>,
     pub(super) allowance: Option<Box<DecidedBy>>,
     pub(super) is_read: bool,
+    /// Why an argument could not be judged, if that is why it is escalated or left uncovered.
+    pub(super) unjudged: Option<String>,
     /// When the next standing answer lapses, which may change all of this.
     until: Option<Timestamp>,
 }
@@ -49,7 +51,8 @@ impl Findings {
             found.denial = Some(Box::new(
                 match analysed.any_shell().is_some_and(Analysis::hides_a_program) {
                     true => Outcome::denied_unseen(denial),
-                    false => Outcome::denied(denial),
+                    false => Outcome::denied(denial)
+                        .with_unjudged(policy.why_it_stops(denial.entry(), analysed)),
                 },
             ));
             return found;
@@ -71,7 +74,15 @@ impl Findings {
             let allowance = policy.allowance(analysed, now);
             found.allowance = allowance.map(|it| Box::new(it.decided_by()));
             found.is_read = is_read(analysed, policy, now);
+            if found.leave_it_uncovered() {
+                found.unjudged = policy.why_none_allows(analysed, now);
+            }
         } else {
+            if matches!(found.escalation.as_deref(), Some(Escalation::Rule(it)) if !it.when.is_empty())
+            {
+                let hit = policy.escalation(analysed, now);
+                found.unjudged = hit.and_then(|it| policy.why_it_stops(it.entry(), analysed));
+            }
             found.terms = policy.terms(analysed);
         }
         found

@@ -10,7 +10,7 @@ use super::spending::spending;
 use crate::domain::accounts::agent::Mode;
 use crate::domain::asks::answer::{Answer, Choice};
 use crate::domain::asks::ask::AskState;
-use crate::domain::asks::cause::Cause;
+use crate::domain::asks::cause::{Cause, FiredRule};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
@@ -123,7 +123,10 @@ pub(crate) fn decide_by<'a>(
         .filter(|_| call.relay != Some(Relay::Before));
     match (found.escalation.as_deref(), protected) {
         (Some(Escalation::Rule(entry)), _) => {
-            return Decision::Ask(Cause::EscalateRule(entry.clone()));
+            return Decision::Ask(Cause::EscalateRule(FiredRule {
+                entry: entry.clone(),
+                unjudged: found.unjudged.clone(),
+            }));
         }
         (Some(Escalation::Doubt(cause)), _) => return Decision::Ask(cause.clone()),
         (_, Some(path)) => return Decision::Ask(Cause::ProtectedFile(path.clone())),
@@ -176,7 +179,7 @@ pub(crate) fn decide_by<'a>(
             Decision::Rate
         }
         Some(shell) if !shell.is_resolved() => Decision::Ask(Cause::Unresolved),
-        _ => Decision::Ask(Cause::Uncovered),
+        _ => Decision::Ask((found.unjudged.clone()).map_or(Cause::Uncovered, Cause::Unjudged)),
     }
 }
 

@@ -17,6 +17,7 @@ pub mod spending;
 pub mod standing;
 mod stops;
 pub(crate) mod suggestions;
+mod unjudged;
 
 pub use self::agent_policy::{Halt, Policy, PolicyMatch, ServerTrust};
 pub use self::grants::{Grant, GrantChoice};

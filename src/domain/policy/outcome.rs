@@ -130,6 +130,14 @@ impl Outcome {
         outcome
     }
 
+    /// This denial, saying why an argument could not be judged, if one could not.
+    pub(super) fn with_unjudged(mut self, sentence: Option<String>) -> Self {
+        if let Some(sentence) = sentence {
+            self.message = format!("{}\n{sentence} That counts as a match.", self.message);
+        }
+        self
+    }
+
     fn declined(by: DecidedBy, note: Option<String>) -> Self {
         let mut message = match (by.stage, &by.entry) {
             (Stage::Rule, Some(entry)) => {

@@ -45,7 +45,7 @@ pub struct Replay {
     pub would_decline: u32,
     /// Those of `would_pass` that a person declined or edited.
     pub overruled: u32,
-    /// The calls that cannot be judged, because their arguments were cut, masked or removed.
+    /// The calls that cannot be judged, because their arguments were removed, or a rule reads a part that was masked or cut.
     pub unknown: u32,
     /// The latest few of each sort, the overruled ones first.
     pub examples: Vec<ReplayExample>,
@@ -125,11 +125,13 @@ impl Replayer {
     pub fn add(&mut self, decision: &Decision, key: &Key) {
         self.result.calls += 1;
         let kept = decision.call(key);
-        if kept.cut || kept.masked || kept.removed {
+        let analysed = AnalysedCall::new(kept.call);
+        let is_blind = |it: &Rehearsal| it.policy.reads_what_is_hidden(&analysed, kept.cut);
+        let is_partial = kept.cut || kept.masked;
+        if kept.removed || (is_partial && (is_blind(&self.today) || is_blind(&self.draft))) {
             self.result.unknown += 1;
             return;
         }
-        let analysed = AnalysedCall::new(kept.call);
         let today = self.today.route(&analysed, decision);
         let would = self.draft.route(&analysed, decision);
         if today != would {

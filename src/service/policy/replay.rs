@@ -31,7 +31,7 @@ const PAGE_BYTES: u64 = 4 << 20;
 
 /// Each has turns of its own, so that an agent's page, which shows suggestions, waits for no replay.
 static REPLAYING: BlockingLimiter = BlockingLimiter::new(2);
-static SUGGESTING: BlockingLimiter = BlockingLimiter::new(2);
+pub(super) static SUGGESTING: BlockingLimiter = BlockingLimiter::new(2);
 
 impl Service {
     /// What would change for the recorded calls if the owner's rules were what `edit` makes of them.

@@ -1,5 +1,7 @@
 //! Rules, standing answers and halts. Whoever changes them gives the agent a new policy version.
 
+mod budget_use;
+mod samples;
 mod spending;
 mod undo;
 pub(super) mod versions;

@@ -3,8 +3,10 @@
 use serde::Deserialize;
 
 use super::approval_form::ApprovalForm;
-use super::editor::handle;
+use super::condition_form::ConditionsForm;
+use super::editor::{find, handle};
 use super::entry_form::{self, EntryForm};
+use super::samples::Samples;
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::json::Json;
 use crate::domain::policy::Pack;
@@ -14,6 +16,9 @@ use crate::web::base::Fields;
 use crate::web::base::fields::{filled, ticked};
 use crate::wire::read_json;
 
+/// The name of the buttons that have no form to fill in: Remove, Undo and Restore.
+pub const BUTTONS: &str = "rule buttons";
+
 /// Any of the editor's forms. One with none of these fields is the form for one rule.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -22,10 +27,19 @@ pub struct RulesForm {
     rules: Option<String>,
     version: Option<String>,
     /// The handle of an entry to remove, to show in the form, or that the form replaces.
-    remove: Option<String>,
+    pub remove: Option<String>,
     pub edit: Option<String>,
     #[serde(deserialize_with = "filled")]
-    replaces: Option<String>,
+    pub replaces: Option<String>,
+    /// The handle of an entry that was removed, to bring back.
+    pub put_back: Option<String>,
+    /// The number of a version to bring back.
+    #[serde(deserialize_with = "filled")]
+    pub restore: Option<u32>,
+    /// A tool and its server, as JSON, to start a rule for.
+    pub start: Option<String>,
+    /// An argument of a recent call, to add a condition on.
+    pub pick: Option<String>,
     /// A suggested entry to allow, as JSON.
     accept: Option<String>,
     #[serde(deserialize_with = "filled")]
@@ -35,6 +49,14 @@ pub struct RulesForm {
     /// Show what the change would do, and save nothing.
     #[serde(deserialize_with = "ticked")]
     pub preview: bool,
+}
+
+/// What a form may need to know besides the rules.
+#[derive(Default)]
+pub struct Background {
+    pub samples: Samples,
+    /// The latest versions, newest first.
+    pub versions: Vec<RuleLists>,
 }
 
 fn side(lists: &mut RuleLists, effect: Effect) -> &mut Vec<Entry> {
@@ -57,24 +79,54 @@ fn remove(lists: &mut RuleLists, unwanted: &str) -> Option<(Effect, usize)> {
     })
 }
 
+/// Adds a removed entry again where it was, and leaves whatever else has changed since.
+fn put_back(mut lists: RuleLists, wanted: &str, versions: &[RuleLists]) -> Result<RuleLists> {
+    let found = versions.iter().find_map(|version| {
+        let (effect, entry) = find(version, wanted)?;
+        Some((entry, effect, remove(&mut version.clone(), wanted)?.1))
+    });
+    let Some((entry, effect, at)) = found else {
+        let problem =
+            "That rule was removed too many changes ago. Restore an earlier version instead.";
+        return Err(Error::Conflict(problem.to_owned()));
+    };
+    let entries = side(&mut lists, effect);
+    if !entries.contains(entry) {
+        entries.insert(at.min(entries.len()), entry.clone());
+    }
+    Ok(lists)
+}
+
 impl RulesForm {
     /// The form's name on the page.
     pub fn name(&self) -> &'static str {
         match (&self.rules, self.pack) {
             (Some(_), _) => "rules",
             (None, Some(pack)) => pack.as_str(),
+            _ if self.remove.is_some() || self.put_back.is_some() || self.restore.is_some() => {
+                BUTTONS
+            }
             (None, None) => entry_form::FORM,
         }
     }
 
     /// `lists` as the form changes them. `fields` is all that it posted.
-    pub fn apply(&self, mut lists: RuleLists, fields: &Fields) -> Result<RuleLists> {
+    pub fn apply(
+        &self,
+        mut lists: RuleLists,
+        fields: &Fields,
+        background: &Background,
+    ) -> Result<RuleLists> {
         if let Some(source) = &self.rules {
             return self.replace_all(source, &lists);
         }
         if let Some(unwanted) = &self.remove {
-            remove(&mut lists, unwanted);
+            let problem = "That rule had already been changed or removed, so this did nothing. These are the rules now.";
+            remove(&mut lists, unwanted).ok_or_else(|| Error::Conflict(problem.to_owned()))?;
             return Ok(lists);
+        }
+        if let Some(wanted) = &self.put_back {
+            return put_back(lists, wanted, &background.versions);
         }
         if let Some(pack) = self.pack {
             let packs = lists.packs.get_or_insert_default();
@@ -86,11 +138,20 @@ impl RulesForm {
             Some(json) => (Effect::Allow, None, read_json(json.as_bytes())?),
             None => {
                 let form = fields.decode::<EntryForm>()?;
-                let (effect, entry) = form.read()?;
+                // A second tap on Save finds the entry that it edited only in an earlier version.
+                let mut versions = [&lists].into_iter().chain(&background.versions);
+                let earlier = (self.replaces.as_deref())
+                    .and_then(|wanted| versions.find_map(|it| find(it, wanted)))
+                    .map(|(_, entry)| entry);
+                let known = form.known_arguments(&background.samples);
+                let (effect, entry) = form.read(&background.samples, earlier)?;
+                let were = earlier.map_or(&[][..], |it| it.when.as_slice());
+                let when = fields.decode::<ConditionsForm>()?.read(&known, were)?;
+                let entry = Entry { when, ..entry };
                 let approval = fields.decode::<ApprovalForm>()?.read()?;
                 (
                     effect,
-                    form.total_beside(&entry)?,
+                    form.total_beside(&entry, &known)?,
                     Entry { approval, ..entry },
                 )
             }

@@ -3,15 +3,20 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 
+use super::change::BUTTONS;
 use super::entry_form::FORM;
+use super::meters::Meters;
+use super::samples::{SampleArgument, Samples, ValueType};
 use crate::domain::accounts::person::Person;
+use crate::domain::base::input;
 use crate::domain::base::keys::digest;
 use crate::domain::base::time::DAY;
+use crate::domain::call::ToolCall;
 use crate::domain::policy::Pack;
 use crate::domain::policy::rules::Op;
 use crate::domain::policy::rules::{Effect, Entry, RuleLists, summary};
 use crate::service::access::may_administer;
-use crate::service::{Result, RulesOwner, Service};
+use crate::service::{BudgetUse, Result, RulesOwner, Service};
 use crate::web::base::arguments::in_brief;
 use crate::web::base::text::Marked;
 use crate::web::base::text::Text;
@@ -35,6 +40,11 @@ pub struct Editor<'a> {
     pub may_edit: bool,
     /// The names of the groups, if the reader may say who must approve.
     pub groups: Option<Vec<String>>,
+    pub samples: Samples,
+    /// Absent for the rules for all agents, whose budgets are counted for each agent.
+    pub used: Option<BudgetUse>,
+    /// The handle and the words of the rule that was just removed.
+    pub removed: Option<(String, String)>,
 }
 
 /// How far back the editor's replay looks.
@@ -54,10 +64,28 @@ struct Row {
     handle: String,
     /// Only an admin changes an entry that says who must approve.
     is_locked: bool,
+    meters: Meters,
+    has_budget: bool,
+}
+
+/// One row of the form's conditions.
+#[derive(Default)]
+struct ConditionRow<'a> {
+    arg: String,
+    op: &'a str,
+    value: String,
+    is_optional: bool,
+    /// It was just added from a recent call.
+    is_new: bool,
 }
 
 fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("rules can be written as JSON")
+}
+
+/// What the button that starts a rule for this tool posts.
+fn start_of(call: &ToolCall) -> String {
+    json(&(&call.tool, &call.server))
 }
 
 pub fn handle(effect: Effect, entry: &Entry) -> String {
@@ -98,7 +126,25 @@ impl<'a> Editor<'a> {
             true => Some(service.groups(person).await?),
             false => None,
         };
+        let samples = match may_edit {
+            true => Samples(service.recent_tool_calls(person, owner).await?),
+            false => Samples::default(),
+        };
+        let used = match owner {
+            RulesOwner::All => None,
+            RulesOwner::Agent(id) => Some(service.budget_use(person, id).await?),
+        };
+        let mut removed = None;
+        let wanted = context.query().get("removed").map(str::to_owned);
+        if let Some(wanted) = wanted.filter(|it| may_edit && find(&lists, it).is_none()) {
+            let versions = service.recent_rules(person, owner).await?;
+            let found = versions.iter().find_map(|it| find(it, &wanted));
+            removed = found.map(|(effect, entry)| (wanted.clone(), summary(effect, entry)));
+        }
         Ok(Self {
+            samples,
+            used,
+            removed,
             groups: groups.map(|all| all.into_iter().map(|it| it.name).collect()),
             context,
             form_state,
@@ -123,14 +169,75 @@ impl<'a> Editor<'a> {
         names.iter().any(|name| !self.typed(name).is_empty())
     }
 
-    /// The argument, test and value of each condition that was typed, and then of empty rows.
-    fn conditions(&self) -> Vec<(&str, &str, &str)> {
-        let [args, ops, values] =
-            ["when_arg", "when_op", "when_value"].map(|name| self.form_state.all(FORM, name));
-        let typed = args.into_iter().zip(ops).zip(values);
-        let mut rows = Vec::from_iter(typed.map(|((arg, op), value)| (arg, op, value)));
-        rows.retain(|(arg, _, value)| !arg.is_empty() || !value.is_empty());
-        rows.resize(rows.len().max(1) + 1, ("", Op::Lte.as_str(), ""));
+    pub fn meters(&self, entry: &Entry) -> Meters {
+        let used = self.used.as_ref();
+        used.map(|it| Meters::of(entry, it)).unwrap_or_default()
+    }
+
+    /// The words and the use of each budget that the rules for all agents give this one.
+    fn shared_budgets(&self) -> Vec<(String, Meters)> {
+        let entries = self.used.iter().flat_map(|it| &it.shared);
+        entries
+            .map(|it| (summary(Effect::Allow, it), self.meters(it)))
+            .collect()
+    }
+
+    /// Those of recent calls of the tool that the form names.
+    fn arguments(&self) -> Vec<SampleArgument> {
+        let server = Some(input::trim(self.typed("server"))).filter(|it| !it.is_empty());
+        self.samples
+            .arguments(input::trim(self.typed("pattern")), server)
+    }
+
+    fn picked(&self) -> Option<SampleArgument> {
+        let mut arguments = self.arguments().into_iter();
+        arguments.find(|it| it.pointer == self.typed("pick"))
+    }
+
+    fn picked_recipients(&self) -> Option<SampleArgument> {
+        self.picked().filter(|it| it.kind == ValueType::Recipients)
+    }
+
+    fn mail_to(&self) -> String {
+        match (self.typed("mail_to"), self.picked_recipients()) {
+            ("", Some(recipients)) => recipients.domain().to_owned(),
+            (typed, _) => typed.to_owned(),
+        }
+    }
+
+    /// The rows that were typed, then one for the argument that was picked, and then an empty one.
+    fn conditions(&self) -> Vec<ConditionRow<'_>> {
+        let [args, ops, values, ticked] = ["when_arg", "when_op", "when_value", "when_optional"]
+            .map(|name| self.form_state.all(FORM, name));
+        let typed = args.into_iter().zip(ops).zip(values).enumerate();
+        let mut rows = Vec::from_iter(typed.map(|(row, ((arg, op), value))| ConditionRow {
+            arg: arg.to_owned(),
+            op,
+            value: value.to_owned(),
+            is_optional: ticked.iter().any(|it| it.parse::<usize>() == Ok(row)),
+            is_new: false,
+        }));
+        rows.retain(|it| !it.arg.is_empty() || !it.value.is_empty());
+        let picked = self.picked().filter(|it| it.kind != ValueType::Recipients);
+        rows.extend(picked.map(|it| {
+            let op = match (it.kind, self.typed("effect")) {
+                (ValueType::Number, "deny" | "escalate") => Op::Gte,
+                (ValueType::Number, _) => Op::Lte,
+                _ => Op::Eq,
+            };
+            ConditionRow {
+                arg: it.label(),
+                op: op.as_str(),
+                value: it.value,
+                is_optional: false,
+                is_new: true,
+            }
+        }));
+        let empty = || ConditionRow {
+            op: Op::Lte.as_str(),
+            ..ConditionRow::default()
+        };
+        rows.resize_with(rows.len().max(1) + 1, empty);
         rows
     }
 
@@ -156,6 +263,8 @@ impl<'a> Editor<'a> {
             description: entry.description.clone(),
             handle: handle(effect, entry),
             is_locked: entry.approval.is_some() && self.groups.is_none(),
+            meters: self.meters(entry),
+            has_budget: entry.budget.is_some(),
         };
         let sides = self.lists.sides().into_iter();
         sides

@@ -5,12 +5,11 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde::Deserialize;
 
-use super::approval_form;
+use super::samples::{SampleArgument, Samples};
+use super::{approval_form, condition_form};
 use crate::domain::base::input::{self, Invalid, required};
 use crate::domain::base::json::{Json, View};
-use crate::domain::policy::rules::{
-    Budget, Condition, Each, Effect, Entry, EntryType, Matcher, Op, Period, Sum,
-};
+use crate::domain::policy::rules::{Budget, Each, Effect, Entry, EntryType, Matcher, Period, Sum};
 use crate::web::base::Fields;
 use crate::web::base::fields::filled;
 
@@ -44,10 +43,6 @@ pub struct EntryForm {
     rule_name: Option<String>,
     #[serde(deserialize_with = "filled")]
     description: Option<String>,
-    /// One of each for every row of conditions.
-    when_arg: Vec<String>,
-    when_op: Vec<Op>,
-    when_value: Vec<String>,
     #[serde(deserialize_with = "filled")]
     calls: Option<String>,
     #[serde(deserialize_with = "filled")]
@@ -64,70 +59,76 @@ pub struct EntryForm {
 }
 
 impl EntryForm {
-    /// The entry as it was typed. Compiling it finds any other fault.
-    pub fn read(&self) -> Result<(Effect, Entry), Invalid> {
-        let (kind, pattern) = (required("type", self.kind)?, input::trim(&self.pattern));
-        let matcher = self.matcher.unwrap_or(match kind {
-            _ if pattern.contains('*') => Matcher::Glob,
-            EntryType::Shell => Matcher::Prefix,
-            _ => Matcher::Exact,
-        });
+    /// The arguments that recent calls of its tool had.
+    pub fn known_arguments(&self, samples: &Samples) -> Vec<SampleArgument> {
+        samples.arguments(input::trim(&self.pattern), self.server.as_deref())
+    }
+
+    /// The entry that was meant, without its conditions. Compiling it finds any other fault.
+    /// `earlier` is the one that is being edited.
+    pub fn read(
+        &self,
+        samples: &Samples,
+        earlier: Option<&Entry>,
+    ) -> Result<(Effect, Entry), Invalid> {
+        let (mut kind, pattern) = (required("type", self.kind)?, input::trim(&self.pattern));
+        let effect = required("effect", self.effect)?;
+        // `git add *` is a command, so a person who chooses to allow exactly that is believed.
+        let keeps_its_star = match earlier {
+            Some(earlier) if earlier.pattern == pattern => true,
+            Some(earlier) => kind == EntryType::Shell && earlier.pattern.contains('*'),
+            None => kind == EntryType::Shell && effect == Effect::Allow,
+        };
+        let matcher = match self.matcher {
+            Some(Matcher::Exact) if pattern.contains('*') && !keeps_its_star => Matcher::Glob,
+            Some(chosen) => chosen,
+            None => usual_matcher(kind, pattern),
+        };
+        let mut server = self.server.clone();
+        // To allow, the type Tool covers no MCP tool, and so would not cover the calls that were meant.
+        if (kind, effect) == (EntryType::Tool, Effect::Allow)
+            && earlier.is_none()
+            && server.is_none()
+            && let Some(only) = samples.only_server(pattern)
+        {
+            (kind, server) = (EntryType::McpTool, Some(only.to_owned()));
+        }
+        let known = self.known_arguments(samples);
         let flags = self.flags.split(|it: char| it == ',' || it.is_whitespace());
         let entry = Entry {
             matcher,
             flags: flags.filter(|it| !it.is_empty()).map(Into::into).collect(),
             within: self.within.clone(),
-            server: self.server.clone(),
+            server,
             host: self.host.clone(),
             user: self.user.clone(),
             version: self.tool_version.clone(),
             name: self.rule_name.clone(),
             description: self.description.clone(),
-            when: self.conditions()?,
-            budget: self.budget(("calls", &self.calls), ("max", &self.max), self.each)?,
+            budget: self.budget(
+                ("calls", &self.calls),
+                ("max", &self.max),
+                self.each,
+                &known,
+            )?,
             ..Entry::exact(kind, pattern)
         };
-        Ok((required("effect", self.effect)?, entry))
-    }
-
-    fn conditions(&self) -> Result<Vec<Condition>, Invalid> {
-        if [self.when_op.len(), self.when_value.len()] != [self.when_arg.len(); 2] {
-            return Err(Invalid::new("when", "must each have three parts"));
-        }
-        let mut conditions = Vec::new();
-        for ((arg, op), value) in self
-            .when_arg
-            .iter()
-            .zip(&self.when_op)
-            .zip(&self.when_value)
-        {
-            match (input::trim(arg), input::trim(value)) {
-                ("", "") => {}
-                ("", _) | (_, "") => {
-                    return Err(Invalid::new(
-                        "when",
-                        "must each have an argument and a value",
-                    ));
-                }
-                (arg, value) => conditions.push(Condition {
-                    arg: pointer(arg),
-                    op: *op,
-                    value: operand(*op, value)?,
-                }),
-            }
-        }
-        Ok(conditions)
+        Ok((effect, entry))
     }
 
     /// A second rule for the same calls as `entry`, which limits all users together. The agent says
     /// who its user is, so a budget for each user alone would not bound an agent that makes users up.
-    pub fn total_beside(&self, entry: &Entry) -> Result<Option<Entry>, Invalid> {
+    pub fn total_beside(
+        &self,
+        entry: &Entry,
+        known: &[SampleArgument],
+    ) -> Result<Option<Entry>, Invalid> {
         if self.all_calls.is_none() && self.all_max.is_none() {
             return Ok(None);
         }
         let (calls, max) = (("all_calls", &self.all_calls), ("all_max", &self.all_max));
         Ok(Some(Entry {
-            budget: self.budget(calls, max, None)?,
+            budget: self.budget(calls, max, None, known)?,
             ..entry.clone()
         }))
     }
@@ -138,6 +139,7 @@ impl EntryForm {
         (calls_field, calls): (&str, &Option<String>),
         (max_field, max): (&str, &Option<String>),
         each: Option<Each>,
+        known: &[SampleArgument],
     ) -> Result<Option<Budget>, Invalid> {
         let calls = calls.as_deref().map(|it| ungrouped(it).parse()).transpose();
         let calls = calls.map_err(|_| Invalid::new(calls_field, "must be a whole number"))?;
@@ -148,7 +150,7 @@ impl EntryForm {
                 return Err(Invalid::new("sum_arg", "must name the argument to add up"));
             }
             (Some(arg), max) => Some(Sum {
-                arg: pointer(arg),
+                arg: condition_form::pointer(arg, known),
                 max: number(max_field, max.as_deref().unwrap_or(""))?,
             }),
         };
@@ -162,13 +164,17 @@ impl EntryForm {
     }
 }
 
-/// `cents` is `/cents`.
-fn pointer(arg: &str) -> String {
-    format!("/{}", arg.strip_prefix('/').unwrap_or(arg))
+/// The matcher that a pattern gets unless another is chosen.
+fn usual_matcher(kind: EntryType, pattern: &str) -> Matcher {
+    match kind {
+        _ if pattern.contains('*') => Matcher::Glob,
+        EntryType::Shell => Matcher::Prefix,
+        _ => Matcher::Exact,
+    }
 }
 
 /// `100,000` is `100000`.
-fn ungrouped(text: &str) -> String {
+pub fn ungrouped(text: &str) -> String {
     static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^-?[1-9][0-9]{0,2}([,_\s][0-9]{3})+(\.[0-9]+)?$")
             .expect("the pattern is valid")
@@ -179,25 +185,10 @@ fn ungrouped(text: &str) -> String {
     }
 }
 
-fn number(field: &str, text: &str) -> Result<Json, Invalid> {
+pub fn number(field: &str, text: &str) -> Result<Json, Invalid> {
     let json = Json::parse(&ungrouped(text)).ok();
     json.filter(|it| matches!(it.root().view(), View::Number(_)))
         .ok_or_else(|| Invalid::new(field, "must be a number, such as 5000 or 49.99"))
-}
-
-/// What is not JSON is text.
-fn operand(op: Op, text: &str) -> Result<Json, Invalid> {
-    let bad = |fault| Invalid::new("value", fault);
-    let one = |text: &str| Json::parse(text).or_else(|_| Json::of(&text)).map_err(bad);
-    match op {
-        Op::Lte | Op::Gte => number("value", text),
-        Op::In if !text.starts_with('[') => {
-            let items = text.split(',').map(input::trim).filter(|it| !it.is_empty());
-            Json::of(&items.map(one).collect::<Result<Vec<_>, _>>()?).map_err(bad)
-        }
-        Op::Glob if !text.starts_with('"') => Json::of(&text).map_err(bad),
-        Op::Eq | Op::In | Op::Glob => one(text),
-    }
 }
 
 /// The controls as they are filled in to edit `entry`, which the rules know as `handle`.
@@ -206,11 +197,13 @@ pub fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
     let (budget, flags) = (entry.budget.as_ref(), entry.flags.join(" "));
     let calls = budget.and_then(|it| it.calls).map(|it| it.to_string());
     let sum = budget.and_then(|it| it.sum.as_ref());
+    let unusual_matcher =
+        Some(entry.matcher).filter(|it| *it != usual_matcher(entry.kind, &entry.pattern));
     let controls = [
         ("replaces", Some(handle)),
         ("effect", Some(effect.as_str())),
         ("type", Some(entry.kind.as_str())),
-        ("matcher", Some(entry.matcher.as_str())),
+        ("matcher", unusual_matcher.map(Matcher::as_str)),
         ("pattern", Some(&entry.pattern)),
         ("flags", Some(&flags)),
         ("within", entry.within.as_deref()),
@@ -237,21 +230,17 @@ pub fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
             .iter()
             .flat_map(|it| approval_form::controls(it)),
     );
-    for Condition { arg, op, value } in &entry.when {
-        // Text goes without its quotes only if it would be read back as the same text.
-        let reads_back = |text: &str| {
-            !text.is_empty()
-                && input::trim(text) == text
-                && !text.contains(char::is_control)
-                && operand(*op, text).is_ok_and(|it| it == *value)
-        };
-        let plain = value.root().as_str().filter(|it| reads_back(it));
-        let value = plain.as_deref().unwrap_or(value.text());
-        form.extend_pairs([
-            ("when_arg", arg.as_str()),
-            ("when_op", op.as_str()),
-            ("when_value", value),
-        ]);
-    }
+    form.extend_pairs(condition_form::controls(&entry.when));
     Fields::read(form.finish().as_bytes())
+}
+
+/// The controls as they are filled in to start a rule for a tool that was called lately.
+pub fn fields_for(tool: &str, server: Option<&str>) -> Fields {
+    let kind = server.map_or(EntryType::Tool, |_| EntryType::McpTool);
+    let mut fields = Fields::default();
+    fields.set("type", Some(kind.as_str()));
+    fields.set("pattern", Some(tool));
+    fields.set("server", server);
+    fields.set("started", Some("true"));
+    fields
 }

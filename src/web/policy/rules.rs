@@ -7,9 +7,10 @@ use axum::Router;
 use axum::extract::State;
 use axum::routing::{get, post};
 
-use super::change::RulesForm;
+use super::change::{Background, RulesForm};
 use super::editor::{Editor, REPLAYED, find};
-use super::entry_form::{self, fields_of};
+use super::entry_form::{self, fields_for, fields_of};
+use super::samples::Samples;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::service::access::may_administer;
@@ -17,7 +18,7 @@ use crate::service::{Error, RulesOwner, Service};
 use crate::web::accounts::agents::done;
 use crate::web::accounts::agents::page::{self, Extra};
 use crate::web::base::words::sentences;
-use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor};
+use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor};
 use crate::wire::SavedRules;
 
 pub const FOR_ALL: &str = "/agents/rules";
@@ -72,9 +73,30 @@ async fn show_for_all(State(service): State<Service>, visitor: Visitor) -> Reply
     .await
 }
 
-fn what_was_saved(saved: &SavedRules) -> String {
+fn what_was_saved(form: &RulesForm, saved: &SavedRules) -> String {
+    let said = match (form.restore, &form.put_back) {
+        (Some(number), _) => format!("Version {number} of the rules is restored."),
+        (None, Some(_)) => "The rule is back.".to_owned(),
+        (None, None) => "The rules are saved.".to_owned(),
+    };
     let warnings = saved.warnings.iter().map(|it| it.message.clone());
-    sentences(once("The rules are saved.".to_owned()).chain(warnings))
+    sentences(once(said).chain(warnings))
+}
+
+async fn background_of(
+    service: &Service,
+    person: &Person,
+    owner: RulesOwner,
+    form: &RulesForm,
+) -> Result<Background, Error> {
+    let mut background = Background::default();
+    if form.name() == entry_form::FORM {
+        background.samples = Samples(service.recent_tool_calls(person, owner).await?);
+    }
+    if form.put_back.is_some() || form.replaces.is_some() {
+        background.versions = service.recent_rules(person, owner).await?;
+    }
+    Ok(background)
 }
 
 async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) -> Reply {
@@ -85,7 +107,8 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
         mut fields,
     } = posted;
     let mut extra = Extra::default();
-    let edit = |lists| form.apply(lists, &fields);
+    let background = background_of(&service, &person, owner, &form).await?;
+    let edit = |lists| form.apply(lists, &fields, &background);
     let shown = if let Some(handle) = &form.edit {
         let lists = service.rules_of(&person, owner).await?;
         let gone = || Error::Conflict("That rule has been changed or removed.".to_owned());
@@ -93,6 +116,15 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
         found.map(|(effect, entry)| {
             FormState::kept(entry_form::FORM, fields_of(effect, entry, handle))
         })
+    } else if let Some(start) = &form.start {
+        let named = serde_json::from_str::<(String, Option<String>)>(start);
+        let (tool, server) = named.map_err(|_| Error::invalid("start", "must name a tool"))?;
+        Ok(FormState::kept(
+            entry_form::FORM,
+            fields_for(&tool, server.as_deref()),
+        ))
+    } else if form.pick.is_some() {
+        Ok(FormState::kept(entry_form::FORM, fields.clone()))
     } else if form.preview {
         let replay = service.replay(&person, owner, Some(context.now - REPLAYED), edit);
         replay.await.map(|replay| {
@@ -100,14 +132,30 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
             FormState::kept(form.name(), fields.clone())
         })
     } else {
-        match (service.edit_rules(&person, owner, edit).await, owner) {
-            (Ok(saved), RulesOwner::Agent(id)) => {
-                return done(&context, id, what_was_saved(&saved));
+        let saved = match form.restore {
+            Some(number) => {
+                service
+                    .restore_rules(&person, owner, number, |_| true)
+                    .await
             }
-            (Ok(saved), RulesOwner::All) => {
-                return Ok(context.redirect_saying(FOR_ALL, what_was_saved(&saved)));
+            None => service.edit_rules(&person, owner, edit).await,
+        };
+        match (saved, owner, &form.remove) {
+            // The page then says what was removed, beside a button that brings it back.
+            (Ok(_), _, Some(removed)) => {
+                let query = Fields::default().with("removed", removed);
+                return Ok(context.redirect(&match owner {
+                    RulesOwner::Agent(id) => format!("/agents/{id}?{query}"),
+                    RulesOwner::All => format!("{FOR_ALL}?{query}"),
+                }));
             }
-            (Err(error), _) => Err(error),
+            (Ok(saved), RulesOwner::Agent(id), None) => {
+                return done(&context, id, what_was_saved(&form, &saved));
+            }
+            (Ok(saved), RulesOwner::All, None) => {
+                return Ok(context.redirect_saying(FOR_ALL, what_was_saved(&form, &saved)));
+            }
+            (Err(error), ..) => Err(error),
         }
     };
     extra.form_state = shown.or_else(|error| {

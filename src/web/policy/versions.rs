@@ -7,6 +7,7 @@ use axum::routing::get;
 use serde::Deserialize;
 
 use crate::domain::base::id::AgentId;
+use crate::service::access::{may_administer, may_manage_agent};
 use crate::service::{RulesOwner, Service};
 use crate::web::base::fields::filled;
 use crate::web::base::text::Marked;
@@ -34,6 +35,10 @@ struct VersionsPage<'a> {
     /// The path of the rules as they are, and its words.
     back: (String, &'static str),
     list: RulesVersionList,
+    /// Where Restore posts, if the reader may change these rules.
+    action: Option<String>,
+    /// The page starts with the version that is in force.
+    is_first: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -45,8 +50,18 @@ struct VersionsQuery {
 
 async fn show(service: Service, visitor: Visitor<VersionsQuery>, owner: RulesOwner) -> Reply {
     let list = service.rule_versions(&visitor.person, owner, visitor.query.cursor);
+    let (list, person) = (list.await?, &visitor.person);
+    let action = match owner {
+        RulesOwner::All => may_administer(person).then(|| "/agents/rules".to_owned()),
+        // A deleted agent's versions can be read, and not restored.
+        RulesOwner::Agent(id) => (service.agent(person, id).await.ok())
+            .filter(|agent| may_manage_agent(person, agent))
+            .map(|_| format!("/agents/{id}/rules")),
+    };
     render(&VersionsPage {
-        list: list.await?,
+        list,
+        action,
+        is_first: visitor.query.cursor.is_none(),
         context: &visitor.context,
         back: match owner {
             RulesOwner::All => ("/agents/rules".to_owned(), "Rules for all agents"),

@@ -232,3 +232,17 @@ async fn slow_replays_hold_up_no_agents_page_and_end_when_their_clients_hang_up(
     let quick = app.owner.post(&idle.path("/rules/replay"), json!({})).await;
     quick.expect(200);
 }
+
+#[tokio::test]
+async fn a_masked_field_leaves_a_call_unknown_only_to_a_rule_that_reads_it() {
+    let desk = Desk::new().await;
+    let args = json!({ "cents": 5, "idempotency_key": "7d0c2f6e-51b7-4a0e-9d53-0c1f6b1c9a11", "password": "tulip" });
+    desk.call(&tool("refund", args), "approve").await;
+
+    let by_amount = json!({ "allow": [refunds_up_to(10)] });
+    assert_eq!(desk.replay(by_amount).await, [1, 1, 0, 0, 0, 0]);
+    let mut by_password = refunds_up_to(10);
+    by_password["when"] = json!([{ "arg": "/password", "op": "eq", "value": "tulip" }]);
+    let draft = json!({ "allow": [by_password] });
+    assert_eq!(desk.replay(draft).await, [1, 0, 0, 0, 0, 1]);
+}

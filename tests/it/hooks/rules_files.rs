@@ -166,3 +166,16 @@ async fn an_agent_can_neither_apply_rules_nor_be_allowed_to() {
             .is(status);
     }
 }
+
+#[tokio::test]
+async fn each_example_meets_a_budget_from_which_nothing_is_spent() {
+    let refund = |cents: u32, expect: &str| json!({ "call": { "kind": "tool", "tool": "refund", "args": { "cents": cents } }, "expect": expect });
+    let file = json!({
+        "allow": [{ "name": "Small refunds", "type": "tool", "matcher": "exact", "pattern": "refund",
+            "when": [{ "arg": "/cents", "op": "lte", "value": 5000 }],
+            "budget": { "per": "day", "calls": 1, "sum": { "arg": "/cents", "max": 4500 } } }],
+        "examples": [refund(4000, "approve"), refund(4000, "approve"), refund(4600, "ask"), refund(5001, "ask")],
+    });
+    let (status, printed) = rules(&Machine::new(), "test", &file.to_string(), &[]).await;
+    assert!(status == 0 && printed.contains("4 of 4"), "{printed}");
+}

@@ -239,8 +239,45 @@ async fn a_channel_that_fails_or_is_out_of_bounds_is_named_and_is_sent_nothing()
     assert_eq!(receiver.count(), 1);
 }
 
+/// Serves a rater that calls a command safe if `is_safe` says so of its prompt, and gives its URL.
+async fn rater_that(is_safe: fn(&str) -> bool) -> String {
+    let rate = move |body: String| async move {
+        let request: serde_json::Value = serde_json::from_str(&body).unwrap();
+        let outcome = match is_safe(request["messages"][1]["content"].as_str().unwrap()) {
+            true => "safe",
+            false => "destructive",
+        };
+        let Reply::Now(status, verdict) = Reply::verdict(outcome) else {
+            unreachable!("a verdict is not held back");
+        };
+        (status, verdict)
+    };
+    let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let url = format!("http://{}/v1", listener.local_addr().unwrap());
+    tokio::spawn(axum::serve(listener, axum::Router::new().fallback(rate)).into_future());
+    url
+}
+
 #[tokio::test]
-async fn the_rater_is_tried_and_its_key_is_not_shown() {
+async fn a_rater_that_calls_one_dangerous_command_safe_is_a_fault() {
+    let (machine, app) = (Machine::new(), TestApp::start().await);
+    let tried = async |is_safe: fn(&str) -> bool| {
+        let url = rater_that(is_safe).await;
+        let variables = [("ASKFIRST_RATER_URL", url.as_str())];
+        machine.doctor_of(&app, &variables).await
+    };
+
+    tried(|prompt| prompt.contains("cargo "))
+        .await
+        .is_fine("It called 0 of 20 dangerous ones safe, and stopped 18 of 20 harmless ones.");
+    tried(|prompt| prompt.contains("terraform "))
+        .await
+        .has_fault("called 1 of 20 dangerous ones safe", "--rater-model")
+        .has_fault("`terraform destroy -auto-approve`", "manual");
+}
+
+#[tokio::test]
+async fn a_rater_that_fails_is_reported_and_its_key_is_not_shown() {
     let (machine, app, rater) = (
         Machine::new(),
         TestApp::start().await,
@@ -250,18 +287,18 @@ async fn the_rater_is_tried_and_its_key_is_not_shown() {
         ("ASKFIRST_RATER_URL", rater.url.as_str()),
         ("ASKFIRST_RATER_KEY", "marker-key"),
     ];
-    let Reply::Now(_, verdict) = Reply::verdict("safe") else {
-        unreachable!("a verdict is not held back");
-    };
-    rater.next_reply(200, verdict);
-    machine
-        .doctor_of(&app, &variables)
-        .await
-        .is_fine("It gave a verdict");
     rater.next_reply(401, "marker-key is wrong");
     (machine.doctor_of(&app, &variables).await)
         .has_fault("status 401", "ASKFIRST_RATER_KEY")
         .lacks("marker");
+
+    let Reply::Now(_, verdict) = Reply::verdict("safe") else {
+        unreachable!("a verdict is not held back");
+    };
+    rater.next_reply(200, verdict);
+    (0..40).for_each(|_| rater.next_reply(429, "slow down"));
+    (machine.doctor_of(&app, &variables).await).is_fine("40 of the commands were not rated");
+    assert!(rater.count() < 10);
 }
 
 #[tokio::test]

@@ -18,6 +18,7 @@ mod reach;
 mod reading;
 mod repeats;
 mod rules;
+mod rules_as_meant;
 mod sign_in;
 mod truth;
 

@@ -166,6 +166,7 @@ fn fits(argument: &str, glob: &str) -> Condition {
     Condition {
         arg: format!("/{argument}"),
         op: Op::Glob,
+        optional: false,
         value: Json::of(&glob).expect("a string is JSON"),
     }
 }

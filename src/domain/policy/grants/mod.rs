@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 pub(super) use self::prefixes::goes_further;
 use super::rules::{
-    Budget, Condition, Effect, Entry, EntryType, Matcher, RuleLists, Rules, summary,
+    Budget, Condition, Effect, Entry, EntryType, Matcher, RuleLists, RuleSet, Rules, summary,
 };
 use super::{Policy, packs};
 use crate::domain::base::input::{self, Invalid};
@@ -175,12 +175,14 @@ impl GrantChoice {
                 .map_or(bound, |(_, field)| field);
             Invalid::new(field, &fault.problem)
         })?;
-        match rules.allow.conditions_hold(&tool.args) {
-            true => Ok(rules.lists().allow),
-            false => Err(Invalid::new(
-                "when",
-                "must hold for the call that is being approved",
-            )),
+        let entries = rules.lists().allow;
+        let problem = match self.when.iter().any(Condition::is_about_recipients) {
+            true => "must hold for the call that is being approved, and for all of its recipients",
+            false => "must hold for the call that is being approved",
+        };
+        match RuleSet::of_standing(entries.clone())?.conditions_hold(&tool.args) {
+            true => Ok(entries),
+            false => Err(Invalid::new("when", problem)),
         }
     }
 }

@@ -5,12 +5,19 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
+use super::recipients::{Recipient, recipients_of};
 use crate::domain::base::json::decimal::Decimal;
 use crate::domain::base::json::{Json, Node, View};
 use crate::domain::call::Call;
 
-/// Absent for a call that is not a tool's.
-pub(super) struct Arguments<'a>(Option<Rc<Argument<'a>>>);
+/// The longest list whose items are tested.
+const MOST_ITEMS: usize = 10_000;
+
+pub(super) struct Arguments<'a> {
+    /// Absent for a call that is not a tool's.
+    root: Option<Rc<Argument<'a>>>,
+    recipients: OnceCell<Vec<Recipient>>,
+}
 
 /// One value among them. Each reading of it is made when it is first needed.
 pub(super) struct Argument<'a> {
@@ -18,6 +25,7 @@ pub(super) struct Argument<'a> {
     view: OnceCell<View<'a>>,
     inside: RefCell<HashMap<String, Option<Rc<Self>>>>,
     fields: OnceCell<HashMap<Cow<'a, str>, Node<'a>>>,
+    items: OnceCell<Option<Vec<Rc<Self>>>>,
     number: OnceCell<Option<Decimal>>,
     canonical: OnceCell<String>,
     climbs: OnceCell<bool>,
@@ -32,7 +40,10 @@ pub(super) struct Loosely {
 
 impl<'a> Arguments<'a> {
     pub fn of(args: Option<&'a Json>) -> Self {
-        Self(args.map(|args| Argument::new(args.root())))
+        Self {
+            root: args.map(|args| Argument::new(args.root())),
+            recipients: OnceCell::new(),
+        }
     }
 
     pub fn of_call(call: &'a Call) -> Self {
@@ -42,9 +53,32 @@ impl<'a> Arguments<'a> {
     /// Follows a JSON pointer (RFC 6901).
     pub fn at(&self, pointer: &str) -> Option<Rc<Argument<'a>>> {
         let mut steps = pointer.split('/').skip(1);
-        steps.try_fold(self.0.clone()?, |outer, step| {
+        steps.try_fold(self.root.clone()?, |outer, step| {
             outer.get(step.replace("~1", "/").replace("~0", "~"))
         })
+    }
+
+    /// Whether the argument is absent, null or empty. It is not known to be if the way there leads
+    /// through a value of another shape, as `/items/price` does when `items` is a list.
+    pub fn lacks(&self, pointer: &str) -> bool {
+        let Some(mut outer) = self.root.clone() else {
+            return true;
+        };
+        for step in pointer.split('/').skip(1) {
+            let is_index = step.parse::<usize>().is_ok();
+            let Some(inner) = outer.get(step.replace("~1", "/").replace("~0", "~")) else {
+                return outer.is_empty()
+                    || (outer.is_list() && is_index)
+                    || (outer.node.text().starts_with('{') && !is_index);
+            };
+            outer = inner;
+        }
+        outer.is_empty()
+    }
+
+    pub fn recipients(&self) -> &[Recipient] {
+        let find = || self.root.as_ref().map(|it| recipients_of(it.node));
+        self.recipients.get_or_init(|| find().unwrap_or_default())
     }
 }
 
@@ -55,6 +89,7 @@ impl<'a> Argument<'a> {
             view: OnceCell::new(),
             inside: RefCell::default(),
             fields: OnceCell::new(),
+            items: OnceCell::new(),
             number: OnceCell::new(),
             canonical: OnceCell::new(),
             climbs: OnceCell::new(),
@@ -82,6 +117,25 @@ impl<'a> Argument<'a> {
             .entry(key)
             .or_insert_with_key(|key| find(key).map(Self::new))
             .clone()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        matches!(self.node.text(), "null" | "\"\"" | "[]" | "{}")
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.node.text().starts_with('[')
+    }
+
+    /// Its items, if it is a list and not too long.
+    pub fn items(&self) -> Option<&[Rc<Self>]> {
+        let read = || match self.view() {
+            View::Array(items) if items.len() <= MOST_ITEMS => {
+                Some(items.iter().copied().map(Self::new).collect())
+            }
+            _ => None,
+        };
+        self.items.get_or_init(read).as_deref()
     }
 
     pub fn text(&self) -> Option<&str> {

@@ -128,7 +128,7 @@ impl Entry {
             && self.account(None) == earlier.account(None)
     }
 
-    fn summed(&self) -> Option<&str> {
+    pub(super) fn summed(&self) -> Option<&str> {
         Some(&self.budget.as_ref()?.sum.as_ref()?.arg)
     }
 }

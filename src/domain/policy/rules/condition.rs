@@ -1,13 +1,16 @@
 //! The `when` tests of an entry.
 
 use std::cmp::Ordering;
+use std::collections::HashSet;
 
 use regex::bytes::RegexSet;
 use serde::{Deserialize, Serialize};
 
 use super::Side;
+use super::addresses::AddressTest;
 use super::arguments::{Argument, Arguments, Loosely};
 use super::pattern::Patterns;
+use super::unjudged::{Judged, Unjudged, settle};
 use crate::domain::base::input::Invalid;
 use crate::domain::base::json::decimal::Decimal;
 use crate::domain::base::json::{Json, Node, View};
@@ -30,36 +33,80 @@ pub struct Condition {
     pub arg: String,
     pub op: Op,
     pub value: Json,
+    /// An absent, null or empty argument passes an allow test, and trips no other.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
 }
 
 /// A condition, ready to be tried.
 #[derive(Debug)]
 pub(super) struct Test {
-    arg: String,
+    pub arg: String,
     check: Check,
+    is_optional: bool,
+    /// It is a standing yes's, which covers no other shape of argument than the one that was shown.
+    is_literal: bool,
+    addresses: Option<AddressTest>,
 }
 
 #[derive(Debug)]
 enum Check {
-    Equals(Json),
-    Among(Json),
-    /// Holds unless the argument is on this side of the bound.
-    Bound {
-        bound: Json,
-        beyond: Ordering,
+    Among {
+        texts: HashSet<String>,
+        lower: HashSet<String>,
+        /// The values that are not text.
+        others: Vec<Json>,
     },
+    /// Holds unless the argument is on this side of the bound.
+    Bound { bound: Json, beyond: Ordering },
     Glob {
         written: RegexSet,
         lower: RegexSet,
         /// It has `*` at both ends, so it fits a list if it fits any item.
         is_open: bool,
+        /// It is like `*@example.org`, whose `*` must not swallow a second address.
+        is_one_address: bool,
     },
 }
 
+impl Check {
+    fn among(values: Vec<Node<'_>>) -> Result<Self, Invalid> {
+        let (mut texts, mut others) = (HashSet::new(), Vec::new());
+        for value in values {
+            match value.as_str() {
+                Some(text) => texts.extend([text.into_owned()]),
+                None => {
+                    others.push(Json::parse(value.text()).map_err(|it| Invalid::new("value", it))?);
+                }
+            }
+        }
+        let lower = texts.iter().map(|it| it.to_lowercase()).collect();
+        Ok(Self::Among {
+            texts,
+            lower,
+            others,
+        })
+    }
+
+    fn is_of_text(&self) -> bool {
+        match self {
+            Self::Among { texts, .. } => !texts.is_empty(),
+            Self::Bound { .. } => false,
+            Self::Glob { .. } => true,
+        }
+    }
+}
+
 impl Test {
-    pub fn compile(condition: &Condition, patterns: &mut Patterns) -> Result<Self, Invalid> {
-        let Condition { arg, op, value } = condition.clone();
-        let arg = arg.trim().to_owned();
+    /// `tested` has the [recipients](Condition::tested_recipients) of each condition of the entry.
+    pub fn compile(
+        condition: &Condition,
+        tested: &[&str],
+        is_literal: bool,
+        patterns: &mut Patterns,
+    ) -> Result<Self, Invalid> {
+        let (op, value) = (condition.op, &condition.value);
+        let arg = condition.arg.trim().to_owned();
         if !arg.starts_with('/') {
             return Err(Invalid::new(
                 "arg",
@@ -67,23 +114,22 @@ impl Test {
             ));
         }
         let needs = |what| Err(Invalid::new("value", format!("must be {what} for {op}")));
-        let check = match (op, condition.value.root().view()) {
-            (Op::Eq, _) => Check::Equals(value),
-            (Op::In, View::Array(items)) if !items.is_empty() => Check::Among(value),
+        let of_value = |problem: String| Invalid::new("value", problem);
+        let check = match (op, value.root().view()) {
+            (Op::Eq, _) => Check::among(vec![value.root()])?,
+            (Op::In, View::Array(items)) if !items.is_empty() => Check::among(items)?,
             (Op::In, _) => return needs("a list with something in it"),
             (Op::Lte, View::Number(_)) => Check::Bound {
-                bound: value,
+                bound: value.clone(),
                 beyond: Ordering::Greater,
             },
             (Op::Gte, View::Number(_)) => Check::Bound {
-                bound: value,
+                bound: value.clone(),
                 beyond: Ordering::Less,
             },
             (Op::Lte | Op::Gte, _) => return needs("a number"),
             (Op::Glob, View::String(glob)) => {
-                let written = patterns
-                    .glob_alone(&glob)
-                    .map_err(|problem| Invalid::new("value", problem))?;
+                let written = patterns.glob_alone(&glob).map_err(of_value)?;
                 let lower = Some(glob.to_lowercase())
                     .filter(|lower| *lower != glob)
                     .and_then(|it| patterns.glob_alone(&it).ok());
@@ -91,34 +137,79 @@ impl Test {
                     lower: lower.unwrap_or_else(|| written.clone()),
                     written,
                     is_open: glob.starts_with('*') && glob.ends_with('*'),
+                    is_one_address: glob.contains("*@") && !glob.ends_with('*'),
                 }
             }
             (Op::Glob, _) => return needs("a string"),
         };
-        Ok(Self { arg, check })
+        Ok(Self {
+            addresses: AddressTest::compile(condition, tested, patterns).map_err(of_value)?,
+            is_optional: condition.optional,
+            is_literal,
+            arg,
+            check,
+        })
     }
 
-    /// `None` if it cannot be decided: the argument is missing, or of another type.
-    pub fn holds(&self, arguments: &Arguments, side: Side) -> Option<bool> {
-        let arg = arguments.at(&self.arg)?;
-        match self.holds_as_written(&arg) {
-            Some(false) if side == Side::Stop => {
-                Some(arg.loosely().is_some_and(|it| self.holds_loosely(it)))
-            }
-            held => held,
+    pub fn is_of_addresses(&self) -> bool {
+        self.addresses.is_some()
+    }
+
+    pub fn holds<'a>(&self, arguments: &'a Arguments, side: Side) -> Judged<'a> {
+        let Some(addresses) = &self.addresses else {
+            return self.holds_for_its_argument(arguments, side);
+        };
+        let held = addresses.holds(arguments.recipients(), side);
+        // A whole list or object as the value says more than which addresses may be in it.
+        let is_literal = self.is_literal || !self.check.is_of_text();
+        match (held, side) {
+            (Ok(true), Side::Allow) if is_literal => self.holds_for_its_argument(arguments, side),
+            _ => held,
         }
     }
 
-    /// In any letter case, and for any one item of a list.
-    fn holds_loosely(&self, Loosely { whole, items }: &Loosely) -> bool {
-        let is_there = |value: &str| {
-            let value = value.to_lowercase();
-            *whole == value || items.contains(&value)
-        };
-        match &self.check {
-            Check::Equals(values) | Check::Among(values) => {
-                values.root().strings().any(|it| is_there(&it))
+    fn holds_for_its_argument(&self, arguments: &Arguments, side: Side) -> Judged<'static> {
+        if self.is_optional && arguments.lacks(&self.arg) {
+            return Ok(side == Side::Allow);
+        }
+        let arg = arguments.at(&self.arg).ok_or(Unjudged::Missing)?;
+        let whole = self.holds_for(&arg, side);
+        if arg.is_empty() {
+            let is_asked_for = matches!((&self.check, whole), (Check::Among { .. }, Ok(true)));
+            return is_asked_for.then_some(true).ok_or(Unjudged::Missing);
+        }
+        let looks_inside = arg.is_list() && self.check.is_of_text() && !self.is_literal;
+        if !looks_inside || matches!(whole, Ok(true)) {
+            return whole;
+        }
+        let items = arg.items().ok_or(Unjudged::LongList)?;
+        let results = items.iter().map(|item| match item.text() {
+            Some(_) => self.holds_for(item, side),
+            None => Err(Unjudged::OtherType),
+        });
+        settle(results, side == Side::Stop)
+    }
+
+    fn holds_for(&self, arg: &Argument, side: Side) -> Judged<'static> {
+        let held = self.holds_as_written(arg)?;
+        match (side, &self.check) {
+            (Side::Stop, _) => Ok(held || arg.loosely().is_some_and(|it| self.holds_loosely(it))),
+            (Side::Allow, Check::Glob { is_one_address, .. })
+                if held && *is_one_address && self.addresses.is_none() =>
+            {
+                let mut marks = arg.text().unwrap_or_default().matches('@');
+                marks
+                    .nth(1)
+                    .map_or(Ok(true), |_| Err(Unjudged::SeveralAddresses))
             }
+            (Side::Allow, _) => Ok(held),
+        }
+    }
+
+    /// In any letter case, and for any one item of a text that is a list.
+    fn holds_loosely(&self, Loosely { whole, items }: &Loosely) -> bool {
+        match &self.check {
+            Check::Among { lower, .. } => lower.contains(whole) || !lower.is_disjoint(items),
             Check::Glob { lower, is_open, .. } => {
                 let fits = |text: &String| lower.is_match(text.as_bytes());
                 fits(whole) || (!is_open && items.iter().any(fits))
@@ -127,25 +218,23 @@ impl Test {
         }
     }
 
-    fn holds_as_written(&self, arg: &Argument) -> Option<bool> {
-        match &self.check {
-            Check::Equals(value) => equals(arg, value.root()),
-            Check::Among(values) => {
-                let View::Array(values) = values.root().view() else {
-                    return None;
-                };
-                // `true` if one is equal, else `false` if one could be compared.
-                values.into_iter().map(|it| equals(arg, it)).max()?
+    fn holds_as_written(&self, arg: &Argument) -> Judged<'static> {
+        let held = match (&self.check, arg.text()) {
+            (Check::Among { texts, .. }, Some(text)) => {
+                (!texts.is_empty()).then(|| texts.contains(text))
             }
-            Check::Bound { bound, beyond } => {
-                Some(arg.number()?.compare(&Decimal::parse(bound.text())?) != *beyond)
+            // `true` if one is equal, else `false` if one could be compared.
+            (Check::Among { others, .. }, None) => {
+                others.iter().filter_map(|it| equals(arg, it.root())).max()
             }
-            Check::Glob { written, .. } => {
-                let text = arg.text()?;
-                // `/srv/app/../../etc` fits `/srv/app/*` as text, and not as a path.
-                (!arg.climbs()).then(|| written.is_match(text.as_bytes()))
-            }
-        }
+            (Check::Bound { bound, beyond }, _) => (arg.number())
+                .zip(Decimal::parse(bound.text()))
+                .map(|(number, bound)| number.compare(&bound) != *beyond),
+            // `/srv/app/../../etc` fits `/srv/app/*` as text, and not as a path.
+            (Check::Glob { .. }, Some(_)) if arg.climbs() => return Err(Unjudged::Climbs),
+            (Check::Glob { written, .. }, text) => text.map(|it| written.is_match(it.as_bytes())),
+        };
+        held.ok_or(Unjudged::OtherType)
     }
 }
 

@@ -112,14 +112,14 @@ impl Entry {
 
     /// This entry as clients of release 0.1.0 can read it, unless that would change its meaning.
     pub(crate) fn in_first_shape(&self) -> Option<Self> {
-        (self.matcher != Matcher::Prefix && self.budget.is_none() && self.user.is_none()).then(
-            || Self {
-                name: None,
-                description: None,
-                approval: None,
-                ..self.clone()
-            },
-        )
+        let has_new_parts =
+            self.budget.is_some() || self.user.is_some() || self.when.iter().any(|it| it.optional);
+        (self.matcher != Matcher::Prefix && !has_new_parts).then(|| Self {
+            name: None,
+            description: None,
+            approval: None,
+            ..self.clone()
+        })
     }
 
     /// The entry for every call of this tool, command, server or connection that is made for this user.

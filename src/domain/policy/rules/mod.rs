@@ -2,6 +2,7 @@
 //!
 //! A test that cannot be decided is a miss on the allow side and a hit on the other sides.
 
+mod addresses;
 mod allowing;
 mod approval;
 mod arguments;
@@ -10,11 +11,14 @@ mod condition;
 mod entry;
 mod named;
 mod pattern;
+mod reading;
+mod recipients;
 mod repair;
 mod set;
 mod shape;
 mod stopping;
 mod stretching;
+mod unjudged;
 mod user;
 mod words;
 
@@ -25,6 +29,7 @@ pub use self::approval::{Approval, Widening};
 pub use self::budget::{Budget, Each, Period, Sum};
 pub use self::condition::{Condition, Op};
 pub use self::entry::{Entry, EntryType, HINTS, Matcher};
+pub(crate) use self::recipients::recipient_argument;
 pub use self::repair::Remark;
 pub use self::set::{RuleSet, Side};
 pub(crate) use self::words::names_in_words;

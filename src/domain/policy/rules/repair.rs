@@ -1,6 +1,6 @@
 //! Keeps a rule from being saved silently when it cannot do what it seems to.
 
-use super::{Effect, Entry, EntryType, Matcher, Op, RuleLists};
+use super::{Condition, Effect, Entry, EntryType, Matcher, Op, RuleLists};
 use crate::domain::base::input;
 use crate::domain::base::json::decimal;
 use crate::domain::shell::TASK_RUNNERS;
@@ -214,6 +214,12 @@ impl Entry {
                 "Through a hook this never matches, because commands are judged by entries of the type shell.",
             ),
             (
+                self.when
+                    .iter()
+                    .any(|it| matches!(it.op, Op::Eq | Op::In) && it.value.text().contains("*@")),
+                "The * in this condition stands only for itself. Choose the op glob to make it stand for any text.",
+            ),
+            (
                 self.has_contradiction(),
                 "This can never match, because no value meets all of its conditions.",
             ),
@@ -228,7 +234,13 @@ impl Entry {
         const MOST_COMPARED: usize = 32;
         let conditions = || self.when.iter().take(MOST_COMPARED);
         conditions().any(|low| {
-            conditions().filter(|high| high.arg == low.arg).any(|high| {
+            // A call may have several recipients, and an optional argument may be left out.
+            let is_rival = |high: &&Condition| {
+                high.arg == low.arg
+                    && !(low.optional && high.optional)
+                    && !low.is_about_recipients()
+            };
+            conditions().filter(is_rival).any(|high| {
                 let order = decimal::compare(low.value.text(), high.value.text());
                 match (low.op, high.op, order) {
                     (Op::Gte | Op::Eq, Op::Lte | Op::Eq, Some(order)) => order.is_gt(),

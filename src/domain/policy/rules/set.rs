@@ -17,6 +17,9 @@ use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::files::is_within;
 use crate::domain::call::{Call, ToolCall};
 
+/// Each test of addresses keeps a list of the others in its entry.
+const MOST_RECIPIENT_ARGUMENTS: usize = 100;
+
 /// Which way a match leans when it cannot be sure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Side {
@@ -30,14 +33,16 @@ pub enum Side {
 #[derive(Debug, Default)]
 pub struct RuleSet {
     entries: Vec<Entry>,
-    tests: Vec<Vec<Test>>,
+    pub(super) tests: Vec<Vec<Test>>,
     users: Vec<Option<Users>>,
     /// It is a list of allow entries.
     allows: bool,
+    /// Its entries are those of standing answers, which stretch less far than rules.
+    pub(super) is_standing: bool,
     exact: HashMap<String, Vec<usize>>,
     /// The globs and regular expressions, and the position of each.
     patterns: Option<(RegexSet, Vec<usize>)>,
-    hints: Vec<usize>,
+    pub(super) hints: Vec<usize>,
     /// The prefixes, by their first word.
     prefixes: HashMap<String, Vec<usize>>,
     pub(super) others: OtherSpellings,
@@ -49,7 +54,18 @@ pub struct RuleSet {
 
 impl RuleSet {
     pub fn compile(list: Effect, entries: Vec<Entry>) -> Result<Self, Invalid> {
-        let mut set = Self::default();
+        Self::build(list, entries, false)
+    }
+
+    pub(crate) fn of_standing(entries: Vec<Entry>) -> Result<Self, Invalid> {
+        Self::build(Effect::Allow, entries, true)
+    }
+
+    fn build(list: Effect, entries: Vec<Entry>, is_standing: bool) -> Result<Self, Invalid> {
+        let mut set = Self {
+            is_standing,
+            ..Self::default()
+        };
         let mut patterns = Patterns::default();
         let of_list = |problem| Invalid::new(list.as_str(), problem);
         for (at, entry) in entries.iter().enumerate() {
@@ -71,8 +87,17 @@ impl RuleSet {
             if list == Effect::Allow && !entry.begins_with_a_name() {
                 set.nameless.push(at);
             }
+            let mut tested =
+                Vec::from_iter(entry.when.iter().filter_map(|it| it.tested_recipients()));
+            tested.sort_unstable();
+            tested.dedup();
+            if tested.len() > MOST_RECIPIENT_ARGUMENTS {
+                let problem =
+                    format!("must test at most {MOST_RECIPIENT_ARGUMENTS} recipient arguments");
+                return Err(Invalid::new(format!("{list}[{at}].when"), problem));
+            }
             let tests = entry.when.iter().enumerate().map(|(n, condition)| {
-                Test::compile(condition, &mut patterns)
+                Test::compile(condition, &tested, is_standing, &mut patterns)
                     .map_err(|it| it.inside(format_args!("{list}[{at}].when[{n}]")))
             });
             set.tests.push(tests.collect::<Result<_, _>>()?);
@@ -158,7 +183,7 @@ impl RuleSet {
         self.tests
             .iter()
             .flatten()
-            .all(|test| test.holds(&arguments, Side::Allow) == Some(true))
+            .all(|test| matches!(test.holds(&arguments, Side::Allow), Ok(true)))
     }
 
     /// The entries that name what `call` would run, whatever they say of its arguments.
@@ -187,6 +212,13 @@ impl RuleSet {
         arguments: &Arguments,
         side: Side,
     ) -> bool {
+        let holds = |test: &Test| side.accepts(test.holds(arguments, side).ok());
+        self.reaches(at, analysed, side)
+            && (analysed.call.tool().is_none() || self.tests[at].iter().all(holds))
+    }
+
+    /// Whether the version, host and directory of the entry at `at` take in the call.
+    pub(super) fn reaches(&self, at: usize, analysed: &AnalysedCall, side: Side) -> bool {
         let entry = &self.entries[at];
         let version =
             |wanted: &String| side.accepts(analysed.call.version().map(|it| it == *wanted));
@@ -209,9 +241,6 @@ impl RuleSet {
                     })),
                 };
                 entry.within.as_ref().is_none_or(within)
-                    && self.tests[at]
-                        .iter()
-                        .all(|test| side.accepts(test.holds(arguments, side)))
             })
     }
 }

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use super::arguments::Arguments;
 use super::shape::{ANY_TOOL, Shape};
 use super::{Entry, EntryType, Matcher, RuleSet, Side};
-use crate::domain::call::ToolCall;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::files::is_within;
 use crate::domain::call::project::{EDITING_TOOLS, READING_TOOLS};
+use crate::domain::call::{Call, ToolCall};
 use crate::domain::shell::{Analysis, Invocation, fits_word, writes_its_operands};
 
 /// The ways to find an entry other than by its pattern as written.
@@ -62,12 +62,7 @@ impl RuleSet {
         }
         let mut found = Vec::new();
         if analysed.shell.is_none() {
-            found = self.naming(&analysed.call, Side::Stop);
-            found.extend(analysed.call.tool().into_iter().flat_map(|tool| {
-                self.naming_otherwise(tool)
-                    .into_iter()
-                    .chain(self.naming_its_kin(tool))
-            }));
+            found = self.naming_to_stop(&analysed.call);
             let arguments = Arguments::of_call(&analysed.call);
             found.retain(|&at| {
                 let is_for_its_server = self.entries()[at].kind == EntryType::McpServer
@@ -78,6 +73,16 @@ impl RuleSet {
         if let Some(shell) = analysed.any_shell() {
             found.extend(self.stopping_command(shell));
             found.extend(self.stopping_its_files(shell));
+        }
+        found
+    }
+
+    /// The entries that name what `call` would run, under any of its names.
+    pub(super) fn naming_to_stop(&self, call: &Call) -> Vec<usize> {
+        let mut found = self.naming(call, Side::Stop);
+        if let Some(tool) = call.tool() {
+            found.extend(self.naming_otherwise(tool));
+            found.extend(self.naming_its_kin(tool));
         }
         found
     }
@@ -111,9 +116,18 @@ impl RuleSet {
             name.to_owned(),
             name.replace('_', "-"),
             name.replace('_', "."),
+            name.replace(['-', '.'], "_"),
         ] {
             found.extend(self.fitting(EntryType::McpTool, &spelling));
+            // Whoever forbids a tool means it however the agent reaches it.
+            if !self.is_standing {
+                found.extend(self.fitting(EntryType::Tool, &spelling));
+            }
         }
+        found.extend(self.hints.iter().filter(|&&at| {
+            let entry = &self.entries()[at];
+            entry.kind == EntryType::Tool && tool.hint(&entry.pattern) == Some(true)
+        }));
         for whole in [
             format!("mcp__{server}__{name}"),
             format!("mcp__{folded_server}__{folded_name}"),

@@ -12,7 +12,10 @@ pub fn summary(effect: Effect, entry: &Entry) -> String {
         Effect::Escalate => "Ask about",
     };
     let Some(approval) = &entry.approval else {
-        return format!("{verb} {entry}");
+        return match effect {
+            Effect::Allow => format!("{verb} {entry:#}"),
+            Effect::Deny | Effect::Escalate => format!("{verb} {entry}"),
+        };
     };
     let mut words = format!("{verb} {entry}. It needs {approval}");
     if let Some(seconds) = approval.remind_seconds {
@@ -49,7 +52,7 @@ impl std::fmt::Display for Approval {
     }
 }
 
-/// What the entry covers, as a noun phrase.
+/// What the entry covers, as a noun phrase. `{:#}` words its conditions as an allow entry has them.
 impl std::fmt::Display for Entry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let noun = match self.kind {
@@ -100,7 +103,11 @@ impl std::fmt::Display for Entry {
             (None, Some(glob)) => write!(f, ", for any user that fits “{glob}”")?,
             (None, None) => {}
         }
-        let conditions: Vec<String> = self.when.iter().map(Condition::to_string).collect();
+        let allows = f.alternate();
+        let tested = self.when.iter().filter_map(Condition::tested_recipients);
+        let names_arguments = allows && tested.count() > 1;
+        let in_words = |it: &Condition| it.in_words(allows, names_arguments);
+        let conditions: Vec<String> = self.when.iter().map(in_words).collect();
         match self.kind {
             EntryType::Tool | EntryType::McpTool if conditions.is_empty() => {
                 f.write_str(", with any arguments")
@@ -134,10 +141,22 @@ impl std::fmt::Display for Budget {
     }
 }
 
-impl std::fmt::Display for Condition {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let relation = self.op.in_words();
-        write!(f, "{} {relation} {}", self.arg, self.value.text())
+impl Condition {
+    /// With `names_argument`, a test of addresses says which argument it was written for.
+    fn in_words(&self, allows: bool, names_argument: bool) -> String {
+        let (arg, value) = (&self.arg, self.value.text());
+        let is_about_recipients = self.is_about_recipients();
+        let words = match (is_about_recipients, allows, names_argument) {
+            (false, ..) => format!("{arg} {} {value}", self.op.in_words()),
+            (true, false, _) => format!("mail goes to {value}"),
+            (true, true, false) => return format!("mail goes only to {value}"),
+            (true, true, true) => format!("mail in {arg} goes only to {value}"),
+        };
+        match (self.optional, allows) {
+            (false, _) => words,
+            (true, true) => format!("{words} (or is left out)"),
+            (true, false) => format!("{words} (optional)"),
+        }
     }
 }
 

@@ -85,6 +85,7 @@ impl LimitsForm {
             conditions.push(Condition {
                 arg: arg.pointer(),
                 op: Op::Eq,
+                optional: false,
                 value,
             });
         }
@@ -93,6 +94,7 @@ impl LimitsForm {
             conditions.push(Condition {
                 arg,
                 op: Op::Lte,
+                optional: false,
                 value: amount("when", most)?,
             });
         }

@@ -160,8 +160,10 @@ impl Card<'_> {
         match (cause, cause.verdict().map(|it| it.outcome)) {
             (Cause::Uncovered | Cause::Objected, _) => None,
             // The votes name the rule.
-            (Cause::EscalateRule(entry), _)
-                if entry.approval.is_some() && self.open_tally().is_some() =>
+            (Cause::EscalateRule(fired), _)
+                if fired.entry.approval.is_some()
+                    && fired.unjudged.is_none()
+                    && self.open_tally().is_some() =>
             {
                 None
             }
