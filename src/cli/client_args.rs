@@ -17,7 +17,7 @@ pub struct ClientArgs {
     /// A file to read the key from if none is given [default: askfirst/agent.key in the user's
     /// configuration directory]
     #[arg(long, env = "ASKFIRST_KEY_FILE", value_name = "FILE")]
-    key_file: Option<PathBuf>,
+    pub key_file: Option<PathBuf>,
 }
 
 impl ClientArgs {

@@ -56,7 +56,6 @@ struct NotRun(u8, String);
 
 struct Yes {
     client: Client,
-    /// A server of release 0.1.0 gives none.
     decision: Option<DecisionId>,
 }
 

@@ -36,6 +36,8 @@ pub enum Error {
     },
     #[error("{cause}. The ask was made, and can be answered once the server is back: {link}")]
     Lost { cause: Box<Error>, link: String },
+    #[error("the turn that made this call ended before the answer came")]
+    TurnOver,
 }
 
 impl Error {

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use reqwest::header::IF_NONE_MATCH;
 use reqwest::{Method, StatusCode};
-use serde::de::IgnoredAny;
 
 use super::{Client, Error, GRACE};
 use crate::domain::asks::answer::Choice;
@@ -17,17 +16,10 @@ const RULES: &str = "/v1/agent/rules";
 const TIME_TO_TRY_A_KEY: Duration = Duration::from_secs(10);
 
 impl Client {
-    /// Tries the key, and gives what the server says of its agent. A server of release 0.1.0 says
-    /// nothing.
-    pub async fn introduce(&self) -> Result<Option<AgentRules>, Error> {
-        let get = |path| self.request(Method::GET, path).timeout(TIME_TO_TRY_A_KEY);
-        match self.send(get(RULES)).await {
-            Err(Error::Refused(problem)) if problem.status == 404 => {
-                self.send::<IgnoredAny>(get("/v1/tools")).await?;
-                Ok(None)
-            }
-            reply => reply.map(Some),
-        }
+    /// Tries the key, and gives what the server says of its agent.
+    pub async fn introduce(&self) -> Result<AgentRules, Error> {
+        let request = self.request(Method::GET, RULES).timeout(TIME_TO_TRY_A_KEY);
+        self.send(request).await
     }
 
     /// The agent's rules as JSON, unless they are still the very text that is `known`.

@@ -106,7 +106,7 @@ impl Client {
 
 /// How long a server that has not replied at all is tried. It is likelier off than restarting, so
 /// only a caller that set out to wait for hours gives it minutes.
-fn patience_at_first(deadline: Deadline) -> Duration {
+pub(super) fn patience_at_first(deadline: Deadline) -> Duration {
     match deadline.is_never() {
         true => LEAST_PATIENCE,
         false => LEAST_PATIENCE.max(deadline.remaining() / 100),

@@ -45,7 +45,10 @@ impl Request {
         let mut fields = Fields::of(&arguments)?;
         fields.check_against(tool)?;
         let request = match name {
-            "ask_approval" if fields.0.contains_key("command") => Self::ask(Kind::Shell, fields),
+            "ask_approval" if fields.0.contains_key("command") => {
+                fields.describe_in_justification()?;
+                Self::ask(Kind::Shell, fields)
+            }
             "ask_approval" if fields.0.contains_key("tool") => {
                 let args = fields.0.entry("args".to_owned());
                 args.or_insert_with(Json::empty_object);
@@ -170,6 +173,21 @@ impl Fields {
                 Err(Invalid::new(shorten(name, 60), problem).into())
             }
             None => Ok(()),
+        }
+    }
+
+    /// A command has no `description` in the API, so the card shows that with the agent's reason.
+    fn describe_in_justification(&mut self) -> Result<(), Failure> {
+        let mut texts = Vec::new();
+        for field in ["description", "justification"] {
+            if let Some(value) = self.0.remove(field) {
+                let text = value.root().as_str().map(String::from);
+                texts.push(text.ok_or(Invalid::new(field, "must be a string"))?);
+            }
+        }
+        match texts.is_empty() {
+            true => Ok(()),
+            false => self.set("justification", &texts.join("\n")),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{BallotView, is_false};
+use super::{BallotView, explanation, is_false};
 use crate::domain::asks::answer::Answer;
 use crate::domain::asks::ask::{Ask, AskState, CloseReason, State};
 use crate::domain::asks::offers::{Offers, Scopes};
@@ -39,10 +39,18 @@ pub struct AskView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub badge: Option<Badge>,
     /// The escalate rule, or the approval with Ask every time on, that sent it to a person.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(
+        default,
+        deserialize_with = "explanation::entry",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub escalated_by: Option<Entry>,
-    /// The same entry in full, if it has a name, a description or a prefix, which `escalated_by` never shows.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    /// Another name for `escalated_by`.
+    #[serde(
+        default,
+        deserialize_with = "explanation::entry",
+        skip_serializing_if = "Option::is_none"
+    )]
     pub escalation_rule: Option<Entry>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safety_verdict: Option<Verdict>,
@@ -95,7 +103,6 @@ impl AskView {
         let (call, cause) = (&ask.call, &ask.grounds.cause);
         let rounds = cause.escalation().map_or(&[][..], Escalation::rounds);
         let previews = offers.previews.clone();
-        let escalated_by = cause.escalated_by().and_then(Entry::in_first_shape);
         Self {
             id: ask.id,
             url,
@@ -110,11 +117,8 @@ impl AskView {
             why: cause.in_words(),
             subject: call.subject(),
             badge: call.tool().map(|tool| tool.badge()),
-            escalation_rule: cause
-                .escalated_by()
-                .filter(|&it| Some(it) != escalated_by.as_ref())
-                .cloned(),
-            escalated_by,
+            escalation_rule: cause.escalated_by().cloned(),
+            escalated_by: cause.escalated_by().cloned(),
             safety_verdict: cause.verdict().cloned(),
             unrated: matches!(cause.escalation(), Some(Escalation::Unrated(_))),
             negotiation_rounds: rounds.to_vec(),
@@ -126,10 +130,7 @@ impl AskView {
             deny_preview: previews.deny,
             approve_scopes: offers.approve.clone(),
             decline_scopes: offers.decline.clone(),
-            answered_before: ask.grounds.earlier.clone().map(|answer| Answer {
-                decided_by: answer.decided_by.for_agent(),
-                ..answer
-            }),
+            answered_before: ask.grounds.earlier.clone(),
             answer: None,
             edited_args: None,
             ballot: BallotView::new(ask, None),

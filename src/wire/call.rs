@@ -12,6 +12,7 @@ use crate::domain::base::json::Json;
 use crate::domain::base::text::shorten;
 use crate::domain::base::time::DAY;
 use crate::domain::call::fields::MAX_CHOICES;
+use crate::domain::call::files::is_absolute;
 use crate::domain::call::{Action, Call, Kind, Relay, ShellCall, ToolCall};
 pub use crate::domain::call::{ContextFact, MAX_FACT_VALUE, MAX_FACTS};
 use crate::domain::connections::connection::Proposal;
@@ -21,6 +22,8 @@ use crate::domain::policy::rules::HINTS;
 pub const MAX_WAIT: u64 = 300;
 /// The longest that an ask stays open, in seconds.
 pub const MAX_TTL: u64 = 7 * DAY.as_secs();
+
+pub const MAX_WORKTREES: usize = 64;
 
 const MAX_METADATA_BYTES: usize = 4 << 10;
 const MAX_SCHEMA_BYTES: usize = 64 << 10;
@@ -50,6 +53,8 @@ optional_fields! {
         files: Vec<String>,
         /// tool, shell: the project's directory, to which packs and standing answers are bound.
         project: String,
+        /// tool, shell: where `project` is in each of its git worktrees that the call is about, up to 64.
+        worktrees: Vec<String>,
         /// shell: the command.
         command: String,
         /// shell: the directory that it runs in.
@@ -159,6 +164,9 @@ impl AskRequest {
         let kind = required("kind", self.kind)?;
         let action = self.take_action(kind, limits)?;
         let shell_project = prose(self.project.take_if(|_| kind == Kind::Shell));
+        let has_project = matches!(kind, Kind::Tool | Kind::Shell);
+        let worktrees = self.worktrees.take_if(|_| has_project);
+        let worktrees = worktrees.map(check_worktrees).transpose()?;
         let bounded = |field, json: Option<Json>, most: usize| match json {
             Some(json) if json.text().len() > most => Err(Invalid::new(
                 field,
@@ -203,6 +211,7 @@ impl AskRequest {
             relay: self.relay,
             harness: optional_name("harness", self.harness)?,
             shell_project,
+            worktrees,
             title: optional_name("title", self.title.map(|it| shorten(&it, usize::MAX)))?,
             context: ContextFact::check_all(self.context.unwrap_or_default())?,
             metadata: bounded("metadata", self.metadata, MAX_METADATA_BYTES)?,
@@ -301,11 +310,21 @@ impl AskRequest {
             ($($field:ident)+) => { None$(.or(self.$field.as_ref().map(|_| stringify!($field))))+ };
         }
         first_present!(
-            tool args description annotations version server connection files project command cwd
+            tool args description annotations version server connection files project worktrees command cwd
             question choices form args_schema config goal vendor name hosts base_url auth headers
             reason
         )
     }
+}
+
+fn check_worktrees(worktrees: Vec<String>) -> Result<Vec<String>, Invalid> {
+    const LONGEST_PATH: usize = 4096;
+    let is_a_path = |it: &String| it.len() <= LONGEST_PATH && is_absolute(it);
+    if worktrees.len() > MAX_WORKTREES || !worktrees.iter().all(is_a_path) {
+        let problem = format!("must hold at most {MAX_WORKTREES} absolute paths");
+        return Err(Invalid::new("worktrees", problem));
+    }
+    Ok(worktrees)
 }
 
 fn check_hints(annotations: Json) -> Result<Json, Invalid> {

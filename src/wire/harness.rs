@@ -8,7 +8,8 @@ use crate::domain::base::id::{AgentId, DecisionId};
 use crate::domain::base::keys::digest;
 use crate::domain::policy::rules::Entry;
 
-/// Whatever could stop one of an agent's calls. It says nothing of what is allowed.
+/// What a hook needs to tell that a read may be stopped. Each entry is cut down to its pattern, its
+/// directory and its tests of a path, so it may match more than the rule does.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct AgentRules {
     pub agent_id: AgentId,

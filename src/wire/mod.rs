@@ -20,6 +20,7 @@ mod channels;
 mod connections;
 mod decisions;
 mod event;
+mod explanation;
 mod harness;
 mod limits;
 mod people;

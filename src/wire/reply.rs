@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{AskView, is_false};
+use super::{AskView, explanation, is_false};
 use crate::domain::base::id::AskId;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::json::Json;
@@ -31,6 +31,7 @@ pub struct Reply {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision_id: Option<DecisionId>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, deserialize_with = "explanation::decided_by")]
     pub decided_by: Option<DecidedBy>,
     /// In the reply to a pickup: what was asked.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -109,7 +110,10 @@ impl Reply {
             ask: None,
             ask_id: outcome.ask,
             decision_id: outcome.decision,
-            decided_by: outcome.decided_by.map(DecidedBy::for_agent),
+            decided_by: outcome.decided_by.map(|by| DecidedBy {
+                rule: by.entry.clone(),
+                ..by
+            }),
             kind: None,
             tool: None,
             edited: outcome.edited_args.is_some(),

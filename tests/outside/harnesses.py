@@ -64,16 +64,19 @@ class Harness:
 
 class ClaudeCode(Harness):
     name = "claude-code"
+    mode = "default"
 
     def __init__(self, home, model):
         super().__init__(home, model)
         self.env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "scripted"}
         self.env["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
+        # Auto mode then has each call graded by a request that the scripted model can answer.
+        self.env["CLAUDE_CODE_AUTO_MODE_SERVER"] = "0"
 
     def command(self):
         program = NODE_MODULES / "@anthropic-ai/claude-code/cli-wrapper.cjs"
         # Without somewhere to send prompts, it does not offer AskUserQuestion.
-        flags = ["--permission-mode", "default", "--permission-prompt-tool", "stdio"]
+        flags = ["--permission-mode", self.mode, "--permission-prompt-tool", "stdio"]
         return ["node", program, "-p", "Go.", *flags]
 
     def shell(self, command):
@@ -95,7 +98,7 @@ class ClaudeCode(Harness):
         }
         state["projects"] = {str(self.project): {"hasTrustDialogAccepted": True}}
         self.put(".claude.json", json.dumps(state))
-        return [*self.command()[:2], "--permission-mode", "default", "Go."]
+        return [*self.command()[:2], "--permission-mode", self.mode, "Go."]
 
     def write(self, file):
         return "Write", {"file_path": str(self.project / file), "content": "hello"}

@@ -50,6 +50,13 @@ class Handler(BaseHTTPRequestHandler):
             message = {"role": "assistant", "content": json.dumps(self.server.verdict)}
             self.reply("application/json", json.dumps({"choices": [{"message": message}]}))
             return
+        if route == "/v1/messages" and "<severity>" in json.dumps(request["messages"]):
+            # Claude Code's auto mode has a call graded, and refuses it if the grade is high.
+            content = [{"type": "text", "text": "<severity>90</severity>"}]
+            usage = {"input_tokens": 1, "output_tokens": 1}
+            graded = {"type": "message", "role": "assistant", "content": content, "usage": usage}
+            self.reply("application/json", json.dumps(graded | {"stop_reason": "end_turn"}))
+            return
         speak = {"/v1/messages": message_events, "/v1/responses": response_events}.get(route)
         if speak is None:
             self.send_error(404)

@@ -1,5 +1,6 @@
 """`hook install --relay`, with the real harnesses on a screen in tmux."""
 
+import re
 import subprocess
 import tempfile
 
@@ -27,6 +28,11 @@ class Desk:
     def start(self, *calls):
         self.harness.model.calls = list(calls)
         self.tmux("new-session", "-d", "-x", "150", "-y", "50", *self.harness.in_a_terminal())
+
+    def go_on(self, *calls):
+        """Starts another turn, in which the model makes these calls."""
+        self.harness.model.calls = list(calls)
+        self.tmux("send-keys", "Again.", ";", "run-shell", "sleep 1", ";", "send-keys", "Enter")
 
     def shows(self, text):
         return text in self.tmux("capture-pane", "-p")
@@ -147,3 +153,66 @@ def test_codex_is_answered_through_the_link_or_else_at_the_desk(server, desk):
     ]
     eventually("both are recorded", lambda: answers(server) == ended)
     assert codex.has("link") and codex.has("desk") and not server.open_asks()
+
+
+def test_a_plan_that_is_approved_through_the_link_ends_plan_mode(server, desk):
+    claude = desk.harness
+    claude.mode = "plan"
+    claude.install(server.agent(), 1, "--relay")
+    desk.start(("ToolSearch", {"query": "select:ExitPlanMode"}))
+    eventually("the turn has ended", lambda: desk.shows("Done."))
+    claude.put(re.findall(r"\.claude/plans/[\w-]+\.md", claude.model.heard())[0], "Rename it.")
+    desk.go_on(("ExitPlanMode", {}))
+    ask = server.api("GET", f"/v1/asks/{server.next_ask()['id']}")
+    assert (ask["tool"], ask["args"]["plan"]) == ("ExitPlanMode", "Rename it.")
+    server.answer(ask["id"])
+    eventually("the model is told", lambda: "has approved your plan" in claude.model.heard())
+
+
+def test_what_auto_mode_refuses_runs_once_after_a_yes(server, desk):
+    claude = desk.harness
+    claude.mode = "auto"
+    claude.install(server.agent(), 600, "--relay")
+    command = "python3 -c \"open('runs', 'a').write('x')\""
+    claude.start(*[claude.shell(command)] * 3)
+    ask = ask_for(server, command)
+    assert "auto mode" in ask["why"] and not claude.has("runs")
+    server.answer(ask["id"])
+    server.answer(ask_for(server, command)["id"], "decline")
+    claude.finish()
+    assert (claude.project / "runs").read_text() == "x"
+    assert answers(server) == [
+        (command, "approved", "person", "succeeded"),
+        (command, "declined", "person", None),
+    ]
+
+
+def test_two_installations_make_one_ask(server, desk):
+    claude, agent = desk.harness, server.agent()
+    claude.install(agent, 600, "--relay")
+    claude.install(agent, 600, "--relay", "--project")
+    desk.start(claude.shell("touch a"))
+    server.answer(ask_for(server, "touch a")["id"])
+    ended = [("touch a", "approved", "person", "succeeded")]
+    eventually("it has run", lambda: answers(server) == ended)
+    assert len(server.api("GET", "/v1/asks")["asks"]) == 1
+
+
+@pytest.mark.parametrize("desk", [Codex], indirect=True)
+def test_codex_uses_a_late_yes_only_in_a_live_turn(server, desk):
+    codex = desk.harness
+    codex.install(server.agent(), 600, "--relay")
+    call = codex.shell("touch late", sandbox_permissions="require_escalated", justification="Why.")
+    # The first try gets the link. The second waits, until the model gives up on its script.
+    desk.start(call, call)
+    ask = ask_for(server, "touch late")
+    eventually("the model has the link", lambda: ask["url"] in codex.model.heard())
+    eventually("the turn has ended", lambda: desk.shows("Done."))
+    desk.tmux("run-shell", "sleep 2")
+    server.answer(ask["id"])
+    desk.tmux("run-shell", "sleep 2")
+    assert not codex.has("late")
+
+    desk.go_on(call)
+    eventually("the next turn has run it", lambda: codex.has("late"))
+    assert len(server.api("GET", "/v1/asks")["asks"]) == 1

@@ -57,18 +57,11 @@ pub async fn url_and_key(args: &ClientArgs) -> Finding {
         Err(why) => return failure(&why),
     };
     match client.introduce().await {
-        Ok(Some(agent)) => Finding::fine(format!(
+        Ok(agent) => Finding::fine(format!(
             "{} accepts the key of {}.",
             client.url(),
             agent.agent_name
         )),
-        Ok(None) => Finding::warning(
-            format!(
-                "{} accepts the key, but runs an earlier release.",
-                client.url()
-            ),
-            "Upgrade the server.",
-        ),
         Err(why) => failure(&why),
     }
 }
@@ -87,7 +80,7 @@ fn failure(why: &Error) -> Finding {
     Finding::fault(format!("No call can be made: {why}."), mend)
 }
 
-pub fn hook(hook: &Hook, all: &[Hook]) -> Vec<Finding> {
+pub fn hook(hook: &Hook) -> Vec<Finding> {
     let command = match &hook.command {
         Ok(command) => command,
         Err(why) => {
@@ -100,7 +93,6 @@ pub fn hook(hook: &Hook, all: &[Hook]) -> Vec<Finding> {
     };
     let mut findings = vec![trial(hook, command)];
     findings.extend(switches(&hook.place, command));
-    findings.extend(rival(hook, all));
     findings
 }
 
@@ -155,20 +147,4 @@ fn switches(place: &Place, command: &str) -> Vec<Finding> {
         Finding::fault(text, "Remove that setting. Until then nothing is gated.")
     };
     place.switches_off(command).into_iter().map(fault).collect()
-}
-
-fn rival(hook: &Hook, all: &[Hook]) -> Option<Finding> {
-    let harness = hook.place.harness;
-    let is_users_too = all
-        .iter()
-        .any(|it| !it.is_projects && it.place.harness == harness);
-    (hook.is_projects && is_users_too).then(|| {
-        Finding::fault(
-            format!(
-                "{} has two hooks here, and a once-only yes cannot satisfy both.",
-                harness.title()
-            ),
-            format!("Run `askfirst hook uninstall {harness}`, with or without --project."),
-        )
-    })
 }

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
+use clap::builder::BoolishValueParser;
 
 use super::{Asking, Target};
 use crate::cli::rules::TokenArgs;
@@ -28,6 +29,12 @@ pub struct Args {
     target: Target,
     #[command(flatten)]
     asking: Asking,
+    /// Stop relaying, if an earlier installation did
+    #[arg(long, env = "ASKFIRST_NO_RELAY", value_parser = BoolishValueParser::new())]
+    no_relay: bool,
+    /// Ask people again, if an earlier installation was unattended
+    #[arg(long, env = "ASKFIRST_NO_UNATTENDED", value_parser = BoolishValueParser::new())]
+    no_unattended: bool,
     /// The shell that the harness runs hooks in: posix or powershell [default: powershell on
     /// Windows, except for Claude Code]
     #[arg(long, env = "ASKFIRST_SHELL")]
@@ -52,13 +59,9 @@ struct Contact {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let place = args.target.place()?;
-    let style = Style {
-        relay: args.asking.relay,
-        shell: args.shell.unwrap_or(Shell::usual_for(place.harness)),
-    };
-    let setup = setup(&place, &args.asking)?;
-    let draft = place.draft(&setup, style)?;
-    let mut contact = try_key(&draft.url, draft.key.as_ref(), style)?;
+    let draft = place.draft(&setup(args)?)?;
+    let style = draft.style;
+    let mut contact = try_key(&draft.url, draft.key.as_ref())?;
     if !args.pack.is_empty() {
         turn_packs_on(args, contact.as_mut()).context("nothing was installed")?;
     }
@@ -79,7 +82,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     })
 }
 
-fn setup(place: &Place, asking: &Asking) -> anyhow::Result<Setup> {
+fn setup(args: &Args) -> anyhow::Result<Setup> {
+    let asking = &args.asking;
+    let switch = |on: bool, off: bool| (on || off).then_some(!off);
     let key = match asking.client.key() {
         Err(client::Error::NoKey) => None,
         key => Some(Secret(bare_key(&key?.0).to_owned())),
@@ -91,8 +96,10 @@ fn setup(place: &Place, asking: &Asking) -> anyhow::Result<Setup> {
     );
     let url = prose(asking.client.url.clone()).map(|url| client::parse_url(&url));
     Ok(Setup {
-        wait: asking.wait(place.harness).as_secs(),
-        unattended: asking.unattended,
+        wait: asking.wait.map(|it| it.as_secs()),
+        unattended: switch(asking.unattended, args.no_unattended),
+        relay: switch(asking.relay, args.no_relay),
+        shell: args.shell,
         url: url
             .transpose()?
             .map(|url| url.as_str().trim_end_matches('/').to_owned()),
@@ -102,31 +109,25 @@ fn setup(place: &Place, asking: &Asking) -> anyhow::Result<Setup> {
 
 /// Refuses a key that the server refuses. A server that is away may yet be started, so that is left
 /// to the last check to tell.
-fn try_key(url: &str, key: Option<&Secret>, style: Style) -> anyhow::Result<Option<Contact>> {
+fn try_key(url: &str, key: Option<&Secret>) -> anyhow::Result<Option<Contact>> {
     let Some(key) = key else {
         return Ok(None);
     };
     let client = Client::new(url, key)?;
     match client::block_on(client.introduce())? {
-        Ok(Some(agent)) => Ok(Some(Contact { client, agent })),
-        Ok(None) if style.relay => {
-            bail!(
-                "the server at {} is too old for --relay; upgrade it first",
-                client.url()
-            )
-        }
+        Ok(agent) => Ok(Some(Contact { client, agent })),
         Err(client::Error::Refused(problem)) if matches!(problem.status, 401 | 403) => bail!(
             "the server at {} does not accept this key, so nothing was installed. Use the key \
              from the agent's page, or make a new one there",
             client.url()
         ),
-        Ok(None) | Err(_) => Ok(None),
+        Err(_) => Ok(None),
     }
 }
 
 fn turn_packs_on(args: &Args, contact: Option<&mut Contact>) -> anyhow::Result<()> {
-    let Contact { client, agent } = contact
-        .context("--pack needs the agent's key, and a server that is running and has packs")?;
+    let Contact { client, agent } =
+        contact.context("--pack needs the agent's key, and a server that is running")?;
     let rules = RulesOf::agent(args.token.client(client.url())?, agent.agent_id);
     client::block_on(rules.add_packs(&args.pack))??;
     agent.packs.extend(args.pack.iter().map(Pack::to_string));
@@ -149,7 +150,7 @@ fn describe(place: &Place, installed: &Installed) -> Vec<String> {
     let is_rival = |other: &&Place| *other != place && other.has_hook();
     if let Some(other) = places.iter().flatten().find(is_rival) {
         lines.push(format!(
-            "It is also in {}. Remove one of them: a once-only yes cannot satisfy two hooks.",
+            "It is also in {}, and the harness runs both.",
             other.file.display()
         ));
     }

@@ -139,6 +139,7 @@ fn respond(harness: Harness, asking: Asking, after: bool) -> ExitCode {
     let duty = Duty {
         relay: asking.relay,
         phase: phase(after),
+        key_file: asking.client.key_file.clone(),
     };
     tell(&hook.respond(duty, io::stdin(), move || asking.client.client()))
 }

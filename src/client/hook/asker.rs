@@ -1,6 +1,9 @@
 //! Sends the calls of one event to askfirst.
 
 use std::cell::RefCell;
+use std::time::Duration;
+
+use tokio::time::sleep;
 
 use super::event::Event;
 use super::{Hook, context};
@@ -11,11 +14,16 @@ use crate::domain::call::Relay;
 use crate::domain::policy::outcome::Status;
 use crate::wire::{AskRequest, Reply};
 
+/// How often the turn is looked at.
+const GLANCE: Duration = Duration::from_millis(500);
+
 pub struct Asker<'a> {
     pub hook: Hook,
     pub client: &'a Client,
     pub event: &'a Event,
     relay: Option<Relay>,
+    /// See [`Hook::link_is_due`].
+    pub link_is_due: Option<Duration>,
     /// The asks that have been waited on.
     pub asks: RefCell<Vec<AskId>>,
 }
@@ -27,6 +35,7 @@ impl<'a> Asker<'a> {
             client,
             event,
             relay,
+            link_is_due: hook.link_is_due(event.call_id().as_deref()),
             asks: RefCell::default(),
         }
     }
@@ -50,10 +59,27 @@ impl<'a> Asker<'a> {
         }
     }
 
+    /// Stops waiting when the call's turn ends, since no model would see what the call did. The ask
+    /// stays open for a later try.
     pub async fn ask(&self, execution: &str, call: AskRequest) -> Result<Reply, Error> {
-        let (call, deadline) = (self.request(call), self.hook.deadline);
-        let link_is_due = self.hook.harness.dialect().link_is_due_within(self.event);
-        if let Some(soon) = link_is_due.filter(|soon| *soon < deadline.remaining()) {
+        let dialect = self.hook.harness.dialect();
+        let is_too_late = || !self.asks.borrow().is_empty() && dialect.turn_is_over(self.event);
+        let end_of_turn = async {
+            while !is_too_late() {
+                sleep(GLANCE).await;
+            }
+        };
+        tokio::select! {
+            reply = self.wait(execution, self.request(call)) => match is_too_late() {
+                true => Err(Error::TurnOver),
+                false => reply,
+            },
+            () = end_of_turn => Err(Error::TurnOver),
+        }
+    }
+
+    async fn wait(&self, execution: &str, call: AskRequest) -> Result<Reply, Error> {
+        if let Some(soon) = self.link_is_due {
             let early = Deadline::after(soon);
             let reply = self.decide(execution, call.clone(), early).await?;
             // If the ask was open before, the model has its link and this is the retry.
@@ -61,13 +87,13 @@ impl<'a> Asker<'a> {
                 return Ok(reply);
             }
         }
-        self.decide(execution, call, deadline).await
+        self.decide(execution, call, self.hook.deadline).await
     }
 
     async fn decide(
         &self,
         execution: &str,
-        mut call: AskRequest,
+        call: AskRequest,
         deadline: Deadline,
     ) -> Result<Reply, Error> {
         let note = |progress: Progress<'_>| {
@@ -75,25 +101,14 @@ impl<'a> Asker<'a> {
                 self.asks.borrow_mut().push(ask.id);
             }
         };
-        loop {
-            match self
-                .client
-                .decide_as(execution, call.clone(), deadline, note)
-                .await
-            {
-                Err(Error::Refused(problem)) if do_without(problem.field.as_deref(), &mut call) => {
-                }
-                reply => return reply,
-            }
-        }
+        self.client.decide_as(execution, call, deadline, note).await
     }
 }
 
-/// Takes `field` out of `call`, if it is there and is one that a server of release 0.1.0 refuses.
-fn do_without(field: Option<&str>, call: &mut AskRequest) -> bool {
-    match field {
-        Some("context") => call.context.take().is_some(),
-        Some("project") if call.command.is_some() => call.project.take().is_some(),
-        _ => false,
+impl Hook {
+    /// How soon a new ask's link must reach the model, if that is before the wait is over.
+    pub(super) fn link_is_due(self, call_id: Option<&str>) -> Option<Duration> {
+        let soon = self.harness.dialect().link_is_due_within(call_id?);
+        soon.filter(|soon| *soon < self.deadline.remaining())
     }
 }

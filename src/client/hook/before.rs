@@ -1,12 +1,15 @@
 //! Before a tool: rules on whether it may run.
 
+use std::io::{self, Write};
+
 use anyhow::Context;
 
 use super::asker::Asker;
 use super::event::Event;
 use super::running::{Running, RunningCall};
 use super::stops::Stops;
-use super::{Hook, Need, Ruling, check};
+use super::{Hook, Need, Ruling, check, refusal};
+use crate::client::wait::patience_at_first;
 use crate::client::{Client, Error};
 use crate::domain::base::keys::random_word;
 use crate::domain::call::Relay;
@@ -36,7 +39,12 @@ pub async fn rule(
     };
     let stops = Stops::current(&client).await?;
     let asker = Asker::new(hook, &client, event, relay.then_some(Relay::Before));
-    let ruling = meet(need, &asker, &stops, relay).await?;
+    let refused = relay
+        .then(|| Running::of(&client, event).take_refusal(event, refusal::relay_of(hook, event)));
+    let ruling = match refused.flatten() {
+        Some(earlier) => refusal::retry(hook, event, &client, earlier, need.call(&stops)?).await?,
+        None => meet(need, &asker, &stops, relay).await?,
+    };
     let Some(commands) = unseen.filter(|_| !ruling.blocks()) else {
         return Ok(ruling);
     };
@@ -47,6 +55,7 @@ pub async fn rule(
 
 async fn meet(need: Need, asker: &Asker<'_>, stops: &Stops, relay: bool) -> anyhow::Result<Ruling> {
     let execution = random_word();
+    let is_a_read = matches!(need, Need::Nothing(_));
     let skips_prompt = !matches!(need, Need::DecisionAndLocalChecks(_));
     let reply = match need {
         Need::Answers(_) if relay => return Ok(Ruling::NoOpinion),
@@ -56,16 +65,24 @@ async fn meet(need: Need, asker: &Asker<'_>, stops: &Stops, relay: bool) -> anyh
             if !stops.cover(&call) {
                 return Ok(Ruling::NoOpinion);
             }
+            tell_of_outage(stops, asker.hook);
             let reply = asker.ask(&execution, call).await;
             reply.context("a deny or escalate rule covers it")?
         }
         Need::Decision(asked) | Need::DecisionAndLocalChecks(asked) => {
-            asker.ask(&execution, stops.spell(asked)).await?
+            let call = stops.spell(asked);
+            if stops.let_a_read_by(&call) {
+                return Ok(Ruling::NoOpinion);
+            }
+            tell_of_outage(stops, asker.hook);
+            asker.ask(&execution, call).await?
         }
     };
     let (status, decision) = (reply.status, reply.decision_id);
     let is_by_a_person = (reply.decided_by.as_ref()).is_some_and(|by| by.stage == Stage::Person);
-    let skips_prompt = skips_prompt && (is_by_a_person || !asker.event.is_in_plan_mode());
+    // A read was sent only in case a rule stops it, so a rule that does not is no yes.
+    let takes_a_person = is_a_read || asker.event.is_in_plan_mode();
+    let skips_prompt = skips_prompt && (is_by_a_person || !takes_a_person);
     let ruling = match Ruling::from(reply) {
         Ruling::Block(_) if relay && status == Status::NoOpinion => Ruling::NoOpinion,
         Ruling::Allow if !skips_prompt => Ruling::NoOpinion,
@@ -79,4 +96,12 @@ async fn meet(need: Need, asker: &Asker<'_>, stops: &Stops, relay: bool) -> anyh
         });
     }
     Ok(ruling)
+}
+
+fn tell_of_outage(stops: &Stops, hook: Hook) {
+    if let Some(cause) = &stops.outage {
+        let seconds = patience_at_first(hook.deadline).as_secs_f64().ceil();
+        let notice = format!("askfirst: {cause}. Waiting up to {seconds} seconds for the server.");
+        let _ = writeln!(io::stderr(), "{notice}");
+    }
 }

@@ -4,6 +4,7 @@
 
 use super::Ruling;
 use super::event::Event;
+use super::stops::Stops;
 use crate::client::Client;
 
 /// No harness has a tool of this name.
@@ -17,5 +18,7 @@ pub fn is_for(event: &Event) -> bool {
 
 pub async fn rule(client: &Client) -> anyhow::Result<Ruling> {
     client.introduce().await?;
+    // That leaves a copy of the rules, should the server be down at the first real call.
+    Stops::current(client).await?;
     Ok(Ruling::Block(PASSED.to_owned()))
 }

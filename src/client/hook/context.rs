@@ -13,20 +13,18 @@ use crate::wire::{AskRequest, ContextFact};
 /// The most characters of a fact that are sent.
 const LONGEST: usize = 1000;
 
-/// The project, the branch and the person's last prompt, as far as they can be told.
+/// The project, the branch, why the harness refused the call and the person's last prompt, as far as they can be told.
 pub fn of(harness: Harness, event: &Event, call: &AskRequest) -> Vec<ContextFact> {
     let cwd = event.cwd().ok();
     let project = call.project.as_ref().map(PathBuf::from);
     let project = project.or_else(|| as_project(cwd.as_ref()?));
-    let place = call
-        .cwd
-        .as_ref()
-        .map(PathBuf::from)
-        .or(project.clone())
-        .or(cwd);
+    let worktree = call.worktrees.iter().flatten().next();
+    let place = call.cwd.as_ref().or(worktree).map(PathBuf::from);
+    let place = place.or(project.clone()).or(cwd);
     let facts = [
         ("Project", project.as_deref().map(text_of)),
         ("Branch", place.as_deref().and_then(branch)),
+        ("Refused because", harness.dialect().why_refused(event)),
         ("Last prompt", harness.dialect().last_prompt(event)),
     ];
     let fact = |(label, value): (&str, Option<String>)| {
@@ -39,8 +37,8 @@ pub fn of(harness: Harness, event: &Event, call: &AskRequest) -> Vec<ContextFact
     facts.into_iter().filter_map(fact).collect()
 }
 
-/// What is checked out in the repository or worktree that holds `place`. Running git could run
-/// whatever the repository's configuration names, so this reads its files.
+/// What is checked out in the repository or worktree that holds `place`. Nothing is decided by it,
+/// so it is read from git's files, which is quicker than running git.
 fn branch(place: &Path) -> Option<String> {
     let root = place.ancestors().find(|it| it.join(".git").exists())?;
     let git = match fs::read_to_string(root.join(".git")) {

@@ -7,7 +7,6 @@ use std::time::Duration;
 
 use anyhow::anyhow;
 
-use super::Ruling;
 use crate::client::{Deadline, GRACE};
 
 /// Harnesses write their input at once.
@@ -16,17 +15,6 @@ const MAX_INPUT_BYTES: u64 = 64 << 20;
 /// Lets the client give up first, since it can name the cause.
 const MARGIN: Duration = Duration::from_millis(500);
 
-/// Reads all of `input` and gives it to `rule`. A panic, or either of them outlasting `deadline`
-/// by more than [`GRACE`], becomes a block.
-pub fn guarded(
-    input: impl Read + Send + 'static,
-    deadline: Deadline,
-    rule: impl FnOnce(&[u8]) -> Ruling + Send + 'static,
-) -> Ruling {
-    let ruling = read(input, deadline).and_then(|input| run(deadline, move || rule(&input)));
-    ruling.unwrap_or_else(Ruling::failed)
-}
-
 pub fn read(input: impl Read + Send + 'static, deadline: Deadline) -> anyhow::Result<Vec<u8>> {
     let time = deadline.extended(GRACE + MARGIN).remaining();
     within(Deadline::after(time.min(INPUT_TIMEOUT)), || read_all(input))
@@ -34,6 +22,7 @@ pub fn read(input: impl Read + Send + 'static, deadline: Deadline) -> anyhow::Re
         .map_err(|cause| anyhow!("the hook's input cannot be read: {cause}"))
 }
 
+/// A panic in `work`, or its outlasting `deadline` by more than [`GRACE`], becomes an error.
 pub fn run<T: Send + 'static>(
     deadline: Deadline,
     work: impl FnOnce() -> T + Send + 'static,
@@ -78,9 +67,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_panic_becomes_a_block() {
-        let ruling = guarded(io::empty(), Deadline::never(), |_| panic!("a bug"));
-        assert_eq!(ruling, Ruling::failed("the hook crashed"));
+    fn a_panic_becomes_an_error() {
+        let result = run::<()>(Deadline::never(), || panic!("a bug"));
+        assert_eq!(result.unwrap_err().to_string(), "the hook crashed");
     }
 
     #[test]

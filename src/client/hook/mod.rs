@@ -12,37 +12,44 @@ mod harness;
 pub mod install;
 mod prompt;
 mod questions;
+mod refusal;
 mod running;
 mod stops;
 mod tool_use;
 mod transcript;
+mod twins;
 
 use std::io::Read;
+use std::path::PathBuf;
 use std::time::Duration;
 
-pub use self::guard::guarded;
+use anyhow::bail;
+use serde::{Deserialize, Serialize};
+
 pub use self::harness::{Harness, Phase};
 
 use self::event::Event;
 use self::questions::Questions;
+use self::stops::Stops;
 use self::tool_use::Asked;
+use self::twins::Twin;
 use super::{Client, Deadline, Error, block_on};
 use crate::domain::base::json::Json;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
-use crate::wire::Reply;
+use crate::wire::{AskRequest, Reply};
 
 /// How long the hook has after a tool, besides [`GRACE`](super::GRACE).
 const TIME_TO_REPORT: Duration = Duration::from_secs(4);
 
 /// What the hook tells the harness.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Ruling {
     /// The harness's own checks decide.
     NoOpinion,
     /// A person said yes, or something that a person set did.
     Allow,
-    /// The tool's input, with the person's answers filled in.
+    /// A yes that hands the tool its input, with any answers of the person's filled in.
     Answered(Json),
     /// Does not go, and why, for the model to read.
     Block(String),
@@ -61,6 +68,18 @@ enum Need {
     Answers(Questions),
 }
 
+impl Need {
+    /// The one call that it comes to.
+    fn call(self, stops: &Stops) -> anyhow::Result<AskRequest> {
+        match self {
+            Self::Nothing(asked) | Self::Decision(asked) | Self::DecisionAndLocalChecks(asked) => {
+                Ok(stops.spell(asked))
+            }
+            Self::Answers(_) => bail!("a question cannot be approved"),
+        }
+    }
+}
+
 /// How one run of the hook asks.
 #[derive(Debug, Clone, Copy)]
 pub struct Hook {
@@ -70,25 +89,17 @@ pub struct Hook {
 }
 
 /// What the harness's settings run the hook for.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Duty {
     /// The harness decides whatever no rule stops, and its prompts become asks.
     pub relay: bool,
     /// What input that does not name its event is taken for.
     pub phase: Phase,
+    /// It tells one installation from another.
+    pub key_file: Option<PathBuf>,
 }
 
 impl Hook {
-    /// Rules on the `input` that the harness gives before a tool.
-    pub async fn rule(
-        self,
-        input: &[u8],
-        connect: impl FnOnce() -> Result<Client, Error>,
-    ) -> Ruling {
-        let ruling = self.handle(Phase::Before, false, input, connect).await;
-        ruling.unwrap_or_else(|cause| Ruling::failed(format!("{cause:#}")))
-    }
-
     /// Reads any event from `input` and gives what to print, in time and whatever goes wrong.
     pub fn respond(
         self,
@@ -102,43 +113,82 @@ impl Hook {
         };
         let phase = self.harness.phase_of(&input).unwrap_or(duty.phase);
         let limit = match phase {
-            Phase::Before => self.deadline,
+            Phase::Before | Phase::Refused => self.deadline,
             Phase::Prompt => Deadline::after(prompt::longest_wait(self.deadline.remaining())),
             Phase::After | Phase::AfterBatch => Deadline::after(TIME_TO_REPORT),
         };
-        let work = move || block_on(self.handle(phase, duty.relay, &input, connect))?;
+        let work = move || block_on(self.handle(phase, &duty, limit, &input, connect()))?;
         match guard::run(limit, work).and_then(|ruling| ruling) {
             Ok(ruling) => self.harness.say_in(phase, &ruling),
             Err(cause) => self.harness.say_failure(phase, &cause),
         }
     }
 
+    /// Handles the event once, however many times the hook is installed.
     async fn handle(
         self,
         phase: Phase,
-        relay: bool,
+        duty: &Duty,
+        limit: Deadline,
         input: &[u8],
-        connect: impl FnOnce() -> Result<Client, Error>,
+        client: Result<Client, Error>,
     ) -> anyhow::Result<Ruling> {
         let event = Event::parse(input)?;
-        match phase {
+        let is_shared =
+            !matches!(phase, Phase::After | Phase::AfterBatch) && !check::is_for(&event);
+        let key_file = duty.key_file.as_deref();
+        let key_file = key_file.filter(|it| is_shared && Twin::may_exist(self.harness, it));
+        let twin = key_file
+            .zip(client.as_ref().ok())
+            .and_then(|(key_file, client)| {
+                // Each installation may have a key of its own for the same agent.
+                let agent =
+                    Stops::agent_of(client).map_or_else(|| client.identity(), |it| it.to_string());
+                let asker = (client.url(), agent, duty.relay, self.unattended);
+                Twin::new(
+                    key_file,
+                    &format!("{asker:?}{}", String::from_utf8_lossy(input)),
+                )
+            });
+        let rule = async {
+            let ruling = self.rule(phase, duty.relay, &event, client).await;
+            ruling.unwrap_or_else(|cause| Ruling::on_failure(phase, &cause))
+        };
+        Ok(match twin {
+            Some(twin) => twin.agree(limit, rule).await,
+            None => rule.await,
+        })
+    }
+
+    async fn rule(
+        self,
+        phase: Phase,
+        relay: bool,
+        event: &Event,
+        client: Result<Client, Error>,
+    ) -> anyhow::Result<Ruling> {
+        let ruling = match phase {
             Phase::Before => {
-                self.harness.expect_before(&event)?;
-                return before::rule(self, relay, &event, connect()).await;
+                self.harness.expect_before(event)?;
+                before::rule(self, relay, event, client).await?
             }
-            Phase::Prompt => {
-                return match prompt::rule(self, &event, &connect()?).await {
-                    // Any other failure leaves the prompt at the desk, where a yes would get round the pause.
-                    Err(cause) if cause.downcast_ref().is_some_and(Error::is_pause) => {
-                        Ok(Ruling::failed(cause))
-                    }
-                    ruling => ruling,
-                };
+            Phase::Prompt => prompt::rule(self, event, &client?).await?,
+            Phase::Refused => return refusal::rule(self, event, &client?).await,
+            Phase::After => {
+                after::report(self.harness, event, &client?).await?;
+                Ruling::NoOpinion
             }
-            Phase::After => after::report(self.harness, &event, &connect()?).await?,
-            Phase::AfterBatch => after::close_batch(&event, &connect()?).await?,
-        }
-        Ok(Ruling::NoOpinion)
+            Phase::AfterBatch => {
+                after::close_batch(event, &client?).await?;
+                Ruling::NoOpinion
+            }
+        };
+        Ok(match ruling {
+            Ruling::Allow if self.harness.dialect().wants_its_input_back(event) => {
+                Ruling::Answered(event.tool_input()?)
+            }
+            ruling => ruling,
+        })
     }
 }
 
@@ -155,12 +205,8 @@ impl Harness {
         self.say_failure(self.phase_of(&input).unwrap_or(phase), cause)
     }
 
-    /// A failure blocks a tool that is yet to be checked, and changes nothing at any other time.
     fn say_failure(self, phase: Phase, cause: &anyhow::Error) -> String {
-        match phase {
-            Phase::Before => self.say(&Ruling::failed(format!("{cause:#}"))),
-            _ => self.say_in(phase, &Ruling::NoOpinion),
-        }
+        self.say_in(phase, &Ruling::on_failure(phase, cause))
     }
 }
 
@@ -170,6 +216,18 @@ impl Ruling {
         Self::Block(format!(
             "askfirst could not check this call, so it did not run. Tell the user why: {cause}"
         ))
+    }
+
+    /// A failure blocks a tool that is yet to be checked, and as a rule changes nothing later.
+    fn on_failure(phase: Phase, cause: &anyhow::Error) -> Self {
+        match phase {
+            Phase::Before => Self::failed(format!("{cause:#}")),
+            // Any other failure leaves the prompt at the desk, where a yes would get round the pause.
+            Phase::Prompt if cause.downcast_ref().is_some_and(Error::is_pause) => {
+                Self::failed(cause)
+            }
+            _ => Self::NoOpinion,
+        }
     }
 
     fn blocks(&self) -> bool {

@@ -12,7 +12,7 @@ use super::running::{Running, RunningCall};
 use super::stops::Stops;
 use super::{Hook, Need, Ruling};
 use crate::client::signals::interruption;
-use crate::client::{Client, Deadline, GRACE};
+use crate::client::{Client, Deadline, Error, GRACE};
 use crate::domain::asks::answer::Choice;
 use crate::domain::base::keys::random_word;
 use crate::domain::base::time::DAY;
@@ -62,7 +62,9 @@ pub async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<
         deadline: Deadline::after(longest_wait(hook.deadline.remaining())),
         ..hook
     };
-    let asker = Asker::new(patient, client, event, Some(relay));
+    let mut asker = Asker::new(patient, client, event, Some(relay));
+    // The event at a prompt has no id, but the one before the tool had.
+    asker.link_is_due = hook.link_is_due(call.id.as_deref());
     let prompt = Prompt {
         asker: &asker,
         running: &running,
@@ -116,7 +118,10 @@ impl Prompt<'_> {
                 random_word()
             }
         };
-        let reply = self.asker.ask(&execution, request).await?;
+        let reply = match self.asker.ask(&execution, request).await {
+            Err(late @ Error::TurnOver) => return Ok(Ruling::Block(late.to_string())),
+            reply => reply?,
+        };
         match reply.status {
             Status::Approved => self.update(|call| {
                 call.prompts.clear();
@@ -124,6 +129,10 @@ impl Prompt<'_> {
             }),
             Status::Declined | Status::Rejected | Status::Halted => {
                 self.update(|call| call.declined = true)
+            }
+            // The model is about to stop waiting, so it gets the link, and its retry gets the answer.
+            Status::AwaitingApproval if self.asker.link_is_due.is_some() && reply.opened => {
+                self.update(|call| call.prompts.clear())
             }
             Status::Closed | Status::Expired if self.call.approved => None,
             _ => return Ok(Ruling::NoOpinion),

@@ -15,6 +15,7 @@ use crate::client::paths::{data_directory, remove_older_than};
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::keys::digest;
 use crate::domain::base::time::DAY;
+use crate::domain::call::Relay;
 use crate::wire::AskRequest;
 
 /// A call that the harness drops has no end, so only the latest are kept.
@@ -41,6 +42,8 @@ pub struct RunningCall {
     pub declined: bool,
     /// It cannot be told from an equal call.
     pub has_twin: bool,
+    /// The harness refused it, and it was asked about in this way. It waits for the model's next try.
+    pub refused: Option<Relay>,
 }
 
 impl RunningCall {
@@ -81,11 +84,20 @@ impl Running {
     pub fn reach_prompt(&self, event: &Event) -> Option<RunningCall> {
         let digest = event.call_digest();
         self.change(|calls| {
-            let is_it = |call: &&mut RunningCall| call.digest == digest && !call.prompted;
+            let is_it = |call: &&mut RunningCall| {
+                call.digest == digest && !call.prompted && call.refused.is_none()
+            };
             let call = calls.iter_mut().rfind(is_it)?;
             call.prompted = true;
             Some(call.clone())
         })
+    }
+
+    /// Takes the refusal of a call like the event's, so that only one try can use its yes.
+    pub fn take_refusal(&self, event: &Event, relay: Relay) -> Option<RunningCall> {
+        let digest = event.call_digest();
+        let is_it = |call: &RunningCall| call.digest == digest && call.refused == Some(relay);
+        self.change(|calls| Some(calls.remove(calls.iter().position(is_it)?)))
     }
 
     /// Changes the call of `execution`; `None` if it has ended.
@@ -110,7 +122,9 @@ impl Running {
             if let Some(at) = calls.iter().rposition(|it| id.is_some() && it.id == id) {
                 return Some(calls.remove(at));
             }
-            let fits = |it: &RunningCall| it.digest == digest && (id.is_none() || it.id.is_none());
+            let fits = |it: &RunningCall| {
+                it.digest == digest && it.refused.is_none() && (id.is_none() || it.id.is_none())
+            };
             let mut ended = calls.remove(calls.iter().rposition(fits)?);
             for twin in calls.iter_mut().filter(|it| fits(it)) {
                 (twin.has_twin, ended.has_twin) = (true, true);

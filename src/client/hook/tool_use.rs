@@ -78,14 +78,13 @@ pub struct Asked {
 
 /// A shell command. The model's account of it is shown, and may change on a retry.
 pub fn shell(command: String, cwd: &Path, workspace: &Path, account: Option<String>) -> Asked {
-    let real = paths::follow_links(cwd);
-    let call = Box::new(AskRequest {
+    let call = AskRequest {
         command: Some(command),
-        cwd: Some(text_of(&real)),
-        project: project::of(workspace, &[real]).as_deref().map(text_of),
+        cwd: Some(text_of(&paths::follow_links(cwd))),
         justification: account,
         ..AskRequest::new(Kind::Shell)
-    });
+    };
+    let call = Box::new(project::locate(call, workspace));
     let as_written = vec![paths::tidy(cwd)];
     Asked { call, as_written }
 }
@@ -280,20 +279,19 @@ impl ToolUse {
 
     /// The call that touches `files`, which the model wrote as `paths`.
     fn touching(self, paths: &[String], files: Vec<String>) -> Asked {
-        let files = Some(files).filter(|files| !files.is_empty());
-        let project = files
-            .as_ref()
-            .and_then(|it| project::of(&self.workspace, it));
         let as_written = paths.iter().map(|path| paths::tidy(&self.cwd.join(path)));
+        let call = AskRequest {
+            tool: Some(self.name),
+            args: Some(self.args),
+            justification: self.account,
+            files: Some(files).filter(|files| !files.is_empty()),
+            ..AskRequest::new(Kind::Tool)
+        };
         Asked {
             as_written: as_written.collect(),
-            call: Box::new(AskRequest {
-                tool: Some(self.name),
-                args: Some(self.args),
-                justification: self.account,
-                project: project.as_deref().map(text_of),
-                files,
-                ..AskRequest::new(Kind::Tool)
+            call: Box::new(match call.files.is_some() {
+                true => project::locate(call, &self.workspace),
+                false => call,
             }),
         }
     }

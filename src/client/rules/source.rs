@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseError;
@@ -20,9 +20,15 @@ pub struct Source {
 
 impl Source {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let text = fs::read_to_string(path);
-        let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-        let text = text.trim_start_matches('\u{feff}').to_owned();
+        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        // This goes by a byte order mark, such as the one for UTF-16 that PowerShell's `>` writes.
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        ensure!(
+            !is_malformed,
+            "cannot read {}: it is not text in UTF-8 or UTF-16",
+            path.display()
+        );
+        let text = text.into_owned();
         Ok(Self {
             path: path.to_owned(),
             breaks: text.match_indices('\n').map(|(at, _)| at + 1).collect(),

@@ -36,6 +36,8 @@ pub enum Cause {
     LeavesSandbox,
     /// The harness prompts because it is only meant to plan.
     PlanMode,
+    /// The harness refused it without asking anyone.
+    RefusedByHarness,
     /// It is no longer known: it went with the arguments of an old ask.
     Removed,
 }
@@ -133,6 +135,9 @@ impl Cause {
             Self::OverBudget(overrun) => overrun.in_words(),
             Self::LeavesSandbox => {
                 "The harness asks for a yes, and may then run this outside its sandbox.".to_owned()
+            }
+            Self::RefusedByHarness => {
+                "The harness's auto mode refused this, so only a person can let it go.".to_owned()
             }
             Self::PlanMode => {
                 "The harness is in plan mode, so only a person can let this go.".to_owned()

@@ -246,6 +246,7 @@ impl<'a> Parts<'a> {
             .into_iter()
             .flatten(),
         );
+        decisive.extend(call.worktrees.iter_mut().flatten());
         for fact in &mut call.context {
             prose.push(&mut fact.value);
             prose.extend(&mut fact.url);

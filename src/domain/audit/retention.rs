@@ -154,7 +154,7 @@ fn remove_from_call(call: &mut Call) {
     call.justification = None;
     (call.title, call.context, call.metadata) = Default::default();
     (call.form, call.args_schema) = (None, None);
-    call.shell_project = None;
+    (call.shell_project, call.worktrees) = (None, None);
     if let Some(facts) = &mut call.connection {
         facts.request = None;
     }

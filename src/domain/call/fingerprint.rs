@@ -67,6 +67,7 @@ impl Call {
             connection: _,
             title: _,
             context: _,
+            worktrees: _,
         } = self;
         let is_bound = self.kind().has_user() && !any_session;
         let canonical = |json: &Option<Json>| json.as_ref().map(Json::canonical);

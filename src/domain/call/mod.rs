@@ -72,6 +72,9 @@ pub struct Call {
     /// The project of a shell command. It is kept out of [`ShellCall`], which is what a person may edit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell_project: Option<String>,
+    /// The project's directory in each of its git worktrees that the call is about, if the caller has asked git.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub worktrees: Option<Vec<String>>,
     /// A line for people.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
@@ -162,6 +165,7 @@ impl Call {
             nonce: None,
             connection: None,
             shell_project: None,
+            worktrees: None,
             title: None,
             context: Vec::new(),
             metadata: None,
@@ -271,7 +275,14 @@ impl Call {
         };
         let context: usize = self.context.iter().map(|it| it.value.len()).sum();
         let prose = text(&self.justification) + text(&self.reference) + text(&self.title);
-        action + context + prose + json(&self.metadata) + json(&self.form) + json(&self.args_schema)
+        let worktrees = self.worktrees.as_deref().map_or(0, texts);
+        action
+            + worktrees
+            + context
+            + prose
+            + json(&self.metadata)
+            + json(&self.form)
+            + json(&self.args_schema)
     }
 
     /// This call as a person edited it.

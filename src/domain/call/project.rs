@@ -30,14 +30,47 @@ pub(crate) const READING_TOOLS: [&str; 9] = [
 ];
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Project<'a>(&'a str);
+pub(crate) struct Project<'a> {
+    directory: &'a str,
+    /// As git lists them. For a caller that has not asked git, they are told by their names.
+    worktrees: Option<&'a [String]>,
+}
 
 impl Call {
     pub(crate) fn project(&self) -> Option<Project<'_>> {
-        Project::at(match &self.action {
+        let project = Project::at(match &self.action {
             Action::Tool(tool) => tool.project.as_deref()?,
             _ => self.shell_project.as_deref()?,
+        })?;
+        Some(Project {
+            worktrees: self.worktrees.as_deref(),
+            ..project
         })
+    }
+
+    /// Whether `path` is inside `directory`, or would be if its worktree were the project itself.
+    /// `None` if that cannot be told.
+    pub(crate) fn is_within(&self, path: &str, directory: &str) -> Option<bool> {
+        let counterpart = || {
+            self.worktrees.as_ref().filter(|it| !it.is_empty())?;
+            is_within(&self.project()?.counterpart(path)?, directory)
+        };
+        Some(is_within(path, directory)? || counterpart() == Some(true))
+    }
+
+    /// Whether an allow entry for `directory` extends to `path`. One for a project also extends to
+    /// the harness's notes on it.
+    pub(crate) fn allows_within(&self, path: &str, directory: &str) -> Option<bool> {
+        // This call's worktrees say nothing about another project, and so rule out any guess.
+        let worktrees = self.worktrees.as_ref().map(|it| &it[..0]);
+        let holds = |project| {
+            Project {
+                worktrees,
+                ..project
+            }
+            .holds(path)
+        };
+        Some(self.is_within(path, directory)? || Project::at(directory).is_some_and(holds))
     }
 
     /// The directory that a shell command starts in.
@@ -64,29 +97,59 @@ impl<'a> Project<'a> {
             below_drive,
             [] | ["root" | "home" | "users"] | ["home" | "users", _]
         );
-        (!is_too_wide).then_some(Self(directory))
+        (!is_too_wide).then_some(Self {
+            directory,
+            worktrees: None,
+        })
     }
 
     pub fn directory(self) -> &'a str {
-        self.0
+        self.directory
     }
 
     /// Whether `path` is in the project, in one of its worktrees, or in the harness's notes.
     pub fn holds(self, path: &str) -> bool {
-        match (is_within(path, self.0), steps(path), steps(self.0)) {
+        match (
+            is_within(path, self.directory),
+            steps(path),
+            steps(self.directory),
+        ) {
             (Some(true), ..) => true,
-            (Some(false), Some(path), Some(own)) => {
-                is_in_worktree(&path, &own) || self.is_in_own_notes(&path)
+            (Some(false), Some(steps), Some(own)) => {
+                let is_in_worktree = match self.worktrees {
+                    Some(_) => self.counterpart(path).is_some(),
+                    None => is_named_like_a_worktree(&steps, &own),
+                };
+                is_in_worktree || self.is_in_own_notes(&steps)
             }
             _ => false,
         }
+    }
+
+    /// Whether `path` is where a worktree of the project is usually made.
+    pub fn expects_a_worktree_at(self, path: &str) -> bool {
+        (steps(path).zip(steps(self.directory)))
+            .is_some_and(|(path, own)| is_named_like_a_worktree(&path, &own))
+    }
+
+    /// The place in the project that `path` has in one of its worktrees.
+    fn counterpart(self, path: &str) -> Option<String> {
+        let path = steps(path)?;
+        let worktrees = self
+            .worktrees?
+            .iter()
+            .filter(|it| Project::at(it).is_some());
+        let inside = worktrees
+            .filter_map(|worktree| Some(steps(worktree)?).filter(|it| path.starts_with(it)));
+        let depth = inside.map(|worktree| worktree.len()).max()?;
+        Some(format!("{}/{}", self.directory, path[depth..].join("/")))
     }
 
     /// As [`Self::holds`], or in the temporary directory. If the project is itself in there, its
     /// neighbours are other people's work and do not count.
     pub fn reaches(self, path: &str) -> bool {
         let is_temporary = || {
-            let (path, own) = (steps(path)?, steps(self.0)?);
+            let (path, own) = (steps(path)?, steps(self.directory)?);
             let (path, own) = (in_temporary(&path)?, in_temporary(&own).unwrap_or_default());
             Some(own.is_empty() || path.first() != own.first())
         };
@@ -99,7 +162,7 @@ impl<'a> Project<'a> {
             .filter(|notes| is_in_notes(notes))
             .is_some_and(|notes| {
                 let slug = self
-                    .0
+                    .directory
                     .trim_end_matches('/')
                     .replace(|c: char| !c.is_ascii_alphanumeric(), "-");
                 notes[1] == "plans" || notes[2] == slug
@@ -109,7 +172,7 @@ impl<'a> Project<'a> {
 
 /// Worktrees by where they are usually kept: in a folder beside the project that is named after
 /// it, or under its name in a harness's own directory.
-fn is_in_worktree(path: &[&str], project: &[&str]) -> bool {
+fn is_named_like_a_worktree(path: &[&str], project: &[&str]) -> bool {
     let Some((name, parent)) = project.split_last() else {
         return false;
     };

@@ -15,13 +15,15 @@ word_enum! {
         LeavingSandbox = "leaving_sandbox",
         /// The harness wants a yes while it is only meant to plan. Only a person gives that.
         PlanMode = "plan_mode",
+        /// The harness has refused it without asking anyone. Only a person overrules that.
+        Refused = "refused",
     }
 }
 
 impl Relay {
     /// Whether nothing that stands may answer it.
     pub(crate) fn takes_a_person(self) -> bool {
-        matches!(self, Self::LeavingSandbox | Self::PlanMode)
+        matches!(self, Self::LeavingSandbox | Self::PlanMode | Self::Refused)
     }
 
     /// What askfirst itself would carry out, such as a toolbox run, is never left to a harness.

@@ -8,7 +8,7 @@ use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::files::{always_asks, is_protected};
-use crate::domain::call::project::{EDITING_TOOLS, Project};
+use crate::domain::call::project::EDITING_TOOLS;
 use crate::domain::call::{Action, Badge, Call, ToolCall};
 use crate::domain::shell::{Part, Run};
 
@@ -64,7 +64,7 @@ impl Policy {
         now: Timestamp,
     ) -> Option<PolicyMatch<'_>> {
         if let Some(hit) =
-            self.first_allowing(|set| set.allowing_part(part), call, now, |_, _| true)
+            self.first_allowing(|set| set.allowing_part(part, call), call, now, |_, _| true)
         {
             return Some(hit);
         }
@@ -90,12 +90,12 @@ impl Policy {
         call: &Call,
         now: Timestamp,
     ) -> Option<PolicyMatch<'_>> {
-        let search = |set: &RuleSet| set.allowing_run(run);
+        let search = |set: &RuleSet| set.allowing_run(run, call);
         let stays_as_granted = |matcher, pattern: &str| {
             matcher != Matcher::Prefix || !grants::goes_further(run, pattern)
         };
         self.first_allowing(search, call, now, stays_as_granted)
-            .or_else(|| self.as_coding(run, call.project()?))
+            .or_else(|| self.as_coding(run, call))
             .or_else(|| {
                 // A query touches no file, so it needs no project.
                 let query = run.query.as_ref()?;
@@ -103,21 +103,26 @@ impl Policy {
             })
     }
 
-    fn as_coding(&self, run: &Run, project: Project) -> Option<PolicyMatch<'_>> {
+    fn as_coding(&self, run: &Run, call: &Call) -> Option<PolicyMatch<'_>> {
+        let project = call.project()?;
         let is_inside = |it: &String| project.reaches(it) && !always_asks(it);
         if run.goes_far || run.directories.is_empty() || !run.directories.iter().all(is_inside) {
             return None;
         }
         // Staging or committing a file does not change it.
         let only_records = matches!(&run.words[..], [git, verb, ..] if git == "git" && (verb == "add" || verb == "commit"));
+        let adds_worktree = run.text.starts_with("git worktree add ");
         let may_touch = |it: &String| {
-            it == "/dev/null" || is_inside(it) || (only_records && project.reaches(it))
+            it == "/dev/null"
+                || is_inside(it)
+                || (only_records && project.reaches(it))
+                || (adds_worktree && project.expects_a_worktree_at(it))
         };
         let direct = (run.paths.iter().all(may_touch))
-            .then(|| self.pack_allowing(Pack::Coding, |set| set.allowing_run(run)));
+            .then(|| self.pack_allowing(Pack::Coding, |set| set.allowing_run(run, call)));
         direct.flatten().or_else(|| {
             let launched = run.launched.as_ref().filter(|_| run.hazards.is_empty())?;
-            self.as_coding(launched, project)
+            self.as_coding(launched, call)
         })
     }
 
@@ -133,6 +138,7 @@ impl Policy {
             AnalysedCall::new(Call {
                 user: call.user.clone(),
                 session: call.session.clone(),
+                worktrees: call.worktrees.clone(),
                 ..Call::new(Action::Tool(ToolCall {
                     files: vec![file.to_owned()],
                     project: call.shell_project.clone(),

@@ -33,8 +33,7 @@ pub struct DecidedBy {
     /// The pack that the entry belongs to.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pack: Option<Pack>,
-    /// In a reply to an agent: the entry in full, if it has a name, a description, a prefix or a
-    /// budget, which `entry` there never shows.
+    /// Another name for `entry`, in a reply to an agent.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Entry>,
     /// Everyone whose yes it took, if that was more than one. `person` is the last of them.
@@ -48,17 +47,6 @@ impl DecidedBy {
         match self.voters.split_last() {
             Some((last, others)) => Some(format!("{} and {last}", others.join(", "))),
             None => self.person.clone(),
-        }
-    }
-
-    /// As an agent is told it. Clients of release 0.1.0 refuse an `entry` with a field that they do not know.
-    pub(crate) fn for_agent(self) -> Self {
-        let entry = self.entry.as_ref().and_then(Entry::in_first_shape);
-        let rule = self.entry.filter(|whole| Some(whole) != entry.as_ref());
-        Self {
-            entry,
-            rule: rule.or(self.rule),
-            ..self
         }
     }
 }

@@ -144,6 +144,7 @@ pub(crate) fn decide_by<'a>(
         Some(Relay::Before) => return Outcome::no_opinion().into(),
         Some(Relay::LeavingSandbox) => return Decision::Ask(Cause::LeavesSandbox),
         Some(Relay::PlanMode) => return Decision::Ask(Cause::PlanMode),
+        Some(Relay::Refused) => return Decision::Ask(Cause::RefusedByHarness),
         Some(Relay::Prompt) | None => {}
     }
     if policy.mode == Mode::Bypass

@@ -29,6 +29,8 @@ pub struct EntryForm {
     flags: String,
     #[serde(deserialize_with = "filled")]
     within: Option<String>,
+    #[serde(deserialize_with = "crate::web::base::fields::ticked")]
+    in_project: bool,
     #[serde(deserialize_with = "filled")]
     server: Option<String>,
     #[serde(deserialize_with = "filled")]
@@ -102,6 +104,7 @@ impl EntryForm {
             server,
             host: self.host.clone(),
             user: self.user.clone(),
+            in_project: self.in_project,
             version: self.tool_version.clone(),
             name: self.rule_name.clone(),
             description: self.description.clone(),
@@ -207,6 +210,7 @@ pub fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
         ("pattern", Some(&entry.pattern)),
         ("flags", Some(&flags)),
         ("within", entry.within.as_deref()),
+        ("in_project", entry.in_project.then_some("on")),
         ("server", entry.server.as_deref()),
         ("host", entry.host.as_deref()),
         ("user", entry.user.as_deref()),

@@ -191,7 +191,7 @@ async fn a_reply_names_the_pack_and_a_persons_rule_comes_first() {
         .by("rule");
 
     assert_eq!(reply["decided_by"]["pack"], "coding");
-    assert!(reply["decided_by"].get("entry").is_none());
+    assert_eq!(reply["decided_by"]["entry"]["matcher"], "prefix");
     agent.gets(ASKS, [in_project("cargo bench")]).await;
 }
 

@@ -219,14 +219,14 @@ async fn a_command_is_stopped_inside_any_harnesses_shell_tool() {
 }
 
 #[tokio::test]
-async fn an_agent_is_told_of_a_named_rule_in_a_shape_that_the_first_release_reads() {
+async fn an_agent_is_told_the_whole_rule_that_stopped_it() {
     let app = TestApp::start().await;
     let (glob, prefix) = (
         entry("shell", "glob", "make *"),
         entry("shell", "prefix", "git push"),
     );
     let (named, asking) = (
-        with(glob.clone(), "name", "No builds"),
+        with(glob, "name", "No builds"),
         with(prefix, "name", "Pushes"),
     );
     let agent = app
@@ -234,11 +234,11 @@ async fn an_agent_is_told_of_a_named_rule_in_a_shape_that_the_first_release_read
         .await;
 
     let reply = agent.calls(&shell("make all")).await.is("declined");
-    assert_eq!(reply["decided_by"]["entry"], glob);
+    assert_eq!(reply["decided_by"]["entry"], named);
     assert_eq!(reply["decided_by"]["rule"], named);
     assert!(reply.string("/message").contains("“No builds”"));
 
     let ask = agent.opens(&shell("git push")).await;
-    assert!(ask.get("escalated_by").is_none());
+    assert_eq!(ask["escalated_by"], asking);
     assert_eq!(ask["escalation_rule"], asking);
 }

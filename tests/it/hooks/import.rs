@@ -331,3 +331,138 @@ async fn a_file_that_cannot_be_read_names_its_line_and_prints_no_rules() {
         lists(text(&output.stderr), &[complaint]);
     }
 }
+
+#[tokio::test]
+async fn what_claude_code_holds_to_the_project_is_held_to_it_here() {
+    let allow = [
+        "Bash(rm:*)",
+        "Bash(mv *)",
+        "Bash(tee*)",
+        "Bash(cat:*)",
+        "Write(src/**)",
+    ];
+    let settings = json!({ "permissions": { "allow": allow }, "sandbox": {} }).to_string();
+    for file in ["project/.claude/settings.json", ".claude/settings.json"] {
+        let desk = Desk::new().await;
+        let remarks = import(&desk, file, &settings, &[]).await;
+        lists(&remarks, &["Write(src/**): left out", "sandbox: left out"]);
+        commands_fare(
+            &desk,
+            ClaudeCode,
+            &[
+                ("rm build/a.o", "goes"),
+                ("cd src && mv a b", "goes"),
+                ("echo a | tee log", "goes"),
+                ("rm /elsewhere/keep.txt", "asks"),
+                ("rm a ../keep.txt", "asks"),
+                ("rm ~/keep.txt", "asks"),
+                ("cd /elsewhere && rm keep.txt", "asks"),
+                ("timeout 5 rm /tmp/keep.txt", "asks"),
+                ("mv a /elsewhere", "asks"),
+                ("mv --target-directory=/elsewhere a", "asks"),
+                ("echo a | tee /elsewhere/log", "asks"),
+                ("rm .git/config", "asks"),
+            ],
+        )
+        .await;
+        // A yes would skip Claude Code's own prompt about a file outside the project.
+        desk.hook(ClaudeCode, &desk.shell(ClaudeCode, "cat /etc/hosts"))
+            .await
+            .abstains();
+        desk.hook(ClaudeCode, &desk.write(ClaudeCode, &desk.path("src/a.rs")))
+            .await
+            .asks();
+    }
+}
+
+const MORE_GEMINI: &str = r#"[[rule]]
+commandPrefix = "git push"
+decision = "deny"
+modes = []
+
+[[rule]]
+commandPrefix = "make"
+decision = "allow"
+allowRedirection = true
+priority = 100
+
+[[rule]]
+toolName = "run_shell_command"
+decision = "ask_user"
+priority = 50
+
+[[rule]]
+commandPrefix = "npm"
+decision = "allow"
+priority = 10
+"#;
+
+#[tokio::test]
+async fn an_allow_that_gemini_would_not_follow_is_left_out_and_its_denies_stay() {
+    let desk = Desk::new().await;
+    let remarks = import(&desk, ".gemini/policies/a.toml", MORE_GEMINI, &[]).await;
+    lists(
+        &remarks,
+        &["its allowRedirection is left out", "allow npm: left out"],
+    );
+    let fates = [
+        ("git push", "is denied"),
+        ("make", "goes"),
+        ("npm ci", "asks"),
+    ];
+    commands_fare(&desk, Gemini, &fates).await;
+
+    for file in [
+        "project/.gemini/policies/a.toml",
+        ".gemini/extensions/kit/policies/a.toml",
+    ] {
+        let remarks = import(&desk, file, MORE_GEMINI, &["--everywhere"]).await;
+        lists(
+            &remarks,
+            &["allow make: left out, because Gemini CLI ignores"],
+        );
+        commands_fare(
+            &desk,
+            Gemini,
+            &[("git push", "is denied"), ("make", "asks")],
+        )
+        .await;
+    }
+}
+
+#[tokio::test]
+async fn another_tools_file_is_refused_by_name() {
+    let machine = Machine::new();
+    let cursors = r#"{"permissions": {"deny": ["Shell(terraform)"]}}"#;
+    let opencodes = r#"{"permission": {"bash": {"git push": "deny"}}}"#;
+    for (file, contents, name) in [
+        (
+            ".cursor/cli.json",
+            r#"{"permissions": {"allow": ["Write(**)"]}}"#,
+            "Cursor",
+        ),
+        ("copy.json", cursors, "Cursor"),
+        ("opencode.json", "{}", "OpenCode"),
+        ("copy.json", opencodes, "OpenCode"),
+        (
+            ".codex/config.toml",
+            "approval_policy = 'never'",
+            "Codex CLI's configuration",
+        ),
+        ("permissions.yaml", "allow: [Bash]", "YAML"),
+        (
+            "other.json",
+            r#"{"commandAllowlist": ["ls"]}"#,
+            "an unknown format",
+        ),
+    ] {
+        machine.put(&format!("project/{file}"), contents);
+        let output = machine.askfirst(&["rules", "import", file]).await;
+        assert_eq!(
+            (output.status.code(), text(&output.stdout)),
+            (Some(2), ""),
+            "{file}"
+        );
+        lists(text(&output.stderr), &[&format!("{file} holds {name}")]);
+    }
+}

@@ -94,7 +94,7 @@ async fn each_harness_gets_its_own_format_and_a_time_out_above_the_wait() {
                 "beforeShellExecution": [flat],
                 "beforeMCPExecution": [flat],
                 "beforeReadFile": [flat],
-                "preToolUse": [with(&flat, json!({ "matcher": "Write|Delete" }))],
+                "preToolUse": [with(&flat, json!({ "matcher": "Write|Delete|Grep|WebFetch" }))],
                 "postToolUse": [after],
                 "postToolUseFailure": [after],
             }}),
@@ -452,7 +452,7 @@ async fn the_offered_commands_import_the_harnesss_permissions() {
 }
 
 #[tokio::test]
-async fn relaying_hooks_the_prompt_and_installing_without_it_takes_that_out() {
+async fn relaying_hooks_the_prompt_and_no_relay_takes_that_out() {
     let desk = Desk::new().await;
     for harness in [ClaudeCode, Codex] {
         let file = settings(&desk.home, harness);
@@ -463,7 +463,7 @@ async fn relaying_hooks_the_prompt_and_installing_without_it_takes_that_out() {
         let at_prompt = &relayed["hooks"]["PermissionRequest"][0]["hooks"][0];
         assert!(installed_command(&relayed).contains("--relay"));
         assert!(at_prompt["timeout"].as_u64() > Some(86400) && at_prompt["onFailure"].is_null());
-        change(&desk, "install", harness, &[]).await;
+        change(&desk, "install", harness, &["--no-relay"]).await;
         assert_eq!(parsed(&file), plain);
     }
 }
@@ -485,4 +485,27 @@ async fn no_variable_loosens_an_installed_hook() {
         Said::by(ClaudeCode, hook).await.asks();
     }
     assert_eq!(desk.app.owner.open_asks().await.len(), 1);
+}
+
+#[tokio::test]
+async fn installing_again_keeps_each_flag_until_it_is_undone() {
+    let machine = Machine::new();
+    for (flags, ending) in [
+        (&["--relay"][..], "--wait 45 --relay"),
+        (&["--wait", "28800"], "--wait 28800 --relay"),
+        (&["--unattended"], "--wait 28800 --unattended --relay"),
+        (&[], "--wait 28800 --unattended --relay"),
+        (&["--no-relay"], "--wait 28800 --unattended"),
+        (&["--no-unattended"], "--wait 28800"),
+    ] {
+        change(&machine, "install", ClaudeCode, flags).await;
+        let written = parsed(&settings(&machine.home, ClaudeCode));
+        assert!(installed_command(&written).ends_with(ending), "{written}");
+        for event in ["PermissionRequest", "PermissionDenied"] {
+            assert_eq!(
+                written["hooks"][event].is_array(),
+                ending.contains("--relay")
+            );
+        }
+    }
 }

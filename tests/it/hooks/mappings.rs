@@ -244,3 +244,27 @@ async fn every_digit_arrives_through_a_byte_order_mark_and_crlf() {
     let card = desk.app.owner.get(&format!("/v1/asks/{ask}")).await;
     assert!(card.text.contains("9007199254740993.10"), "{}", card.text);
 }
+
+#[tokio::test]
+async fn a_subagent_that_no_hook_would_see_and_cursors_fetches_and_searches_are_gated() {
+    let desk = Desk::new().await;
+    let agent = |isolation: &str| {
+        desk.tool(
+            ClaudeCode,
+            "Agent",
+            json!({ "prompt": "Ship it.", "isolation": isolation }),
+        )
+    };
+    desk.hook(ClaudeCode, &agent("worktree")).await.abstains();
+    let card = desk.card(ClaudeCode, &agent("remote")).await;
+    assert_eq!(card["approve_scopes"]["offered"], json!(["once"]));
+
+    for (name, input) in [
+        ("WebFetch", json!({ "url": "https://example.org/" })),
+        ("Grep", json!({ "pattern": "KEY", "file_path": ".env" })),
+    ] {
+        desk.hook(Cursor, &desk.tool(Cursor, name, input))
+            .await
+            .asks();
+    }
+}

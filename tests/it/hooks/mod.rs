@@ -16,4 +16,6 @@ mod rules_files;
 mod run;
 mod silence;
 mod stops;
+mod twice;
 mod waiting;
+mod worktrees;

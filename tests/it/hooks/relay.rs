@@ -47,6 +47,11 @@ impl<'a> Relayed<'a> {
         self.start(wait, fields).await
     }
 
+    async fn refused(&self, wait: &str) -> Child {
+        let fields = json!({ "hook_event_name": "PermissionDenied", "reason": "Not asked for." });
+        self.start(wait, fields).await
+    }
+
     /// Takes it to its prompt, and gives the waiting hook and its ask.
     async fn until_asked(&self) -> (Child, String) {
         self.before().await.abstains();
@@ -410,4 +415,100 @@ async fn a_pause_blocks_all_but_local_reads_and_closes_a_prompt_that_was_showing
     }
     let read = desk.read(ClaudeCode, "README.md");
     desk.hook(ClaudeCode, &read).await.abstains();
+}
+
+#[tokio::test]
+async fn a_yes_to_a_plan_hands_the_plan_back() {
+    let desk = Desk::new().await;
+    let plan = json!({ "plan": "Rename the parser." });
+    let event = desk.tool(ClaudeCode, "ExitPlanMode", plan.clone());
+    let call = Relayed::of(
+        &desk,
+        ClaudeCode,
+        &with(&event, json!({ "permission_mode": "plan" })),
+    );
+    let (hook, ask) = call.until_asked().await;
+    desk.app.owner.approves(&ask).await;
+    assert_eq!(
+        call.decision(hook).await,
+        json!({ "behavior": "allow", "updatedInput": plan })
+    );
+}
+
+#[tokio::test]
+async fn what_auto_mode_refuses_is_put_to_a_person_and_their_yes_lets_one_retry_go() {
+    let desk = Desk::in_bypass().await;
+    desk.sets_rules(json!({ "allow": prefix("make") })).await;
+    let attempt = || Relayed::command(&desk, ClaudeCode, "make clean");
+    let first = attempt();
+    first.before().await.abstains();
+    let hook = first.refused("600").await;
+    let ask = desk.held_ask().await;
+    let card = desk.app.owner.get(&format!("/v1/asks/{ask}")).await;
+    assert!(card.string("/why").contains("auto mode") && card.text.contains("Not asked for."));
+    assert_eq!(card["approve_scopes"]["offered"], json!(["once"]));
+    desk.app.owner.approves(&ask).await;
+    assert_eq!(
+        Said::by(ClaudeCode, hook).await.json["hookSpecificOutput"]["retry"],
+        true
+    );
+    first.batch_ended().await;
+
+    let mut unboxed = attempt();
+    unboxed.event["tool_input"]["dangerouslyDisableSandbox"] = true.into();
+    unboxed.before().await.abstains();
+    let retry = attempt();
+    retry.before().await.allows();
+    retry.ran().await;
+    assert_eq!(desk.outcomes().await[1], "succeeded");
+
+    let again = attempt();
+    again.before().await.abstains();
+    let hook = again.refused("600").await;
+    desk.app.owner.declines(&desk.held_ask().await).await;
+    Said::by(ClaudeCode, hook).await.abstains();
+    attempt().before().await.abstains();
+}
+
+#[tokio::test]
+async fn a_refusal_that_is_answered_late_goes_on_a_later_try() {
+    let desk = Desk::new().await;
+    let attempt = || Relayed::command(&desk, ClaudeCode, "make clean");
+    let said = Said::by(ClaudeCode, attempt().refused("0").await).await;
+    assert!(said.json["hookSpecificOutput"].is_null());
+    let ask = attempt().before().await.asks();
+    assert!(said.json["systemMessage"].as_str().unwrap().contains(&ask));
+    desk.app.owner.approves(&ask).await;
+    attempt().before().await.allows();
+    attempt().before().await.abstains();
+}
+
+#[tokio::test]
+async fn once_codexs_turn_has_ended_a_yes_is_left_for_the_next() {
+    let desk = Desk::new().await;
+    let line = |kind: &str, turn: &str| {
+        format!(
+            "{}\n",
+            json!({ "type": "event_msg", "payload": { "type": kind, "turn_id": turn } })
+        )
+    };
+    let transcript = desk.put("rollout.jsonl", &line("task_started", "t1"));
+    let in_turn = |turn: &str| {
+        let fields = json!({ "turn_id": turn, "transcript_path": transcript });
+        Relayed::of(&desk, Codex, &with(&desk.shell(Codex, "make"), fields))
+    };
+    let first = in_turn("t1");
+    let (hook, ask) = first.until_asked().await;
+    desk.put(
+        "rollout.jsonl",
+        &(line("task_complete", "t1") + &line("task_started", "t2")),
+    );
+    assert_eq!(first.decision(hook).await["behavior"], "deny");
+
+    desk.app.owner.approves(&ask).await;
+    let second = in_turn("t2");
+    assert_eq!(
+        second.decision(second.prompt("600").await).await["behavior"],
+        "allow"
+    );
 }

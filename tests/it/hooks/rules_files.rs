@@ -179,3 +179,20 @@ async fn each_example_meets_a_budget_from_which_nothing_is_spent() {
     let (status, printed) = rules(&Machine::new(), "test", &file.to_string(), &[]).await;
     assert!(status == 0 && printed.contains("4 of 4"), "{printed}");
 }
+
+#[tokio::test]
+async fn a_file_that_powershell_wrote_is_read_and_one_that_is_no_text_is_refused() {
+    let machine = Machine::new();
+    let little: Vec<u8> = RULES.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let big: Vec<u8> = RULES.encode_utf16().flat_map(u16::to_be_bytes).collect();
+    for (bytes, said) in [
+        (little, "3 of 3"),
+        (big, "3 of 3"),
+        (b"{} // \xe9".to_vec(), "not text"),
+    ] {
+        std::fs::write(machine.path("rules.json"), bytes).unwrap();
+        let output = machine.askfirst(&["rules", "test", "rules.json"]).await;
+        let printed = [text(&output.stdout), text(&output.stderr)].concat();
+        assert!(printed.contains(said), "{printed}");
+    }
+}

@@ -4,11 +4,12 @@ use std::fs;
 use std::os::unix::fs::symlink;
 
 use askfirst::client::hook::Harness::{self, ClaudeCode, Codex, Cursor, Gemini};
+use axum::Router;
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::hooks::desk::Desk;
-use crate::hooks::machine::{Said, bytes, with};
+use crate::hooks::machine::{Machine, Said, bytes, with};
 use crate::support::Response;
 
 fn tools(pattern: &str) -> Value {
@@ -285,23 +286,6 @@ async fn a_command_names_its_project_and_the_model_cannot_choose_another() {
             "{cwd}"
         );
     }
-
-    // A worktree is a project only once the repository lists it.
-    let event = with(
-        &desk.shell(ClaudeCode, "make all"),
-        json!({ "cwd": elsewhere }),
-    );
-    desk.put(
-        "other/.git",
-        &format!("gitdir: {project}/.git/worktrees/other\n"),
-    );
-    assert_eq!(desk.card(ClaudeCode, &event).await["project"], project);
-    let back = format!("{}/.git\n", elsewhere.display());
-    desk.put("project/.git/worktrees/other/gitdir", &back);
-    assert_eq!(
-        desk.card(ClaudeCode, &event).await["project"],
-        json!(elsewhere)
-    );
 }
 
 #[tokio::test]
@@ -315,4 +299,73 @@ async fn half_an_emoji_is_no_block_and_a_whole_one_is_kept() {
     let ask = Said::by(ClaudeCode, hook).await.asks();
     let card = desk.app.owner.get(&format!("/v1/asks/{ask}")).await;
     assert_eq!(card["justification"], "\u{fffd} 🚀 \\ud83d \u{fffd}");
+}
+
+#[tokio::test]
+async fn a_hook_gets_only_the_outline_of_a_rule_and_the_server_still_decides() {
+    let desk = Desk::in_bypass().await;
+    let path = json!({ "arg": "/file_path", "op": "glob", "value": "*.csv" });
+    let if_given = with(&path, json!({ "optional": true }));
+    let limit = json!({ "arg": "/limit", "op": "gte", "value": 100 });
+    let more = json!({ "name": "Tables", "user": "acme:*", "when": [if_given, limit] });
+    desk.sets_rules(json!({ "deny": [with(&tools("Read"), more)] }))
+        .await;
+    let got = desk.agent.get("/v1/agent/rules").await.expect(200);
+    assert_eq!(
+        got["deny"],
+        json!([with(&tools("Read"), json!({ "when": [path] }))])
+    );
+
+    let read = |file: &str, limit: u32| {
+        desk.tool(
+            ClaudeCode,
+            "Read",
+            json!({ "file_path": file, "limit": limit }),
+        )
+    };
+    desk.hook(ClaudeCode, &read("a.rs", 500)).await.abstains();
+    assert!(desk.records().await.is_empty());
+    desk.hook(ClaudeCode, &read("a.csv", 500))
+        .await
+        .blocks_for("“Tables”");
+    // It was sent in vain, and the mode's yes does not take the harness's own checks away.
+    desk.hook(ClaudeCode, &read("a.csv", 5)).await.abstains();
+}
+
+#[tokio::test]
+async fn a_reply_that_names_an_entry_of_a_later_release_is_still_understood() {
+    let entry = with(&tools("Write"), json!({ "on_weekdays": true }));
+    let by = json!({ "stage": "rule", "entry": entry, "pack": "later" });
+    let reply = json!({ "status": "approved", "message": "Go.", "decided_by": by }).to_string();
+    let machine = Machine::served_by(Router::new().fallback(async move || reply)).await;
+    machine
+        .hook(ClaudeCode, &machine.write(ClaudeCode, "a"))
+        .await
+        .allows();
+}
+
+#[tokio::test]
+async fn while_the_server_is_away_a_command_that_only_reads_goes_by_the_copy() {
+    let mut desk = Desk::in_bypass().await;
+    let log = json!({ "type": "shell", "matcher": "prefix", "pattern": "git log" });
+    desk.sets_rules(json!({ "deny": [log, within(&desk.path("hr"), json!({ "type": "tool", "matcher": "exact", "pattern": "Read" }))] }))
+        .await;
+    desk.hook(Codex, &desk.read(Codex, "a")).await.abstains();
+    desk.app.stop().await;
+    for &harness in Harness::ALL {
+        let hook = desk
+            .patient_hook(harness, &desk.shell(harness, "git status"))
+            .await;
+        Said::by(harness, hook).await.abstains();
+    }
+    for command in [
+        "git log",
+        "cat hr/pay.csv",
+        "cat .env",
+        "ls > a",
+        "ls; make",
+    ] {
+        let said = desk.hook(Codex, &desk.shell(Codex, command)).await;
+        said.blocks_for("cannot reach the server");
+    }
 }

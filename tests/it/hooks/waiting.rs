@@ -8,6 +8,7 @@ use axum::Router;
 use axum::http::{HeaderMap, Method, StatusCode};
 use axum::routing::post;
 use serde_json::json;
+use tokio::io::{AsyncBufReadExt, BufReader};
 use tokio::net::TcpListener;
 
 use crate::hooks::desk::Desk;
@@ -112,7 +113,13 @@ async fn an_overnight_hook_waits_for_a_server_that_is_still_starting() {
     let mut desk = Desk::new().await;
     desk.app.stop().await;
     let event = bytes(&desk.shell(Gemini, "touch x"));
-    let overnight = desk.start_hook(Gemini, &["--wait", "28800"], &event).await;
+    let mut overnight = desk.start_hook(Gemini, &["--wait", "28800"], &event).await;
+    let mut told = BufReader::new(overnight.stderr.take().unwrap()).lines();
+    let notice = told.next_line().await.unwrap().unwrap();
+    assert!(
+        notice.contains(&desk.app.url) && notice.contains("Waiting up to"),
+        "{notice}"
+    );
     let usual = desk.start_hook(Gemini, &[], &event).await;
     Said::by(Gemini, usual)
         .await

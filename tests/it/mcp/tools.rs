@@ -66,13 +66,11 @@ async fn a_command_goes_through_the_shell_gate() {
     for (mut door, _) in Door::both(&app).await {
         let read = json!({ "command": "git status", "tool": null });
         assert_eq!(status(&door.calls("ask_approval", read).await), "approved");
-        let ask = door
-            .asks("ask_approval", json!({ "command": "touch x" }))
-            .await;
-        assert_eq!(
-            app.owner.get(&format!("/v1/asks/{ask}")).await["kind"],
-            "shell"
-        );
+        let call = json!({ "command": "touch x", "description": "Makes x.", "justification": "It is needed." });
+        let ask = door.asks("ask_approval", call).await;
+        let card = app.owner.get(&format!("/v1/asks/{ask}")).await;
+        assert_eq!(card["kind"], "shell");
+        assert_eq!(card["justification"], "Makes x.\nIt is needed.");
     }
 }
 

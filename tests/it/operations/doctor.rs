@@ -411,7 +411,6 @@ async fn an_installed_hook_is_run_and_what_would_silence_it_is_found() {
     app.owner.delete(&agent.path("")).await.expect(204);
     (doctor().await)
         .has_fault("disableAllHooks", "Remove that setting")
-        .has_fault("two hooks", "hook uninstall claude-code")
         .has_fault("blocks every change", "hook install claude-code");
 }
 

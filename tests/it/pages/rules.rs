@@ -104,6 +104,25 @@ async fn never_force_push_needs_no_regular_expression_and_a_fault_stands_beside_
 }
 
 #[tokio::test]
+async fn editing_a_rule_that_is_held_to_the_project_keeps_it_there() {
+    let scene = Scene::new().await;
+    let entry =
+        json!({ "type": "shell", "matcher": "prefix", "pattern": "rm", "in_project": true });
+    let owner = &scene.app.owner;
+    owner
+        .sets_rules(&scene.agent, json!({ "allow": [entry] }))
+        .await;
+    let page = scene.agent_page().await.press("Edit").await;
+    page.fill("pattern", "mv")
+        .press("Save this rule")
+        .await
+        .assert_status(200);
+    let saved = owner.get(&scene.agent.path("/rules")).await;
+    assert_eq!(saved["allow"][0]["pattern"], "mv");
+    assert_eq!(saved["allow"][0]["in_project"], true);
+}
+
+#[tokio::test]
 async fn editing_a_rule_keeps_all_that_was_not_changed_and_notices_a_second_tab() {
     let scene = Scene::new().await;
     let mut entry = json!({

@@ -36,8 +36,7 @@ async fn it_takes_two_different_people_and_both_are_on_the_record() {
     says_yes(kim, &ask).await.expect(409);
     let waiting = agent.calls(&refund(90_000)).await.is("awaiting_approval");
     assert!(!waiting.text.contains("Checked the order"));
-    // Clients of release 0.1.0 refuse an entry with a field that they do not know.
-    assert!(waiting["ask"]["escalated_by"].get("approval").is_none());
+    assert!(waiting["ask"]["escalated_by"].get("approval").is_some());
 
     assert_eq!(says_yes(dan, &ask).await.expect(200)["state"], "answered");
     let went = agent.calls(&refund(90_000)).await.is("approved");

@@ -18,18 +18,20 @@ use crate::wire::OutcomeReport;
 pub const BEFORE: &str = "PreToolUse";
 pub const PROMPT: &str = "PermissionRequest";
 pub const AFTER: &str = "PostToolUse";
+const REFUSED: &str = "PermissionDenied";
 const FAILED: &str = "PostToolUseFailure";
 
 const EVENTS: &[Hooked] = &[
     Phase::Before.on(BEFORE, Some("*")),
     Phase::Prompt.on(PROMPT, Some("*")),
+    Phase::Refused.on(REFUSED, Some("*")),
     Phase::After.on(AFTER, Some("*")),
     Phase::After.on(FAILED, Some("*")),
     Phase::AfterBatch.on("PostToolBatch", None),
 ];
 
-/// Tools that list, search the web or keep the session's books. A subagent's own calls come
-/// through the hook.
+/// Tools that list, search the web or keep the session's books. A local subagent's own calls
+/// come through the hook.
 const HARMLESS: &[&str] = &[
     "Agent",
     "BashOutput",
@@ -95,6 +97,9 @@ impl Dialect for ClaudeCode {
             "Bash" => bash(event, &tool)?,
             "Monitor" if event.text("/tool_input/command").is_some() => bash(event, &tool)?,
             "Monitor" | "PowerShell" | "Workflow" => {
+                tool.with_prose_in("description")?.runs_anything()
+            }
+            "Agent" | "Task" if runs_elsewhere(event) => {
                 tool.with_prose_in("description")?.runs_anything()
             }
             "Edit" | "MultiEdit" | "NotebookEdit" | "Write" => tool.writes(&paths),
@@ -186,6 +191,24 @@ impl Dialect for ClaudeCode {
         format!(r#"{{"hookSpecificOutput":{{"hookEventName":"{PROMPT}","decision":{decision}}}}}"#)
     }
 
+    fn wants_its_input_back(&self, event: &Event) -> bool {
+        event.text("/tool_name").as_deref() == Some("ExitPlanMode")
+    }
+
+    fn why_refused(&self, event: &Event) -> Option<String> {
+        event.text("/reason").filter(|_| event.is(REFUSED))
+    }
+
+    fn say_after_refusal(&self, ruling: &Ruling) -> String {
+        match ruling {
+            Ruling::Allow => {
+                json!({"hookSpecificOutput": {"hookEventName": REFUSED, "retry": true}}).to_string()
+            }
+            Ruling::Block(notice) => json!({"systemMessage": notice}).to_string(),
+            Ruling::NoOpinion | Ruling::Answered(_) | Ruling::Halt(_) => String::new(),
+        }
+    }
+
     fn leaves_sandbox(&self, event: &Event) -> bool {
         let flag = event.node("/tool_input/dangerouslyDisableSandbox");
         flag.is_some_and(|flag| flag.as_bool() != Some(false))
@@ -269,6 +292,12 @@ fn in_project(event: &Event) -> anyhow::Result<ToolUse> {
         tool.workspace = project;
     }
     Ok(tool)
+}
+
+/// Whether a subagent may be started away from this machine, where no hook sees its calls.
+fn runs_elsewhere(event: &Event) -> bool {
+    let isolation = event.text("/tool_input/isolation");
+    isolation.is_some_and(|it| it != "worktree")
 }
 
 fn bash(event: &Event, tool: &ToolUse) -> anyhow::Result<Need> {

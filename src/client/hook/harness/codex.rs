@@ -114,9 +114,23 @@ impl Dialect for Codex {
         })
     }
 
-    fn link_is_due_within(&self, event: &Event) -> Option<Duration> {
-        let is_in_a_script = event.call_id()?.starts_with("exec-");
+    fn link_is_due_within(&self, call_id: &str) -> Option<Duration> {
+        let is_in_a_script = call_id.starts_with("exec-");
         is_in_a_script.then_some(BEFORE_EXEC_YIELDS)
+    }
+
+    fn turn_is_over(&self, event: &Event) -> bool {
+        let has_ended = event.text("/turn_id").and_then(|turn| {
+            transcript::last(event, &format!(r#""turn_id":{}"#, quote(&turn)), |line| {
+                let payload = Some(&line["payload"]).filter(|it| it["turn_id"] == *turn)?;
+                match payload["type"].as_str()? {
+                    "task_started" => Some(false),
+                    "task_complete" | "turn_aborted" => Some(true),
+                    _ => None,
+                }
+            })
+        });
+        has_ended == Some(true)
     }
 
     fn outcome(&self, event: &Event) -> Option<OutcomeReport> {

@@ -1,4 +1,4 @@
-//! Cursor's hooks: one event each for the shell, MCP tools and reads, and `preToolUse` for writes.
+//! Cursor's hooks: one event each for the shell, MCP tools and reads, and `preToolUse` for the rest.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -27,7 +27,7 @@ const EVENTS: &[Hooked] = &[
     Phase::Before.on(MCP, None),
     Phase::Before.on(READ, None),
     // Without its matcher, `preToolUse` would ask again about each command and MCP call.
-    Phase::Before.on(TOOL, Some("Write|Delete")),
+    Phase::Before.on(TOOL, Some("Write|Delete|Grep|WebFetch")),
     Phase::After.on("postToolUse", None),
     Phase::After.on(FAILED, None),
 ];

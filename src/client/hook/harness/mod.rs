@@ -36,6 +36,8 @@ pub enum Phase {
     Before,
     /// The harness is about to ask the person at the desk.
     Prompt,
+    /// The harness has refused the call without asking anyone.
+    Refused,
     After,
     /// All the calls that the model made together are over, whether they ran or not.
     AfterBatch,
@@ -74,9 +76,29 @@ pub(super) trait Dialect {
         None
     }
 
-    /// How soon the hook must end for the model to see what it says.
-    fn link_is_due_within(&self, _: &Event) -> Option<Duration> {
+    /// How soon the hook must end for the model to see what it says about the call of this id.
+    fn link_is_due_within(&self, _: &str) -> Option<Duration> {
         None
+    }
+
+    /// Whether the model has ended the turn that made the call, and left the call running.
+    fn turn_is_over(&self, _: &Event) -> bool {
+        false
+    }
+
+    /// Whether the harness ignores a yes to this tool that comes without the tool's input.
+    fn wants_its_input_back(&self, _: &Event) -> bool {
+        false
+    }
+
+    /// The harness's reason, if the event is its refusal of a call.
+    fn why_refused(&self, _: &Event) -> Option<String> {
+        None
+    }
+
+    /// What to print for `ruling` after such a refusal.
+    fn say_after_refusal(&self, _: &Ruling) -> String {
+        self.silence().to_owned()
     }
 
     /// What to print for `ruling` at the harness's own prompt.
@@ -173,6 +195,7 @@ impl Harness {
         match phase {
             Phase::Before => self.say(ruling),
             Phase::Prompt => self.dialect().say_at_prompt(ruling),
+            Phase::Refused => self.dialect().say_after_refusal(ruling),
             Phase::After | Phase::AfterBatch => self.dialect().silence().to_owned(),
         }
     }

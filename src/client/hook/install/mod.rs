@@ -30,21 +30,23 @@ pub struct Place {
     pub file: PathBuf,
 }
 
-/// How the installed hook is run.
+/// How the hook is to be run. What is absent stays as in an earlier installation.
 #[derive(Debug)]
 pub struct Setup {
     /// In whole seconds.
-    pub wait: u64,
-    pub unattended: bool,
-    /// If absent, that of an earlier installation is kept.
+    pub wait: Option<u64>,
+    pub unattended: Option<bool>,
+    pub relay: Option<bool>,
+    pub shell: Option<Shell>,
     pub url: Option<String>,
-    /// Likewise.
     pub key: Option<Secret>,
 }
 
 /// What kind of hook is written.
 #[derive(Debug, Clone, Copy)]
 pub struct Style {
+    wait: u64,
+    unattended: bool,
     /// The harness keeps deciding, and its prompts become asks.
     pub relay: bool,
     pub shell: Shell,
@@ -57,6 +59,7 @@ pub struct Draft {
     pub url: String,
     /// The key that it will use, be that new or kept.
     pub key: Option<Secret>,
+    pub style: Style,
     file: PathBuf,
     settings: String,
     installed: Installed,
@@ -123,18 +126,15 @@ impl Place {
         self.key_file().is_some_and(|file| file.exists())
     }
 
-    /// Adds the hook, in place of any earlier one. The key goes in a private file of its own.
-    pub fn install(&self, setup: &Setup) -> anyhow::Result<Installed> {
-        let (relay, shell) = (false, Shell::usual_for(self.harness));
-        self.draft(setup, Style { relay, shell })?.write()
-    }
-
-    /// Works out what [`Self::install`] would write, in any style.
-    pub fn draft(&self, setup: &Setup, style: Style) -> anyhow::Result<Draft> {
+    /// Works out the settings with the hook in them, in place of any earlier one. The key goes in a
+    /// private file of its own.
+    pub fn draft(&self, setup: &Setup) -> anyhow::Result<Draft> {
+        let document = self.read()?;
+        let earlier = self.our_commands(&document);
+        let style = self.style(setup, &earlier);
         if style.relay {
             self.harness.check_can_relay()?;
         }
-        let document = self.read()?;
         let kept_key = || key_file::read(Some(&self.key_file()?)).ok();
         let key = setup.key.clone().or_else(kept_key);
         let key = key.map(|key| Secret(bare_key(&key.0).to_owned()));
@@ -143,18 +143,18 @@ impl Place {
                 .context("this user has no directory to keep a key in")
         });
         let key_file = key_file.transpose()?;
-        let earlier = self.our_commands(&document);
         let url = setup.url.as_deref();
-        let url = url.or_else(|| earlier.iter().find_map(|it| url_in(it)));
-        let command = |phase| self.command(phase, setup, style, url, key_file.as_deref());
+        let url = url.or_else(|| value_in(&earlier, "--url"));
+        let command = |phase| self.command(phase, style, url, key_file.as_deref());
 
         let dialect = self.harness.dialect();
-        let wait = Duration::from_secs(setup.wait);
+        let wait = Duration::from_secs(style.wait);
         document.remove(|command| self.is_ours(command));
         for &event in dialect.settings().events {
             let (time, fail_closed) = match event.phase {
                 Phase::Before => (wait, dialect.fail_closed()),
-                Phase::Prompt | Phase::AfterBatch if !style.relay => continue,
+                Phase::Prompt | Phase::Refused | Phase::AfterBatch if !style.relay => continue,
+                Phase::Refused => (wait, None),
                 Phase::Prompt => (longest_wait(wait), None),
                 Phase::After | Phase::AfterBatch => (Duration::ZERO, None),
             };
@@ -168,6 +168,7 @@ impl Place {
         Ok(Draft {
             url: url.unwrap_or_default().to_owned(),
             key,
+            style,
             file: self.file.clone(),
             settings: document.text(),
             installed: Installed {
@@ -176,6 +177,24 @@ impl Place {
                 next_step: dialect.settings().next_step,
             },
         })
+    }
+
+    /// What `setup` says, and for the rest what the `earlier` commands did.
+    fn style(&self, setup: &Setup, earlier: &[String]) -> Style {
+        let had = |flag: &str| earlier.iter().any(|it| words(it).any(|word| word == flag));
+        let waited = value_in(earlier, "--wait").and_then(|it| it.parse().ok());
+        let shell = match earlier.first() {
+            Some(line) if line.starts_with("& ") => Shell::PowerShell,
+            // A line with no key file may have been written by hand, for any shell.
+            Some(_) if had("--key-file") => Shell::Posix,
+            _ => Shell::usual_for(self.harness),
+        };
+        Style {
+            wait: (setup.wait.or(waited)).unwrap_or(self.harness.usual_wait().as_secs()),
+            unattended: setup.unattended.unwrap_or(had("--unattended")),
+            relay: setup.relay.unwrap_or(had("--relay")),
+            shell: setup.shell.unwrap_or(shell),
+        }
     }
 
     /// Runs the installed `command` in `shell`, on a call that leaves no record.
@@ -220,17 +239,16 @@ impl Place {
     fn command(
         &self,
         phase: Phase,
-        setup: &Setup,
         style: Style,
         url: Option<&str>,
         key_file: Option<&Path>,
     ) -> anyhow::Result<String> {
-        let (program, wait) = (env::current_exe()?, setup.wait.to_string());
+        let (program, wait) = (env::current_exe()?, style.wait.to_string());
         let mut argv = vec![utf8(&program)?, "hook", self.harness.as_str()];
         match phase {
-            Phase::Before | Phase::Prompt => {
+            Phase::Before | Phase::Prompt | Phase::Refused => {
                 argv.extend(["--wait", &wait]);
-                argv.extend(setup.unattended.then_some("--unattended"));
+                argv.extend(style.unattended.then_some("--unattended"));
                 argv.extend(style.relay.then_some("--relay"));
             }
             Phase::After | Phase::AfterBatch => argv.push("--after"),
@@ -274,11 +292,16 @@ pub fn is_installed_key_file(file: &Path) -> bool {
 
 const QUOTES: [char; 2] = ['\'', '"'];
 
-fn url_in(command: &str) -> Option<&str> {
-    let mut words = command
-        .split_whitespace()
-        .skip_while(|word| *word != "--url");
-    words.nth(1).map(|url| url.trim_matches(QUOTES))
+/// The words of `command`, without their quotes, and with `--flag=value` as two.
+fn words(command: &str) -> impl Iterator<Item = &str> {
+    command
+        .split([' ', '='])
+        .map(|word| word.trim_matches(QUOTES))
+        .filter(|word| !word.is_empty())
+}
+
+fn value_in<'a>(commands: &'a [String], flag: &str) -> Option<&'a str> {
+    (commands.iter()).find_map(|it| words(it).skip_while(|word| *word != flag).nth(1))
 }
 
 fn utf8(path: &Path) -> anyhow::Result<&str> {

@@ -8,12 +8,32 @@ use super::paths::{Anchors, PathPattern};
 use super::{Reader, Translation, owner_of};
 use crate::client::hook::Harness;
 use crate::domain::policy::rules::{Effect, Entry, EntryType};
+use crate::domain::shell::Names;
 
 /// An `Edit` permission holds for every tool that changes a file, and a `Read` one likewise.
 const EDITS: &[&str] = &["Edit", "MultiEdit", "NotebookEdit", "Write"];
 const READS: &[&str] = &["Glob", "Grep", "LS", "NotebookRead", "Read"];
 
+/// Claude Code asks when one of these names a file outside the project, whatever rule allows it.
+const HELD_TO_THE_PROJECT: Names = Names(
+    "awk base64 cat cd column cp cut diff file find grep head hexdump jq ls md5sum mkdir mv nl od
+     paste rg rm rmdir sed sha1sum sha256sum sort stat strings tail tee touch tr uniq wc",
+);
+
+/// Settings outside `permissions` that also limit what runs.
+const OTHER_LIMITS: [&str; 6] = [
+    "allowManagedPermissionRulesOnly",
+    "allowedMcpServers",
+    "autoMode",
+    "deniedMcpServers",
+    "disabledMcpjsonServers",
+    "sandbox",
+];
+
 pub fn read(reader: &mut Reader<'_>, settings: &Object<'_>) {
+    for name in OTHER_LIMITS {
+        reader.leave_out_setting(settings, name);
+    }
     let text = &reader.source.text;
     let is_permissions =
         |it: &&jsonc_parser::ast::ObjectProp<'_>| it.name.as_str() == "permissions";
@@ -64,6 +84,10 @@ fn add(reader: &mut Reader<'_>, offset: usize, permission: &str, effect: Effect)
             "it is not of the form Tool or Tool(detail)",
         );
     };
+    if matches!(tool, "Shell" | "Mcp") {
+        let why = "it is one of Cursor's permissions, which Claude Code ignores";
+        return reader.leave_out(offset, permission, why);
+    }
     let anchors = Anchors {
         settings: owner_of(&reader.source.path),
         project: reader.project.clone(),
@@ -110,7 +134,18 @@ fn translate(tool: &str, detail: Option<&str>, effect: Effect, anchors: &Anchors
         _ if allows && (READS.contains(&tool) || Harness::ClaudeCode.needs_no_yes(tool)) => {
             Err(NOT_NEEDED.into())
         }
+        ("Bash", Some(pattern)) if allows => {
+            let in_project = may_name_files(pattern);
+            let held = |entry| Entry {
+                in_project,
+                ..entry
+            };
+            Ok(command(pattern, effect)?.into_iter().map(held).collect())
+        }
         ("Bash", detail) => command(detail.unwrap_or("*"), effect),
+        ("Write" | "MultiEdit" | "NotebookEdit", Some(_)) if allows => {
+            Err("Claude Code ignores it, and allows edits of a path only by Edit(path)".into())
+        }
         ("WebFetch", Some(detail)) => fetch(detail, effect),
         (_, None) if tool.starts_with("mcp__") => {
             let name = &tool["mcp__".len()..];
@@ -130,6 +165,15 @@ fn translate(tool: &str, detail: Option<&str>, effect: Effect, anchors: &Anchors
         (_, Some(_)) => Err(format!(
             "askfirst cannot tell one use of {tool} from another in that way"
         )),
+    }
+}
+
+/// Whether `pattern` may fit a program that Claude Code holds to the project.
+fn may_name_files(pattern: &str) -> bool {
+    let program = pattern.split([' ', ':']).next().unwrap_or_default();
+    match program.split_once('*') {
+        Some((start, _)) => HELD_TO_THE_PROJECT.iter().any(|it| it.starts_with(start)),
+        None => HELD_TO_THE_PROJECT.has(program),
     }
 }
 

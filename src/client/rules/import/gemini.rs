@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use toml::Spanned;
 
 use super::entries::{self, NOT_NEEDED, SHELL, commands_starting, matching, named};
-use super::{Reader, Translation};
+use super::{Reader, Translation, format};
 use crate::client::hook::Harness;
 use crate::domain::policy::rules::{Effect, EntryType, Matcher};
 
@@ -22,10 +22,7 @@ const READS: [&str; 6] = [
 ];
 
 /// The fields that are carried over, or that do not narrow a rule.
-const UNDERSTOOD: [&str; 12] = [
-    "allowCommandSubstitution",
-    "allowRedirection",
-    "allow_redirection",
+const UNDERSTOOD: [&str; 9] = [
     "commandPrefix",
     "commandRegex",
     "decision",
@@ -37,10 +34,36 @@ const UNDERSTOOD: [&str; 12] = [
     "toolName",
 ];
 
+/// The fields that let an allow cover more of the shell's syntax. None is carried over.
+const WIDENING: [&str; 4] = [
+    "allowCommandSubstitution",
+    "allowRedirection",
+    "allow_command_substitution",
+    "allow_redirection",
+];
+
+/// The lists under `tools` in the settings.
+pub const LISTS: [(&str, Effect); 3] = [
+    ("allowed", Effect::Allow),
+    ("confirmationRequired", Effect::Escalate),
+    ("exclude", Effect::Deny),
+];
+
+/// Other settings that take tools away, and the names of those that they may be about.
+const OTHER_LIMITS: [(&str, &[&str]); 5] = [
+    ("tools.core", &[]),
+    ("coreTools", &[]),
+    ("excludeTools", &[]),
+    ("mcp.allowed", &["mcp"]),
+    ("mcp.excluded", &["mcp"]),
+];
+
 #[derive(Deserialize)]
 struct PolicyFile {
     #[serde(default)]
     rule: Vec<Spanned<Map<String, Value>>>,
+    #[serde(default)]
+    safety_checker: Vec<Spanned<Map<String, Value>>>,
 }
 
 struct Rule<'a>(&'a Map<String, Value>);
@@ -52,13 +75,37 @@ pub fn read_policy(reader: &mut Reader<'_>) -> anyhow::Result<()> {
             .place(fault.span().map_or(0, |span| span.start));
         anyhow!("{place}: this is not a policy in TOML: {}", fault.message())
     })?;
+    let path = std::path::absolute(&reader.source.path)?;
+    let is_in = |name: &str| path.ancestors().take(4).any(|it| it.ends_with(name));
+    if file.rule.is_empty() && file.safety_checker.is_empty() && !is_in("policies") {
+        let title =
+            (is_in(".codex") || is_in("config.toml")).then_some("Codex CLI's configuration");
+        return Err(format::refusal(&path, title));
+    }
+    for checker in &file.safety_checker {
+        let (offset, why) = (
+            checker.span().start,
+            "askfirst cannot run Gemini CLI's checkers",
+        );
+        reader.leave_out(offset, "safety_checker", why);
+        reader.lose(offset, Rule(checker.get_ref()).lost_names());
+    }
+    let ignores_allows = reader.project.is_some() || is_in(".gemini/extensions");
     let rules = || {
         file.rule
             .iter()
             .map(|it| (it.span().start, Rule(it.get_ref())))
     };
     let mut allows: Vec<_> = rules().map(|(_, rule)| rule).collect();
-    allows.retain(|rule| rule.effect() == Some(Effect::Allow));
+    allows.retain(|rule| rule.effect() == Some(Effect::Allow) && !ignores_allows);
+    // To keep "ask about all else" would undo the allows above it, since askfirst has no priorities.
+    let is_a_fallback = |rule: &Rule<'_>| {
+        rule.effect() == Some(Effect::Escalate)
+            && rule.holds_by_default()
+            && !rule.is_narrowed()
+            && allows.iter().any(|allow| allow.outranks(rule))
+    };
+    let fallbacks: Vec<_> = rules().map(|it| it.1).filter(is_a_fallback).collect();
     for (offset, rule) in rules() {
         let original = rule.summary();
         let is_outranked = allows.iter().any(|allow| allow.outranks(&rule));
@@ -70,9 +117,16 @@ pub fn read_policy(reader: &mut Reader<'_>) -> anyhow::Result<()> {
             );
             continue;
         };
-        if rule.has("modes") && !rule.texts("modes").contains(&"default") {
+        let is_allow = effect == Effect::Allow;
+        let is_below = |ask: &Rule<'_>| rule.shares_a_tool(ask) && !rule.outranks(ask);
+        if !rule.holds_by_default() {
             reader.leave_out(offset, &original, "it holds only in other approval modes");
-        } else if effect == Effect::Escalate && is_outranked && !rule.is_narrowed() {
+        } else if is_allow && ignores_allows {
+            let why = "Gemini CLI ignores what the policies of a project or an extension allow";
+            reader.leave_out(offset, &original, why);
+        } else if is_allow && fallbacks.iter().any(is_below) {
+            reader.leave_out(offset, &original, "a rule that asks outranks it");
+        } else if is_a_fallback(&rule) {
             reader.leave_out(
                 offset,
                 &original,
@@ -86,6 +140,14 @@ pub fn read_policy(reader: &mut Reader<'_>) -> anyhow::Result<()> {
             let remark =
                 "askfirst has no priorities, so this also wins over the allows that outrank it";
             reader.remark(offset, &original, remark);
+        } else if is_allow {
+            for field in WIDENING.iter().filter(|it| rule.is_true(it)) {
+                let remark = format!(
+                    "its {field} is left out, because askfirst judges each redirect and inner \
+                     command by itself"
+                );
+                reader.remark(offset, &original, &remark);
+            }
         }
     }
     Ok(())
@@ -94,6 +156,16 @@ pub fn read_policy(reader: &mut Reader<'_>) -> anyhow::Result<()> {
 impl<'a> Rule<'a> {
     fn has(&self, field: &str) -> bool {
         self.0.contains_key(field)
+    }
+
+    fn is_true(&self, field: &str) -> bool {
+        self.0.get(field).and_then(Value::as_bool) == Some(true)
+    }
+
+    /// A rule that lists no approval mode holds in all of them.
+    fn holds_by_default(&self) -> bool {
+        let modes = self.texts("modes");
+        modes.is_empty() || modes.contains(&"default")
     }
 
     /// The field's string, or those in its list.
@@ -153,14 +225,19 @@ impl<'a> Rule<'a> {
     /// Whether this wins over `other` for some tool.
     fn outranks(&self, other: &Self) -> bool {
         let priority = |rule: &Self| rule.0.get("priority").and_then(Value::as_i64);
-        let (own, others) = (self.tools(), other.tools());
+        priority(self) > priority(other) && self.shares_a_tool(other)
+    }
+
+    fn shares_a_tool(&self, other: &Self) -> bool {
+        let own = self.tools();
         let is_shared = |name: &&str| name.contains('*') || own.contains(name);
-        priority(self) > priority(other) && others.iter().any(is_shared)
+        other.tools().iter().any(is_shared)
     }
 
     fn translate(&self, effect: Effect) -> Translation {
         let allows = effect == Effect::Allow;
-        let narrowing = self.0.keys().find(|it| !UNDERSTOOD.contains(&it.as_str()));
+        let is_known = |field: &str| UNDERSTOOD.contains(&field) || WIDENING.contains(&field);
+        let narrowing = self.0.keys().find(|it| !is_known(it));
         // Without the others a deny is only wider. Without these it could stop all work.
         let is_essential = self.has("argsPattern") || self.has("toolAnnotations");
         if let Some(field) = narrowing.filter(|_| allows || is_essential) {
@@ -241,11 +318,12 @@ fn tool(name: &str, effect: Effect) -> Translation {
 /// Reads lists such as `tools.allowed`, whose members are like `run_shell_command(git)`.
 pub fn read_settings(reader: &mut Reader<'_>, settings: &Object<'_>) {
     let text = &reader.source.text;
-    for (name, effect) in [
-        ("allowed", Effect::Allow),
-        ("confirmationRequired", Effect::Escalate),
-        ("exclude", Effect::Deny),
-    ] {
+    for (path, names) in OTHER_LIMITS {
+        if let Some(offset) = reader.leave_out_setting(settings, path) {
+            reader.lose(offset, names.iter().map(|it| (*it).to_owned()).collect());
+        }
+    }
+    for (name, effect) in LISTS {
         let list = settings
             .get_object("tools")
             .and_then(|tools| tools.get_array(name));

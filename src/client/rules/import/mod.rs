@@ -6,6 +6,7 @@
 mod claude_code;
 mod codex;
 mod entries;
+mod format;
 mod gemini;
 mod paths;
 mod starlark;
@@ -14,10 +15,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::bail;
+use jsonc_parser::ast::Object;
+use jsonc_parser::common::Ranged;
 
 use super::source::Source;
 use crate::client::paths::{follow_links, text_of};
-use crate::client::project::as_project;
+use crate::client::project;
 use crate::domain::base::text::shorten;
 use crate::domain::policy::rules::{Effect, Entry, EntryType, Matcher, RuleLists, Rules};
 
@@ -68,7 +71,7 @@ pub fn file(path: &Path, reach: Reach) -> anyhow::Result<Import> {
     let source = Source::read(path)?;
     let mut reader = Reader {
         source: &source,
-        project: owner_of(path).as_deref().and_then(as_project),
+        project: owner_of(path).as_deref().and_then(project::directory_of),
         reach,
         import: Import::default(),
     };
@@ -76,6 +79,7 @@ pub fn file(path: &Path, reach: Reach) -> anyhow::Result<Import> {
     match extension.to_str() {
         Some("rules") => codex::read(&mut reader),
         Some("toml") => gemini::read_policy(&mut reader)?,
+        Some("yaml" | "yml") => return Err(format::refusal(path, Some("YAML"))),
         _ => {
             let json = source.json()?;
             let Some(settings) = json.as_object() else {
@@ -84,6 +88,7 @@ pub fn file(path: &Path, reach: Reach) -> anyhow::Result<Import> {
                     source.place(0)
                 );
             };
+            format::check_settings(path, settings)?;
             claude_code::read(&mut reader, settings);
             gemini::read_settings(&mut reader, settings);
         }
@@ -145,6 +150,20 @@ impl Reader<'_> {
     fn lose(&mut self, offset: usize, names: Vec<String>) {
         let place = self.source.place(offset);
         self.import.lost.push(Lost { place, names });
+    }
+
+    /// Lists the setting at `path`, such as `tools.core`, if the file has it. Gives where it is.
+    fn leave_out_setting(&mut self, settings: &Object<'_>, path: &str) -> Option<usize> {
+        let setting = match path.split_once('.') {
+            Some((outer, name)) => settings.get_object(outer)?.get(name)?,
+            None => settings.get(path)?,
+        };
+        self.leave_out(
+            setting.start(),
+            path,
+            "askfirst has nothing like that setting",
+        );
+        Some(setting.start())
     }
 
     fn origin(&self, offset: usize, original: &str) -> String {

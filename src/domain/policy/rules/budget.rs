@@ -143,7 +143,7 @@ impl RuleSet {
         let arguments = Arguments::of_call(&analysed.call);
         let mut calls: BTreeMap<usize, u64> = BTreeMap::new();
         let mut at_least_once = match &analysed.shell {
-            Some(shell) => self.stopping_command(shell),
+            Some(shell) => self.stopping_command(shell, &analysed.call),
             None => self.naming(&analysed.call, Side::Stop),
         };
         at_least_once.retain(|&at| {
@@ -152,8 +152,10 @@ impl RuleSet {
         });
         for part in analysed.shell.iter().flat_map(|shell| shell.parts()) {
             let runs = part.effects.iter().flat_map(|it| &it.runs);
-            let by_run: Vec<usize> = runs.flat_map(|run| self.allowing_run(run)).collect();
-            let mut as_typed = self.allowing_part(part);
+            let by_run: Vec<usize> = runs
+                .flat_map(|run| self.allowing_run(run, &analysed.call))
+                .collect();
+            let mut as_typed = self.allowing_part(part, &analysed.call);
             as_typed.retain(|at| !by_run.contains(at));
             for at in by_run.into_iter().chain(as_typed) {
                 *calls.entry(at).or_default() += 1;

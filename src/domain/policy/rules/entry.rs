@@ -76,6 +76,9 @@ pub struct Entry {
     /// The directory that a tool's files must be in, or that a command must run in.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<String>,
+    /// To allow a command: it must run in the call's project, and name no file outside it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_project: bool,
     /// A glob that the call's `user` must fit. A call with no user is never allowed by it, and is always stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
@@ -100,6 +103,7 @@ impl Entry {
             host: None,
             version: None,
             within: None,
+            in_project: false,
             user: None,
             when: Vec::new(),
             name: None,
@@ -108,18 +112,6 @@ impl Entry {
             budget: None,
             approval: None,
         }
-    }
-
-    /// This entry as clients of release 0.1.0 can read it, unless that would change its meaning.
-    pub(crate) fn in_first_shape(&self) -> Option<Self> {
-        let has_new_parts =
-            self.budget.is_some() || self.user.is_some() || self.when.iter().any(|it| it.optional);
-        (self.matcher != Matcher::Prefix && !has_new_parts).then(|| Self {
-            name: None,
-            description: None,
-            approval: None,
-            ..self.clone()
-        })
     }
 
     /// The entry for every call of this tool, command, server or connection that is made for this user.
@@ -226,6 +218,12 @@ impl Entry {
             return Err(Invalid::new("description", problem));
         }
         self.check_flags(effect)?;
+        if self.in_project && (effect != Effect::Allow || self.kind != Shell) {
+            return Err(Invalid::new(
+                "in_project",
+                "applies only to allowing a command",
+            ));
+        }
         if self.budget.is_some() && (effect != Effect::Allow || self.kind == McpServer) {
             return Err(Invalid::new(
                 "budget",

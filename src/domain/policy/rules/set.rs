@@ -14,7 +14,6 @@ use crate::domain::base::hosts;
 use crate::domain::base::input::Invalid;
 use crate::domain::base::json::Json;
 use crate::domain::call::analysed::AnalysedCall;
-use crate::domain::call::files::is_within;
 use crate::domain::call::{Call, ToolCall};
 
 /// Each test of addresses keeps a list of the others in its entry.
@@ -236,8 +235,8 @@ impl RuleSet {
                 let within = |directory: &String| match tool.files.as_slice() {
                     [] => side.accepts(None),
                     files => side.accepts_each(files.iter().map(|it| match side {
-                        Side::Allow => entry.holds(it),
-                        Side::Stop => is_within(it, directory),
+                        Side::Allow => entry.holds(it, &analysed.call),
+                        Side::Stop => analysed.call.is_within(it, directory),
                     })),
                 };
                 entry.within.as_ref().is_none_or(within)

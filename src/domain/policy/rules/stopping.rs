@@ -6,7 +6,6 @@ use super::arguments::Arguments;
 use super::shape::{ANY_TOOL, Shape};
 use super::{Entry, EntryType, Matcher, RuleSet, Side};
 use crate::domain::call::analysed::AnalysedCall;
-use crate::domain::call::files::is_within;
 use crate::domain::call::project::{EDITING_TOOLS, READING_TOOLS};
 use crate::domain::call::{Call, ToolCall};
 use crate::domain::shell::{Analysis, Invocation, fits_word, writes_its_operands};
@@ -71,8 +70,8 @@ impl RuleSet {
             });
         }
         if let Some(shell) = analysed.any_shell() {
-            found.extend(self.stopping_command(shell));
-            found.extend(self.stopping_its_files(shell));
+            found.extend(self.stopping_command(shell, &analysed.call));
+            found.extend(self.stopping_its_files(shell, &analysed.call));
         }
         found
     }
@@ -158,7 +157,8 @@ impl RuleSet {
     /// The entries that stop what a command is seen to run. Unlike [`Self::stopping`], this does not
     /// take a hidden program for any at all.
     pub(crate) fn plainly_stopping(&self, analysed: &AnalysedCall) -> Vec<usize> {
-        (analysed.any_shell()).map_or_else(Vec::new, |shell| self.stopping_seen(shell))
+        (analysed.any_shell())
+            .map_or_else(Vec::new, |shell| self.stopping_seen(shell, &analysed.call))
     }
 
     /// The entries that would stop something which the command may run.
@@ -191,16 +191,16 @@ impl RuleSet {
         if shell.hides_a_program() || shell.runs_unseen_script() {
             found.extend(self.for_commands());
         }
-        found.retain(|&at| self.may_run_within(at, shell.invocations()));
+        found.retain(|&at| self.may_run_within(at, shell.invocations(), &analysed.call));
         found
     }
 
-    pub(super) fn stopping_command(&self, shell: &Analysis) -> Vec<usize> {
-        let mut found = self.stopping_seen(shell);
+    pub(super) fn stopping_command(&self, shell: &Analysis, call: &Call) -> Vec<usize> {
+        let mut found = self.stopping_seen(shell, call);
         if shell.hides_a_program() {
             found.extend(
                 self.for_commands()
-                    .filter(|&at| self.may_run_within(at, shell.invocations())),
+                    .filter(|&at| self.may_run_within(at, shell.invocations(), call)),
             );
         }
         found
@@ -211,9 +211,9 @@ impl RuleSet {
     }
 
     /// Whether any of `invocations` may run in the directory of the entry at `at`.
-    fn may_run_within(&self, at: usize, invocations: &[Invocation]) -> bool {
+    fn may_run_within(&self, at: usize, invocations: &[Invocation], call: &Call) -> bool {
         self.entries()[at].within.as_ref().is_none_or(|within| {
-            let may_be_inside = |it: &String| is_within(it, within) != Some(false);
+            let may_be_inside = |it: &String| call.is_within(it, within) != Some(false);
             let runs_inside = |it: &Invocation| {
                 it.directories.is_empty() || it.directories.iter().any(may_be_inside)
             };
@@ -221,7 +221,7 @@ impl RuleSet {
         })
     }
 
-    fn stopping_seen(&self, shell: &Analysis) -> Vec<usize> {
+    fn stopping_seen(&self, shell: &Analysis, call: &Call) -> Vec<usize> {
         let invocations = shell.invocations();
         let (mut found, mut elsewhere) = (Vec::new(), Vec::new());
         for (n, invocation) in invocations.iter().enumerate() {
@@ -237,7 +237,7 @@ impl RuleSet {
                 .flatten()
                 .filter(|(shape, _)| shape.fits(&invocations[n..]))
             {
-                match self.may_run_within(*at, &invocations[n..=n]) {
+                match self.may_run_within(*at, &invocations[n..=n], call) {
                     true => found.push(*at),
                     false => elsewhere.push(*at),
                 }
@@ -256,7 +256,7 @@ impl RuleSet {
                 .map(|it| it.1);
             found.extend(
                 fitting
-                    .filter(|&at| self.may_run_within(at, invocations))
+                    .filter(|&at| self.may_run_within(at, invocations, call))
                     .min(),
             );
         }
@@ -267,7 +267,7 @@ impl RuleSet {
         // A spelling does not say where it runs, so any place of the command's counts.
         elsewhere.sort_unstable();
         spelled.retain(|at| {
-            elsewhere.binary_search(at).is_err() && self.may_run_within(*at, invocations)
+            elsewhere.binary_search(at).is_err() && self.may_run_within(*at, invocations, call)
         });
         spelled.extend(found);
         spelled
@@ -275,7 +275,7 @@ impl RuleSet {
 
     /// The entries that name the harness's shell tool itself, and those that keep its reading or
     /// editing tools out of a directory whose files the command names.
-    fn stopping_its_files(&self, shell: &Analysis) -> Vec<usize> {
+    fn stopping_its_files(&self, shell: &Analysis, call: &Call) -> Vec<usize> {
         let exact = |name: &&str| self.exactly(EntryType::Tool, name);
         let mut found: Vec<usize> = exact(&"Bash").collect();
         found.retain(|&at| self.entries()[at].is_bare() && self.entries()[at].within.is_none());
@@ -284,7 +284,7 @@ impl RuleSet {
                 let Some(within) = self.entries()[at].closed_directory() else {
                     return false;
                 };
-                let is_inside = |path: &String| is_within(path, within) == Some(true);
+                let is_inside = |path: &String| call.is_within(path, within) == Some(true);
                 let mut touching = shell.invocations().iter().filter(|it| match writes {
                     true => writes_its_operands(it),
                     false => it.prints_files(),

@@ -94,9 +94,13 @@ impl std::fmt::Display for Entry {
         }
         match (&self.within, self.kind) {
             (Some(directory), EntryType::Shell) => write!(f, ", in {directory}")?,
+            (None, EntryType::Shell) if self.in_project => f.write_str(", in any project")?,
             (None, EntryType::Shell) => f.write_str(", in any directory")?,
             (Some(directory), _) => write!(f, ", for files in {directory}")?,
             (None, _) => {}
+        }
+        if self.in_project {
+            f.write_str(", if it names no file outside the project")?;
         }
         match (self.only_user(), &self.user) {
             (Some(user), _) => write!(f, ", for the user “{user}”")?,
