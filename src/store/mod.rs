@@ -45,6 +45,8 @@ pub use self::engine::wakeups::{Subscription, Wakeups};
 use self::engine::{postgres, sqlite};
 pub(crate) use self::jobs::AT_ONCE;
 pub use self::policy::RulesOwner;
+use futures_util::future::BoxFuture;
+
 use crate::domain::base::id::AgentId;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
@@ -97,38 +99,47 @@ impl Store {
 
     /// Runs `work` in a transaction. `Ok` means that it is on disk; after `Err` from `work`,
     /// nothing has changed. `work` must await nothing but its [`Tx`].
-    pub async fn write<T, E, F>(&self, work: impl FnOnce(Tx) -> F + Send + 'static) -> Result<T, E>
+    ///
+    /// The future is boxed, like others that many call: the compiler checks a plain one again in each caller.
+    pub fn write<'a, T, E, F>(
+        &'a self,
+        work: impl FnOnce(Tx) -> F + Send + 'static,
+    ) -> BoxFuture<'a, Result<T, E>>
     where
         T: Send + 'static,
         E: From<StoreError> + Send + 'static,
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
-        self.check_schema()?;
-        match &self.writer {
-            Writer::Sqlite(writer) => writer.write(work).await,
-            // Boxed, so that a held request does not carry the room for a transaction.
-            Writer::Postgres(postgres) => Box::pin(postgres.write(Vec::new(), work)).await,
-        }
+        Box::pin(async move {
+            self.check_schema()?;
+            match &self.writer {
+                Writer::Sqlite(writer) => writer.write(work).await,
+                // Boxed, so that a held request does not carry the room for a transaction.
+                Writer::Postgres(postgres) => Box::pin(postgres.write(Vec::new(), work)).await,
+            }
+        })
     }
 
     /// The same, for work that starts by locking `agent`.
-    pub(crate) async fn write_for<T, E, F>(
-        &self,
+    pub(crate) fn write_for<'a, T, E, F>(
+        &'a self,
         agent: AgentId,
         write: AgentWrite<impl FnOnce(Tx) -> F + Send + 'static>,
-    ) -> Result<T, E>
+    ) -> BoxFuture<'a, Result<T, E>>
     where
         T: Send + 'static,
         E: From<StoreError> + Send + 'static,
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
-        match &self.writer {
-            Writer::Sqlite(writer) => writer.write(write.work).await,
-            Writer::Postgres(postgres) => {
-                let locking = noted(async |tx| tx.lock_agent(agent).await.map(drop));
-                Box::pin(postgres.write_for(agent, locking, write)).await
+        Box::pin(async move {
+            match &self.writer {
+                Writer::Sqlite(writer) => writer.write(write.work).await,
+                Writer::Postgres(postgres) => {
+                    let locking = noted(async |tx| tx.lock_agent(agent).await.map(drop));
+                    Box::pin(postgres.write_for(agent, locking, write)).await
+                }
             }
-        }
+        })
     }
 
     /// For `work` that usually reads only what `reads` does, which here finds nothing. It may be begun,

@@ -8,6 +8,8 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::votes::tally_of;
+use futures_util::future::BoxFuture;
+
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, TokenScope, Viewer};
 use crate::domain::asks::ask::{Ask, State};
@@ -268,28 +270,30 @@ impl Service {
             .absolute(&format!("/pending/{}?t={token}", ask.id))
     }
 
-    async fn details(
-        &self,
-        db: &Db,
+    fn details<'a>(
+        &'a self,
+        db: &'a Db,
         mut ask: Ask,
-        agent: &Agent,
-        policy: &Policy,
-    ) -> Result<AskDetails> {
-        let now = self.clock.now();
-        let tally = tally_of(db, agent, &ask, now).await?;
-        if let Some(state) = tally.as_ref().and_then(|it| ask.recount(it, now)) {
-            ask.state = state;
-        }
-        Ok(AskDetails {
-            tally,
-            agent_name: agent.name.clone(),
-            always_first: agent.always_first,
-            has_callback: agent.has_callback,
-            offers: Offers::of(&ask.call, &ask.grounds.previews, policy, agent.always_first),
-            asks_every_time: ask.ballot().is_none()
-                && policy.asks_every_time(&ask.call, now).is_some(),
-            url: self.link_to(&ask),
-            ask,
+        agent: &'a Agent,
+        policy: &'a Policy,
+    ) -> BoxFuture<'a, Result<AskDetails>> {
+        Box::pin(async move {
+            let now = self.clock.now();
+            let tally = tally_of(db, agent, &ask, now).await?;
+            if let Some(state) = tally.as_ref().and_then(|it| ask.recount(it, now)) {
+                ask.state = state;
+            }
+            Ok(AskDetails {
+                tally,
+                agent_name: agent.name.clone(),
+                always_first: agent.always_first,
+                has_callback: agent.has_callback,
+                offers: Offers::of(&ask.call, &ask.grounds.previews, policy, agent.always_first),
+                asks_every_time: ask.ballot().is_none()
+                    && policy.asks_every_time(&ask.call, now).is_some(),
+                url: self.link_to(&ask),
+                ask,
+            })
         })
     }
 }

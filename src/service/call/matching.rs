@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use super::decide::{Submission, enabling};
+use futures_util::future::BoxFuture;
+
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::findings::Findings;
@@ -93,46 +95,49 @@ impl Service {
     }
 
     /// Runs `work` as the call's agent, once the call has been matched against the policy that it finds.
-    pub(in crate::service) async fn with_matched<T, F, W>(
-        &self,
-        submission: &Arc<Submission>,
+    pub(in crate::service) fn with_matched<'a, T, F, W>(
+        &'a self,
+        submission: &'a Arc<Submission>,
         mut work: W,
-    ) -> Result<T>
+    ) -> BoxFuture<'a, Result<T>>
     where
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
         W: FnOnce(AgentTx) -> F + Clone + Send + 'static,
     {
-        let (agent, size) = (submission.agent.id, submission.analysed.call.size());
-        let _turn = self.shares.turn_to_write(agent, size).await;
-        let mut tries = 0;
-        loop {
-            let shared = submission.clone();
-            let attempt = move |locked: AgentTx| async move {
-                match tries == TRIES || shared.matched.if_current(&locked).is_some() {
-                    true => work(locked).await.map(Ok),
-                    false => Ok(Err((work, locked.policy, locked.agent.policy_version))),
-                }
-            };
-            let tried = self.write_as_agent(&submission.agent, self.deciding(submission, attempt));
-            let (unused, policy, version) = match tried.await? {
-                Ok(done) => return Ok(done),
-                Err(changed) => changed,
-            };
-            if tries + 1 == TRIES && size > READ_UNDER_LOCK {
-                return Err(Error::TooMany {
+        Box::pin(async move {
+            let (agent, size) = (submission.agent.id, submission.analysed.call.size());
+            let _turn = self.shares.turn_to_write(agent, size).await;
+            let mut tries = 0;
+            loop {
+                let shared = submission.clone();
+                let attempt = move |locked: AgentTx| async move {
+                    match tries == TRIES || shared.matched.if_current(&locked).is_some() {
+                        true => work(locked).await.map(Ok),
+                        false => Ok(Err((work, locked.policy, locked.agent.policy_version))),
+                    }
+                };
+                let tried =
+                    self.write_as_agent(&submission.agent, self.deciding(submission, attempt));
+                let (unused, policy, version) = match tried.await? {
+                    Ok(done) => return Ok(done),
+                    Err(changed) => changed,
+                };
+                if tries + 1 == TRIES && size > READ_UNDER_LOCK {
+                    return Err(Error::TooMany {
                     message: "This agent's rules keep changing while its call is being read. Send it again.".to_owned(),
                     retry_after: Duration::from_secs(1),
                 });
+                }
+                let (shared, now) = (submission.clone(), self.clock.now());
+                let cost = cost(size, policy.size());
+                let again = move || {
+                    let matched = Matched::new(&shared.analysed, &policy, version, now);
+                    *shared.matched.lock() = matched.into();
+                };
+                self.shares.compute(Some(agent), cost, again).await?;
+                (work, tries) = (unused, tries + 1);
             }
-            let (shared, now) = (submission.clone(), self.clock.now());
-            let cost = cost(size, policy.size());
-            let again = move || {
-                let matched = Matched::new(&shared.analysed, &policy, version, now);
-                *shared.matched.lock() = matched.into();
-            };
-            self.shares.compute(Some(agent), cost, again).await?;
-            (work, tries) = (unused, tries + 1);
-        }
+        })
     }
 }

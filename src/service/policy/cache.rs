@@ -7,6 +7,8 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use futures_util::future::BoxFuture;
+
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::input::Invalid;
@@ -76,24 +78,36 @@ impl Default for Policies {
 
 impl Policies {
     /// Long lists take seconds to compile, so that is done off the runtime, once for all who wait.
-    pub async fn of(&self, store: &Store, agent: &Agent) -> Result<Arc<Policy>> {
-        if let Some(policy) = self.policies.get(&agent.id, agent.policy_version) {
-            return Ok(policy);
-        }
-        Box::pin(async {
-            self.rules_of(store, RulesOwner::All).await?;
-            self.rules_of(store, RulesOwner::Agent(agent.id)).await?;
-            self.under_lock(store, agent).await
+    pub fn of<'a>(
+        &'a self,
+        store: &'a Store,
+        agent: &'a Agent,
+    ) -> BoxFuture<'a, Result<Arc<Policy>>> {
+        Box::pin(async move {
+            if let Some(policy) = self.policies.get(&agent.id, agent.policy_version) {
+                return Ok(policy);
+            }
+            Box::pin(async {
+                self.rules_of(store, RulesOwner::All).await?;
+                self.rules_of(store, RulesOwner::Agent(agent.id)).await?;
+                self.under_lock(store, agent).await
+            })
+            .await
         })
-        .await
     }
 
     /// The same for a transaction, which can wait for no other thread.
-    pub async fn under_lock(&self, db: &Db, agent: &Agent) -> Result<Arc<Policy>> {
-        match self.policies.get(&agent.id, agent.policy_version) {
-            Some(policy) => Ok(policy),
-            None => Box::pin(self.load(db, agent)).await,
-        }
+    pub fn under_lock<'a>(
+        &'a self,
+        db: &'a Db,
+        agent: &'a Agent,
+    ) -> BoxFuture<'a, Result<Arc<Policy>>> {
+        Box::pin(async move {
+            match self.policies.get(&agent.id, agent.policy_version) {
+                Some(policy) => Ok(policy),
+                None => Box::pin(self.load(db, agent)).await,
+            }
+        })
     }
 
     async fn load(&self, db: &Db, agent: &Agent) -> Result<Arc<Policy>> {
@@ -109,14 +123,21 @@ impl Policies {
         Ok(self.policies.put(agent.id, agent.policy_version, policy))
     }
 
-    pub async fn rules_of(&self, store: &Store, owner: RulesOwner) -> Result<Arc<Rules>> {
-        let holder = match owner {
-            RulesOwner::All => None,
-            RulesOwner::Agent(id) => Some(id),
-        };
-        let _turn = self.compiling.claim_share(holder, 1).await;
-        let elsewhere = |lists| tokio::task::spawn_blocking(|| Rules::compile(lists)).err_into();
-        self.compiled(store, owner, elsewhere).await
+    pub fn rules_of<'a>(
+        &'a self,
+        store: &'a Store,
+        owner: RulesOwner,
+    ) -> BoxFuture<'a, Result<Arc<Rules>>> {
+        Box::pin(async move {
+            let holder = match owner {
+                RulesOwner::All => None,
+                RulesOwner::Agent(id) => Some(id),
+            };
+            let _turn = self.compiling.claim_share(holder, 1).await;
+            let elsewhere =
+                |lists| tokio::task::spawn_blocking(|| Rules::compile(lists)).err_into();
+            self.compiled(store, owner, elsewhere).await
+        })
     }
 
     async fn compiled<F>(

@@ -7,6 +7,8 @@ use super::postgres::{Part, Postgres, Transaction};
 use super::sqlite::statements as sqlite;
 use super::statement::{Cost, Output, Rows, Sql, Statement, lock};
 use super::value::{FromValue, Row, Value};
+use futures_util::future::BoxFuture;
+
 use crate::domain::audit::event::Event;
 use crate::store::{Result, StoreError};
 use futures_util::FutureExt;
@@ -42,28 +44,32 @@ async fn within_batch<T>(given: Option<T>) -> Result<T> {
 }
 
 impl Db {
-    async fn run(&self, sql: Sql, args: Vec<Value>, cost: Cost) -> Result<Output> {
-        let it = Statement::checked(sql, args)?;
-        match &self.0 {
-            Backend::SqliteReaders(readers) => match cost {
-                Cost::Lookup | Cost::Routine => readers.look_up(&it),
-                Cost::Scan => readers.scan(it).await,
-            },
-            Backend::SqliteWriter(connection) => sqlite::run(&lock(connection), &it.sql, &it.args),
-            Backend::PostgresPool(postgres) => match cost {
-                Cost::Routine => postgres.look_up(it).await,
-                Cost::Lookup | Cost::Scan => postgres.read(it).await,
-            },
-            Backend::PostgresPart(part) => {
-                let read = lock(part).read(&it);
-                within_batch(read).await
+    fn run<'a>(&'a self, sql: Sql, args: Vec<Value>, cost: Cost) -> BoxFuture<'a, Result<Output>> {
+        Box::pin(async move {
+            let it = Statement::checked(sql, args)?;
+            match &self.0 {
+                Backend::SqliteReaders(readers) => match cost {
+                    Cost::Lookup | Cost::Routine => readers.look_up(&it),
+                    Cost::Scan => readers.scan(it).await,
+                },
+                Backend::SqliteWriter(connection) => {
+                    sqlite::run(&lock(connection), &it.sql, &it.args)
+                }
+                Backend::PostgresPool(postgres) => match cost {
+                    Cost::Routine => postgres.look_up(it).await,
+                    Cost::Lookup | Cost::Scan => postgres.read(it).await,
+                },
+                Backend::PostgresPart(part) => {
+                    let read = lock(part).read(&it);
+                    within_batch(read).await
+                }
+                Backend::PostgresTx(transaction) => transaction.run(it).await,
+                Backend::PostgresAhead(noted) => {
+                    lock(noted).push(it);
+                    Ok(Output::default())
+                }
             }
-            Backend::PostgresTx(transaction) => transaction.run(it).await,
-            Backend::PostgresAhead(noted) => {
-                lock(noted).push(it);
-                Ok(Output::default())
-            }
-        }
+        })
     }
 
     /// Returns once every event that has been committed is in the log. On SQLite it always is.
@@ -158,7 +164,7 @@ impl Tx {
         sql: impl Into<Sql>,
         args: Vec<Value>,
     ) -> Result<()> {
-        self.defer_changing(sql, args, Rows::Any).await
+        self.defer_changing(sql.into(), args, Rows::Any).await
     }
 
     /// The same, and the transaction fails unless it changes exactly one row.
@@ -167,28 +173,30 @@ impl Tx {
         sql: impl Into<Sql>,
         args: Vec<Value>,
     ) -> Result<()> {
-        self.defer_changing(sql, args, Rows::One).await
+        self.defer_changing(sql.into(), args, Rows::One).await
     }
 
-    async fn defer_changing(
-        &self,
-        sql: impl Into<Sql>,
+    fn defer_changing<'a>(
+        &'a self,
+        sql: Sql,
         args: Vec<Value>,
         rows: Rows,
-    ) -> Result<()> {
-        if let Backend::PostgresTx(transaction) = &self.db.0 {
-            return transaction
-                .defer(Statement::checked(sql.into(), args)?, rows)
-                .await;
-        }
-        if let Backend::PostgresPart(part) = &self.db.0 {
-            let taken = lock(part).defer(Statement::checked(sql.into(), args)?, rows);
-            return within_batch(taken).await;
-        }
-        match (self.execute(sql, args).await?, rows) {
-            (1, _) | (_, Rows::Any) => Ok(()),
-            (_, Rows::One) => Err(StoreError::changed_meanwhile()),
-        }
+    ) -> BoxFuture<'a, Result<()>> {
+        Box::pin(async move {
+            if let Backend::PostgresTx(transaction) = &self.db.0 {
+                return transaction
+                    .defer(Statement::checked(sql, args)?, rows)
+                    .await;
+            }
+            if let Backend::PostgresPart(part) = &self.db.0 {
+                let taken = lock(part).defer(Statement::checked(sql, args)?, rows);
+                return within_batch(taken).await;
+            }
+            match (self.execute(sql, args).await?, rows) {
+                (1, _) | (_, Rows::Any) => Ok(()),
+                (_, Rows::One) => Err(StoreError::changed_meanwhile()),
+            }
+        })
     }
 
     /// Runs a [`locking`](Self::locking) statement for many rows, without keeping the others locked
