@@ -7,16 +7,13 @@ pub mod aap;
 pub mod api;
 pub mod cli;
 pub mod client;
-mod compat;
 pub mod domain;
 pub mod http;
 pub mod http_client;
 pub mod mcp;
 pub mod outbound;
+pub mod server;
 pub mod service;
 pub mod store;
 pub mod web;
 pub mod wire;
-
-#[doc(hidden)]
-pub use self::compat::*;

@@ -40,13 +40,9 @@ async fn ask(
     IdempotencyKey(key): IdempotencyKey,
     Body(request): Body<Box<AskRequest>>,
 ) -> Result<Json<Reply>> {
-    // In a block, so that a held request keeps none of this.
-    let deciding = {
-        let (call, mut handling) = { request }.into_call(&service.config.limits)?;
-        handling.idempotency_key = key;
-        service.submit(&agent, call, handling)
-    };
-    Ok(Json(deciding.await?))
+    let (call, mut handling) = request.into_call(&service.config.limits)?;
+    handling.idempotency_key = key;
+    Ok(Json(service.submit(&agent, call, handling).await?))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -5,7 +5,6 @@ mod approvals;
 mod asks;
 mod callbacks;
 mod channels;
-mod compat;
 mod connections;
 mod decisions;
 mod events;
@@ -27,8 +26,7 @@ use axum::routing::get;
 use utoipa::openapi::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 
-#[doc(hidden)]
-pub use self::compat::*;
+use crate::http::problem;
 use crate::service::Service;
 
 pub fn router() -> Router<Service> {

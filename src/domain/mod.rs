@@ -6,11 +6,8 @@ pub mod asks;
 pub mod audit;
 pub mod base;
 pub mod call;
-mod compat;
+pub(crate) mod changes;
 pub mod connections;
 pub mod notify;
 pub mod policy;
 pub mod shell;
-
-#[doc(hidden)]
-pub use self::compat::moved::*;

@@ -2,10 +2,8 @@
 
 pub(crate) mod activity;
 pub mod body_budget;
-mod connection;
 pub(crate) mod decisions;
 pub(crate) mod export;
 pub mod extract;
 pub(crate) mod peer;
 pub mod problem;
-pub mod server;

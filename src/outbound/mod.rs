@@ -1,7 +1,6 @@
 //! Requests that askfirst sends: to the rater, notification channels and vendors.
 
 pub mod chat;
-mod compat;
 pub mod egress;
 pub mod mail;
 pub mod notify;
@@ -9,6 +8,3 @@ pub mod oauth;
 pub(crate) mod oidc;
 pub mod rater;
 pub mod vendor;
-
-#[doc(hidden)]
-pub use self::compat::*;

@@ -179,6 +179,18 @@ pub(super) async fn may_see_agent(db: &Db, viewer: Viewer, agent: &Agent) -> Res
     })
 }
 
+/// Whether a person who was as `arrived` when their request came, and is now as `current`, answers the agent.
+pub(super) fn answers_for(
+    arrived: &Person,
+    current: &Person,
+    agent: &Agent,
+    is_approver: bool,
+) -> bool {
+    may_act(current)
+        && current.admin == arrived.admin
+        && (current.admin || current.id == agent.owner || is_approver)
+}
+
 /// Whether `viewer` may see an ask of `agent`. Those whom its ballot names see it, and nothing else of the agent.
 pub(super) async fn may_see_ask(
     db: &Db,

@@ -9,7 +9,6 @@ mod base;
 mod call;
 mod callbacks;
 pub(crate) mod checkup;
-mod compat;
 pub mod connections;
 mod jobs;
 mod notify;
@@ -50,8 +49,6 @@ pub(crate) use self::base::room::{Claim, Holder, Room};
 pub(crate) use self::base::shares::SMALL;
 use self::base::shares::Shares;
 use self::callbacks::Alarm;
-#[doc(hidden)]
-pub use self::compat::*;
 pub use self::notify::OutboxLag;
 pub(crate) use self::notify::{ChatLink, LinkCode};
 pub(crate) use self::policy::budget_use::BudgetUse;

@@ -8,7 +8,7 @@ mod accounts;
 mod asks;
 mod audit;
 mod call;
-mod compat;
+mod changes;
 mod connections;
 mod engine;
 mod jobs;
@@ -30,13 +30,12 @@ pub use self::audit::events::EventFilter;
 pub(crate) use self::audit::passed::Passed;
 pub use self::call::ratings::Rating;
 pub use self::call::replays::Replay;
-#[doc(hidden)]
-pub use self::compat::*;
+pub(crate) use self::call::snapshot::{AnswerRows, CallRows};
+pub(crate) use self::changes::Applied;
 pub use self::connections::connection::ConnectionRow;
-pub(crate) use self::engine::agent_write::AgentWrite;
 pub use self::engine::backup;
 use self::engine::coalesced::Coalesced;
-use self::engine::db::{Backend, noted};
+use self::engine::db::Backend;
 pub use self::engine::db::{Db, Tx};
 pub use self::engine::error::StoreError;
 pub(crate) use self::engine::inspect::{Defect, Inspection, Tables, inspect};
@@ -99,8 +98,6 @@ impl Store {
 
     /// Runs `work` in a transaction. `Ok` means that it is on disk; after `Err` from `work`,
     /// nothing has changed. `work` must await nothing but its [`Tx`].
-    ///
-    /// The future is boxed, like others that many call: the compiler checks a plain one again in each caller.
     pub fn write<'a, T, E, F>(
         &'a self,
         work: impl FnOnce(Tx) -> F + Send + 'static,
@@ -110,57 +107,32 @@ impl Store {
         E: From<StoreError> + Send + 'static,
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
-        Box::pin(async move {
-            self.check_schema()?;
-            match &self.writer {
-                Writer::Sqlite(writer) => writer.write(work).await,
-                // Boxed, so that a held request does not carry the room for a transaction.
-                Writer::Postgres(postgres) => Box::pin(postgres.write(Vec::new(), work)).await,
-            }
-        })
+        self.write_for(None, work)
     }
 
-    /// The same, for work that starts by locking `agent`.
+    /// Like [`write`](Self::write). If `work` starts by locking `agent`, it holds no connection for
+    /// long while that is locked elsewhere.
     pub(crate) fn write_for<'a, T, E, F>(
         &'a self,
-        agent: AgentId,
-        write: AgentWrite<impl FnOnce(Tx) -> F + Send + 'static>,
+        agent: Option<AgentId>,
+        work: impl FnOnce(Tx) -> F + Send + 'static,
     ) -> BoxFuture<'a, Result<T, E>>
     where
         T: Send + 'static,
         E: From<StoreError> + Send + 'static,
         F: Future<Output = Result<T, E>> + Send + 'static,
     {
-        Box::pin(async move {
-            match &self.writer {
-                Writer::Sqlite(writer) => writer.write(write.work).await,
-                Writer::Postgres(postgres) => {
-                    let locking = noted(async |tx| tx.lock_agent(agent).await.map(drop));
-                    Box::pin(postgres.write_for(agent, locking, write)).await
-                }
-            }
-        })
-    }
-
-    /// For `work` that usually reads only what `reads` does, which here finds nothing. It may be begun,
-    /// dropped and run again.
-    pub(crate) fn routine<W: Clone>(
-        &self,
-        reads: impl AsyncFnOnce(&Db) -> Result<()>,
-        work: W,
-    ) -> AgentWrite<W> {
-        match self.writer {
-            Writer::Sqlite(_) => AgentWrite::plain(work),
-            Writer::Postgres(_) => AgentWrite {
-                ahead: noted(async move |tx| reads(tx).await),
-                copy: Some(work.clone()),
-                work,
-            },
+        // With one type for all work, the code that runs it is compiled once for each type of result.
+        type Work<T, E> = Box<dyn FnOnce(Tx) -> BoxFuture<'static, Result<T, E>> + Send>;
+        let work: Work<T, E> = Box::new(move |tx| Box::pin(work(tx)));
+        match &self.writer {
+            Writer::Sqlite(writer) => Box::pin(writer.write(work)),
+            Writer::Postgres(postgres) => Box::pin(postgres.write(agent, work)),
         }
     }
 
     /// How many of one agent's writes it is any use to have under way at once. SQLite commits them
-    /// together. On PostgreSQL each would hold a connection only to wait for the one before.
+    /// together. On PostgreSQL each would only make the one beside it stale.
     pub(crate) fn writes_per_agent(&self) -> usize {
         match self.writer {
             Writer::Sqlite(_) => 32,

@@ -32,6 +32,10 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub(crate) fn open_asks_of_a_user(&self) -> u32 {
+        self.open_asks.div_ceil(10)
+    }
+
     pub const DEFAULT: Self = Self {
         body_bytes: 4 << 20,
         json_depth: 64,

@@ -1,17 +1,20 @@
 //! On a busy replica, many agents' writes share a transaction, and none of them notices.
 
+use std::time::Duration;
+
 use futures_util::future::join_all;
 use serde_json::json;
 use sqlx::{Executor, PgConnection};
 use tokio::task::JoinSet;
 
-use crate::rig::{Client, Postgres, Reply, Server};
+use crate::rig::{Client, Postgres, Proxy, Reply, Server};
 use crate::steps::{approve, ask, call, column, cycle, eventually, set_up};
 
 const AGENTS: usize = 16;
 const CYCLES: usize = 5;
 
-/// A replica that stays busy, since some of its calls wait for agents that a session keeps locked.
+/// A replica whose database is far enough away for writes to gather. Some of its calls wait for
+/// agents that a session keeps locked.
 struct Busy {
     server: Server,
     token: String,
@@ -24,7 +27,8 @@ struct Busy {
 impl Busy {
     async fn start() -> Self {
         let postgres = Postgres::fresh();
-        let mut server = Server::new(Some(postgres.url()));
+        let proxy = Proxy::start(&postgres, Duration::from_millis(10));
+        let mut server = Server::new(Some(proxy.url()));
         let token = set_up(&mut server);
         let mut busy = Self {
             holder: postgres.session().await,
@@ -42,7 +46,7 @@ impl Busy {
                 .spawn(async move { call(&mut agent, "late", 0).await });
         }
         let waits = "SELECT query FROM pg_stat_activity WHERE wait_event = 'transactionid'";
-        let are_waiting = async || column(&mut busy.session, waits).await.len() >= 3;
+        let are_waiting = async || !column(&mut busy.session, waits).await.is_empty();
         eventually("the locked agents' calls wait", are_waiting).await;
         busy
     }

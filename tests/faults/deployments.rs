@@ -6,6 +6,8 @@ use std::net::{TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
+use sqlx::Executor;
+
 use crate::rig::{Client, Postgres, Server, printed};
 use crate::steps::{approve, ask, call, cycle, eventually, set_up};
 
@@ -100,6 +102,18 @@ async fn replicas_work_through_pgbouncer_with_the_manuals_settings_and_with_its_
             assert_eq!(replica.log(), "");
         }
     }
+}
+
+#[tokio::test]
+async fn a_pooler_in_transaction_mode_is_refused_by_name() {
+    let postgres = Postgres::fresh();
+    let (_, block) = GUIDE.split_once("```ini\n").unwrap();
+    let (start, _) = block.split_once("default_pool_size").unwrap();
+    let settings = start.replace("pool_mode = session\n", "") + "pool_mode = transaction\n";
+    let (_pgbouncer, url) = PgBouncer::start(&postgres, &settings).await;
+    let server = Server::new(Some(url));
+    let said = refusal(server.command()).unwrap();
+    assert!(said.contains("pool_mode = session"), "{said}");
 }
 
 #[test]
@@ -216,4 +230,30 @@ async fn a_database_that_only_reads_is_not_ready() {
     // Its dead connections cost no request an error.
     person.must("GET /v1/asks", "").await;
     assert_eq!(person.send("GET /readyz", "", "").await.unwrap().code, 503);
+}
+
+#[tokio::test]
+async fn connections_to_a_database_that_only_read_for_a_while_are_let_go() {
+    let postgres = Postgres::fresh();
+    let mut server = Server::new(Some(postgres.url()));
+    let mut person = Client::new(&server.address.clone(), &set_up(&mut server));
+    let mut agent = Client::new(&server.address, &person.makes_agent("bot").await.1);
+    let mut session = postgres.session().await;
+    // A session keeps the setting that it started with, as one to the old primary keeps its server.
+    for step in [
+        "ALTER DATABASE postgres SET default_transaction_read_only = on",
+        "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE application_name = 'askfirst'",
+    ] {
+        session.execute(step).await.unwrap();
+    }
+    for _ in 0..5 {
+        assert_eq!(call(&mut agent, "refund", 0).await.code, 503);
+    }
+    let mend = "ALTER DATABASE postgres RESET default_transaction_read_only";
+    session.execute(mend).await.unwrap();
+
+    let is_asked = async || call(&mut agent, "refund", 0).await.code == 200;
+    eventually("a call is taken", is_asked).await;
+    let is_ready = async || person.send("GET /readyz", "", "").await.unwrap().code == 200;
+    eventually("the server is ready", is_ready).await;
 }

@@ -119,23 +119,24 @@ async fn a_commit_that_is_overtaken_holds_up_nobody_and_no_reader_misses_it() {
 }
 
 #[tokio::test]
-async fn a_request_locks_and_reads_in_one_round_trip_and_writes_in_one_more() {
+async fn a_usual_request_keeps_no_transaction_open_between_round_trips() {
     let postgres = Postgres::fresh();
     let proxy = Proxy::start(&postgres, Duration::ZERO);
     let mut server = Server::new(Some(proxy.url()));
     let mut person = Client::new(&server.address.clone(), &set_up(&mut server));
     let mut agent = Client::new(&server.address, &person.makes_agent("bot").await.1);
-    // Jobs, and the first use of a statement on a connection, add to some cycles.
+    // Jobs add transactions of their own to some cycles.
     let mut fewest = u64::MAX;
     for number in 0..30 {
         let before = proxy.round_trips_before_commits();
         cycle(&mut agent, &mut person, &format!("tool-{number}")).await;
         fewest = fewest.min(proxy.round_trips_before_commits() - before);
     }
-    assert_eq!(fewest, 3 * 2);
+    assert_eq!(fewest, 0);
 }
 
-/// Freezes `replica` under load, at a moment when it holds agents' locks. Gives those agents.
+/// Freezes `replica` under calls that spend from a budget, at a moment when it holds agents' locks
+/// for that. Gives those agents.
 async fn freeze_at_work(
     replica: &Server,
     keys: &[&str],
@@ -143,7 +144,7 @@ async fn freeze_at_work(
 ) -> Vec<String> {
     let load = join_all(keys.iter().map(async |key| {
         let mut agent = Client::new(&replica.address, key);
-        while call(&mut agent, "tool-0", 0).await.code == 200 {}
+        while call(&mut agent, "tip", 0).await.code == 200 {}
     }));
     let mut locked = Vec::new();
     let is_caught = async || {
@@ -177,6 +178,10 @@ async fn a_frozen_replica_delays_only_the_agents_that_it_was_serving() {
     for number in 0..18 {
         agents.push(person.makes_agent(&format!("agent-{number}")).await);
     }
+    let budget = json!({ "per": "day", "calls": 1_000_000 });
+    let entry = json!({ "type": "tool", "matcher": "exact", "pattern": "tip", "budget": budget });
+    let rules = json!({ "allow": [entry] }).to_string();
+    person.must("PUT /v1/rules", &rules).await;
     let ((_, quiet_key), (reader_id, _)) = (agents.pop().unwrap(), agents.pop().unwrap());
     let receiver = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let channel =

@@ -34,7 +34,7 @@ impl Client {
         Self::with_headers(server, format!("Cookie: {}\r\n", cookies.join("; ")))
     }
 
-    fn with_headers(server: &Address, headers: String) -> Self {
+    pub fn with_headers(server: &Address, headers: String) -> Self {
         Self {
             server: server.clone(),
             headers,

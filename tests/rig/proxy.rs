@@ -60,6 +60,7 @@ impl Proxy {
         )
     }
 
+    /// Apart from the pool's pings.
     pub fn round_trips(&self) -> u64 {
         self.counts.all.load(SeqCst)
     }
@@ -74,7 +75,7 @@ impl Counts {
     fn note(&self, reply: &[u8]) {
         if let Some((status, _)) = reply
             .split_last()
-            .filter(|it| it.1.ends_with(READY_FOR_QUERY))
+            .filter(|it| it.1.ends_with(READY_FOR_QUERY) && it.1 != READY_FOR_QUERY)
         {
             self.all.fetch_add(1, SeqCst);
             self.in_transaction

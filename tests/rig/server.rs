@@ -18,6 +18,12 @@ pub const PASSWORD: &str = "correct horse battery";
 #[derive(Debug, Clone, Default)]
 pub struct Address(Arc<Mutex<Option<SocketAddr>>>);
 
+impl From<SocketAddr> for Address {
+    fn from(address: SocketAddr) -> Self {
+        Self(Arc::new(Mutex::new(Some(address))))
+    }
+}
+
 impl Address {
     pub fn get(&self) -> Option<SocketAddr> {
         *self.0.lock().unwrap()

@@ -16,7 +16,7 @@ use super::serve::{AddressArgs, local_url, stop_signal};
 use crate::client::Client;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::keys::{self, Keyring, Secret};
-use crate::http::server;
+use crate::server;
 use crate::service::{Clock, Config, Location, Service};
 use crate::wire::{CredentialInput, NewAgent};
 

@@ -47,6 +47,8 @@ pub struct Agent {
     pub has_callback: bool,
     /// Changes whenever its rules, mode, halts or standing answers do.
     pub policy_version: i64,
+    /// Changes that were decided on this row are applied only while the stored one has the same.
+    pub revision: i64,
     pub open_asks: u32,
     /// None of its requests are taken.
     pub suspended: bool,

@@ -46,6 +46,7 @@ pub struct Ask {
 pub struct AskContext {
     pub cause: Cause,
     /// What a person answered to the same call in the last day, if they declined or edited it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub earlier: Option<Answer>,
     pub previews: Previews,
     /// Present if rules say who must approve.

@@ -15,7 +15,9 @@ use crate::domain::policy::{Grant, Policy};
 /// The entries that "always approve" and "always reject" would store, fixed when the ask is made.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Previews {
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub grant: Option<Entry>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub deny: Option<Entry>,
     /// What "always approve" could store in place of `grant`, narrowest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -48,26 +48,35 @@ word_enum! {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Call {
     pub action: Action,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub justification: Option<String>,
     /// The application's own id for whoever the agent is working for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
     /// All of the caller's sessions belong to one person, so any of them may pick the answer up.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub any_session: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub call_id: Option<String>,
     /// A ticket or thread.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub editable: bool,
+    #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
     pub remember: bool,
     /// The harness whose hook relayed the call.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub harness: Option<String>,
     /// Set if that harness decides the call itself.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub relay: Option<Relay>,
     /// Set by a door whose protocol gives every request an ask of its own.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub nonce: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub connection: Option<ConnectionFacts>,
     /// The project of a shell command. It is kept out of [`ShellCall`], which is what a person may edit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -120,16 +129,27 @@ pub struct ToolCall {
     pub tool: String,
     /// An object.
     pub args: Json,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// MCP's hints, as an object.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub annotations: Option<Json>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub connection: Option<String>,
     /// The files that it touches.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     /// The directory that a standing yes for those files would cover.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
+}
+
+fn yes() -> bool {
+    true
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,23 +7,26 @@ use super::rules::Entry;
 use super::spending::Charge;
 use crate::domain::asks::ballot::Term;
 use crate::domain::asks::cause::Cause;
+use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
-use crate::domain::call::Badge;
 use crate::domain::call::analysed::AnalysedCall;
+use crate::domain::call::{Badge, Call};
 use crate::domain::shell::Analysis;
 use crate::domain::shell::Part;
 
 /// The entries that match a call. Those of the gate's later steps are not looked for once an
 /// earlier step is sure to decide.
 #[derive(Debug, Default)]
-pub(crate) struct Findings {
+pub struct Findings {
     pub(super) denial: Option<Box<Outcome>>,
     /// It is a tool of an MCP server that is not enabled.
     pub(super) needs_server: bool,
     pub(super) escalation: Option<Box<Escalation>>,
     pub charges: Vec<Charge>,
     /// The approvals that its ask must meet.
-    pub terms: Vec<Term>,
+    pub(crate) terms: Vec<Term>,
+    /// A person's edit of the call, and how the call ends if it cannot go as edited.
+    edit: Option<(Json, Option<Box<Outcome>>)>,
     pub(super) allowance: Option<Box<DecidedBy>>,
     pub(super) is_read: bool,
     /// Why an argument could not be judged, if that is why it is escalated or left uncovered.
@@ -86,6 +89,41 @@ impl Findings {
             found.terms = policy.terms(analysed);
         }
         found
+    }
+
+    /// These findings, with what the policy says of the call as a person has edited it.
+    pub(crate) fn with_edit(
+        self,
+        call: &Call,
+        edit: Option<&Json>,
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Self {
+        let refusal = self.refusal_of_edit(call, edit, policy, now).map(Box::new);
+        Self {
+            edit: edit.map(|args| (args.clone(), refusal)),
+            ..self
+        }
+    }
+
+    pub(crate) fn cover_edit(&self, args: &Json) -> bool {
+        self.edit
+            .as_ref()
+            .is_some_and(|(known, _)| known.text() == args.text())
+    }
+
+    /// How the call ends if it cannot go with the `edit`. One that was not matched beforehand is matched now.
+    pub(super) fn refusal_of_edit(
+        &self,
+        call: &Call,
+        edit: Option<&Json>,
+        policy: &Policy,
+        now: Timestamp,
+    ) -> Option<Outcome> {
+        match &self.edit {
+            Some((_, refusal)) if self.cover_edit(edit?) => refusal.as_deref().cloned(),
+            _ => super::gate::refusal_of_edit(call, edit, policy, now).map(Outcome::from),
+        }
     }
 
     /// Whether they are still what the same policy would say.

@@ -5,11 +5,11 @@ use super::decided_by::Stage;
 use super::findings::{Escalation, Findings};
 use super::outcome::{Outcome, Status};
 use super::rating;
-use super::spending::Ledger;
 use super::spending::spending;
+use super::spending::{Ledger, Spent};
 use crate::domain::accounts::agent::Mode;
-use crate::domain::asks::answer::{Answer, Choice};
-use crate::domain::asks::ask::AskState;
+use crate::domain::asks::answer::{Answer, Choice, Reservation};
+use crate::domain::asks::ask::{Ask, AskState};
 use crate::domain::asks::cause::{Cause, FiredRule};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
@@ -32,7 +32,26 @@ pub struct Situation<'a> {
     pub now: Timestamp,
 }
 
-impl Situation<'_> {
+impl<'a> Situation<'a> {
+    /// `live` is the call's ask. What a person did to an earlier one counts only if there is none.
+    pub(crate) fn of(
+        live: Option<&'a Ask>,
+        reservation: Option<&Reservation>,
+        spent: &'a [Spent],
+        has_rater: bool,
+        now: Timestamp,
+    ) -> Self {
+        let reservation = reservation.filter(|_| live.is_none());
+        Self {
+            ask: live.map(|ask| &ask.state),
+            objected: matches!(reservation, Some(Reservation::Objection(_))),
+            undone: matches!(reservation, Some(Reservation::Undone)),
+            ledger: Ledger::Spent(spent),
+            has_rater,
+            now,
+        }
+    }
+
     /// Nothing is on record, and there is no rater.
     pub fn at(now: Timestamp) -> Self {
         Self {
@@ -79,7 +98,7 @@ pub fn decide<'a>(
     decide_by(&found, analysed, policy, situation)
 }
 
-/// The same, with the matching already done.
+/// Decides with the matching already done.
 pub(crate) fn decide_by<'a>(
     found: &Findings,
     analysed: &'a AnalysedCall,
@@ -109,8 +128,8 @@ pub(crate) fn decide_by<'a>(
         return Decision::EnableServer(server);
     }
     if let Some(answer) = waiting {
-        return match bar_to_edit(call, answer.args.as_ref(), policy, now) {
-            Some(bar) => Outcome::from(bar).into(),
+        return match found.refusal_of_edit(call, answer.args.as_ref(), policy, now) {
+            Some(refusal) => refusal.into(),
             None => Decision::PickUp(answer),
         };
     }
@@ -186,17 +205,6 @@ pub(crate) fn decide_by<'a>(
 
 /// Whether a yes that was given a moment ago may be given again to a caller that lost it.
 pub fn still_goes(
-    given: &Outcome,
-    analysed: &AnalysedCall,
-    policy: &Policy,
-    now: Timestamp,
-) -> bool {
-    let found = Findings::of(analysed, policy, now);
-    still_goes_by(&found, given, analysed, policy, now)
-}
-
-/// The same, with the matching already done.
-pub(crate) fn still_goes_by(
     found: &Findings,
     given: &Outcome,
     analysed: &AnalysedCall,
@@ -216,7 +224,10 @@ pub(crate) fn still_goes_by(
         Decision::Ask(_) | Decision::Rate => judged,
         Decision::EnableServer(_) | Decision::PickUp(_) | Decision::Wait => false,
     };
-    passes && bar_to_edit(&analysed.call, given.edited_args.as_ref(), policy, now).is_none()
+    passes
+        && found
+            .refusal_of_edit(&analysed.call, given.edited_args.as_ref(), policy, now)
+            .is_none()
 }
 
 /// Why a call cannot go as a person edited it. `Display` is a clause.
@@ -231,17 +242,17 @@ pub enum EditRefusal<'a> {
 }
 
 impl From<EditRefusal<'_>> for Outcome {
-    fn from(bar: EditRefusal<'_>) -> Self {
-        match bar {
+    fn from(refusal: EditRefusal<'_>) -> Self {
+        match refusal {
             EditRefusal::Floor(floor) => Self::floored(floor),
             EditRefusal::Denial(hit) => Self::denied(hit),
-            EditRefusal::Unreadable => Self::closed(None, &bar.to_string()),
+            EditRefusal::Unreadable => Self::closed(None, &refusal.to_string()),
         }
     }
 }
 
 /// What stops `call` with the `edited` arguments, if it was edited and anything does.
-pub fn bar_to_edit<'a>(
+pub(super) fn refusal_of_edit<'a>(
     call: &Call,
     edited: Option<&Json>,
     policy: &'a Policy,
@@ -250,11 +261,11 @@ pub fn bar_to_edit<'a>(
     let Ok(edited) = call.with_args(edited?).map(AnalysedCall::new) else {
         return Some(EditRefusal::Unreadable);
     };
-    bar_to_edited(&edited, policy, now)
+    refusal_of_edited(&edited, policy, now)
 }
 
-/// The same, for a call that already has the edited arguments.
-pub(crate) fn bar_to_edited<'a>(
+/// What stops a call that already has the edited arguments.
+pub(crate) fn refusal_of_edited<'a>(
     edited: &AnalysedCall,
     policy: &'a Policy,
     now: Timestamp,

@@ -5,7 +5,7 @@ mod allowance;
 pub mod decided_by;
 mod doubts;
 mod example;
-pub(crate) mod findings;
+pub mod findings;
 pub mod gate;
 pub(crate) mod grants;
 pub mod outcome;
@@ -22,6 +22,3 @@ mod unjudged;
 pub use self::agent_policy::{Halt, Policy, PolicyMatch, ServerTrust};
 pub use self::grants::{Grant, GrantChoice};
 pub use self::packs::Pack;
-
-#[doc(hidden)]
-pub use super::compat::policy::*;

@@ -17,7 +17,9 @@ use crate::domain::base::input;
 use crate::domain::base::keys::digest;
 use crate::domain::call::Action;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::call::decide::{Progress, Step, Submission};
+use crate::service::call::decide::Step;
+use crate::service::call::snapshot::Progress;
+use crate::service::call::submission::Submission;
 use crate::service::call::wait::Tried;
 use crate::service::{Error, Result, Service, access};
 use crate::wire::aap::NewReport;
@@ -42,10 +44,12 @@ impl Service {
             self.receive_request(agent, &submitted, &key_hash, ttl)
                 .await?,
         );
+        let size = submission.analysed.call.size();
+        let _large = self.shares.turn_to_write(agent.id, size).await;
         let attempt = |progress| {
             let (shared, submitted, key_hash) =
                 (submission.clone(), submitted.clone(), key_hash.clone());
-            self.with_matched(&submission, move |locked| async move {
+            self.as_agent(agent, move |locked| async move {
                 locked
                     .try_to_create(shared, progress, key_hash, submitted)
                     .await
@@ -277,7 +281,7 @@ impl AgentTx {
         }
         let state = match self.decide(&submission, progress).await? {
             Step::Decided { outcome, .. } => RequestState::decided(*outcome, self.now),
-            Step::Waiting { details, .. } => RequestState::Pending(details.ask.id),
+            Step::Waiting { ask, .. } => RequestState::Pending(ask.id),
             Step::Rating { rating, ours } => {
                 return Ok(Tried::Rating {
                     submission,

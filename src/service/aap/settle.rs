@@ -4,7 +4,9 @@ use crate::domain::aap::{Grant, Refusal, Request, RequestState, Status};
 use crate::domain::asks::ask::{Ask, AskState, CloseReason, State};
 use crate::domain::policy::outcome;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::call::decide::{Progress, Step, Submission};
+use crate::service::call::decide::Step;
+use crate::service::call::snapshot::Progress;
+use crate::service::call::submission::Submission;
 use crate::service::{Error, Result};
 
 impl AgentTx {
@@ -71,12 +73,16 @@ impl AgentTx {
     }
 
     /// A yes waits to be consumed. A no is picked up as it is shown, so it is then too late to undo.
-    async fn follow_own_ask(&self, ask: Ask) -> Result<RequestState> {
+    async fn follow_own_ask(&self, mut ask: Ask) -> Result<RequestState> {
         let state = RequestState::of_ask(&ask);
         if state.status() == Status::Denied
             && let Some(no) = ask.state.waiting().cloned()
         {
-            self.pick_up(ask, &no).await?;
+            let taken = AskState::PickedUp {
+                answer: no,
+                at: self.now,
+            };
+            self.move_ask(&mut ask, taken).await?;
         }
         Ok(state)
     }
@@ -99,7 +105,7 @@ impl AgentTx {
             }
             _ => match self.decide(submission, Progress::default()).await? {
                 Step::Decided { outcome, .. } => Ok(RequestState::decided(*outcome, self.now)),
-                Step::Waiting { details, .. } => Ok(RequestState::Pending(details.ask.id)),
+                Step::Waiting { ask, .. } => Ok(RequestState::Pending(ask.id)),
                 Step::Rating { .. } => Err(Error::Internal(anyhow::anyhow!(
                     "the gate sent a tool to the rater"
                 ))),

@@ -69,6 +69,7 @@ impl Service {
             always_first: new.always_first.unwrap_or(false),
             has_callback: false,
             policy_version: new_version(),
+            revision: 0,
             open_asks: 0,
             suspended: false,
             suspended_by_admin: false,

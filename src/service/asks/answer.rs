@@ -9,14 +9,17 @@ use crate::domain::asks::draft::Draft;
 use crate::domain::asks::offers::Offers;
 use crate::domain::base::id::ApprovalId;
 use crate::domain::base::id::AskId;
+use crate::domain::base::time::Timestamp;
+use crate::domain::changes::{Change, Changes};
+use crate::domain::policy::Policy;
 use crate::domain::policy::rules::{Effect, Entry, Matcher};
 use crate::domain::policy::standing::StandingAnswer;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::base::shares::Shares;
+use crate::service::base::shares::{SMALL, Shares};
 use crate::service::policy::screening::EditFindings;
 use crate::service::policy::screening::Screening;
 use crate::service::{AskDetails, Error, Result, Service, access};
-use crate::store::Db;
+use crate::store::{AnswerRows, Applied, Db};
 use crate::wire::{AnswerRequest, CredentialInput};
 
 #[derive(Debug, Clone)]
@@ -54,6 +57,12 @@ impl Service {
         };
         let (alike, _) = alike.into_draft(&self.config.limits)?;
         let (draft, credential) = request.into_draft(&self.config.limits)?;
+        if others.is_empty()
+            && credential.is_none()
+            && let Some(answered) = self.answer_without_lock(person, id, &draft).await?
+        {
+            return Ok((answered, 0));
+        }
         self.check_against_schemas(person, id, &draft).await?;
         let screening = match (draft.decision, draft.scope) {
             (Choice::Approve, _) => {
@@ -64,11 +73,6 @@ impl Service {
             (Choice::Decline, _) => self.screen_for_no(person.viewer(), id).await?,
         };
         let (by, person) = (person, person.clone());
-        let is_large = draft.args.is_some() || draft.values.is_some() || !others.is_empty();
-        let reads = async |db: &Db| {
-            db.ask(id).await?;
-            db.person(by.id).await.map(drop)
-        };
         let work = move |mut locked: AgentTx, ask: Ask| async move {
             access::check_still_acts(&locked.tx, &person).await?;
             locked.screening = screening;
@@ -92,10 +96,51 @@ impl Service {
                 count,
             ))
         };
-        let write = self.store.routine(reads, work).alone_if(is_large);
-        let (answered, count) = self.write_with_ask(by.viewer(), id, write).await?;
+        let (answered, count) = self.with_ask(by.viewer(), id, work).await?;
         self.settle_alike(by, &answered.shown.ask).await;
         Ok((answered, count))
+    }
+
+    /// Reads, decides and applies the usual answer, which covers one small call and changes nothing
+    /// else. `None` for any other, or if the agent has changed meanwhile. That takes the agent's lock.
+    async fn answer_without_lock(
+        &self,
+        person: &Person,
+        id: AskId,
+        draft: &Draft,
+    ) -> Result<Option<Answered>> {
+        let stands =
+            draft.scope.is_some_and(|it| it != Scope::Once) || draft.ask_every_time.is_some();
+        if stands || draft.args.is_some() || draft.values.is_some() {
+            return Ok(None);
+        }
+        let (service, by, draft) = (self.clone(), person.clone(), draft.clone());
+        let read_and_decide = move |db: Db| async move {
+            let rows = db.answer_rows(id, by.id, SMALL as u32).await?;
+            let policy = rows
+                .as_ref()
+                .and_then(|it| service.policies.if_compiled(&it.agent));
+            let Some((mut rows, policy)) = rows.zip(policy) else {
+                return Ok((None, None));
+            };
+            let changes = decide_once(&mut rows, &by, &draft, &policy, service.clock.now())?;
+            changes
+                .iter()
+                .try_for_each(|it| service.check_allowed(it, false))?;
+            let answered = changes
+                .is_some()
+                .then(|| (rows, policy, service.is_awaited(id)));
+            Ok::<_, Error>((answered, changes))
+        };
+        let Applied::Done(Some((rows, policy, was_awaited))) =
+            self.store.decide_and_apply(read_and_decide).await?
+        else {
+            return Ok(None);
+        };
+        let shown = self
+            .details(&self.store, rows.ask, &rows.agent, &policy)
+            .await?;
+        Ok(Some(Answered { shown, was_awaited }))
     }
 
     /// The agent wrote the schema, so this runs under no lock. An ask's call never changes meanwhile.
@@ -116,6 +161,48 @@ impl Service {
         };
         Ok(self.shares.compute(None, Shares::COSTLY, check).await??)
     }
+}
+
+/// `None` unless `by` may answer an open ask that takes no votes, and their answer is for that call alone.
+fn decide_once(
+    rows: &mut AnswerRows,
+    by: &Person,
+    draft: &Draft,
+    policy: &Policy,
+    now: Timestamp,
+) -> Result<Option<Changes>> {
+    let AnswerRows {
+        agent, person, ask, ..
+    } = &*rows;
+    let is_usual = access::answers_for(by, person, agent, rows.is_approver)
+        && ask.call.kind().has_user()
+        && ask.state.refusal().is_none()
+        && ask.lapse(now).is_none()
+        && ask.ballot().is_none();
+    if !is_usual {
+        return Ok(None);
+    }
+    let offers = Offers::of(&ask.call, &ask.grounds.previews, policy, agent.always_first);
+    let answer = draft.check(&ask.call, &offers, by, now)?;
+    if answer.scope != Scope::Once {
+        return Ok(None);
+    }
+    let mut changes = Changes::new(agent, now);
+    give(&mut changes, &mut rows.ask, answer, rows.has_negotiations);
+    Ok(Some(changes.made_by(&by.email)))
+}
+
+/// Adds what every answer changes.
+fn give(changes: &mut Changes, ask: &mut Ask, answer: Answer, may_negotiate: bool) {
+    let was_held_back = ask.grounds.earlier.is_some()
+        || matches!(ask.grounds.cause, Cause::Objected | Cause::Undone);
+    if was_held_back && !answer.is_objection() {
+        changes.push(Change::ClearObjections(ask.fingerprint.clone()));
+    }
+    if may_negotiate {
+        changes.push(Change::EndNegotiation(ask.call.session.clone()));
+    }
+    changes.move_ask(ask, AskState::Answered(answer));
 }
 
 impl AgentTx {
@@ -179,18 +266,9 @@ impl AgentTx {
                 self.tx.set_switched(ask.id, &before).await?;
             }
         }
-        let was_held_back = ask.grounds.earlier.is_some()
-            || matches!(ask.grounds.cause, Cause::Objected | Cause::Undone);
-        if was_held_back && !answer.is_objection() {
-            self.tx
-                .clear_objections(ask.agent, &ask.fingerprint)
-                .await?;
-        }
-        self.tx
-            .delete_negotiation(ask.agent, ask.call.session.as_deref())
-            .await?;
-        self.move_ask(&mut ask, AskState::Answered(answer)).await?;
-        Ok(ask)
+        let mut changes = self.changes();
+        give(&mut changes, &mut ask, answer, true);
+        self.apply(changes).await.map(|()| ask)
     }
 
     /// Gives the approvals that the call must meet as `answer` has edited it.

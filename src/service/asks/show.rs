@@ -270,7 +270,7 @@ impl Service {
             .absolute(&format!("/pending/{}?t={token}", ask.id))
     }
 
-    fn details<'a>(
+    pub(in crate::service) fn details<'a>(
         &'a self,
         db: &'a Db,
         mut ask: Ask,

@@ -79,16 +79,8 @@ async fn backfill(tx: &Tx, event: Event, key: &Key) -> Result<u32> {
         (event.kind, event.agent, event.detail.outcome)
     {
         let unasked = unasked_of(&event, key);
-        let search = unasked.kept.search_text();
-        tx.record_unasked(
-            DecisionId::at(event.at),
-            agent,
-            status,
-            &unasked,
-            &search,
-            None,
-        )
-        .await?;
+        tx.record_earlier_call(DecisionId::at(event.at), agent, status, &unasked)
+            .await?;
     }
     let Some(id) = event
         .ask
@@ -111,7 +103,7 @@ async fn backfill(tx: &Tx, event: Event, key: &Key) -> Result<u32> {
     }
     tx.index_earlier_ask(&ask, &search_text(&ask, key)).await?;
     if is_unrecorded {
-        tx.record_ask(&ask, None).await?;
+        tx.record_earlier_ask(&ask).await?;
     }
     Ok(tx.ask_size(id).await?)
 }

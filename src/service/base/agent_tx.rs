@@ -1,7 +1,8 @@
 //! A transaction that holds one agent's lock.
 //!
-//! Submitting, answering, picking up and taking back all lock the agent first and read second.
-//! So they happen in one order, and a withdrawal cannot miss a yes that commits beside it.
+//! Whatever changes an agent locks it first and reads second, or else is applied only if the agent's
+//! revision is still the one that it read. So changes happen in one order, and a withdrawal cannot
+//! miss a yes that commits beside it.
 
 use std::sync::Arc;
 
@@ -12,14 +13,18 @@ use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::ask::{Ask, AskState};
 use crate::domain::audit::event::Event;
 use crate::domain::audit::event::actor;
+use crate::domain::audit::kept::Recordable;
 use crate::domain::base::id::{AgentId, AskId, PersonId};
 use crate::domain::base::time::Timestamp;
+use crate::domain::call::analysed::AnalysedCall;
+use crate::domain::changes::{Change, Changes};
 use crate::domain::policy::Policy;
+use crate::domain::policy::outcome::Outcome;
 use crate::service::asks::votes::tally_of;
 use crate::service::policy::cache::new_version;
 use crate::service::policy::screening::Screening;
 use crate::service::{Error, Result, Service, access};
-use crate::store::{AgentWrite, Tx};
+use crate::store::Tx;
 use serde_json::Value;
 
 pub(in crate::service) struct AgentTx {
@@ -30,9 +35,48 @@ pub(in crate::service) struct AgentTx {
     pub screening: Screening,
     /// The time once the lock was won.
     pub now: Timestamp,
+    /// An earlier try has already counted the call against what its agent may store.
+    pub is_charged: bool,
 }
 
 impl Service {
+    /// Runs one of the agent's writes in its turn.
+    pub(in crate::service) fn in_turn<'a, T: 'a>(
+        &'a self,
+        viewer: Viewer,
+        id: AgentId,
+        write: BoxFuture<'a, Result<T>>,
+    ) -> BoxFuture<'a, Result<T>> {
+        Box::pin(async move {
+            let own = Some(id).filter(|_| matches!(viewer, Viewer::Agent(_)));
+            let note = |error: &Error| self.shares.note(own, error, self.clock.now());
+            let _turn = self.queues.turn(viewer, id).await.inspect_err(note)?;
+            if own.is_some() {
+                self.store.check_room().await?;
+            }
+            write.await.inspect_err(note)
+        })
+    }
+
+    /// Call it before applying `changes`. It refuses an agent that has stored too much lately, unless
+    /// its call `is_charged` already.
+    pub(in crate::service) fn check_allowed(
+        &self,
+        changes: &Changes,
+        is_charged: bool,
+    ) -> Result<()> {
+        if let Some(bytes) = changes.stored_bytes.filter(|_| !is_charged) {
+            self.shares
+                .admit_stored(changes.agent, bytes, changes.now)?;
+        }
+        for change in &changes.list {
+            if let Change::QueueCallback(delivery) = change {
+                self.alarm.set_for(delivery.ask);
+            }
+        }
+        Ok(())
+    }
+
     /// Runs `work` in a transaction that holds the lock of an agent that `viewer` may see.
     pub(in crate::service) fn with_agent<'a, T, F>(
         &'a self,
@@ -44,47 +88,40 @@ impl Service {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
+        // With one type for all work, what follows is compiled once for each type of result.
+        self.with_agent_boxed(viewer, id, Box::new(move |locked| Box::pin(work(locked))))
+    }
+
+    fn with_agent_boxed<T: Send + 'static>(
+        &self,
+        viewer: Viewer,
+        id: AgentId,
+        work: Box<dyn FnOnce(AgentTx) -> BoxFuture<'static, Result<T>> + Send>,
+    ) -> BoxFuture<'_, Result<T>> {
+        let service = self.clone();
+        let locking = move |tx: Tx| async move {
+            match service.lock(&tx, id).await? {
+                Some(locked) if access::may_see_agent(&tx, viewer, &locked.agent).await? => {
+                    work(locked).await
+                }
+                None if matches!(viewer, Viewer::Agent(_)) => Err(Error::Unauthorized),
+                _ => Err(Error::NotFound("agent")),
+            }
+        };
         Box::pin(async move {
-            self.write_with_agent(viewer, id, AgentWrite::plain(work))
+            self.compile_policies(Vec::from_iter(self.store.live_agent(id).await?))
+                .await?;
+            self.in_turn(viewer, id, self.store.write_for(Some(id), locking))
                 .await
         })
     }
 
-    /// The same, for work that may be [routine](crate::store::Store::routine).
-    fn write_with_agent<'a, T, F>(
-        &'a self,
-        viewer: Viewer,
-        id: AgentId,
-        write: AgentWrite<impl FnOnce(AgentTx) -> F + Send + 'static>,
-    ) -> BoxFuture<'a, Result<T>>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        Box::pin(async move {
-            let own = Some(id).filter(|_| matches!(viewer, Viewer::Agent(_)));
-            let note = |error: &Error| self.shares.note(own, error, self.clock.now());
-            let _turn = self.queues.turn(viewer, id).await.inspect_err(note)?;
-            if own.is_some() {
-                self.store.check_room().await?;
-            }
-            let write = write.map(|work| {
-                let service = self.clone();
-                move |tx: Tx| async move {
-                    match service.lock(&tx, id).await? {
-                        Some(locked)
-                            if access::may_see_agent(&tx, viewer, &locked.agent).await? =>
-                        {
-                            // Boxed, or its large state would be copied with each future around it.
-                            Box::pin(work(locked)).await
-                        }
-                        None if matches!(viewer, Viewer::Agent(_)) => Err(Error::Unauthorized),
-                        _ => Err(Error::NotFound("agent")),
-                    }
-                }
-            });
-            self.store.write_for(id, write).await.inspect_err(note)
-        })
+    /// Long rules take seconds to compile, so that is done before any lock is taken.
+    async fn compile_policies(&self, agents: Vec<Agent>) -> Result<()> {
+        for agent in agents {
+            self.policies.of(&self.store, &agent).await?;
+        }
+        Ok(())
     }
 
     /// Runs `work` on an ask that `viewer` may see, under its agent's lock.
@@ -93,23 +130,6 @@ impl Service {
         viewer: Viewer,
         id: AskId,
         work: impl FnOnce(AgentTx, Ask) -> F + Send + 'static,
-    ) -> BoxFuture<'a, Result<T>>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        Box::pin(async move {
-            self.write_with_ask(viewer, id, AgentWrite::plain(work))
-                .await
-        })
-    }
-
-    /// The same, for work that may be [routine](crate::store::Store::routine).
-    pub(in crate::service) fn write_with_ask<'a, T, F>(
-        &'a self,
-        viewer: Viewer,
-        id: AskId,
-        write: AgentWrite<impl FnOnce(AgentTx, Ask) -> F + Send + 'static>,
     ) -> BoxFuture<'a, Result<T>>
     where
         T: Send + 'static,
@@ -126,19 +146,11 @@ impl Service {
                 Viewer::Member(_) => Viewer::Admin,
                 _ => viewer,
             };
-            let write = write.map(|work| {
-                move |locked: AgentTx| async move {
-                    let ask = locked.ask(id).await?;
-                    let tally = tally_of(&locked.tx, &locked.agent, &ask, locked.now).await?;
-                    match access::may_see_ask(&locked.tx, viewer, &locked.agent, tally.as_ref())
-                        .await?
-                    {
-                        true => work(locked, ask).await,
-                        false => Err(Error::NotFound("ask")),
-                    }
-                }
-            });
-            match self.write_with_agent(locker, agent, write).await {
+            let on_ask = move |locked: AgentTx| async move {
+                let ask = locked.ask_seen_by(viewer, id).await?;
+                work(locked, ask).await
+            };
+            match self.with_agent(locker, agent, on_ask).await {
                 // The ask is not the viewer's, or its agent was deleted, which ended it.
                 Err(Error::NotFound("agent")) => {
                     let refusal = self.show(viewer, id).await?.ask.state.refusal();
@@ -181,7 +193,10 @@ impl Service {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        Box::pin(async move { self.write_as_agent(agent, AgentWrite::plain(work)).await })
+        self.as_agent_even_if_paused(agent, |locked| async move {
+            access::check_not_paused(&locked.agent)?;
+            work(locked).await
+        })
     }
 
     /// Like [`as_agent`](Self::as_agent), for a cancel or an outcome, which lets nothing go.
@@ -210,32 +225,6 @@ impl Service {
         })
     }
 
-    /// Like [`as_agent`](Self::as_agent), for work that may be [routine](crate::store::Store::routine).
-    pub(in crate::service) fn write_as_agent<'a, T, F>(
-        &'a self,
-        agent: &'a Agent,
-        write: AgentWrite<impl FnOnce(AgentTx) -> F + Send + 'static>,
-    ) -> BoxFuture<'a, Result<T>>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        Box::pin(async move {
-            let write = write.map(|work| {
-                let arrived = agent.clone();
-                move |locked: AgentTx| async move {
-                    access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now)
-                        .await?;
-                    access::check_not_paused(&locked.agent)?;
-                    locked.tx.act_as(actor::AGENT);
-                    work(locked).await
-                }
-            });
-            self.write_with_agent(Viewer::Agent(agent.id), agent.id, write)
-                .await
-        })
-    }
-
     /// Runs `work` in a transaction that holds the lock of every agent of `owner`, or of everyone.
     pub(in crate::service) fn with_agents<'a, T, F>(
         &'a self,
@@ -247,6 +236,11 @@ impl Service {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         Box::pin(async move {
+            let agents = match owner {
+                Some(owner) => self.store.agents_of(owner).await?,
+                None => self.store.agents(Viewer::Admin).await?,
+            };
+            self.compile_policies(agents).await?;
             let service = self.clone();
             self.store
                 .write(move |tx| async move {
@@ -291,6 +285,7 @@ impl Service {
             tx: tx.clone(),
             agent,
             now: self.clock.now(),
+            is_charged: false,
         }))
     }
 }
@@ -316,11 +311,45 @@ impl AgentTx {
         Ok(ask)
     }
 
-    pub fn move_ask<'a>(&'a self, ask: &'a mut Ask, to: AskState) -> BoxFuture<'a, Result<()>> {
+    fn ask_seen_by(&self, viewer: Viewer, id: AskId) -> BoxFuture<'_, Result<Ask>> {
         Box::pin(async move {
-            self.tx.move_ask(ask, to, self.now).await?;
-            self.queue_callback(ask).await
+            let ask = self.ask(id).await?;
+            let tally = tally_of(&self.tx, &self.agent, &ask, self.now).await?;
+            match access::may_see_ask(&self.tx, viewer, &self.agent, tally.as_ref()).await? {
+                true => Ok(ask),
+                false => Err(Error::NotFound("ask")),
+            }
         })
+    }
+
+    /// An empty list of changes, to fill and [apply](Self::apply).
+    pub fn changes(&self) -> Changes {
+        Changes::new(&self.agent, self.now)
+    }
+
+    pub fn apply(&self, changes: Changes) -> BoxFuture<'_, Result<()>> {
+        Box::pin(async move {
+            self.service.check_allowed(&changes, self.is_charged)?;
+            Ok(self.tx.apply(changes).await?)
+        })
+    }
+
+    pub fn move_ask(&self, ask: &mut Ask, to: AskState) -> BoxFuture<'_, Result<()>> {
+        let mut changes = self.changes();
+        changes.move_ask(ask, to);
+        self.apply(changes)
+    }
+
+    /// Puts a call that no ask holds on the record, and gives its outcome with the decision's id.
+    pub async fn record_unasked(
+        &self,
+        analysed: &AnalysedCall,
+        recordable: &Recordable,
+        outcome: Outcome,
+    ) -> Result<Outcome> {
+        let mut changes = self.changes();
+        let outcome = changes.record_unasked(analysed, recordable, outcome);
+        self.apply(changes).await.map(|()| outcome)
     }
 
     /// Call it before storing `bytes` of the agent's own.

@@ -6,6 +6,7 @@ pub(super) mod blocking;
 pub(super) mod clock;
 pub(super) mod config;
 pub(super) mod error;
+pub(super) mod parts;
 mod rate;
 pub(super) mod room;
 pub(super) mod shares;

@@ -29,6 +29,7 @@ pub(crate) struct Shares {
     parsing: Room,
     large_writes: Room,
     loads: Room,
+    large_loads: Room,
     /// In KiB.
     vendor_replies: Room,
     /// The refusals that have not been saved yet.
@@ -52,6 +53,7 @@ impl Shares {
             parsing: Room::new(limits.parsing_turns, limits.agent_parsing_turns),
             large_writes: Room::new(Room::LARGEST, 1),
             loads: Room::new(Room::LARGEST, 4),
+            large_loads: Room::new(Room::LARGEST, 1),
             vendor_replies: Room::new(replies, replies / 4),
             refusals: Mutex::default(),
             limits,
@@ -123,6 +125,14 @@ impl Shares {
     pub fn keep_only(&self, agents: &HashSet<AgentId>) {
         self.calls.keep_only(agents);
         self.stored_bytes.keep_only(agents);
+    }
+
+    /// Lets an agent have one large call loaded from the store at a time.
+    pub async fn turn_to_load_large(&self, agent: AgentId, bytes: usize) -> Option<Claim> {
+        match bytes {
+            ..=SMALL => None,
+            _ => Some(Box::pin(self.large_loads.claim(Some(agent), 1)).await),
+        }
     }
 
     /// Room to read and pass on a vendor's reply of up to `bytes`.

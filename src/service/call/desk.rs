@@ -8,7 +8,7 @@ use crate::domain::base::id::DecisionId;
 use crate::domain::call::{Call, Relay};
 use crate::domain::policy::outcome::Outcome;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::call::decide::Submission;
+use crate::service::call::submission::Submission;
 use crate::service::{Error, Result, Service};
 use crate::wire::Handling;
 
@@ -46,7 +46,12 @@ impl AgentTx {
             Answer::at_the_desk(choice, self.now),
             CloseReason::AnsweredAtDesk,
         );
-        match self.live_ask(analysed).await? {
+        let rows = self.tx.call_rows(self.agent.id, analysed, None, self.now);
+        let live = match rows.await?.and_then(|it| it.live) {
+            Some(ask) => Some(self.catch_up(ask).await?),
+            None => None,
+        };
+        match live.filter(|ask| ask.due_at().is_some()) {
             // An answer through the link came too late for the harness, and is recorded as unused.
             Some(mut ask) if ask.state.waiting().is_some() => self.close(&mut ask, reason).await?,
             Some(ask)
@@ -78,7 +83,7 @@ impl AgentTx {
         }
         let outcome = Outcome::at_the_desk(answer.status_of(analysed.call.kind()));
         Ok(self
-            .record_unasked(analysed, &self.recordable(submission), outcome)
+            .record_unasked(analysed, &submission.recordable, outcome)
             .await?
             .decision)
     }

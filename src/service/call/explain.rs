@@ -1,5 +1,6 @@
 //! Says what the gate would do with a call, and records nothing.
 
+use super::snapshot::read_spent;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
@@ -9,7 +10,7 @@ use crate::domain::call::Call;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::findings::Findings;
-use crate::domain::policy::gate::Decision;
+use crate::domain::policy::gate::{self, Decision, Situation};
 use crate::domain::policy::outcome::{Outcome, Status};
 use crate::service::{Result, Service};
 use crate::wire::Handling;
@@ -29,26 +30,32 @@ impl Service {
             ..Handling::default()
         };
         let analysed = self.receive(&agent, call, handling).await?.analysed;
-        let live = self.store.live_ask(agent.id, &analysed).await?;
-        let live = live.filter(|ask| ask.lapse(self.clock.now()).is_none());
-        self.forecast(&agent, &analysed, live, unattended).await
+        self.forecast(&agent, &analysed, |_| true, unattended).await
     }
 
-    /// What happens to this call now. Every sentence about what happens next comes from here.
-    /// `live` is the call's ask; without it, this is about the next call that is like it.
+    /// What happens to this call now. Every sentence about what happens next comes from here. Unless
+    /// the call's own ask `counts`, this is about the next call that is like it.
     pub(in crate::service) async fn forecast(
         &self,
         agent: &Agent,
         analysed: &AnalysedCall,
-        live: Option<Ask>,
+        counts: impl Fn(&Ask) -> bool,
         unattended: bool,
     ) -> Result<Explanation> {
         let policy = self.policies.of(&self.store, agent).await?;
         let now = self.clock.now();
         let found = Findings::of(analysed, &policy, now);
-        let history = self
-            .history_of(&self.store, agent.id, analysed, &found, live, now)
-            .await?;
+        let rows = self.store.call_rows(agent.id, analysed, None, now).await?;
+        let (live, reservation) = rows.map_or((None, None), |it| (it.live, it.reservation));
+        let live = live.filter(|ask| counts(ask) && ask.lapse(now).is_none());
+        let spent = read_spent(&self.store, agent.id, &found, now).await?;
+        let situation = Situation::of(
+            live.as_ref(),
+            reservation.as_ref(),
+            &spent,
+            self.has_rater(),
+            now,
+        );
         let asks = |stage, entry, reason| match unattended {
             true => of_outcome(Outcome::unattended()),
             false => Explanation {
@@ -59,7 +66,7 @@ impl Service {
             },
         };
         Ok(
-            match (history.decide(&found, analysed, &policy), &history.live) {
+            match (gate::decide_by(&found, analysed, &policy, situation), &live) {
                 (Decision::Final(outcome), _) => of_outcome(*outcome),
                 (Decision::PickUp(answer), Some(ask)) => {
                     of_outcome(Outcome::picked_up(ask.id, &ask.call, answer))

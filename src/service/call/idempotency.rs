@@ -13,15 +13,15 @@ static LONE_ID: LazyLock<Regex> = LazyLock::new(|| {
         .expect("it is a regular expression")
 });
 
-/// A key is refused if its only digits are the id of `ask`, or of a callback about it.
-pub(super) async fn check_key(db: &Db, agent: AgentId, ask: AskId, key: &str) -> Result<()> {
-    let found = LONE_ID.captures(key);
+/// A key is refused if its only digits are the id of one of `asks`, or of a callback.
+pub(super) async fn check_key(db: &Db, agent: AgentId, asks: Vec<AskId>, key: &str) -> Result<()> {
+    let found = LONE_ID.captures(key).filter(|_| !asks.is_empty());
     let Some(id) = found.and_then(|it| it[1].parse::<DeliveryId>().ok()) else {
         return Ok(());
     };
     // Our own ids are of version 7, so a random key costs no lookup.
-    let is_shared =
-        id.0 == ask.0 || (id.0.get_version_num() == 7 && db.has_delivery(agent, id).await?);
+    let is_shared = asks.contains(&AskId(id.0))
+        || (id.0.get_version_num() == 7 && db.has_delivery(agent, id).await?);
     match is_shared {
         true => Err(Error::invalid(
             "Idempotency-Key",

@@ -1,15 +1,13 @@
-//! An agent's call, from its arrival through the gate to its reply.
+//! An agent's call, from its arrival to its reply. `submit` is the place to start reading.
 
 mod analyse;
-pub(super) mod consult;
 pub(super) mod decide;
 mod desk;
 pub(super) mod explain;
 mod idempotency;
-pub(super) mod matching;
-mod packed_reply;
 mod pickup;
 pub(super) mod rating;
-mod recording;
+pub(super) mod snapshot;
+pub(super) mod submission;
 pub(super) mod submit;
 pub(super) mod wait;

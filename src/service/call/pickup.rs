@@ -1,14 +1,20 @@
 //! Picking an answer up by its ask's id, for a caller that no longer has the call.
 
+use std::time::Duration;
+
+use tokio::time::Instant;
+
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AskId;
 use crate::domain::base::input::{self, optional_name};
 use crate::domain::call::Call;
+use crate::domain::policy::outcome::Status;
 use crate::service::{Error, Result, Service};
 use crate::wire::{self, Handling, PickupRequest, Reply, RunRequest};
 
 impl Service {
-    /// Sends the ask's own call again, pinned to the ask.
+    /// Sends the ask's own call again, pinned to the ask. While the request is held it keeps no call,
+    /// since any number of small requests can name one large ask.
     pub(crate) async fn pick_up(
         &self,
         agent: &Agent,
@@ -16,12 +22,40 @@ impl Service {
         request: PickupRequest,
         key: Option<String>,
     ) -> Result<Reply> {
+        let deadline = Instant::now() + wire::wait(request.wait.unwrap_or(0.0))?;
+        loop {
+            let reply = Box::pin(self.pick_up_now(agent, id, request.clone(), key.clone())).await?;
+            let open = reply
+                .ask
+                .as_ref()
+                .filter(|_| reply.status == Status::AwaitingApproval);
+            let Some(open) = open.map(|it| it.id) else {
+                return Ok(reply);
+            };
+            if Instant::now() >= deadline || self.shutdown.is_cancelled() {
+                return Ok(reply);
+            }
+            drop(reply);
+            self.unless_stopped(agent, self.hold(open, deadline))
+                .await?;
+        }
+    }
+
+    async fn pick_up_now(
+        &self,
+        agent: &Agent,
+        id: AskId,
+        request: PickupRequest,
+        key: Option<String>,
+    ) -> Result<Reply> {
         let handling = Handling {
-            wait: wire::wait(request.wait.unwrap_or(0.0))?,
+            wait: Duration::ZERO,
             ask_id: Some(id),
             idempotency_key: key,
             ..Handling::default()
         };
+        let size = self.store.ask_size(id).await?;
+        let _turn = self.shares.turn_to_load_large(agent.id, size as usize).await;
         let expected = optional_name("tool", request.tool)?;
         let ask = self.store.ask(id).await?.filter(|it| it.agent == agent.id);
         let user = request.user.as_deref().map(input::user).transpose()?;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::decide::Submission;
+use super::submission::Submission;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::RatingId;
@@ -11,7 +11,7 @@ use crate::domain::call::Action;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::Halt;
 use crate::domain::policy::rating::{Attempt, Escalation, Ruling, Verdict};
-use crate::outbound::rater::{self, Rater};
+use crate::outbound::rater;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::{Error, Result, Service};
 use crate::store::Rating;
@@ -23,42 +23,6 @@ const LEASE_MARGIN: Duration = Duration::from_secs(5);
 type Rated = std::result::Result<Verdict, String>;
 
 impl AgentTx {
-    /// The rating that this call should use, and whether it has only now been started.
-    pub async fn find_or_start_rating(
-        &self,
-        analysed: &AnalysedCall,
-        awaited: Option<RatingId>,
-    ) -> Result<(Rating, bool)> {
-        if let Some(id) = awaited
-            && let Some(rating) = self.tx.rating(id).await?
-            && rating.ruling.is_some()
-        {
-            return Ok((rating, false));
-        }
-        if let Some(rating) = self
-            .tx
-            .joinable_rating(self.agent.id, analysed, self.now)
-            .await?
-        {
-            return Ok((rating, false));
-        }
-        let timeout = self
-            .service
-            .rater
-            .as_ref()
-            .map(Rater::timeout)
-            .unwrap_or_default();
-        let rating = Rating {
-            id: RatingId::generate(),
-            lease_until: self.now + timeout + LEASE_MARGIN,
-            ruling: None,
-        };
-        self.tx
-            .insert_rating(self.agent.id, analysed, &rating)
-            .await?;
-        Ok((rating, true))
-    }
-
     /// Turns the verdict into a ruling, and writes down the round or the halt that it means.
     async fn settle(mut self, id: RatingId, analysed: &AnalysedCall, rated: Rated) -> Result<()> {
         let (agent, call) = (self.agent.id, &analysed.call);
@@ -105,6 +69,11 @@ impl AgentTx {
 impl Service {
     pub fn has_rater(&self) -> bool {
         self.rater.is_some()
+    }
+
+    /// How long a ruling is waited for, if there is a rater.
+    pub(super) fn rating_lease(&self) -> Option<Duration> {
+        self.rater.as_ref().map(|it| it.timeout() + LEASE_MARGIN)
     }
 
     /// Returns once `rating` has its ruling or its lease is over. If it is `ours`, asks the rater.

@@ -1,66 +1,70 @@
-//! An agent's call, from its arrival to its reply: decide, wait, and decide again.
+//! An agent's call: read, decide and apply; wait if a person is asked; and then the same again.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
-use super::decide::{Progress, Step, Submission};
-use super::matching::{LastMatch, Matched};
-use super::packed_reply::PackedReply;
-use super::recording::Recording;
+use super::decide::{Step, decide};
+use super::snapshot::{Outdated, Progress};
+use super::submission::Submission;
 use super::wait::Tried;
 use crate::domain::accounts::agent::Agent;
-use crate::domain::audit::kept::{HASH_PURPOSE, Recordable};
+use crate::domain::accounts::person::Viewer;
+use crate::domain::audit::event::actor;
 use crate::domain::call::Call;
-use crate::domain::call::analysed::AnalysedCall;
+use crate::domain::policy::gate;
+use crate::domain::policy::outcome::Outcome;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::base::shares::{Shares, cost};
-use crate::service::{Result, Service};
+use crate::service::{Error, Result, Service};
+use crate::store::{Applied, Db};
 use crate::wire::{Handling, Reply};
+
+/// How often a call's changes may turn out stale before it takes its agent's lock.
+const TRIES: usize = 3;
+/// How often a call is matched again, or an ask of its brought up to date, before it does.
+const UPDATES: usize = 8;
 
 impl Service {
     /// Decides `call`, holding it for up to `handling.wait` while a person is asked.
     ///
     /// Dropping the future, as a door does when its client has gone, picks nothing up.
-    pub fn submit(
-        &self,
-        agent: &Agent,
+    pub fn submit<'a>(
+        &'a self,
+        agent: &'a Agent,
         call: Call,
         handling: Handling,
-    ) -> impl Future<Output = Result<Reply>> + Send {
-        // An `async fn` would keep the room for its arguments and its steps while it is held.
-        let (wait, receiving) = (handling.wait, Box::pin(self.receive(agent, call, handling)));
-        async move {
-            let deadline = Instant::now() + wait;
-            let submission = Arc::new(receiving.await?);
+    ) -> BoxFuture<'a, Result<Reply>> {
+        Box::pin(async move {
+            let deadline = Instant::now() + handling.wait;
+            let submission = Arc::new(self.receive(agent, call, handling).await?);
             let attempt = |progress| Box::pin(self.try_call(submission.clone(), progress));
-            let reply = self
-                .until_decided(&submission.agent, deadline, attempt)
-                .await?;
-            reply.unpack(&submission.analysed.call.metadata)
-        }
+            Ok(*self.until_decided(agent, deadline, attempt).await?)
+        })
     }
 
     async fn try_call(
         &self,
         submission: Arc<Submission>,
         progress: Progress,
-    ) -> Result<Tried<PackedReply>> {
-        let shared = submission.clone();
-        let decide = move |locked: AgentTx| async move { locked.decide(&shared, progress).await };
-        Ok(match self.with_matched(&submission, decide).await? {
+    ) -> Result<Tried<Box<Reply>>> {
+        let call = &submission.analysed.call;
+        Ok(match self.next_step(&submission, progress).await? {
             Step::Decided { outcome, replayed } => {
-                Tried::Done(Reply::decided(*outcome, &submission.analysed.call, replayed).into())
+                Tried::Done(Reply::decided(*outcome, call, replayed).into())
             }
-            Step::Waiting { details, opened } => {
-                submission.let_go_of_recording();
+            Step::Waiting { ask, opened } => {
+                let policy = submission.matched().policy.clone();
+                let details = self
+                    .details(&self.store, *ask, &submission.agent, &policy)
+                    .await?;
                 Tried::Waiting {
                     ask: details.ask.id,
-                    meanwhile: PackedReply::awaiting(
-                        details.view(),
-                        opened,
-                        !submission.handling.wait.is_zero(),
-                    )?,
+                    meanwhile: Box::new(Reply {
+                        metadata: call.metadata.clone(),
+                        ..Reply::awaiting(details.view(), opened)
+                    }),
                     again_at: None,
                 }
             }
@@ -72,41 +76,97 @@ impl Service {
         })
     }
 
-    /// Does the slow parts of deciding that need no lock.
-    pub(in crate::service) async fn receive(
-        &self,
-        agent: &Agent,
-        call: Call,
-        handling: Handling,
-    ) -> Result<Submission> {
-        let call = self.prepare(agent, call, &handling).await?;
-        let call = match call.has_schema() {
-            true => {
-                let check = || call.check_schemas().map(|()| call);
-                self.shares
-                    .compute(Some(agent.id), Shares::COSTLY, check)
-                    .await??
+    /// Decides the call once, and commits that. It takes the agent's lock only if it has to.
+    async fn next_step(&self, submission: &Arc<Submission>, progress: Progress) -> Result<Step> {
+        let (agent, size) = (submission.agent.id, submission.analysed.call.size());
+        let _large = self.shares.turn_to_write(agent, size).await;
+        let (charged, mut tries) = (Arc::<AtomicBool>::default(), 0);
+        for _ in 0..UPDATES {
+            let (service, shared, charged) = (self.clone(), submission.clone(), charged.clone());
+            let read_and_decide = move |db: Db| async move {
+                let now = service.clock.now();
+                let snapshot = match service.read_snapshot(&db, &shared, progress, now).await? {
+                    Ok(snapshot) => snapshot,
+                    Err(outdated) => return Ok((Err(outdated), None)),
+                };
+                let (limits, lease) = (&service.config.limits, service.rating_lease());
+                let (step, changes) = decide(&snapshot, &shared, limits, lease)?;
+                service.check_allowed(&changes, charged.load(Relaxed))?;
+                charged.fetch_or(changes.stored_bytes.is_some(), Relaxed);
+                Ok::<_, Error>((Ok(step), Some(changes.made_by(actor::AGENT))))
+            };
+            let applying = self.store.decide_and_apply(read_and_decide);
+            match self.in_turn(Viewer::Agent(agent), agent, applying).await? {
+                Applied::Done(Ok(step)) => return Ok(step),
+                Applied::Done(Err(Outdated::Matching(agent, edit))) => {
+                    self.match_again(submission.clone(), &agent, edit).await?;
+                }
+                Applied::Done(Err(Outdated::Ask(ask))) => {
+                    let catch_up =
+                        move |locked: AgentTx| async move { locked.ask(ask).await.map(drop) };
+                    self.as_agent(&submission.agent, catch_up).await?;
+                }
+                Applied::Stale if tries + 1 < TRIES => tries += 1,
+                Applied::Stale | Applied::NeedsLock => break,
             }
-            false => call,
-        };
-        let policy = self.policies.of(&self.store, agent).await?;
-        let (version, now) = (agent.policy_version, self.clock.now());
-        let key = self.config.keys.current(HASH_PURPOSE);
-        let cost = cost(call.size(), policy.size());
-        let read = move || {
-            let recordable = Recordable::of(&call, &key);
-            let analysed = AnalysedCall::new(call);
-            let matched = LastMatch::new(Matched::new(&analysed, &policy, version, now));
-            (recordable, analysed, matched)
-        };
-        let (recordable, analysed, matched) =
-            self.shares.compute(Some(agent.id), cost, read).await?;
-        Ok(Submission {
-            agent: agent.clone(),
-            analysed,
-            recording: Recording::new(recordable),
-            matched,
-            handling,
+        }
+        let (shared, charged) = (submission.clone(), charged.load(Relaxed));
+        self.as_agent(&submission.agent, move |mut locked| async move {
+            locked.is_charged = charged;
+            locked.decide(&shared, progress).await
         })
+        .await
+    }
+}
+
+impl AgentTx {
+    /// Reads, decides and applies in this transaction.
+    pub fn decide<'a>(
+        &'a self,
+        submission: &'a Submission,
+        progress: Progress,
+    ) -> BoxFuture<'a, Result<Step>> {
+        Box::pin(async move {
+            let service = &self.service;
+            for _ in 0..UPDATES {
+                match service
+                    .read_snapshot(&self.tx, submission, progress, self.now)
+                    .await?
+                {
+                    Ok(snapshot) => {
+                        let (limits, lease) = (&service.config.limits, service.rating_lease());
+                        let (step, changes) = decide(&snapshot, submission, limits, lease)?;
+                        return self.apply(changes).await.map(|()| step);
+                    }
+                    Err(Outdated::Ask(ask)) => drop(self.ask(ask).await?),
+                    // The policy changed between the last matching and the lock, which is rare.
+                    Err(Outdated::Matching(agent, edit)) => {
+                        submission.match_with(
+                            edit.as_ref(),
+                            self.policy.clone(),
+                            agent.policy_version,
+                            self.now,
+                        );
+                    }
+                }
+            }
+            Err(Error::Internal(anyhow::anyhow!(
+                "a call stayed outdated under its agent's lock"
+            )))
+        })
+    }
+
+    /// Whether a yes that was given to the call a moment ago still holds.
+    pub fn still_goes(&self, given: &Outcome, submission: &Submission) -> bool {
+        if !submission.matched().holds(&self.agent, None, self.now) {
+            submission.match_with(
+                None,
+                self.policy.clone(),
+                self.agent.policy_version,
+                self.now,
+            );
+        }
+        let found = &submission.matched().findings;
+        gate::still_goes(found, given, &submission.analysed, &self.policy, self.now)
     }
 }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
-use super::decide::{Progress, Submission};
+use super::snapshot::Progress;
+use super::submission::Submission;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::ask::State;
 use crate::domain::base::id::AskId;

@@ -35,7 +35,7 @@ impl Default for Alarm {
 
 impl Alarm {
     /// Makes it ring when the next event of `ask` is committed.
-    pub(super) fn set_for(&self, ask: AskId) {
+    pub fn set_for(&self, ask: AskId) {
         self.uncommitted().insert(ask);
     }
 

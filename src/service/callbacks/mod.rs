@@ -5,15 +5,11 @@ mod alarm;
 use serde_json::{Value, json};
 
 pub(super) use self::alarm::Alarm;
-use super::base::agent_tx::AgentTx;
 use super::{Error, Result, Service, access};
 use crate::domain::accounts::person::Person;
-use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::{AgentId, DeliveryId};
 use crate::domain::connections::connection::vault::{self, Binding};
-use crate::domain::notify::callback::{
-    Callback, CallbackDelivery, RETRIED_FOR, without_credentials,
-};
+use crate::domain::notify::callback::{Callback, RETRIED_FOR, without_credentials};
 use crate::domain::notify::channel::{ChannelType, Endpoint};
 use crate::store::{Db, Tx};
 use crate::wire::{CallbackView, DeliveryView, NewCallback};
@@ -136,19 +132,6 @@ impl Service {
             deliveries: (deliveries.map(|it| DeliveryView::new(it, now).map_err(Error::Internal)))
                 .collect::<Result<_>>()?,
         })
-    }
-}
-
-impl AgentTx {
-    /// Queues word of the state that `ask` has just reached, if the agent has a callback.
-    pub(in crate::service) async fn queue_callback(&self, ask: &Ask) -> Result<()> {
-        if self.agent.has_callback
-            && let Some(delivery) = CallbackDelivery::of(ask, self.now)
-        {
-            self.tx.queue_delivery(&delivery).await?;
-            self.service.alarm.set_for(ask.id);
-        }
-        Ok(())
     }
 }
 

@@ -5,11 +5,9 @@
 use crate::domain::accounts::person::Viewer;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::job::{Job, JobKind};
+use crate::service::base::parts::in_parts;
 use crate::service::{Error, Result, Service};
 use crate::store::AT_ONCE;
-
-/// The most asks that one transaction ends.
-const BATCH: usize = 32;
 
 impl Service {
     /// Does now what the jobs would do within a second. An ask that cannot be read is logged.
@@ -41,11 +39,11 @@ impl Service {
     pub(super) async fn end_due_asks_of(&self, agent: AgentId) -> Result<()> {
         let mut result = Ok(());
         let due = self.store.due_asks_of(agent, self.clock.now()).await?;
-        for batch in due.chunks(BATCH) {
-            match self.end_asks(agent, batch.to_vec()).await {
+        for batch in in_parts(due) {
+            match self.end_asks(agent, batch.clone()).await {
                 Err(Error::Internal(_)) => {
                     for ask in batch {
-                        result = result.and(self.end_asks(agent, vec![*ask]).await);
+                        result = result.and(self.end_asks(agent, vec![ask]).await);
                     }
                 }
                 other => other?,

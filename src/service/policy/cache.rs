@@ -77,6 +77,10 @@ impl Default for Policies {
 }
 
 impl Policies {
+    pub fn if_compiled(&self, agent: &Agent) -> Option<Arc<Policy>> {
+        self.policies.get(&agent.id, agent.policy_version)
+    }
+
     /// Long lists take seconds to compile, so that is done off the runtime, once for all who wait.
     pub fn of<'a>(
         &'a self,

@@ -34,9 +34,7 @@ impl Service {
         };
         let analysed = self.analyse_call(ask.call.clone()).await?;
         // A later ask for the same call may be open, or have its answer waiting.
-        let live = self.store.live_ask(agent.id, &analysed).await?;
-        let live = live.filter(|it| it.id != ask.id && it.lapse(self.clock.now()).is_none());
-        self.forecast(&agent, &analysed, live, false)
+        self.forecast(&agent, &analysed, |live| live.id != ask.id, false)
             .await
             .map(Some)
     }
@@ -52,7 +50,12 @@ impl Service {
             standing.example(),
         );
         let explanation = self
-            .forecast(&agent, &self.analyse_call(call.clone()).await?, None, false)
+            .forecast(
+                &agent,
+                &self.analyse_call(call.clone()).await?,
+                |_| false,
+                false,
+            )
             .await?;
         let mut exceptions = Vec::new();
         if matches!(explanation.decision, Forecast::Ask | Forecast::Rate)
@@ -103,7 +106,7 @@ impl Service {
                 continue;
             };
             let next = self
-                .forecast(agent, &self.analyse_call(call).await?, None, false)
+                .forecast(agent, &self.analyse_call(call).await?, |_| false, false)
                 .await?;
             if (next.decision, next.stage) == (Forecast::Approve, Stage::Standing) {
                 warnings.push(useless_limit(at, agent.id, &agent.name, yes));

@@ -89,7 +89,7 @@ impl EditFindings {
     pub fn of(call: &Call, args: &Json, policy: &Policy, now: Timestamp) -> Self {
         let (refusal, terms) = match call.with_args(args).map(AnalysedCall::new) {
             Ok(edited) => (
-                gate::bar_to_edited(&edited, policy, now),
+                gate::refusal_of_edited(&edited, policy, now),
                 policy.terms(&edited),
             ),
             Err(_) => (Some(EditRefusal::Unreadable), Vec::new()),

@@ -14,14 +14,15 @@ use crate::store::{Db, Result, Tx};
 /// Names the setting, which is there only while it holds.
 const NO_BYPASS: &str = "bypass forbidden";
 
-macro_rules! columns {
+macro_rules! agent_columns {
     () => {
-        "id, name, owner_id, deleted, mode, remember, policy_version, open_asks, created_at, always_first,
-         has_callback, suspended, suspended_by_admin, paused, keys_version"
+        "agents.id, agents.name, owner_id, deleted, mode, remember, policy_version, open_asks, agents.created_at,
+         always_first, has_callback, suspended, suspended_by_admin, paused, keys_version, revision"
     };
 }
+pub(in crate::store) use agent_columns;
 
-fn read_agent(row: &mut Row) -> Result<Agent> {
+pub(in crate::store) fn read_agent(row: &mut Row) -> Result<Agent> {
     Ok(Agent {
         id: row.take()?,
         name: row.take()?,
@@ -38,6 +39,7 @@ fn read_agent(row: &mut Row) -> Result<Agent> {
         suspended_by_admin: row.take()?,
         paused: row.take()?,
         keys_version: row.take()?,
+        revision: row.take()?,
         key: None,
     })
 }
@@ -45,7 +47,7 @@ fn read_agent(row: &mut Row) -> Result<Agent> {
 /// A query for `what` over the agents that `only` keeps, which calls the id `agent_id`.
 fn over_agents(what: &str, only: &Conditions) -> String {
     format!(
-        "SELECT {what} FROM (SELECT *, id AS agent_id FROM agents) AS agent WHERE {}",
+        "SELECT {what} FROM (SELECT *, id AS agent_id FROM agents) AS agents WHERE {}",
         only.sql
     )
 }
@@ -58,12 +60,12 @@ impl Db {
     ) -> Result<Option<(Agent, Option<Timestamp>)>> {
         let sql = concat!(
             "SELECT ",
-            columns!(),
+            agent_columns!(),
             ", key_id, expires_at, last_used_at FROM agents JOIN
              (SELECT id AS key_id, agent_id, expires_at, last_used_at FROM agent_keys
               WHERE key_hash = $1 AND role = 'ask') AS given ON id = agent_id"
         );
-        self.one_routinely(sql, args![key_hash], |row| {
+        self.one(sql, args![key_hash], |row| {
             let mut agent = read_agent(row)?;
             agent.key = Some(KeyInUse {
                 id: row.take()?,
@@ -78,10 +80,10 @@ impl Db {
     pub(crate) async fn live_agent(&self, id: AgentId) -> Result<Option<Agent>> {
         let sql = concat!(
             "SELECT ",
-            columns!(),
+            agent_columns!(),
             " FROM agents WHERE id = $1 AND deleted = 0"
         );
-        self.one_routinely(sql, args![id], read_agent).await
+        self.one(sql, args![id], read_agent).await
     }
 
     /// The agent, even a deleted one, if `viewer` may see it.
@@ -89,7 +91,7 @@ impl Db {
         let only = Conditions::new("TRUE")
             .and("id = ?", Some(id))
             .seen_by(viewer);
-        self.one(over_agents(columns!(), &only), only.args, read_agent)
+        self.one(over_agents(agent_columns!(), &only), only.args, read_agent)
             .await
     }
 
@@ -102,7 +104,7 @@ impl Db {
     pub async fn agents(&self, viewer: Viewer) -> Result<Vec<Agent>> {
         let only = Conditions::new("deleted = 0").seen_by(viewer);
         self.all(
-            over_agents(columns!(), &only) + " ORDER BY id",
+            over_agents(agent_columns!(), &only) + " ORDER BY id",
             only.args,
             read_agent,
         )
@@ -113,7 +115,7 @@ impl Db {
     pub(crate) async fn agents_ever(&self, viewer: Viewer) -> Result<Vec<Agent>> {
         let only = Conditions::new("TRUE").seen_by(viewer);
         self.all(
-            over_agents(columns!(), &only) + " ORDER BY id",
+            over_agents(agent_columns!(), &only) + " ORDER BY id",
             only.args,
             read_agent,
         )
@@ -124,7 +126,7 @@ impl Db {
     pub async fn agents_of(&self, owner: PersonId) -> Result<Vec<Agent>> {
         let sql = concat!(
             "SELECT ",
-            columns!(),
+            agent_columns!(),
             " FROM agents WHERE owner_id = $1 AND deleted = 0 ORDER BY id"
         );
         self.all(sql, args![owner], read_agent).await
@@ -155,11 +157,11 @@ impl Tx {
     /// It fails on a newer schema, so that nothing is decided by rules that this program cannot read.
     pub async fn lock_agent(&self, id: AgentId) -> Result<Option<Agent>> {
         let sql = concat!(
-            "SELECT ",
-            columns!(),
-            ", (SELECT MAX(version) FROM _sqlx_migrations) FROM agents WHERE id = $1 AND deleted = 0"
+            "UPDATE agents SET revision = revision + 1 WHERE id = $1 AND deleted = 0 RETURNING ",
+            agent_columns!(),
+            ", (SELECT MAX(version) FROM _sqlx_migrations)"
         );
-        self.one(self.locking(sql), args![id], |row| {
+        self.one(sql, args![id], |row| {
             let agent = read_agent(row)?;
             check_known(row.take()?).map(|()| agent)
         })
@@ -174,11 +176,9 @@ impl Tx {
     }
 
     pub async fn insert_agent(&self, it: &Agent) -> Result<()> {
-        let sql = concat!(
-            "INSERT INTO agents (",
-            columns!(),
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)"
-        );
+        let sql = "INSERT INTO agents (id, name, owner_id, deleted, mode, remember, policy_version, open_asks,
+                created_at, always_first, has_callback, suspended, suspended_by_admin, paused, keys_version)
+            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
         let args = args![
             it.id,
             it.name,
@@ -249,6 +249,6 @@ impl Tx {
         change: i64,
     ) -> Result<()> {
         let sql = "UPDATE agents SET open_asks = open_asks + $2 WHERE id = $1";
-        self.defer(sql, args![agent, change]).await
+        self.execute(sql, args![agent, change]).await.map(drop)
     }
 }

@@ -27,7 +27,7 @@ impl Tx {
             };
             self.set_meta(name, &json(pause)?).await?;
         }
-        let sql = "UPDATE agents SET paused = $1 WHERE deleted = 0";
+        let sql = "UPDATE agents SET paused = $1, revision = revision + 1 WHERE deleted = 0";
         self.execute(sql, args![pause.is_some()]).await.map(drop)
     }
 }

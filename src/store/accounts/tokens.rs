@@ -39,8 +39,7 @@ impl Db {
             select_with_person!(),
             "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')"
         );
-        self.one_routinely(sql, args![token_hash], read_with_person)
-            .await
+        self.one(sql, args![token_hash], read_with_person).await
     }
 
     pub(crate) async fn token(&self, id: TokenId) -> Result<Option<(Person, PersonalToken)>> {

@@ -1,11 +1,12 @@
 //! Open asks as the inbox lists them, at a cost that does not grow with their calls.
 
+use crate::domain::asks::ask::Ask;
 use crate::domain::asks::brief::Brief;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
 use crate::store::engine::query::Conditions;
-use crate::store::engine::value::{Row, args, json};
+use crate::store::engine::value::{Row, Value, args, json};
 use crate::store::{Db, Result, StoreError, Tx};
 
 /// A smaller ask has no stored brief. Reading its call costs less than writing one would.
@@ -68,16 +69,16 @@ impl Db {
     }
 }
 
-impl Tx {
-    /// Keeps the brief of a new ask of `size` bytes, if it is large enough to need one.
-    pub(super) async fn keep_brief(&self, ask: AskId, call: &Call, size: u32) -> Result<()> {
-        if size >= BRIEFED_FROM {
-            let sql = "INSERT INTO ask_briefs (ask_id, brief) VALUES ($1, $2)";
-            self.defer(sql, args![ask, json(&Brief::of(call))?]).await?;
-        }
-        Ok(())
-    }
+pub(in crate::store) const KEEP_BRIEF: &str =
+    "INSERT INTO ask_briefs (ask_id, brief) VALUES ($1, $2)";
 
+/// The parameters of [`KEEP_BRIEF`], if a new ask of `size` bytes is large enough to need one.
+pub(in crate::store) fn brief_row(ask: &Ask, size: u32) -> Result<Option<Vec<Value>>> {
+    let brief = (size >= BRIEFED_FROM).then(|| json(&Brief::of(&ask.call)));
+    Ok(brief.transpose()?.map(|brief| args![ask.id, brief]))
+}
+
+impl Tx {
     pub(in crate::store) async fn delete_brief(&self, ask: AskId) -> Result<()> {
         let sql = "DELETE FROM ask_briefs WHERE ask_id = $1";
         self.execute(sql, args![ask]).await.map(drop)

@@ -272,7 +272,7 @@ impl Db {
     }
 }
 
-/// The parameters `$1` to `$11` of the two inserts.
+/// The parameters `$1` to `$11` of [`RECORD`].
 fn head(
     id: DecisionId,
     agent: AgentId,
@@ -296,65 +296,71 @@ fn head(
     ])
 }
 
-macro_rules! insert {
-    ($rest:literal) => {
-        concat!(
-            "INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref,
-                outcome_status, outcome, end_user, agent_name, ask_id, size, search, call)
-            SELECT $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT name FROM agents WHERE id = $2), ",
-            $rest
-        )
-    };
+/// A decision with an ask takes its size and the start of its search text from that.
+pub(in crate::store) const RECORD: &str = "
+    INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref, outcome_status,
+        outcome, end_user, agent_name, ask_id, size, search, call)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT name FROM agents WHERE id = $2), $12,
+        COALESCE($13, (SELECT size FROM asks WHERE id = $12)),
+        COALESCE((SELECT search FROM asks WHERE id = $12), '') || $14, $15)";
+
+/// The parameters of [`RECORD`] for a call that nobody was asked about.
+pub(in crate::store) fn unasked_row(
+    id: DecisionId,
+    agent: AgentId,
+    status: Status,
+    unasked: &Unasked,
+    search: &str,
+    report: Option<&Report>,
+) -> Result<Vec<Value>> {
+    let (by, call) = (unasked.decided_by.as_ref(), json(unasked)?);
+    let mut row = head(id, agent, status, &unasked.kept.call, by, report)?;
+    let size = u32::try_from(call.len()).unwrap_or(u32::MAX);
+    row.extend(args![None::<AskId>, size, search, call]);
+    Ok(row)
+}
+
+/// The parameters of [`RECORD`] for an ask that has ended, with text to search by that its row does not have yet.
+pub(in crate::store) fn asked_row(
+    ask: &Ask,
+    report: Option<&Report>,
+    search: &str,
+) -> Result<Vec<Value>> {
+    let (id, status) = ask
+        .decision
+        .zip(ask.final_status())
+        .ok_or_else(|| StoreError::unexpected("an ask was recorded before it ended"))?;
+    let by = ask.state.answer().map(|it| &it.decided_by);
+    let mut row = head(id, ask.agent, status, &ask.call, by, report)?;
+    row.extend(args![ask.id, None::<u32>, search, None::<String>]);
+    Ok(row)
 }
 
 impl Tx {
-    pub(crate) async fn record_unasked(
+    /// Records a call that was decided before there was a record.
+    pub(crate) async fn record_earlier_call(
         &self,
         id: DecisionId,
         agent: AgentId,
         status: Status,
         unasked: &Unasked,
-        search: &str,
-        report: Option<&Report>,
     ) -> Result<()> {
-        let mut args = head(
+        let row = unasked_row(
             id,
             agent,
             status,
-            &unasked.kept.call,
-            unasked.decided_by.as_ref(),
-            report,
+            unasked,
+            &unasked.kept.search_text(),
+            None,
         )?;
-        let call = json(unasked)?;
-        args.extend(args![
-            u32::try_from(call.len()).unwrap_or(u32::MAX),
-            search,
-            call
-        ]);
-        self.defer(insert!("NULL, $12, $13, $14"), args).await
+        self.execute(RECORD, row).await.map(drop)
     }
 
-    /// Puts an ask that has ended on the record.
-    pub(crate) async fn record_ask(&self, ask: &Ask, report: Option<&Report>) -> Result<()> {
-        self.record_ask_adding(ask, report, "").await
-    }
-
-    /// The same, with text to search by that the ask's row does not have yet.
-    pub(in crate::store) async fn record_ask_adding(
-        &self,
-        ask: &Ask,
-        report: Option<&Report>,
-        search: &str,
-    ) -> Result<()> {
-        let (id, status) = ask
-            .decision
-            .zip(ask.final_status())
-            .ok_or_else(|| StoreError::unexpected("an ask was recorded before it ended"))?;
-        let by = ask.state.answer().map(|it| &it.decided_by);
-        let mut args = head(id, ask.agent, status, &ask.call, by, report)?;
-        args.extend(args![ask.id, search]);
-        let sql = insert!("id, size, COALESCE(search, '') || $13, NULL FROM asks WHERE id = $12");
-        self.defer(sql, args).await
+    /// Records an ask that ended before there was a record.
+    pub(crate) async fn record_earlier_ask(&self, ask: &Ask) -> Result<()> {
+        self.execute(RECORD, asked_row(ask, None, "")?)
+            .await
+            .map(drop)
     }
 
     /// Keeps an agent's report on a call that it was let make; `false` if there is one already.

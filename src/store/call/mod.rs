@@ -2,3 +2,4 @@
 
 pub(super) mod ratings;
 pub(super) mod replays;
+pub(super) mod snapshot;

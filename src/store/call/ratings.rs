@@ -2,6 +2,7 @@
 
 use crate::domain::base::id::{AgentId, RatingId};
 use crate::domain::base::time::Timestamp;
+use crate::domain::call::Fingerprint;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::rating::{Negotiation, Ruling};
 use crate::store::engine::value::{Row, args, json};
@@ -68,21 +69,17 @@ impl Db {
 }
 
 impl Tx {
-    pub async fn insert_rating(
+    pub(in crate::store) async fn insert_rating(
         &self,
+        id: RatingId,
         agent: AgentId,
-        analysed: &AnalysedCall,
-        rating: &Rating,
+        call: &Fingerprint,
+        session: Option<&str>,
+        lease_until: Timestamp,
     ) -> Result<()> {
         let sql = "INSERT INTO ratings (id, agent_id, fingerprint, session, lease_until, joinable)
                    VALUES ($1, $2, $3, COALESCE($4, ''), $5, 1)";
-        let args = args![
-            rating.id,
-            agent,
-            analysed.fingerprint,
-            analysed.call.session,
-            rating.lease_until
-        ];
+        let args = args![id, agent, call, session, lease_until];
         self.execute(sql, args).await.map(drop)
     }
 
@@ -122,11 +119,11 @@ impl Tx {
     pub async fn end_streak(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
         let sql = "UPDATE negotiations SET streak = 0
                    WHERE agent_id = $1 AND session = COALESCE($2, '') AND streak > 0";
-        self.defer(sql, args![agent, session]).await
+        self.execute(sql, args![agent, session]).await.map(drop)
     }
 
     pub async fn delete_negotiation(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
         let sql = "DELETE FROM negotiations WHERE agent_id = $1 AND session = COALESCE($2, '')";
-        self.defer(sql, args![agent, session]).await
+        self.execute(sql, args![agent, session]).await.map(drop)
     }
 }

@@ -5,11 +5,10 @@ use crate::domain::base::keys::digest;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
 use crate::domain::call::Fingerprint;
-use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::outcome::Outcome;
 use crate::domain::policy::outcome::Status;
 use crate::store::engine::query::Conditions;
-use crate::store::engine::value::{args, json};
+use crate::store::engine::value::{Row, Value, args, json};
 use crate::store::{AskSelector, Db, Result, Tx};
 
 #[derive(Debug, Clone)]
@@ -33,6 +32,20 @@ impl Replay {
     }
 }
 
+/// Reads `expires_at`, `fingerprint`, `outcome`, `decision_id` and `run`, which may all be NULL.
+pub(super) fn read_replay(row: &mut Row, now: Timestamp) -> Result<Option<Replay>> {
+    let (expires_at, fingerprint): (Option<Timestamp>, Option<Fingerprint>) =
+        (row.take()?, row.take()?);
+    let (outcome, decision, run): (Option<Outcome>, _, _) =
+        (row.take_json()?, row.take()?, row.take()?);
+    let live = fingerprint.filter(|_| expires_at.is_some_and(|end| now < end));
+    Ok(live.map(|fingerprint| Replay {
+        fingerprint,
+        outcome: outcome.map(|it| it.recorded_as(decision)),
+        run,
+    }))
+}
+
 impl Db {
     pub async fn replay(
         &self,
@@ -40,61 +53,46 @@ impl Db {
         key: &str,
         now: Timestamp,
     ) -> Result<Option<Replay>> {
-        // `now` is no parameter, so that this can be read ahead, before the time is known.
         let sql = "SELECT expires_at, fingerprint, outcome, decision_id, run FROM replays
                    WHERE agent_id = $1 AND key_hash = $2";
-        let kept = self.one(sql, args![agent, digest(key)], |row| {
-            if row.take::<Timestamp>()? <= now {
-                return Ok(None);
-            }
-            Ok(Some(Replay {
-                fingerprint: row.take()?,
-                outcome: Option::zip(row.take_json()?, Some(row.take()?))
-                    .map(|(outcome, id): (Outcome, _)| outcome.recorded_as(id)),
-                run: row.take()?,
-            }))
-        });
+        let kept = self.one(sql, args![agent, digest(key)], |row| read_replay(row, now));
         Ok(kept.await?.flatten())
     }
 }
 
-impl Tx {
-    pub async fn save_replay(
-        &self,
-        agent: AgentId,
-        key: &str,
-        analysed: &AnalysedCall,
-        outcome: Option<&Outcome>,
-        until: Timestamp,
-    ) -> Result<()> {
-        let sql = "INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (agent_id, key_hash) DO UPDATE
-                   SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
-                       expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
-                decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user";
-        let decision = outcome.and_then(|it| it.decision);
-        let is_sent = analysed.call.vendor_request().is_some()
-            && outcome.is_some_and(|it| it.status == Status::Approved);
-        let run = is_sent.then(|| Replay::run_of(&analysed.call));
-        let (call, outcome) = (&analysed.call, outcome.map(json).transpose()?);
-        self.defer(
-            sql,
-            args![
-                agent,
-                digest(key),
-                call.family(),
-                analysed.fingerprint,
-                call.vendor(),
-                until,
-                outcome,
-                decision,
-                run,
-                call.user
-            ],
-        )
-        .await
-    }
+pub(in crate::store) const SAVE_REPLAY: &str = "
+    INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user)
+    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (agent_id, key_hash) DO UPDATE
+    SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
+        expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
+        decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user";
 
+/// The parameters of [`SAVE_REPLAY`].
+pub(in crate::store) fn row(
+    agent: AgentId,
+    key: &str,
+    call: &Call,
+    fingerprint: &Fingerprint,
+    outcome: Option<&Outcome>,
+    until: Timestamp,
+) -> Result<Vec<Value>> {
+    let is_sent =
+        call.vendor_request().is_some() && outcome.is_some_and(|it| it.status == Status::Approved);
+    Ok(args![
+        agent,
+        digest(key),
+        call.family(),
+        fingerprint,
+        call.vendor(),
+        until,
+        outcome.map(json).transpose()?,
+        outcome.and_then(|it| it.decision),
+        is_sent.then(|| Replay::run_of(call)),
+        call.user
+    ])
+}
+
+impl Tx {
     /// Makes the agent's finished calls `among` these replay `instead` from now on.
     pub async fn void_replays(
         &self,

@@ -1,6 +1,5 @@
 //! The two databases behind one interface: queries, transactions, wake-ups and backups.
 
-pub(super) mod agent_write;
 pub mod backup;
 pub(super) mod coalesced;
 pub(super) mod db;

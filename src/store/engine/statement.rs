@@ -10,7 +10,6 @@ use crate::store::{Result, StoreError};
 
 pub(in crate::store) type Sql = Cow<'static, str>;
 
-#[derive(Clone, PartialEq, Eq)]
 pub(in crate::store) struct Statement {
     pub sql: Sql,
     pub args: Vec<Value>,
@@ -18,26 +17,7 @@ pub(in crate::store) struct Statement {
 
 impl Statement {
     pub fn checked(sql: Sql, args: Vec<Value>) -> Result<Self> {
-        let has_nul = |arg: &Value| matches!(arg, Value::Text(Some(text)) if text.contains('\0'));
-        match args.iter().any(has_nul) {
-            true => Err(StoreError::Nul),
-            false => Ok(Self { sql, args }),
-        }
-    }
-
-    /// Its text, with what `place` makes of each parameter's number in place of that parameter.
-    pub fn text_with(&self, place: impl Fn(usize) -> String) -> String {
-        let mut pieces = self.sql.split('$');
-        let mut text = String::from_iter(pieces.next());
-        for piece in pieces {
-            let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit());
-            match piece[..piece.len() - rest.len()].parse() {
-                Ok(number) => text.push_str(&place(number)),
-                Err(_) => text.push('$'),
-            }
-            text.push_str(rest);
-        }
-        text
+        check_text(&args).map(|()| Self { sql, args })
     }
 
     /// One with no parameters.
@@ -49,11 +29,12 @@ impl Statement {
     }
 }
 
-/// How many rows a write must change.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::store) enum Rows {
-    Any,
-    One,
+pub(in crate::store) fn check_text(args: &[Value]) -> Result<()> {
+    let has_nul = |arg: &Value| matches!(arg, Value::Text(Some(text)) if text.contains('\0'));
+    match args.iter().any(has_nul) {
+        true => Err(StoreError::Nul),
+        false => Ok(()),
+    }
 }
 
 /// What a statement gave: its rows, and how many rows it changed.
@@ -67,8 +48,6 @@ pub(in crate::store) struct Output {
 #[derive(Clone, Copy)]
 pub(in crate::store) enum Cost {
     Lookup,
-    /// A lookup of one small row by an id or a digest, which nearly every request makes.
-    Routine,
     Scan,
 }
 

@@ -36,6 +36,17 @@ pub(in crate::store) enum Value {
     Blob(Option<Vec<u8>>),
 }
 
+impl Value {
+    /// As an item of one of PostgreSQL's arrays of text.
+    pub fn into_text(self) -> Option<String> {
+        match self {
+            Self::Int(number) => number.map(|it| it.to_string()),
+            Self::Text(text) => text,
+            Self::Blob(bytes) => bytes.map(|it| format!(r"\x{}", hex::encode(it))),
+        }
+    }
+}
+
 pub(in crate::store) trait ToValue {
     const NULL: Value;
     fn to_value(&self) -> Value;
@@ -54,18 +65,32 @@ pub(in crate::store) use args;
 
 /// A row, read from left to right.
 #[derive(Debug)]
-pub(in crate::store) struct Row(std::iter::Enumerate<std::vec::IntoIter<Value>>);
+pub(in crate::store) struct Row {
+    cells: std::vec::IntoIter<Value>,
+    width: usize,
+}
 
 impl Row {
     pub fn new(cells: Vec<Value>) -> Self {
-        Self(cells.into_iter().enumerate())
+        Self {
+            width: cells.len(),
+            cells: cells.into_iter(),
+        }
+    }
+
+    /// Whether the next cell is NULL, as all are that an outer join did not find.
+    pub fn is_at_null(&self) -> bool {
+        let next = self.cells.as_slice().first();
+        matches!(
+            next,
+            Some(Value::Int(None) | Value::Text(None) | Value::Blob(None))
+        )
     }
 
     pub fn take<T: FromValue>(&mut self) -> Result<T> {
-        let (at, cell) = self
-            .0
-            .next()
-            .ok_or_else(|| StoreError::unexpected("a row is too short"))?;
+        let at = self.width - self.cells.len();
+        let cell =
+            (self.cells.next()).ok_or_else(|| StoreError::unexpected("a row is too short"))?;
         T::from_value(cell).ok_or_else(|| {
             StoreError::unexpected(format!(
                 "column {at} is not a {}",

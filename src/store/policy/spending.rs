@@ -73,7 +73,7 @@ impl Tx {
             before.sum.to_string(),
             sum.to_string(),
         ];
-        self.defer(sql, args).await
+        self.execute(sql, args).await.map(drop)
     }
 
     /// Drops what was spent before `start`. What a wrong clock dated after `end` counts as spent then.

@@ -8,6 +8,7 @@ use askfirst::domain::base::time::Timestamp;
 use askfirst::domain::call::analysed::AnalysedCall;
 use askfirst::domain::call::{Action, Call, ShellCall, ToolCall};
 use askfirst::domain::policy::Policy;
+use askfirst::domain::policy::findings::Findings;
 use askfirst::domain::policy::gate::{Decision, Situation, decide, still_goes};
 use askfirst::domain::policy::outcome::Outcome;
 use askfirst::domain::policy::rules::{Entry, Rules};
@@ -163,7 +164,9 @@ fn a_repeated_reply_is_neither_tested_nor_charged_again() {
     let stored: Outcome = serde_json::from_str(&serde_json::to_string(&given).unwrap()).unwrap();
 
     assert!(stored.spends.is_empty());
-    assert!(still_goes(&stored, &refund("1000"), &books.policy, NOW));
+    let call = refund("1000");
+    let found = Findings::of(&call, &books.policy, NOW);
+    assert!(still_goes(&found, &stored, &call, &books.policy, NOW));
 }
 
 #[test]

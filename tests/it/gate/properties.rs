@@ -2,17 +2,17 @@
 
 use std::sync::{Arc, LazyLock};
 
-use askfirst::domain::agent::Mode;
-use askfirst::domain::ask::Cause;
+use askfirst::domain::accounts::agent::Mode;
+use askfirst::domain::asks::cause::Cause;
+use askfirst::domain::asks::offers::Previews;
+use askfirst::domain::base::json::Json;
+use askfirst::domain::base::time::Timestamp;
+use askfirst::domain::call::analysed::AnalysedCall;
 use askfirst::domain::call::{Action, Call, ShellCall, ToolCall};
-use askfirst::domain::examined::Examined;
-use askfirst::domain::gate::{Decision, Situation, decide};
-use askfirst::domain::json::Json;
-use askfirst::domain::offers::Previews;
-use askfirst::domain::outcome::Status;
 use askfirst::domain::policy::Policy;
-use askfirst::domain::rules::{Entry, RuleLists, Rules};
-use askfirst::domain::time::Timestamp;
+use askfirst::domain::policy::gate::{Decision, Situation, decide};
+use askfirst::domain::policy::outcome::Status;
+use askfirst::domain::policy::rules::{Entry, RuleLists, Rules};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -32,14 +32,14 @@ fn command() -> impl Strategy<Value = String> {
     select(&COMMANDS[..])
 }
 
-fn shell(command: &str) -> Examined {
-    Examined::new(Call::new(Action::Shell(ShellCall {
+fn shell(command: &str) -> AnalysedCall {
+    AnalysedCall::new(Call::new(Action::Shell(ShellCall {
         command: command.to_owned(),
         cwd: Some("/home/dev/app".to_owned()),
     })))
 }
 
-fn call() -> impl Strategy<Value = Examined> {
+fn call() -> impl Strategy<Value = AnalysedCall> {
     let amounts = select(vec![json!(5), json!(500), json!("5"), json!(null)]);
     let urls = vec(
         select(&["https://example.org/", "https://example.net/", "https:x"][..]),
@@ -48,7 +48,7 @@ fn call() -> impl Strategy<Value = Examined> {
     let tool = (select(&["refund", "fetch", "re*"][..]), amounts, urls).prop_map(
         |(name, amount, urls)| {
             let args = Json::of(&json!({ "amount": amount, "urls": urls })).unwrap();
-            Examined::new(Call::new(Action::Tool(ToolCall::new(
+            AnalysedCall::new(Call::new(Action::Tool(ToolCall::new(
                 name.to_owned(),
                 args,
             ))))
@@ -95,7 +95,7 @@ fn policy(mode: Mode, lists: RuleLists) -> Policy {
     Policy::new(mode, true, rules, Vec::new(), Vec::new()).unwrap()
 }
 
-fn status(policy: &Policy, call: &Examined) -> Status {
+fn status(policy: &Policy, call: &AnalysedCall) -> Status {
     let situation = Situation::at(Timestamp(0));
     match decide(call, policy, situation) {
         Decision::Final(outcome) => outcome.status,

@@ -1,4 +1,4 @@
-//! A held request's connection is put away, and its client must not be able to tell.
+//! A request that is held while a person is asked behaves as any other does.
 
 use serde_json::json;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -30,7 +30,7 @@ async fn all_replies(mut stream: TcpStream) -> String {
     replies
 }
 
-/// Returns once every request that is now being held has been for long enough to be put away.
+/// Returns once every request that is now being held has been for a while.
 async fn outwait(app: &TestApp) {
     let other = app.agent("other").await;
     let call = tool("slow", json!({}));

@@ -1,6 +1,6 @@
 //! What was typed when the sign-in ended.
 
-use askfirst::domain::time::DAY;
+use askfirst::domain::base::time::DAY;
 use serde_json::json;
 
 use crate::pages::{Scene, refund, with};

@@ -1,6 +1,6 @@
 //! A form that creates something, sent twice.
 
-use askfirst::domain::time::HOUR;
+use askfirst::domain::base::time::HOUR;
 use reqwest::Method;
 
 use crate::pages::Scene;

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use askfirst::domain::base::keys::Keyring;
-use askfirst::http::server;
+use askfirst::server;
 use askfirst::service::{Clock, Config, Service};
 use serde_json::json;
 use tokio::task::JoinHandle;

@@ -1,162 +1,222 @@
-//! Many agents' writes in one transaction, and many lookups in one round trip.
+//! Applies many agents' changes with one statement, which is its own transaction.
 //!
-//! A batch waits for no agent's lock, and its writes make only the reads that they named beforehand and
-//! the changes that they defer. One that needs more leaves no trace, and is run again alone. So is each
-//! of them if the batch fails before its commit.
+//! It waits for no lock and spans no round trip, so a replica that freezes holds nothing. A member
+//! whose agent is locked, or has changed since it was read, is left out, and fails alone.
 
 use std::collections::HashSet;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use super::deferred::{self, Deferred};
-use super::lanes::Rider;
-use super::link::Link;
+use sqlx::PgPool;
+use tokio::sync::{Mutex, mpsc, oneshot};
+
+use super::link::{Link, has_state};
 use super::log::{self, Log};
-use super::pool::Pool;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::AgentId;
-use crate::store::engine::db::Backend;
-use crate::store::engine::statement::{Output, Rows, Statement, lock};
-use crate::store::{Result, Tx};
+use crate::store::engine::statement::check_text;
+use crate::store::engine::value::{Row, Value};
+use crate::store::{Result, StoreError};
 
-/// Every statement of a batch finds its rows by a key, so one plan serves them all.
-pub(super) const SETTINGS: &str = "SET lock_timeout = 40; SET jit = off; SET enable_seqscan = off;
-    SET plan_cache_mode = force_generic_plan";
+/// While one batch waits for its commit, the other is being written.
+pub(super) const CONNECTIONS: u32 = 2;
+const MOST_MEMBERS: usize = 64;
 
-/// Alike writes go in one statement. Each number of them is prepared once, so there are no more than this.
-const AT_ONCE: usize = 8;
+/// The statement finds every row by its key, so one plan serves it, whatever its arrays hold.
+pub(super) const SETTINGS: &str = "SET plan_cache_mode = force_generic_plan; SET jit = off;
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
 
-pub(super) struct Write {
+/// The writes that a batch can make, in the order of their parameters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::store) enum Write {
+    OpenAsk,
+    KeepBrief,
+    Record,
+    AnswerAsk,
+    EndAsk,
+    SaveReplay,
+}
+
+/// How many values a row of each has.
+const WIDTHS: [(Write, usize); 6] = [
+    (Write::OpenAsk, 14),
+    (Write::KeepBrief, 2),
+    (Write::Record, 15),
+    (Write::AnswerAsk, 11),
+    (Write::EndAsk, 7),
+    (Write::SaveReplay, 10),
+];
+
+/// Each part does for many rows what the statement of its [`Write`] does for one. Its first array
+/// says whose each row is. It gives the agents whose changes it applied.
+const APPLY: &str = "
+    WITH unchanged AS (
+        SELECT agents.id, given.opened
+        FROM unnest($1, $2::bigint[], $3::bigint[]) AS given (id, revision, opened)
+        JOIN agents ON agents.id = given.id AND agents.revision = given.revision
+        FOR NO KEY UPDATE OF agents SKIP LOCKED),
+    held AS (
+        UPDATE agents SET revision = revision + 1, open_asks = open_asks + opened
+        FROM unchanged WHERE agents.id = unchanged.id RETURNING agents.id, agents.name),
+    open_ask AS (
+        INSERT INTO asks (id, agent_id, family, fingerprint, kind, vendor, state, created_at, expires_at,
+            due_at, size, grounds, call, search, end_user, session)
+        SELECT id, agent_id, family, fingerprint, kind, vendor, 'open', created_at, expires_at,
+            expires_at, size, grounds, call, search, end_user, session
+        FROM unnest($4, $5, $6, $7, $8, $9, $10, $11::bigint[], $12::bigint[], $13::bigint[], $14, $15, $16, $17, $18)
+            AS given (member, id, agent_id, family, fingerprint, kind, vendor, created_at, expires_at,
+                size, grounds, call, search, end_user, session)
+        WHERE member IN (SELECT id FROM held)),
+    keep_brief AS (
+        INSERT INTO ask_briefs (ask_id, brief)
+        SELECT ask_id, brief FROM unnest($19, $20, $21) AS given (member, ask_id, brief)
+        WHERE member IN (SELECT id FROM held)),
+    record AS (
+        INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref, outcome_status,
+            outcome, end_user, agent_name, ask_id, size, search, call)
+        SELECT given.id, given.agent_id, status, stage, tool, person, given.session, ref, outcome_status,
+            outcome, given.end_user, held.name, ask_id, COALESCE(given.size, asks.size),
+            COALESCE(asks.search, '') || given.search, given.call
+        FROM unnest($22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33, $34, $35::bigint[], $36, $37)
+            AS given (member, id, agent_id, status, stage, tool, person, session, ref, outcome_status,
+                outcome, end_user, ask_id, size, search, call)
+        JOIN held ON held.id = member LEFT JOIN asks ON asks.id = ask_id),
+    answer_ask AS (
+        UPDATE asks SET state = new_state, close_reason = reason, ended_at = ended, due_at = due,
+            decision_id = decision, answer = new_answer, settled_id = settled,
+            search = COALESCE(search, '') || more_search,
+            objection_at = CASE WHEN undone = 1 AND new_state <> 'answered' THEN objection_at ELSE objected END,
+            undone = CASE WHEN new_state <> 'answered' THEN undone END
+        FROM unnest($38, $39, $40, $41, $42, $43::bigint[], $44::bigint[], $45, $46, $47::bigint[], $48, $49)
+            AS given (member, ask, old_state, new_state, reason, ended, due, decision, new_answer,
+                objected, settled, more_search)
+        WHERE id = ask AND member IN (SELECT id FROM held)),
+    end_ask AS (
+        UPDATE asks SET state = new_state, close_reason = reason, ended_at = ended, due_at = due,
+            decision_id = decision
+        FROM unnest($50, $51, $52, $53, $54, $55::bigint[], $56::bigint[], $57)
+            AS given (member, ask, old_state, new_state, reason, ended, due, decision)
+        WHERE id = ask AND member IN (SELECT id FROM held)),
+    save_replay AS (
+        INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome,
+            decision_id, run, end_user)
+        SELECT agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user
+        FROM unnest($58, $59, $60, $61, $62, $63, $64::bigint[], $65, $66, $67, $68)
+            AS given (member, agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome,
+                decision_id, run, end_user)
+        WHERE member IN (SELECT id FROM held)
+        ON CONFLICT (agent_id, key_hash) DO UPDATE
+        SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
+            expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
+            decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user),
+    log AS (
+        INSERT INTO unnumbered_events (writer, type, at, agent_id, ask_id, detail, person_id, agent_name)
+        SELECT txid_current(), type, at, agent_id, ask_id, detail, person_id, held.name
+        FROM unnest($69, $70::bigint[], $71, $72, $73, $74) WITH ORDINALITY
+            AS given (type, at, agent_id, ask_id, detail, person_id, place)
+        JOIN held ON held.id = agent_id ORDER BY place)
+    SELECT id FROM held";
+
+/// One decision's changes.
+pub(in crate::store) struct Member {
     pub agent: AgentId,
-    /// It takes the agent's lock, and then reads.
-    pub opening: Vec<Statement>,
-    /// Says whether to keep its changes, or `None` if it did not run to its end.
-    pub work: Box<dyn FnOnce(Tx) -> Option<bool> + Send>,
+    pub revision: i64,
+    pub opened: i64,
+    pub writes: Vec<(Write, Vec<Value>)>,
+    pub events: Vec<Event>,
 }
 
-/// One write's part of a batch.
-pub(in crate::store) struct Part {
-    read: Vec<(Statement, Output)>,
-    deferred: Deferred,
-}
+type Waiting = (Member, oneshot::Sender<Result<bool>>);
 
-impl Part {
-    /// `None` unless it was read beforehand. Each is given once, and none after a change.
-    pub fn read(&mut self, statement: &Statement) -> Option<Output> {
-        let at = self.read.iter().position(|(it, _)| it == statement)?;
-        Some(self.read.swap_remove(at).1)
+pub(in crate::store) struct Batches(mpsc::UnboundedSender<Waiting>);
+
+impl Batches {
+    /// Each of the pool's connections applies one batch at a time, until this is dropped.
+    pub(super) fn start(pool: &PgPool, log: &Arc<Log>) -> Self {
+        let (queue, waiting) = mpsc::unbounded_channel();
+        let waiting = Arc::new(Mutex::new(waiting));
+        for _ in 0..CONNECTIONS {
+            let (waiting, pool, log) = (waiting.clone(), pool.clone(), log.clone());
+            tokio::spawn(async move {
+                let mut came = Vec::new();
+                while waiting
+                    .lock()
+                    .await
+                    .recv_many(&mut came, MOST_MEMBERS)
+                    .await
+                    > 0
+                {
+                    serve(&pool, &log, std::mem::take(&mut came)).await;
+                }
+            });
+        }
+        Self(queue)
     }
 
-    /// `None` if it would have to see an earlier change.
-    pub fn defer(&mut self, write: Statement, rows: Rows) -> Option<()> {
-        self.read.clear();
-        let fits = self.deferred.can_take(&write);
-        fits.then(|| self.deferred.push(write, rows))
+    /// `true` once the changes are on disk, and `false` if none of them was made. After an error, either may be so.
+    pub async fn apply(&self, member: Member) -> Result<bool> {
+        member
+            .writes
+            .iter()
+            .try_for_each(|(_, row)| check_text(row))?;
+        let closed = || StoreError::unavailable("it has been closed");
+        let (reply, replied) = oneshot::channel();
+        self.0.send((member, reply)).map_err(|_| closed())?;
+        replied.await.map_err(|_| closed())?
     }
 }
 
-pub(super) async fn look_up(pool: Arc<Pool>, riders: Vec<Rider<Statement, Output>>) {
-    let (lookups, replies): (Vec<_>, Vec<_>) = riders.into_iter().unzip();
-    if let Ok(mut link) = pool.take().await
-        && let Ok(outputs) = link.read_together(&lookups, false).await
-    {
-        for (reply, output) in replies.into_iter().zip(outputs) {
-            let _ = reply.send(output);
+async fn serve(pool: &PgPool, log: &Log, came: Vec<Waiting>) {
+    let (mut agents, mut members, mut replies) = (HashSet::new(), Vec::new(), Vec::new());
+    for (member, reply) in came {
+        // Two members of one agent would both find its revision unchanged.
+        if !reply.is_closed() && agents.insert(member.agent) {
+            members.push(member);
+            replies.push(reply);
+        } else {
+            let _ = reply.send(Ok(false));
         }
     }
+    let applied = send(pool, &mut members).await;
+    for (member, reply) in members.into_iter().zip(replies) {
+        let is_applied = applied.as_ref().map(|it| it.contains(&member.agent));
+        if matches!(is_applied, Ok(true)) {
+            log.committed(&member.events);
+        }
+        let _ = reply.send(is_applied.map_err(StoreError::clone));
+    }
 }
 
-pub(super) async fn write(
-    pool: Arc<Pool>,
-    log: Arc<Log>,
-    mut riders: Vec<Rider<Write, Result<()>>>,
-) {
-    // A transaction's own lock would not keep two writes of one agent apart.
-    let mut agents = HashSet::new();
-    riders.retain(|(write, _)| agents.insert(write.agent));
-    let Ok(mut link) = pool.take().await else {
-        return;
-    };
-    // The locks come first, since each opening starts with one. So the reads see all that went before.
-    let openings = Vec::from_iter(
-        riders
-            .iter()
-            .flat_map(|(it, _)| without_waiting(&it.opening)),
-    );
-    let Ok(outputs) = link.read_together(&openings, true).await else {
-        return;
-    };
-    let (mut outputs, mut changes, mut events) = (outputs.into_iter(), Vec::new(), Vec::new());
-    // Those that must go alone are told last, so that they do not wait for this batch's locks.
-    let (mut done, mut alone) = (Vec::new(), Vec::new());
-    for (Write { opening, work, .. }, reply) in riders {
-        let read = Vec::from_iter(opening.into_iter().zip(&mut outputs));
-        let has_lock = read.first().is_some_and(|(_, it)| !it.rows.is_empty());
-        match (has_lock && !reply.is_closed()).then(|| run(work, read)) {
-            Some(Some((deferred, mut recorded))) => {
-                changes.push(deferred);
-                events.append(&mut recorded);
-                done.push(reply);
+/// Gives the agents whose changes were applied.
+async fn send(pool: &PgPool, members: &mut [Member]) -> Result<Vec<AgentId>> {
+    let arrays = arrays_of(members)?;
+    match Link::take(pool).await?.run_on_arrays(APPLY, arrays).await {
+        Ok(mut output) => output.rows.iter_mut().map(Row::take).collect(),
+        // Bad data, a broken constraint, a deadlock or a limit. It may be one member's, so each gets to try alone.
+        Err(error) if has_state(&error, &["22", "23", "40", "54"]) => Ok(Vec::new()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// The parameters of [`APPLY`]. It takes the members' rows.
+fn arrays_of(members: &mut [Member]) -> Result<Vec<Vec<Option<String>>>> {
+    let each = |text: fn(&Member) -> String| members.iter().map(|it| Some(text(it))).collect();
+    let mut arrays: Vec<Vec<_>> = vec![
+        each(|it| it.agent.to_string()),
+        each(|it| it.revision.to_string()),
+        each(|it| it.opened.to_string()),
+    ];
+    for (sort, width) in WIDTHS {
+        let mut columns = vec![Vec::new(); width + 1];
+        for member in members.iter_mut() {
+            for (_, row) in member.writes.extract_if(.., |(write, _)| *write == sort) {
+                columns[0].push(Some(member.agent.to_string()));
+                for (column, value) in columns[1..].iter_mut().zip(row) {
+                    column.push(value.into_text());
+                }
             }
-            _ => alone.push(reply),
         }
+        arrays.extend(columns);
     }
-    if let Err(error) = send(&mut link, changes, &events).await {
-        tracing::debug!(%error, "a batch failed, so its writes go alone");
-        return;
-    }
-    let committed = link.commit().await.map_err(Into::into);
-    drop(link);
-    if committed.is_ok() {
-        log.committed(&events);
-    }
-    for reply in done {
-        let _ = reply.send(committed.clone());
-    }
-}
-
-/// `opening`, made to find no row where the agent is locked already.
-fn without_waiting(opening: &[Statement]) -> Vec<Statement> {
-    let mut opening = opening.to_vec();
-    if let Some(locking) = opening.first_mut() {
-        locking.sql.to_mut().push_str(" SKIP LOCKED");
-    }
-    opening
-}
-
-/// The changes and events of `work`, or `None` if it has to go alone.
-fn run(
-    work: Box<dyn FnOnce(Tx) -> Option<bool> + Send>,
-    read: Vec<(Statement, Output)>,
-) -> Option<(Deferred, Vec<Event>)> {
-    let part = Arc::new(Mutex::new(Part {
-        read,
-        deferred: Deferred::default(),
-    }));
-    let tx = Tx::new(Backend::PostgresPart(part.clone()));
-    let keep = catch_unwind(AssertUnwindSafe(|| work(tx.clone()))).ok()??;
-    Some(match keep {
-        true => (std::mem::take(&mut lock(&part).deferred), tx.take_events()),
-        false => Default::default(),
-    })
-}
-
-async fn send(link: &mut Link, mut changes: Vec<Deferred>, events: &[Event]) -> Result<()> {
-    changes.retain(|it| !it.is_empty());
-    changes.sort_by(|a, b| a.shape().cmp(b.shape()));
-    while let Some(last) = changes.last() {
-        let is_alike = |it: &&Deferred| it.shape().eq(last.shape());
-        let count = changes
-            .iter()
-            .rev()
-            .take_while(is_alike)
-            .take(AT_ONCE)
-            .count();
-        let statement = deferred::statement_of(changes.split_off(changes.len() - count));
-        deferred::check(link.run(&statement).await?)?;
-    }
-    if !events.is_empty() {
-        link.run(&log::insert(events)?).await?;
-    }
-    Ok(())
+    arrays.extend(log::columns(members.iter().flat_map(|it| &it.events))?);
+    Ok(arrays)
 }

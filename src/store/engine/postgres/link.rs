@@ -1,58 +1,70 @@
-//! One connection to PostgreSQL, and the statements that are run on it.
+//! A connection from sqlx's pool, and the statements that are run on it.
 
-use std::collections::HashMap;
-use std::fmt::Write;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
-use sqlx::postgres::{PgConnectOptions, PgConnection, PgQueryResult, PgRow};
-use sqlx::{
-    AssertSqlSafe, Column, ConnectOptions, Connection, Either, Executor, Row as _, SqlSafeStr,
-    TypeInfo,
-};
+use sqlx::pool::PoolConnection;
+use sqlx::postgres::{PgConnectOptions, PgPool, PgPoolOptions, PgQueryResult, PgRow};
+use sqlx::{AssertSqlSafe, Column, Connection, Either, Executor, Row as _, TypeInfo};
 
-use super::script::{self, Step};
-use crate::store::Result;
 use crate::store::engine::statement::{Output, Statement};
 use crate::store::engine::value::{Row, Value};
 
-pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(4);
+/// How long connecting may take, and how long a caller waits for a free connection.
+pub(super) const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A database that has stopped replying is given up on after this long.
 const QUERY_TIMEOUT: Duration = Duration::from_secs(20);
+/// A firewall may silently forget a connection that has long been unused.
+const KEEP_UNUSED: Duration = Duration::from_secs(60);
+/// The pool tests a connection as it comes back, so it is tested again only after a rest this long.
+const TEST_AFTER: Duration = Duration::from_millis(100);
 
-pub(super) struct Link {
-    connection: PgConnection,
-    state: State,
-    in_transaction: bool,
-    /// The statements that have been prepared for scripts, each with the number in its name.
-    prepared: HashMap<String, u32>,
-    last_name: u32,
+/// A commit must reach the disk whatever the server's default is, the locking relies on each
+/// statement seeing what has been committed, and a frozen replica must not hold its locks for ever.
+const SESSION_SETTINGS: &str = "
+    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off';
+    SET default_transaction_isolation = 'read committed';
+    SET idle_in_transaction_session_timeout = '15s';
+    SET client_min_messages = warning";
+
+/// It connects when it is first used. Each new connection runs `settings` too.
+pub(super) fn pool(options: &PgConnectOptions, size: u32, settings: &'static str) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(size)
+        .acquire_timeout(CONNECT_TIMEOUT)
+        .idle_timeout(KEEP_UNUSED)
+        .max_lifetime(None)
+        .test_before_acquire(false)
+        .before_acquire(|connection, about| {
+            Box::pin(async move {
+                if about.idle_for > TEST_AFTER {
+                    connection.ping().await?;
+                }
+                Ok(true)
+            })
+        })
+        .after_connect(move |connection, _| {
+            let script = AssertSqlSafe(format!("{SESSION_SETTINGS}; {settings}"));
+            Box::pin(async move { connection.execute(script).await.map(drop) })
+        })
+        .connect_lazy_with(options.clone())
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    Ready,
-    /// A statement is on its way, or has failed.
-    Unsettled,
-    Lost,
+/// It is closed, and not given back, after an error or with a transaction open. That rolls the
+/// transaction back, and after a failover it lets go of a server that now only reads.
+pub(super) struct Link {
+    connection: PoolConnection<sqlx::Postgres>,
+    in_transaction: bool,
 }
 
 impl Link {
-    pub async fn connect(options: &PgConnectOptions, settings: &str) -> sqlx::Result<Self> {
-        within(CONNECT_TIMEOUT, async {
-            let mut connection = options.connect().await?;
-            connection.execute(AssertSqlSafe(settings)).await?;
-            Ok(Self {
-                connection,
-                state: State::Ready,
-                in_transaction: false,
-                prepared: HashMap::new(),
-                last_name: 0,
-            })
+    pub async fn take(pool: &PgPool) -> sqlx::Result<Self> {
+        Ok(Self {
+            connection: pool.acquire().await?,
+            in_transaction: false,
         })
-        .await
     }
 
     pub async fn run(&mut self, statement: &Statement) -> sqlx::Result<Output> {
@@ -62,121 +74,70 @@ impl Link {
             Value::Text(text) => query.bind(text.as_deref()),
             Value::Blob(bytes) => query.bind(bytes.as_deref()),
         });
-        let results = self.connection.fetch_many(query);
-        let mut outputs = outputs_of(results, &mut self.state).await?;
-        Ok(outputs.pop().unwrap_or_default())
+        let output = output_of(self.connection.fetch_many(query)).await;
+        self.checked(output)
+    }
+
+    /// Runs a statement whose parameters are all arrays of text.
+    pub async fn run_on_arrays(
+        &mut self,
+        sql: &'static str,
+        arrays: Vec<Vec<Option<String>>>,
+    ) -> sqlx::Result<Output> {
+        let query = (arrays.into_iter()).fold(sqlx::query(sql), |query, array| query.bind(array));
+        let output = output_of(self.connection.fetch_many(query)).await;
+        self.checked(output)
     }
 
     /// Runs statements that have no parameters, in one round trip.
-    pub async fn run_script(&mut self, script: impl SqlSafeStr) -> sqlx::Result<Vec<Output>> {
-        let results = self.connection.fetch_many(script.into_sql_str());
-        outputs_of(results, &mut self.state).await
+    pub async fn run_script(&mut self, script: &'static str) -> sqlx::Result<()> {
+        let output = output_of(self.connection.fetch_many(script)).await;
+        self.checked(output).map(drop)
     }
 
-    /// Begins a transaction and runs `opening` in it, in one round trip. Each statement sees what
-    /// was committed while those before it waited, and none waits longer than `wait` for a lock.
-    pub async fn begin(
-        &mut self,
-        opening: &[Statement],
-        wait: Duration,
-    ) -> sqlx::Result<Vec<Output>> {
-        let steps = opening.iter().map(Step::of).collect();
-        let (executing, wait) = (self.script_of(steps).await?, wait.as_millis());
-        let script = format!(
-            "BEGIN; SET LOCAL lock_timeout = {wait};{executing} SET LOCAL lock_timeout TO DEFAULT"
-        );
+    /// `script` starts with `BEGIN`.
+    pub async fn begin(&mut self, script: &'static str) -> sqlx::Result<()> {
         self.in_transaction = true;
-        let outputs = self.run_script(AssertSqlSafe(script)).await?;
-        Ok(outputs.into_iter().skip(2).take(opening.len()).collect())
+        self.run_script(script).await
     }
 
-    /// Makes `reads` in one round trip, all of one sort before any of the next. If it `begins` a
-    /// transaction, that has the session's own limit on waiting.
-    pub async fn read_together(
-        &mut self,
-        reads: &[Statement],
-        begins: bool,
-    ) -> Result<Vec<Output>> {
-        let executing = self.script_of(script::together(reads)).await?;
-        let start = if begins { "BEGIN;" } else { "" };
-        self.in_transaction = begins;
-        let outputs = self.run_script(AssertSqlSafe(format!("{start}{executing}")));
-        script::apart(outputs.await?, reads.len())
-    }
-
-    async fn script_of(&mut self, steps: Option<Vec<Step>>) -> sqlx::Result<String> {
-        let unfit = || sqlx::Error::InvalidArgument("a script cannot hold a value".to_owned());
-        let mut script = String::new();
-        for Step { sql, values } in steps.ok_or_else(unfit)? {
-            let (name, values) = (self.prepare(sql).await?, values.join(","));
-            let _ = write!(script, " EXECUTE scripted_{name}({values});");
-        }
-        Ok(script)
-    }
-
-    async fn prepare(&mut self, sql: String) -> sqlx::Result<u32> {
-        if let Some(name) = self.prepared.get(&sql) {
-            return Ok(*name);
-        }
-        self.last_name += 1;
-        let name = self.last_name;
-        self.run_script(AssertSqlSafe(format!("PREPARE scripted_{name} AS {sql}")))
-            .await?;
-        self.prepared.insert(sql, name);
-        Ok(name)
-    }
-
-    pub async fn commit(&mut self) -> sqlx::Result<()> {
-        self.run_script("COMMIT").await?;
+    /// `script` is `COMMIT` or `ROLLBACK`.
+    pub async fn end(mut self, script: &'static str) -> sqlx::Result<()> {
+        self.run_script(script).await?;
         self.in_transaction = false;
         Ok(())
     }
 
-    pub fn is_ready(&self) -> bool {
-        self.state == State::Ready && !self.in_transaction
-    }
-
-    /// Ends whatever was left unfinished, and says whether the connection can be used again.
-    pub async fn recover(&mut self) -> bool {
-        let is_sound = match (self.state, self.in_transaction) {
-            (State::Lost, _) => false,
-            (_, true) => self.run_script("ROLLBACK").await.is_ok(),
-            (_, false) => within(QUERY_TIMEOUT, self.connection.ping()).await.is_ok(),
-        };
-        (self.state, self.in_transaction) = (State::Ready, false);
-        is_sound
-    }
-
-    pub async fn close(self) {
-        let _ = within(CONNECT_TIMEOUT, self.connection.close()).await;
+    fn checked(&mut self, output: sqlx::Result<Output>) -> sqlx::Result<Output> {
+        if output.as_ref().is_err_and(|it| !is_lock_timeout(it)) {
+            self.connection.close_on_drop();
+        }
+        output
     }
 }
 
-async fn outputs_of(
+impl Drop for Link {
+    fn drop(&mut self) {
+        if self.in_transaction {
+            self.connection.close_on_drop();
+        }
+    }
+}
+
+async fn output_of(
     mut results: BoxStream<'_, sqlx::Result<Either<PgQueryResult, PgRow>>>,
-    state: &mut State,
-) -> sqlx::Result<Vec<Output>> {
-    *state = State::Unsettled;
-    let outputs = within(QUERY_TIMEOUT, async {
-        let (mut outputs, mut rows) = (Vec::new(), Vec::new());
+) -> sqlx::Result<Output> {
+    within(QUERY_TIMEOUT, async {
+        let mut output = Output::default();
         while let Some(result) = results.try_next().await? {
             match result {
-                Either::Right(row) => rows.push(from_postgres(&row)?),
-                Either::Left(done) => outputs.push(Output {
-                    rows: std::mem::take(&mut rows),
-                    changed: done.rows_affected(),
-                }),
+                Either::Right(row) => output.rows.push(from_postgres(&row)?),
+                Either::Left(done) => output.changed = done.rows_affected(),
             }
         }
-        Ok(outputs)
+        Ok(output)
     })
-    .await;
-    *state = match &outputs {
-        Ok(_) => State::Ready,
-        Err(error @ sqlx::Error::Database(_)) if !is_disconnection(error) => State::Unsettled,
-        Err(_) => State::Lost,
-    };
-    outputs
+    .await
 }
 
 fn from_postgres(row: &PgRow) -> sqlx::Result<Row> {
@@ -202,19 +163,12 @@ pub(super) async fn within<T>(
     tokio::time::timeout(limit, work).await.map_err(late)?
 }
 
-fn has_state(error: &sqlx::Error, starts: &[&str]) -> bool {
+/// Whether PostgreSQL gave an error whose SQLSTATE has one of these starts.
+pub(super) fn has_state(error: &sqlx::Error, starts: &[&str]) -> bool {
     let code = error.as_database_error().and_then(|it| it.code());
     code.is_some_and(|code| starts.iter().any(|it| code.starts_with(it)))
 }
 
 pub(super) fn is_lock_timeout(error: &sqlx::Error) -> bool {
     has_state(error, &["55P03"])
-}
-
-/// Whether the connection was closed, or PostgreSQL said that it is ending the session.
-pub(super) fn is_disconnection(error: &sqlx::Error) -> bool {
-    match error {
-        sqlx::Error::Io(cause) => cause.kind() != ErrorKind::TimedOut,
-        _ => has_state(error, &["08", "57P", "25P03"]),
-    }
 }

@@ -9,16 +9,15 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
-use serde::Serialize;
-use sqlx::postgres::{PgConnectOptions, PgListener, PgPoolOptions};
+use sqlx::postgres::{PgConnectOptions, PgListener};
+use sqlx::{Executor, PgConnection, PgPool};
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::link::CONNECT_TIMEOUT;
-use super::pool::Pool;
-use super::{LOCK_PATIENCE, SESSION_SETTINGS};
+use super::LOCK_PATIENCE;
+use super::link::{self, CONNECT_TIMEOUT, Link, has_state};
 use crate::domain::audit::event::{Event, EventType};
-use crate::domain::base::id::{AgentId, AskId, PersonId};
+use crate::domain::base::id::AskId;
 use crate::store::engine::coalesced::Coalesced;
 use crate::store::engine::statement::{Statement, lock};
 use crate::store::engine::value::{args, json};
@@ -36,11 +35,11 @@ const NUMBERING_PACE: Duration = Duration::from_millis(40);
 const NOTIFYING_PACE: Duration = Duration::from_millis(5);
 const RETRY_AFTER: Duration = Duration::from_millis(2);
 
-const INSERT: &str = "
+/// Takes the [`columns`] of a transaction's events.
+pub(super) const INSERT: &str = "
     INSERT INTO unnumbered_events (writer, type, at, agent_id, ask_id, detail, person_id, agent_name)
     SELECT txid_current(), given.*, (SELECT name FROM agents WHERE agents.id = given.agent)
-    FROM json_to_recordset(CAST($1 AS json))
-        AS given (kind TEXT, at BIGINT, agent TEXT, ask TEXT, detail TEXT, about TEXT)";
+    FROM unnest($1, $2::bigint[], $3, $4, $5, $6) AS given (kind, at, agent, ask, detail, about)";
 
 /// Gives whether it won the lock, and how many events it moved.
 ///
@@ -63,7 +62,7 @@ const NUMBERING_SETTINGS: &str = "SET askfirst.horizon = 0; SET enable_seqscan =
 
 pub(super) struct Log {
     /// Its own connection, so that a transaction can wait for numbering when the pool is all in use.
-    numberer: Arc<Pool>,
+    numberer: PgPool,
     numbering: Coalesced,
     wakeups: Arc<Wakeups>,
     has_unnumbered: Notify,
@@ -78,38 +77,57 @@ struct News {
     log_grew: bool,
 }
 
-/// The statement that leaves `events` to be numbered.
-pub(super) fn insert(events: &[Event]) -> Result<Statement> {
-    #[derive(Serialize)]
-    struct Given {
-        kind: &'static str,
-        at: i64,
-        agent: Option<AgentId>,
-        ask: Option<AskId>,
-        detail: String,
-        about: Option<PersonId>,
+/// An array for each of the fields that are stored of `events`.
+pub(super) fn columns<'a>(
+    events: impl IntoIterator<Item = &'a Event>,
+) -> Result<Vec<Vec<Option<String>>>> {
+    let mut columns = vec![Vec::new(); 6];
+    for it in events {
+        let row = args![
+            it.kind,
+            it.at,
+            it.agent,
+            it.ask,
+            json(&it.detail)?,
+            it.about
+        ];
+        for (column, value) in columns.iter_mut().zip(row) {
+            column.push(value.into_text());
+        }
     }
-    let given = events.iter().map(|it| {
-        Ok(Given {
-            kind: it.kind.as_str(),
-            at: it.at.0,
-            agent: it.agent,
-            ask: it.ask,
-            detail: json(&it.detail)?,
-            about: it.about,
-        })
-    });
-    Ok(Statement {
-        sql: INSERT.into(),
-        args: args![json(&given.collect::<Result<Vec<_>>>()?)?],
-    })
+    Ok(columns)
+}
+
+/// Refuses a pooler that lends a session for one transaction at a time. Through such a one, no
+/// notification arrives, and one client would run the statements that another had prepared.
+pub(super) async fn check_notifications(
+    options: &PgConnectOptions,
+    sender: &mut PgConnection,
+) -> Result<()> {
+    let own = link::pool(options, 1, "");
+    let mut listener = PgListener::connect_with(&own).await?;
+    match listener.listen("askfirst_check").await {
+        // A standby cannot listen. That it takes no writes is told elsewhere.
+        Err(error) if has_state(&error, &["25006"]) => return Ok(()),
+        listening => listening?,
+    }
+    sender.execute("NOTIFY askfirst_check").await?;
+    let lost = |_| {
+        StoreError::unavailable(
+            "a test notification did not arrive, as happens behind a pooler in transaction mode. \
+             For PgBouncer, set pool_mode = session",
+        )
+    };
+    timeout(CONNECT_TIMEOUT, listener.recv())
+        .await
+        .map_err(lost)??;
+    Ok(())
 }
 
 impl Log {
-    pub fn new(options: PgConnectOptions, wakeups: Arc<Wakeups>) -> Arc<Self> {
-        let settings = format!("{SESSION_SETTINGS}; {NUMBERING_SETTINGS}");
+    pub fn new(options: &PgConnectOptions, wakeups: Arc<Wakeups>) -> Arc<Self> {
         Arc::new(Self {
-            numberer: Pool::new(options, settings, 1),
+            numberer: link::pool(options, 1, NUMBERING_SETTINGS),
             numbering: Coalesced::default(),
             wakeups,
             has_unnumbered: Notify::new(),
@@ -147,7 +165,8 @@ impl Log {
     async fn move_events(&self) -> Result<()> {
         let deadline = Instant::now() + LOCK_PATIENCE;
         while Instant::now() < deadline {
-            let mut rows = self.numberer.run(&Statement::plain(NUMBER)).await?.rows;
+            let mut link = Link::take(&self.numberer).await?;
+            let mut rows = link.run(&Statement::plain(NUMBER)).await?.rows;
             if let Some(row) = rows.first_mut()
                 && row.take::<bool>()?
             {
@@ -164,7 +183,7 @@ impl Log {
     }
 
     /// Numbers and announces what this replica commits. It never returns.
-    pub async fn publish(self: Arc<Self>, pool: Arc<Pool>) {
+    pub async fn publish(self: Arc<Self>, pool: PgPool) {
         let number = async {
             loop {
                 // Now and then besides, for the events of a replica that died or froze after its commit.
@@ -185,8 +204,9 @@ impl Log {
                     sql: "SELECT pg_notify($1, $2)".into(),
                     args: args![CHANNEL, words.join(" ")],
                 };
+                let sent = async { Link::take(&pool).await?.run(&notify).await };
                 if !words.is_empty()
-                    && let Err(error) = pool.run(&notify).await
+                    && let Err(error) = sent.await
                 {
                     tracing::debug!(%error, "cannot notify other replicas");
                 }
@@ -201,11 +221,7 @@ impl Log {
     /// Wakes those who wait on the asks that any replica names. Pokes `poke` when the log has grown,
     /// and after each reconnection. It never returns.
     pub async fn listen(&self, options: &PgConnectOptions, poke: &Notify) {
-        let own = PgPoolOptions::new()
-            .max_connections(1)
-            .max_lifetime(None)
-            .acquire_timeout(CONNECT_TIMEOUT)
-            .connect_lazy_with(options.clone());
+        let own = link::pool(options, 1, "");
         loop {
             let session = async {
                 let mut listener = PgListener::connect_with(&own).await?;

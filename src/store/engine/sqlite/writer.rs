@@ -154,12 +154,14 @@ impl Session {
             // replied to while another is being written.
             let mut batch = vec![first];
             batch.extend(queue.try_iter().take(MAX_BATCH - 1));
-            let committed = self.commit(&mut batch);
+            // This fails while another process is writing, which is no sign of a full disk.
+            let begun = self.execute("BEGIN IMMEDIATE");
+            let committed = begun.clone().and_then(|()| self.commit(&mut batch));
             if committed.is_err() {
                 // SQLite may have rolled back already, and then this fails harmlessly.
                 let _ = self.execute("ROLLBACK");
             }
-            if let Err(StoreError::Unavailable(_)) = committed {
+            if let (Ok(()), Err(StoreError::Unavailable(_))) = (begun, &committed) {
                 self.reserve.spend();
                 // Copying the log into the database would use up the room that was just made.
                 let _ = self.execute("PRAGMA wal_autocheckpoint = 0");
@@ -173,11 +175,10 @@ impl Session {
         }
     }
 
-    /// Runs `batch` in one transaction.
+    /// Runs `batch` in the transaction that has been begun.
     fn commit(&self, batch: &mut [Box<dyn Job>]) -> Result<Vec<Event>> {
         let begin = || Tx::new(Backend::SqliteWriter(self.connection.clone()));
         let mut events = Vec::new();
-        self.execute("BEGIN IMMEDIATE")?;
         for job in batch.iter_mut().filter(|job| !job.caller_has_gone()) {
             let tx = begin();
             self.execute("SAVEPOINT job")?;

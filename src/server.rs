@@ -1,7 +1,6 @@
 //! Puts the doors behind one listener.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::extract::{ConnectInfo, MatchedPath, Request};
@@ -10,10 +9,13 @@ use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::{Extension, Router};
 use futures_util::FutureExt;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
-use hyper_util::rt::TokioTimer;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
 use tokio::net::{TcpListener, TcpSocket};
-use tokio_util::task::TaskTracker;
+use tokio_io_timeout::TimeoutWriter;
 use tower::ServiceExt;
 use tower_http::catch_panic::CatchPanicLayer;
 use tower_http::trace::TraceLayer;
@@ -21,7 +23,6 @@ use tracing::Span;
 use uuid::Uuid;
 
 use crate::http::body_budget::{BodyBudget, limit_reply};
-use crate::http::connection;
 use crate::service::{Error, Service};
 use crate::{aap, api, mcp, web};
 
@@ -90,18 +91,14 @@ pub fn bind(address: SocketAddr) -> std::io::Result<TcpListener> {
 /// the service is closed once they have.
 pub async fn run(listener: TcpListener, service: Service) {
     service.start();
-    let (router, connections) = (router(&service), TaskTracker::new());
+    let router = router(&service);
     let limits = service.config.limits;
     let budget = BodyBudget::new(limits);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new())
         .header_read_timeout(limits.client_timeout)
         .max_buf_size(MAX_HEADER_BYTES);
-    let settings = Arc::new(connection::Settings {
-        http,
-        write_timeout: limits.client_timeout,
-        shutdown: service.shutdown.clone(),
-    });
+    let connections = GracefulShutdown::new();
     while let Some(accepted) = service
         .shutdown
         .run_until_cancelled(listener.accept())
@@ -117,7 +114,7 @@ pub async fn run(listener: TcpListener, service: Service) {
         };
         let _ = stream.set_nodelay(true);
         let (router, budget) = (router.clone(), budget.clone());
-        let handler = move |mut request: Request| {
+        let handler = move |mut request: Request<Incoming>| {
             request.extensions_mut().insert(ConnectInfo(peer));
             let ticket = budget.ticket();
             request.extensions_mut().insert(ticket.clone());
@@ -127,10 +124,13 @@ pub async fn run(listener: TcpListener, service: Service) {
                 .inspect(move |_| drop(ticket))
                 .boxed()
         };
-        connections.spawn(connection::serve(stream, settings.clone(), handler));
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(limits.client_timeout));
+        // When a client hangs up, hyper drops its request, which then picks nothing up.
+        let connection = http.serve_connection(TokioIo::new(Box::pin(stream)), service_fn(handler));
+        tokio::spawn(connections.watch(connection));
     }
     drop(listener);
-    connections.close();
-    let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.wait()).await;
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, connections.shutdown()).await;
     let _ = tokio::time::timeout(SHUTDOWN_GRACE, service.close()).await;
 }

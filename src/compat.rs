@@ -1,3 +1,0 @@
-//! The paths of release 0.1.0, for programs that were written against it.
-
-pub use crate::http::server;
