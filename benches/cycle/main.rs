@@ -12,6 +12,7 @@ mod load;
 mod postgres;
 mod record;
 mod report;
+mod restate;
 #[path = "../../tests/rig/mod.rs"]
 pub mod rig;
 mod throughput;
@@ -37,10 +38,10 @@ struct Args {
 enum Part {
     /// Cycles a second with one client, against the floor
     One,
-    /// Cycles a second with 64 clients, against LangGraph
+    /// Cycles a second with 64 clients, against Restate
     Many,
-    /// Cycles a second on SQLite, against release 0.1.0
-    Release,
+    /// Cycles a second on SQLite, against the build that ASKFIRST_BENCH_OTHER names
+    Other,
     /// Cycles a second on PostgreSQL, against pgbench, and round trips for each request
     Postgres,
     /// Cycles a second with 2 ms between the server and PostgreSQL
@@ -111,7 +112,7 @@ async fn main() {
         match part {
             Part::One => throughput::one_client(sizes).await,
             Part::Many => throughput::many_clients(sizes).await,
-            Part::Release => throughput::beside_first_release(sizes).await,
+            Part::Other => throughput::beside_another_build(sizes).await,
             Part::Postgres => postgres::nearby(sizes).await,
             Part::Distant => postgres::distant(sizes).await,
             Part::Locks => postgres::two_replicas(sizes).await,
