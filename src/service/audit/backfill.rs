@@ -21,7 +21,7 @@ pub(super) const PLACE: &str = "unrecorded through";
 /// How long the first start spends on it. A job does the rest.
 const AT_START: Duration = Duration::from_secs(3);
 /// A transaction ends early once it has read this many bytes, to let other writers in.
-const BATCH_BYTES: u32 = 1 << 20;
+pub(super) const BATCH_BYTES: u32 = 1 << 20;
 
 impl Service {
     pub(in crate::service) async fn begin_backfill(&self) -> Result<()> {
@@ -45,7 +45,7 @@ impl Service {
     /// Says whether there may be more to do.
     async fn backfill_some(&self) -> Result<bool> {
         if self.store.meta(PLACE).await?.is_none() {
-            return Ok(false);
+            return self.mask_some().await;
         }
         let key = self.config.keys.current(HASH_PURPOSE);
         let batch = move |tx: Tx| async move {
@@ -67,7 +67,7 @@ impl Service {
                 true => tx.set_meta(PLACE, &place.to_string()).await?,
                 false => tx.delete_meta(PLACE).await?,
             }
-            Ok(place < through)
+            Ok(true)
         };
         self.store.write(batch).await
     }
@@ -108,7 +108,7 @@ async fn backfill(tx: &Tx, event: Event, key: &Key) -> Result<u32> {
     Ok(tx.ask_size(id).await?)
 }
 
-fn search_text(ask: &Ask, key: &Key) -> String {
+pub(super) fn search_text(ask: &Ask, key: &Key) -> String {
     let answer = ask.state.answer().map(answer_search_text);
     KeptCall::whole(&ask.call, key).search_text() + &answer.unwrap_or_default()
 }

@@ -2,6 +2,7 @@
 
 mod backfill;
 pub(super) mod events;
+mod masking;
 pub(super) mod metrics;
 pub(crate) mod record;
 pub(super) mod restore;

@@ -3,7 +3,7 @@
 //! The record is walked by time, which its ids hold, and the place is kept in `meta`. So a pass
 //! reads only what has come of age since the last, and a row that a wrong clock dated holds up no other.
 
-use super::backfill;
+use super::{backfill, masking};
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::decision::{Decision, Subject};
 use crate::domain::base::id::DecisionId;
@@ -22,9 +22,11 @@ impl Service {
     /// Removes the arguments of whatever ended longer ago than `keep_arguments`, and the whole of
     /// whatever ended longer ago than `keep_records`, where those are set.
     pub async fn remove_old_arguments(&self) -> Result<()> {
-        // Until then the record lacks old rows, which the walk would pass by.
-        if self.store.meta(backfill::PLACE).await?.is_some() {
-            return Ok(());
+        // Until then the record lacks old rows, which the walk would pass by, or has them rewritten.
+        for unfinished in [backfill::PLACE, masking::PLACE] {
+            if self.store.meta(unfinished).await?.is_some() {
+                return Ok(());
+            }
         }
         let now = self.clock.now();
         let kept_for = [self.config.keep_arguments, self.config.keep_records];

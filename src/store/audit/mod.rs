@@ -2,5 +2,6 @@
 
 pub(super) mod decisions;
 pub(super) mod events;
+mod masking;
 pub(super) mod passed;
 pub(super) mod retention;

@@ -115,3 +115,39 @@ async fn a_password_is_masked_however_its_program_takes_it() {
         assert_eq!(recorded(shell(line)).await["command"], line);
     }
 }
+
+#[tokio::test]
+async fn a_search_cannot_spell_out_a_secret_that_an_earlier_release_kept() {
+    let mut app = TestApp::start().await;
+    let agent = app.agent("bot").await;
+    let login = |host: &str| shell(&format!("docker login -u kim -p {SECRET} {host}"));
+    agent.asks(&login("open.example")).await;
+    let ended = agent.asks(&login("ended.example")).await;
+    app.owner.approves_once(&ended).await;
+    agent.calls(&login("ended.example")).await.is("approved");
+    let deny = json!({ "type": "shell", "matcher": "glob", "pattern": "docker * denied.example" });
+    app.owner
+        .sets_rules(&agent, json!({ "deny": [deny] }))
+        .await;
+    agent.calls(&login("denied.example")).await.is("declined");
+
+    let lower = SECRET.to_lowercase();
+    let as_it_was = format!(
+        "UPDATE asks SET search = replace(search, '[secret]', '{lower}');
+         UPDATE decisions SET search = replace(search, '[secret]', '{lower}'),
+             call = replace(call, '[secret]', '{SECRET}')"
+    );
+    app.database.run(&as_it_was).await;
+    let found = async |app: &TestApp, q: &str| {
+        let asks = app.owner.get(&format!("/v1/asks?q={q}")).await;
+        let decisions = app.owner.get(&format!("/v1/decisions?q={q}")).await;
+        [&asks["asks"], &decisions["decisions"]].map(|it| it.as_array().unwrap().len())
+    };
+    assert_eq!(found(&app, "teal9").await, [2, 2]);
+
+    let upgrade = include_str!("../../../migrations/sqlite/0025_masking.sql");
+    app.database.run(upgrade).await;
+    app.restart().await;
+    assert_eq!(found(&app, "teal9").await, [0, 0]);
+    assert_eq!(found(&app, "docker").await, [2, 2]);
+}

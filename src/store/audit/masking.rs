@@ -1,0 +1,36 @@
+//! Rewrites search text that an earlier release kept with a secret in it.
+
+use crate::domain::base::id::DecisionId;
+use crate::store::engine::value::{Row, args};
+use crate::store::{Result, Tx};
+
+/// An ask, or the record of a call that nobody was asked about.
+pub(crate) struct KeptRow {
+    pub id: String,
+    pub is_ask: bool,
+    pub size: u32,
+}
+
+impl Tx {
+    /// The newest few whose ids are below `id`.
+    pub(crate) async fn kept_rows_below(&self, id: &str) -> Result<Vec<KeptRow>> {
+        let sql = "SELECT * FROM (SELECT id, 1 AS is_ask, size FROM asks
+                WHERE id < $1 ORDER BY id DESC LIMIT 200) AS asked
+            UNION ALL SELECT * FROM (SELECT id, 0 AS is_ask, size FROM decisions
+                WHERE id < $1 AND ask_id IS NULL ORDER BY id DESC LIMIT 200) AS unasked
+            ORDER BY id DESC LIMIT 200";
+        let read = |row: &mut Row| {
+            Ok(KeptRow {
+                id: row.take()?,
+                is_ask: row.take()?,
+                size: row.take()?,
+            })
+        };
+        self.all(sql, args![id], read).await
+    }
+
+    pub(crate) async fn set_search_of_decision(&self, id: DecisionId, search: &str) -> Result<()> {
+        let sql = "UPDATE decisions SET search = $2 WHERE id = $1";
+        self.execute(sql, args![id, search]).await.map(drop)
+    }
+}
