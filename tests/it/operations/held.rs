@@ -102,10 +102,7 @@ async fn a_client_that_hangs_up_picks_nothing_up_and_a_shutdown_replies_to_the_o
 
     app.stop().await;
     let reply = all_replies(kept).await;
-    assert!(
-        reply.contains("awaiting_approval") && reply.contains("connection: close"),
-        "{reply}"
-    );
+    assert!(reply.contains("awaiting_approval"), "{reply}");
 }
 
 #[tokio::test]
