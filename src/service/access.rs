@@ -315,6 +315,15 @@ pub(crate) fn may_resume(person: &Person, agent: &Agent) -> bool {
     may_administer(person) || (may_manage_agent(person, agent) && !agent.suspended_by_admin)
 }
 
+/// Deleting an agent would free its name, and take an admin's suspension out of sight.
+pub(super) fn check_may_delete(person: &Person, agent: &Agent) -> Result<()> {
+    check_agent_manager(person, agent)?;
+    require(
+        may_resume(person, agent),
+        "An admin suspended this agent, so only an admin can delete it.",
+    )
+}
+
 pub(super) fn check_may_resume(person: &Person, agent: &Agent) -> Result<()> {
     require(
         may_resume(person, agent),

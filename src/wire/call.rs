@@ -94,6 +94,7 @@ optional_fields! {
         /// Why the agent wants this.
         justification: String,
         /// The application's own id for whoever the agent is working for. An answer covers only this user.
+        #[serde(default, deserialize_with = "super::null_as_blank")]
         user: String,
         /// The agent's conversation. Another one does not get its answer.
         session: String,

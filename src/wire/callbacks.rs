@@ -124,6 +124,7 @@ optional_fields! {
         /// The tool that the caller would run. An ask about anything else is 409, and its answer stays.
         tool: String,
         /// The user that the caller would act for. Any other user's ask is 404, and its answer stays.
+        #[serde(default, deserialize_with = "super::null_as_blank")]
         user: String,
     }
 }

@@ -182,6 +182,7 @@ pub struct RunRequest {
     #[schema(minimum = 1, maximum = 604800)]
     pub ttl: Option<f64>,
     pub justification: Option<String>,
+    #[serde(default, deserialize_with = "super::null_as_blank")]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     pub session: Option<String>,

@@ -59,3 +59,9 @@ fn beside_others(mut schema: RefOr<Schema>) -> RefOr<Schema> {
 fn is_false(flag: &bool) -> bool {
     !flag
 }
+
+/// Reads a `user`. A null one is what an application sends when it has lost the id, so it is not taken for absent.
+fn null_as_blank<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    let user: Option<String> = serde::Deserialize::deserialize(from)?;
+    Ok(Some(user.unwrap_or_default()))
+}

@@ -62,10 +62,13 @@ pub fn optional_name(field: &str, text: Option<String>) -> Result<Option<String>
 
 /// An application's id for one of its users. It is not trimmed, since two ids must never become one.
 pub fn user(text: &str) -> Result<String, Invalid> {
-    match trim(text).is_empty() {
+    let hidden: usize = super::text::hidden_runs(trim(text))
+        .map(|it| it.len())
+        .sum();
+    match hidden == trim(text).len() {
         true => Err(Invalid::new(
             "user",
-            "must not be blank. Leave it out only if no user is meant",
+            "must not be blank or null. Leave it out only if no user is meant",
         )),
         false => one_line("user", text),
     }

@@ -162,7 +162,7 @@ impl Service {
     /// Its keys stop working and its asks close. Its history stays.
     pub async fn delete_agent(&self, person: &Person, id: AgentId) -> Result<()> {
         self.as_person(person, id, move |mut locked, person| async move {
-            access::check_agent_manager(&person, &locked.agent)?;
+            access::check_may_delete(&person, &locked.agent)?;
             locked
                 .close_all(&AskSelector::All, CloseReason::Cancelled)
                 .await?;

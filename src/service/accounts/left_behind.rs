@@ -98,7 +98,8 @@ async fn votes_of(db: &Db, person: &Person) -> Result<Vec<(AgentId, String)>> {
         if let Some(ask) = db.ask(id).await?
             && ask.ballot().is_some_and(|it| it.rests_on(&person.email))
         {
-            votes.push((ask.agent, ask.call.headline()));
+            let whose = ask.call.user.as_ref().map(|it| format!(" for {it}"));
+            votes.push((ask.agent, ask.call.headline() + &whose.unwrap_or_default()));
         }
     }
     Ok(votes)

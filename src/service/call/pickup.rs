@@ -55,7 +55,10 @@ impl Service {
             ..Handling::default()
         };
         let size = self.store.ask_size(id).await?;
-        let _turn = self.shares.turn_to_load_large(agent.id, size as usize).await;
+        let _turn = self
+            .shares
+            .turn_to_load_large(agent.id, size as usize)
+            .await;
         let expected = optional_name("tool", request.tool)?;
         let ask = self.store.ask(id).await?.filter(|it| it.agent == agent.id);
         let user = request.user.as_deref().map(input::user).transpose()?;

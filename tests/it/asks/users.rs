@@ -383,9 +383,14 @@ async fn one_user_holds_a_tenth_of_the_open_asks() {
 #[tokio::test]
 async fn a_blank_user_is_refused() {
     let (_app, agent) = shop().await;
-    for blank in ["", " ", "\u{feff}\t", "a\nb"] {
+    for blank in ["", " ", "\u{feff}\t", "\u{200b}", "a\nb"] {
         agent.calls(&refund(blank, 1)).await.refuses("user");
     }
+    let lost = json!({ "user": null });
+    let call = with(refund("ann", 1), lost.clone());
+    agent.calls(&call).await.refuses("user");
+    let pickup = format!("/v1/asks/{}/pickup", agent.asks(&refund("ann", 1)).await);
+    agent.post(&pickup, lost).await.refuses("user");
 }
 
 #[tokio::test]

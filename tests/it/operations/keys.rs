@@ -268,6 +268,8 @@ async fn only_an_admin_resumes_an_agent_that_an_admin_suspended() {
     suspends(&app.owner, true).await.expect(200);
     suspends(&member, true).await.expect(200);
     suspends(&member, false).await.expect(403);
+    let own = format!("/v1/agents/{}", agent.id);
+    member.delete(&own).await.expect(403);
     let (fresh, _) = another_key(&member, &agent, json!({ "name": "fresh" })).await;
     fresh.calls(&call("refund")).await.expect(403);
     let page = app
