@@ -8,7 +8,7 @@ use super::audit::decisions::{self, RECORD};
 use super::call::replays::{self, SAVE_REPLAY};
 use super::engine::postgres::batch::{Member, Write};
 use super::engine::value::Value;
-use super::{AT_ONCE, Db, Result, Store, StoreError, Tx, Writer};
+use super::{AT_ONCE, Db, Named, Result, Store, StoreError, Tx, Writer};
 use crate::domain::audit::decision::Report;
 use crate::domain::base::job::{Job, JobKind};
 use crate::domain::changes::{Change, Changes};
@@ -27,7 +27,7 @@ pub(crate) enum Applied<T> {
 
 impl Write {
     /// The statement that makes one such write. `batch::APPLY` makes many.
-    fn sql(self) -> &'static str {
+    fn sql(self) -> Named {
         match self {
             Self::OpenAsk => OPEN_ASK,
             Self::KeepBrief => KEEP_BRIEF,

@@ -5,6 +5,7 @@ use super::{Db, Result, Tx};
 use crate::domain::base::id::LeaseId;
 use crate::domain::base::job::{Job, NextRun};
 use crate::domain::base::time::{CLOCK_SLACK, Timestamp};
+use crate::store::engine::statement::statements;
 
 /// A due time that has passed by any clock.
 pub(crate) const AT_ONCE: Timestamp = Timestamp(1);
@@ -19,20 +20,40 @@ macro_rules! may_start {
     };
 }
 
+statements! {
+    DUE_JOBS = concat!(
+        "SELECT kind, key FROM jobs WHERE ",
+        may_start!(),
+        " ORDER BY due_at LIMIT 1000"
+    );
+    SCHEDULE = "INSERT INTO jobs (kind, key, due_at, busy_until, failures, touched_at)
+        VALUES ($1, $2, $3, 0, 0, 0) ON CONFLICT (kind, key) DO UPDATE SET due_at = $3
+        WHERE jobs.due_at IS NULL OR jobs.due_at > $3";
+    HASTEN = "UPDATE jobs SET busy_until = 0 WHERE kind = $1 AND key = $2 AND lease IS NULL";
+    LEASE_JOB = concat!(
+        "UPDATE jobs SET lease = $5, busy_until = $6, due_at = NULL, touched_at = $1
+        WHERE kind = $3 AND key = $4 AND ",
+        may_start!(),
+        " RETURNING failures"
+    );
+    EXTEND_LEASE = "UPDATE jobs SET busy_until = $5, touched_at = $4 WHERE kind = $1 AND key = $2 AND lease = $3";
+    GIVE_UP_LEASE = "UPDATE jobs SET lease = NULL, failures = $6, touched_at = $7,
+            busy_until = CASE WHEN due_at = $8 THEN 0 ELSE $5 END,
+            due_at = CASE WHEN due_at IS NULL OR due_at > $4 THEN $4 ELSE due_at END
+        WHERE kind = $1 AND key = $2 AND lease = $3";
+    DELETE_UNWANTED_JOB = "DELETE FROM jobs WHERE kind = $1 AND key = $2 AND due_at IS NULL AND lease IS NULL";
+}
+
 impl Db {
     pub(crate) async fn due_jobs(&self, now: Timestamp) -> Result<Vec<Job>> {
-        let sql = concat!(
-            "SELECT kind, key FROM jobs WHERE ",
-            may_start!(),
-            " ORDER BY due_at LIMIT 1000"
-        );
         let read = |row: &mut Row| {
             Ok(Job {
                 kind: row.take()?,
                 key: row.take()?,
             })
         };
-        self.all(sql, args![now, now + CLOCK_SLACK], read).await
+        self.all(DUE_JOBS, args![now, now + CLOCK_SLACK], read)
+            .await
     }
 }
 
@@ -40,10 +61,7 @@ impl Tx {
     /// Asks for `job` to run at `due`, unless it is already wanted sooner. If it is running, it
     /// runs again afterwards.
     pub(crate) async fn schedule(&self, job: &Job, due: Timestamp) -> Result<()> {
-        let sql = "INSERT INTO jobs (kind, key, due_at, busy_until, failures, touched_at)
-            VALUES ($1, $2, $3, 0, 0, 0) ON CONFLICT (kind, key) DO UPDATE SET due_at = $3
-            WHERE jobs.due_at IS NULL OR jobs.due_at > $3";
-        self.execute(sql, args![job.kind, job.key, due])
+        self.execute(SCHEDULE, args![job.kind, job.key, due])
             .await
             .map(drop)
     }
@@ -51,8 +69,9 @@ impl Tx {
     /// Makes `job` run now, even if it is resting after a failure.
     pub(crate) async fn hasten(&self, job: &Job) -> Result<()> {
         self.schedule(job, HASTENED).await?;
-        let sql = "UPDATE jobs SET busy_until = 0 WHERE kind = $1 AND key = $2 AND lease IS NULL";
-        self.execute(sql, args![job.kind, job.key]).await.map(drop)
+        self.execute(HASTEN, args![job.kind, job.key])
+            .await
+            .map(drop)
     }
 
     /// Wins the sole right to run `job`, and gives its failures so far; `None` if it is not to be had.
@@ -64,14 +83,8 @@ impl Tx {
         until: Timestamp,
     ) -> Result<Option<u32>> {
         self.hold_briefly().await?;
-        let sql = concat!(
-            "UPDATE jobs SET lease = $5, busy_until = $6, due_at = NULL, touched_at = $1
-            WHERE kind = $3 AND key = $4 AND ",
-            may_start!(),
-            " RETURNING failures"
-        );
         self.cell(
-            sql,
+            LEASE_JOB,
             args![now, now + CLOCK_SLACK, job.kind, job.key, lease, until],
         )
         .await
@@ -86,9 +99,8 @@ impl Tx {
         until: Timestamp,
     ) -> Result<bool> {
         self.hold_briefly().await?;
-        let sql = "UPDATE jobs SET busy_until = $5, touched_at = $4 WHERE kind = $1 AND key = $2 AND lease = $3";
         Ok(self
-            .execute(sql, args![job.kind, job.key, lease, now, until])
+            .execute(EXTEND_LEASE, args![job.kind, job.key, lease, now, until])
             .await?
             == 1)
     }
@@ -108,17 +120,13 @@ impl Tx {
             NextRun::At(due) => (Some(due), Timestamp(0)),
             NextRun::NotBefore(due) => (Some(due), due),
         };
-        let sql = "UPDATE jobs SET lease = NULL, failures = $6, touched_at = $7,
-                busy_until = CASE WHEN due_at = $8 THEN 0 ELSE $5 END,
-                due_at = CASE WHEN due_at IS NULL OR due_at > $4 THEN $4 ELSE due_at END
-            WHERE kind = $1 AND key = $2 AND lease = $3";
         self.execute(
-            sql,
+            GIVE_UP_LEASE,
             args![job.kind, job.key, lease, due, rest, failures, now, HASTENED],
         )
         .await?;
-        let sql =
-            "DELETE FROM jobs WHERE kind = $1 AND key = $2 AND due_at IS NULL AND lease IS NULL";
-        self.execute(sql, args![job.kind, job.key]).await.map(drop)
+        self.execute(DELETE_UNWANTED_JOB, args![job.kind, job.key])
+            .await
+            .map(drop)
     }
 }

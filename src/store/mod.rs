@@ -40,6 +40,7 @@ pub use self::engine::db::{Db, Tx};
 pub use self::engine::error::StoreError;
 pub(crate) use self::engine::inspect::{Defect, Inspection, Tables, inspect};
 pub use self::engine::sqlite::WRITER_SETTINGS as SQLITE_SETTINGS;
+pub use self::engine::statement::Named;
 pub use self::engine::wakeups::{Subscription, Wakeups};
 use self::engine::{postgres, sqlite};
 pub(crate) use self::jobs::AT_ONCE;
@@ -49,6 +50,11 @@ use futures_util::future::BoxFuture;
 use crate::domain::base::id::AgentId;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;
+
+/// Every statement whose text is fixed.
+pub fn named_statements() -> impl Iterator<Item = &'static Named> {
+    inventory::iter::<Named>.into_iter()
+}
 
 /// Where the data is.
 #[derive(Clone)]

@@ -7,6 +7,7 @@ use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::{AgentId, PersonId, RequestId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::{Binding, Sealed};
+use crate::store::engine::statement::statements;
 
 macro_rules! request_columns {
     () => {
@@ -18,6 +19,52 @@ macro_rules! receipt_columns {
     () => {
         "person_id, key_hash, asked_name, agent_id, name, token, created_at"
     };
+}
+
+statements! {
+    AAP_REQUEST = concat!(
+        "SELECT ",
+        request_columns!(),
+        " FROM aap_requests WHERE agent_id = $1 AND id = $2"
+    );
+    AAP_REQUEST_BY_KEY = concat!(
+        "SELECT ",
+        request_columns!(),
+        " FROM aap_requests WHERE agent_id = $1 AND key_hash = $2"
+    );
+    AAP_HAS_SHOWN_YES = "SELECT id FROM aap_requests WHERE agent_id = $1 AND deadline_at >= $2 AND state LIKE $3 LIMIT 1";
+    WHOLE_AAP_REQUESTS_BEFORE = "SELECT agent_id, id FROM aap_requests WHERE submitted_hash IS NULL AND created_at < $1";
+    REMOVED_AAP_DIGEST = "SELECT submitted_hash FROM aap_requests WHERE id = $1";
+    RECEIPT = concat!(
+        "SELECT ",
+        receipt_columns!(),
+        " FROM aap_receipts WHERE person_id = $1 AND key_hash = $2"
+    );
+    RECEIPTS_WITH_TOKENS = concat!(
+        "SELECT ",
+        receipt_columns!(),
+        " FROM aap_receipts WHERE token IS NOT NULL"
+    );
+    HAS_AAP_BEFORE = "SELECT deadline_at FROM aap_requests WHERE deadline_at < $1
+        UNION ALL SELECT created_at FROM aap_receipts WHERE created_at < $1 LIMIT 1";
+    INSERT_AAP_REQUEST = concat!(
+        "INSERT INTO aap_requests (",
+        request_columns!(),
+        ") VALUES ($1, $2, $3, $4, $5, $6, $7)"
+    );
+    UPDATE_AAP_REQUEST = "UPDATE aap_requests SET state = $2 WHERE id = $1";
+    REWRITE_REQUEST = "UPDATE aap_requests
+        SET state = $2, submitted = $3, submitted_hash = $4 WHERE id = $1 AND submitted_hash IS NULL";
+    DELETE_APPROVED_AAP_REQUESTS = r#"DELETE FROM aap_requests WHERE state LIKE '{"approved":%'"#;
+    SAVE_RECEIPT = concat!(
+        "INSERT INTO aap_receipts (",
+        receipt_columns!(),
+        ") VALUES ($1, $2, $3, $4, $5, $6, $7)
+        ON CONFLICT (person_id, key_hash) DO UPDATE SET token = excluded.token"
+    );
+    DELETE_OLD_REQUESTS = "DELETE FROM aap_requests WHERE id IN
+        (SELECT id FROM aap_requests WHERE deadline_at < $1 LIMIT 1000)";
+    DELETE_OLD_RECEIPTS = "DELETE FROM aap_receipts WHERE created_at < $1";
 }
 
 /// What an `Idempotency-Key` on an instance route was used for, and what it gave.
@@ -66,12 +113,7 @@ fn read_receipt(row: &mut Row) -> Result<Receipt> {
 
 impl Db {
     pub async fn aap_request(&self, agent: AgentId, id: RequestId) -> Result<Option<Request>> {
-        let sql = concat!(
-            "SELECT ",
-            request_columns!(),
-            " FROM aap_requests WHERE agent_id = $1 AND id = $2"
-        );
-        self.one(sql, args![agent, id], read_request).await
+        self.one(AAP_REQUEST, args![agent, id], read_request).await
     }
 
     pub async fn aap_request_by_key(
@@ -79,19 +121,15 @@ impl Db {
         agent: AgentId,
         key_hash: &str,
     ) -> Result<Option<Request>> {
-        let sql = concat!(
-            "SELECT ",
-            request_columns!(),
-            " FROM aap_requests WHERE agent_id = $1 AND key_hash = $2"
-        );
-        self.one(sql, args![agent, key_hash], read_request).await
+        self.one(AAP_REQUEST_BY_KEY, args![agent, key_hash], read_request)
+            .await
     }
 
     /// Whether a request of the agent has been shown as approved by the waiting yes to `ask`.
     pub(crate) async fn aap_has_shown_yes(&self, ask: &Ask) -> Result<bool> {
-        let sql = "SELECT id FROM aap_requests WHERE agent_id = $1 AND deadline_at >= $2 AND state LIKE $3 LIMIT 1";
         let grant = format!("%{}%", json(&Grant::Answer(ask.id))?);
-        let found = self.cell::<RequestId>(sql, args![ask.agent, ask.created_at, grant]);
+        let found =
+            self.cell::<RequestId>(AAP_HAS_SHOWN_YES, args![ask.agent, ask.created_at, grant]);
         Ok(found.await?.is_some())
     }
 
@@ -100,50 +138,37 @@ impl Db {
         &self,
         time: Timestamp,
     ) -> Result<Vec<(AgentId, RequestId)>> {
-        let sql = "SELECT agent_id, id FROM aap_requests WHERE submitted_hash IS NULL AND created_at < $1";
-        self.all(sql, args![time], |row| Ok((row.take()?, row.take()?)))
-            .await
+        self.all(WHOLE_AAP_REQUESTS_BEFORE, args![time], |row| {
+            Ok((row.take()?, row.take()?))
+        })
+        .await
     }
 
     /// The digest of what was submitted, if the arguments have been removed.
     pub(crate) async fn removed_aap_digest(&self, id: RequestId) -> Result<Option<String>> {
-        let sql = "SELECT submitted_hash FROM aap_requests WHERE id = $1";
-        Ok(self.cell(sql, args![id]).await?.flatten())
+        Ok(self.cell(REMOVED_AAP_DIGEST, args![id]).await?.flatten())
     }
 
     pub async fn receipt(&self, person: PersonId, key_hash: &str) -> Result<Option<Receipt>> {
-        let sql = concat!(
-            "SELECT ",
-            receipt_columns!(),
-            " FROM aap_receipts WHERE person_id = $1 AND key_hash = $2"
-        );
-        self.one(sql, args![person, key_hash], read_receipt).await
+        self.one(RECEIPT, args![person, key_hash], read_receipt)
+            .await
     }
 
     pub async fn receipts_with_tokens(&self) -> Result<Vec<Receipt>> {
-        let sql = concat!(
-            "SELECT ",
-            receipt_columns!(),
-            " FROM aap_receipts WHERE token IS NOT NULL"
-        );
-        self.all(sql, args![], read_receipt).await
+        self.all(RECEIPTS_WITH_TOKENS, args![], read_receipt).await
     }
 
     /// Whether [`Tx::delete_aap_before`] has anything to do.
     pub async fn has_aap_before(&self, time: Timestamp) -> Result<bool> {
-        let sql = "SELECT deadline_at FROM aap_requests WHERE deadline_at < $1
-                   UNION ALL SELECT created_at FROM aap_receipts WHERE created_at < $1 LIMIT 1";
-        Ok(self.cell::<Timestamp>(sql, args![time]).await?.is_some())
+        Ok(self
+            .cell::<Timestamp>(HAS_AAP_BEFORE, args![time])
+            .await?
+            .is_some())
     }
 }
 
 impl Tx {
     pub async fn insert_aap_request(&self, it: &Request) -> Result<()> {
-        let sql = concat!(
-            "INSERT INTO aap_requests (",
-            request_columns!(),
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7)"
-        );
         let (state, submitted) = (json(&it.state)?, json(&it.submitted)?);
         let args = args![
             it.id,
@@ -154,13 +179,12 @@ impl Tx {
             state,
             submitted
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_AAP_REQUEST, args).await.map(drop)
     }
 
     /// Saves the request's state. Its agent's lock must be held.
     pub async fn update_aap_request(&self, it: &Request) -> Result<()> {
-        let sql = "UPDATE aap_requests SET state = $2 WHERE id = $1";
-        self.execute(sql, args![it.id, json(&it.state)?])
+        self.execute(UPDATE_AAP_REQUEST, args![it.id, json(&it.state)?])
             .await
             .map(drop)
     }
@@ -168,8 +192,6 @@ impl Tx {
     /// Saves a request whose arguments have been removed, with the digest of what it was. Only the
     /// first digest counts, since a later one may have been made of the request without them.
     pub(crate) async fn rewrite_aap_request(&self, it: &Request, digest: &str) -> Result<()> {
-        const REWRITE_REQUEST: &str = "UPDATE aap_requests
-            SET state = $2, submitted = $3, submitted_hash = $4 WHERE id = $1 AND submitted_hash IS NULL";
         self.execute(
             REWRITE_REQUEST,
             args![it.id, json(&it.state)?, json(&it.submitted)?, digest],
@@ -180,8 +202,9 @@ impl Tx {
 
     /// Drops every approved request, whether or not it has been consumed.
     pub async fn delete_approved_aap_requests(&self) -> Result<()> {
-        let sql = r#"DELETE FROM aap_requests WHERE state LIKE '{"approved":%'"#;
-        self.execute(sql, args![]).await.map(drop)
+        self.execute(DELETE_APPROVED_AAP_REQUESTS, args![])
+            .await
+            .map(drop)
     }
 
     /// Makes uses of a key on the instance routes happen one at a time.
@@ -190,12 +213,6 @@ impl Tx {
     }
 
     pub async fn save_receipt(&self, it: &Receipt) -> Result<()> {
-        let sql = concat!(
-            "INSERT INTO aap_receipts (",
-            receipt_columns!(),
-            ") VALUES ($1, $2, $3, $4, $5, $6, $7)
-             ON CONFLICT (person_id, key_hash) DO UPDATE SET token = excluded.token"
-        );
         let token = it.token.as_ref().map(|it| &it.0);
         let args = args![
             it.person,
@@ -206,15 +223,14 @@ impl Tx {
             token,
             it.created_at
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(SAVE_RECEIPT, args).await.map(drop)
     }
 
     /// Drops some of the requests whose deadline was before `time`, and the receipts made before it.
     pub async fn delete_aap_before(&self, time: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM aap_requests WHERE id IN
-                   (SELECT id FROM aap_requests WHERE deadline_at < $1 LIMIT 1000)";
-        self.execute(sql, args![time]).await?;
-        let sql = "DELETE FROM aap_receipts WHERE created_at < $1";
-        self.execute(sql, args![time]).await.map(drop)
+        self.execute(DELETE_OLD_REQUESTS, args![time]).await?;
+        self.execute(DELETE_OLD_RECEIPTS, args![time])
+            .await
+            .map(drop)
     }
 }

@@ -8,6 +8,7 @@ use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::store::engine::query::Conditions;
 use crate::store::engine::schema::check_known;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -21,6 +22,45 @@ macro_rules! agent_columns {
     };
 }
 pub(in crate::store) use agent_columns;
+
+statements! {
+    AGENT_BY_KEY = concat!(
+        "SELECT ",
+        agent_columns!(),
+        ", key_id, expires_at, last_used_at FROM agents JOIN
+        (SELECT id AS key_id, agent_id, expires_at, last_used_at FROM agent_keys
+        WHERE key_hash = $1 AND role = 'ask') AS given ON id = agent_id"
+    );
+    LIVE_AGENT = concat!(
+        "SELECT ",
+        agent_columns!(),
+        " FROM agents WHERE id = $1 AND deleted = 0"
+    );
+    LIVE_AGENT_IDS = "SELECT id FROM agents WHERE deleted = 0";
+    AGENTS_OF = concat!(
+        "SELECT ",
+        agent_columns!(),
+        " FROM agents WHERE owner_id = $1 AND deleted = 0 ORDER BY id"
+    );
+    APPROVERS = "SELECT id, email, admin, auditor, suspended_at FROM approvers JOIN people ON id = person_id
+        WHERE agent_id = $1 ORDER BY email";
+    LOCK_AGENT = concat!(
+        "UPDATE agents SET revision = revision + 1 WHERE id = $1 AND deleted = 0 RETURNING ",
+        agent_columns!(),
+        ", (SELECT MAX(version) FROM _sqlx_migrations)"
+    );
+    LOCK_AGENTS_OF = "SELECT id FROM agents
+        WHERE deleted = 0 AND owner_id = COALESCE($1, owner_id) ORDER BY id";
+    INSERT_AGENT = "INSERT INTO agents (id, name, owner_id, deleted, mode, remember, policy_version, open_asks,
+            created_at, always_first, has_callback, suspended, suspended_by_admin, paused, keys_version)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
+    UPDATE_AGENT = "UPDATE agents SET name = $2, deleted = $3, mode = $4, remember = $5, policy_version = $6,
+            always_first = $7, owner_id = $8
+        WHERE id = $1";
+    SET_APPROVERS = "DELETE FROM approvers WHERE agent_id = $1";
+    ADD_APPROVER = "INSERT INTO approvers (person_id, agent_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    COUNT_OPEN_ASKS = "UPDATE agents SET open_asks = open_asks + $2 WHERE id = $1";
+}
 
 pub(in crate::store) fn read_agent(row: &mut Row) -> Result<Agent> {
     Ok(Agent {
@@ -58,14 +98,7 @@ impl Db {
         &self,
         key_hash: &str,
     ) -> Result<Option<(Agent, Option<Timestamp>)>> {
-        let sql = concat!(
-            "SELECT ",
-            agent_columns!(),
-            ", key_id, expires_at, last_used_at FROM agents JOIN
-             (SELECT id AS key_id, agent_id, expires_at, last_used_at FROM agent_keys
-              WHERE key_hash = $1 AND role = 'ask') AS given ON id = agent_id"
-        );
-        self.one(sql, args![key_hash], |row| {
+        self.one(AGENT_BY_KEY, args![key_hash], |row| {
             let mut agent = read_agent(row)?;
             agent.key = Some(KeyInUse {
                 id: row.take()?,
@@ -78,12 +111,7 @@ impl Db {
 
     /// The agent, unless it is deleted.
     pub(crate) async fn live_agent(&self, id: AgentId) -> Result<Option<Agent>> {
-        let sql = concat!(
-            "SELECT ",
-            agent_columns!(),
-            " FROM agents WHERE id = $1 AND deleted = 0"
-        );
-        self.one(sql, args![id], read_agent).await
+        self.one(LIVE_AGENT, args![id], read_agent).await
     }
 
     /// The agent, even a deleted one, if `viewer` may see it.
@@ -96,7 +124,6 @@ impl Db {
     }
 
     pub(crate) async fn live_agent_ids(&self) -> Result<Vec<AgentId>> {
-        const LIVE_AGENT_IDS: &str = "SELECT id FROM agents WHERE deleted = 0";
         self.all(LIVE_AGENT_IDS, args![], Row::take).await
     }
 
@@ -124,12 +151,7 @@ impl Db {
 
     /// In the order to lock them in.
     pub async fn agents_of(&self, owner: PersonId) -> Result<Vec<Agent>> {
-        let sql = concat!(
-            "SELECT ",
-            agent_columns!(),
-            " FROM agents WHERE owner_id = $1 AND deleted = 0 ORDER BY id"
-        );
-        self.all(sql, args![owner], read_agent).await
+        self.all(AGENTS_OF, args![owner], read_agent).await
     }
 
     /// How many open asks `viewer` may see.
@@ -145,9 +167,7 @@ impl Db {
     }
 
     pub async fn approvers(&self, agent: AgentId) -> Result<Vec<Person>> {
-        let sql = "SELECT id, email, admin, auditor, suspended_at FROM approvers JOIN people ON id = person_id
-                   WHERE agent_id = $1 ORDER BY email";
-        self.all(sql, args![agent], read_person).await
+        self.all(APPROVERS, args![agent], read_person).await
     }
 }
 
@@ -156,12 +176,7 @@ impl Tx {
     ///
     /// It fails on a newer schema, so that nothing is decided by rules that this program cannot read.
     pub async fn lock_agent(&self, id: AgentId) -> Result<Option<Agent>> {
-        let sql = concat!(
-            "UPDATE agents SET revision = revision + 1 WHERE id = $1 AND deleted = 0 RETURNING ",
-            agent_columns!(),
-            ", (SELECT MAX(version) FROM _sqlx_migrations)"
-        );
-        self.one(sql, args![id], |row| {
+        self.one(LOCK_AGENT, args![id], |row| {
             let agent = read_agent(row)?;
             check_known(row.take()?).map(|()| agent)
         })
@@ -170,15 +185,11 @@ impl Tx {
 
     /// Locks every agent of `owner`, or of everyone, in the order of their ids.
     pub(crate) async fn lock_agents_of(&self, owner: Option<PersonId>) -> Result<()> {
-        let sql = "SELECT id FROM agents
-            WHERE deleted = 0 AND owner_id = COALESCE($1, owner_id) ORDER BY id";
-        self.lock_together(self.locking(sql), args![owner]).await
+        self.lock_together(self.locking(LOCK_AGENTS_OF), args![owner])
+            .await
     }
 
     pub async fn insert_agent(&self, it: &Agent) -> Result<()> {
-        let sql = "INSERT INTO agents (id, name, owner_id, deleted, mode, remember, policy_version, open_asks,
-                created_at, always_first, has_callback, suspended, suspended_by_admin, paused, keys_version)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)";
         let args = args![
             it.id,
             it.name,
@@ -196,16 +207,13 @@ impl Tx {
             it.paused,
             it.keys_version
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_AGENT, args).await.map(drop)
     }
 
     /// Saves all that can change, except the count of open asks, which saving an ask keeps.
     pub async fn update_agent(&self, it: &Agent) -> Result<()> {
-        let sql = "UPDATE agents SET name = $2, deleted = $3, mode = $4, remember = $5, policy_version = $6,
-                       always_first = $7, owner_id = $8
-                   WHERE id = $1";
         self.execute(
-            sql,
+            UPDATE_AGENT,
             args![
                 it.id,
                 it.name,
@@ -229,8 +237,7 @@ impl Tx {
     }
 
     pub async fn set_approvers(&self, agent: AgentId, people: &[PersonId]) -> Result<()> {
-        self.execute("DELETE FROM approvers WHERE agent_id = $1", args![agent])
-            .await?;
+        self.execute(SET_APPROVERS, args![agent]).await?;
         for person in people {
             self.add_approver(agent, *person).await?;
         }
@@ -238,9 +245,9 @@ impl Tx {
     }
 
     pub(crate) async fn add_approver(&self, agent: AgentId, person: PersonId) -> Result<()> {
-        let sql =
-            "INSERT INTO approvers (person_id, agent_id) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.execute(sql, args![person, agent]).await.map(drop)
+        self.execute(ADD_APPROVER, args![person, agent])
+            .await
+            .map(drop)
     }
 
     pub(in crate::store) async fn count_open_asks(
@@ -248,7 +255,8 @@ impl Tx {
         agent: AgentId,
         change: i64,
     ) -> Result<()> {
-        let sql = "UPDATE agents SET open_asks = open_asks + $2 WHERE id = $1";
-        self.execute(sql, args![agent, change]).await.map(drop)
+        self.execute(COUNT_OPEN_ASKS, args![agent, change])
+            .await
+            .map(drop)
     }
 }

@@ -3,8 +3,25 @@
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::Sealed;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::args;
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    SENT_FORM = "SELECT sent_at, result FROM sent_forms WHERE token_hash = $1";
+    KEPT_FORM = "SELECT fields FROM kept_forms WHERE token_hash = $1 AND kept_at > $2";
+    INSERT_SENT_FORM = "INSERT INTO sent_forms (token_hash, person_id, sent_at) VALUES ($1, $2, $3)
+        ON CONFLICT DO NOTHING";
+    FINISH_SENT_FORM = "UPDATE sent_forms SET result = $2 WHERE token_hash = $1";
+    DELETE_SENT_FORM = "DELETE FROM sent_forms WHERE token_hash = $1";
+    KEEP_NEWEST_FORMS = "DELETE FROM kept_forms WHERE person_id = $1 AND token_hash NOT IN
+        (SELECT token_hash FROM kept_forms WHERE person_id = $1
+         ORDER BY kept_at DESC LIMIT $2)";
+    INSERT_KEPT_FORM = "INSERT INTO kept_forms (token_hash, person_id, kept_at, fields)
+        VALUES ($1, $2, $3, $4)";
+    DELETE_OLD_SENT_FORMS = "DELETE FROM sent_forms WHERE sent_at <= $1";
+    DELETE_OLD_KEPT_FORMS = "DELETE FROM kept_forms WHERE kept_at <= $1";
+}
 
 impl Db {
     /// When the form was sent, and its result if it has one yet.
@@ -12,8 +29,7 @@ impl Db {
         &self,
         token_hash: &str,
     ) -> Result<Option<(Timestamp, Option<Sealed>)>> {
-        let sql = "SELECT sent_at, result FROM sent_forms WHERE token_hash = $1";
-        self.one(sql, args![token_hash], |row| {
+        self.one(SENT_FORM, args![token_hash], |row| {
             Ok((row.take()?, row.take::<Option<String>>()?.map(Sealed)))
         })
         .await
@@ -24,8 +40,10 @@ impl Db {
         token_hash: &str,
         since: Timestamp,
     ) -> Result<Option<Sealed>> {
-        let sql = "SELECT fields FROM kept_forms WHERE token_hash = $1 AND kept_at > $2";
-        Ok(self.cell(sql, args![token_hash, since]).await?.map(Sealed))
+        Ok(self
+            .cell(KEPT_FORM, args![token_hash, since])
+            .await?
+            .map(Sealed))
     }
 }
 
@@ -37,21 +55,22 @@ impl Tx {
         person: PersonId,
         now: Timestamp,
     ) -> Result<bool> {
-        let sql = "INSERT INTO sent_forms (token_hash, person_id, sent_at) VALUES ($1, $2, $3)
-                   ON CONFLICT DO NOTHING";
-        Ok(self.execute(sql, args![token_hash, person, now]).await? == 1)
+        Ok(self
+            .execute(INSERT_SENT_FORM, args![token_hash, person, now])
+            .await?
+            == 1)
     }
 
     pub(crate) async fn finish_sent_form(&self, token_hash: &str, result: &Sealed) -> Result<()> {
-        let sql = "UPDATE sent_forms SET result = $2 WHERE token_hash = $1";
-        self.execute(sql, args![token_hash, result.0])
+        self.execute(FINISH_SENT_FORM, args![token_hash, result.0])
             .await
             .map(drop)
     }
 
     pub(crate) async fn delete_sent_form(&self, token_hash: &str) -> Result<()> {
-        let sql = "DELETE FROM sent_forms WHERE token_hash = $1";
-        self.execute(sql, args![token_hash]).await.map(drop)
+        self.execute(DELETE_SENT_FORM, args![token_hash])
+            .await
+            .map(drop)
     }
 
     /// Also drops all but the person's `others` newest.
@@ -63,13 +82,9 @@ impl Tx {
         now: Timestamp,
         others: u32,
     ) -> Result<()> {
-        let sql = "DELETE FROM kept_forms WHERE person_id = $1 AND token_hash NOT IN
-                   (SELECT token_hash FROM kept_forms WHERE person_id = $1
-                    ORDER BY kept_at DESC LIMIT $2)";
-        self.execute(sql, args![person, others]).await?;
-        let sql = "INSERT INTO kept_forms (token_hash, person_id, kept_at, fields)
-                   VALUES ($1, $2, $3, $4)";
-        self.execute(sql, args![token_hash, person, now, fields.0])
+        self.execute(KEEP_NEWEST_FORMS, args![person, others])
+            .await?;
+        self.execute(INSERT_KEPT_FORM, args![token_hash, person, now, fields.0])
             .await
             .map(drop)
     }
@@ -79,9 +94,10 @@ impl Tx {
         sent_until: Timestamp,
         kept_until: Timestamp,
     ) -> Result<()> {
-        let sql = "DELETE FROM sent_forms WHERE sent_at <= $1";
-        self.execute(sql, args![sent_until]).await?;
-        let sql = "DELETE FROM kept_forms WHERE kept_at <= $1";
-        self.execute(sql, args![kept_until]).await.map(drop)
+        self.execute(DELETE_OLD_SENT_FORMS, args![sent_until])
+            .await?;
+        self.execute(DELETE_OLD_KEPT_FORMS, args![kept_until])
+            .await
+            .map(drop)
     }
 }

@@ -5,18 +5,29 @@ use crate::domain::asks::tally::Named;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    GROUPS = "SELECT person_groups.name, email, lapses_at FROM person_groups
+        LEFT JOIN group_members ON group_name = person_groups.name AND (lapses_at IS NULL OR lapses_at > $1)
+        LEFT JOIN people ON people.id = person_id ORDER BY person_groups.name, email";
+    INSERT_GROUP = "INSERT INTO person_groups (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+    DELETE_GROUP = "DELETE FROM person_groups WHERE name = $1";
+    ADD_MEMBER = "INSERT INTO group_members (group_name, person_id) VALUES ($1, $2)
+        ON CONFLICT (group_name, person_id) DO UPDATE SET lapses_at = NULL";
+    REMOVE_MEMBER = "DELETE FROM group_members
+        WHERE group_name = $1 AND person_id = (SELECT id FROM people WHERE email = $2)";
+    DELETE_LAPSED_MEMBERS = "DELETE FROM group_members WHERE lapses_at <= $1";
+}
 
 impl Db {
     /// By name, without the members who have lapsed.
     pub(crate) async fn groups(&self, now: Timestamp) -> Result<Vec<Group>> {
-        let sql = "SELECT person_groups.name, email, lapses_at FROM person_groups
-            LEFT JOIN group_members ON group_name = person_groups.name AND (lapses_at IS NULL OR lapses_at > $1)
-            LEFT JOIN people ON people.id = person_id ORDER BY person_groups.name, email";
         let read = |row: &mut Row| Ok((row.take()?, row.take()?, row.take()?));
         let rows: Vec<(String, Option<String>, Option<Timestamp>)> =
-            self.all(sql, args![now], read).await?;
+            self.all(GROUPS, args![now], read).await?;
         let group = |rows: &[(String, Option<String>, Option<Timestamp>)]| Group {
             name: rows[0].0.clone(),
             members: rows.iter().filter_map(|it| it.1.clone()).collect(),
@@ -70,32 +81,28 @@ impl Db {
 impl Tx {
     /// `false` if the name is taken.
     pub(crate) async fn insert_group(&self, name: &str, now: Timestamp) -> Result<bool> {
-        let sql =
-            "INSERT INTO person_groups (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        Ok(self.execute(sql, args![name, now]).await? == 1)
+        Ok(self.execute(INSERT_GROUP, args![name, now]).await? == 1)
     }
 
     pub(crate) async fn delete_group(&self, name: &str) -> Result<()> {
-        let sql = "DELETE FROM person_groups WHERE name = $1";
-        self.execute(sql, args![name]).await.map(drop)
+        self.execute(DELETE_GROUP, args![name]).await.map(drop)
     }
 
     /// Makes `person` a member until an admin says otherwise.
     pub(crate) async fn add_member(&self, group: &str, person: PersonId) -> Result<()> {
-        let sql = "INSERT INTO group_members (group_name, person_id) VALUES ($1, $2)
-                   ON CONFLICT (group_name, person_id) DO UPDATE SET lapses_at = NULL";
-        self.execute(sql, args![group, person]).await.map(drop)
+        self.execute(ADD_MEMBER, args![group, person])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn remove_member(&self, group: &str, email: &str) -> Result<()> {
-        let sql = "DELETE FROM group_members
-                   WHERE group_name = $1 AND person_id = (SELECT id FROM people WHERE email = $2)";
-        self.execute(sql, args![group, email]).await.map(drop)
+        self.execute(REMOVE_MEMBER, args![group, email])
+            .await
+            .map(drop)
     }
 
     /// Says whether there were any.
     pub(crate) async fn delete_lapsed_members(&self, now: Timestamp) -> Result<bool> {
-        let sql = "DELETE FROM group_members WHERE lapses_at <= $1";
-        Ok(self.execute(sql, args![now]).await? > 0)
+        Ok(self.execute(DELETE_LAPSED_MEMBERS, args![now]).await? > 0)
     }
 }

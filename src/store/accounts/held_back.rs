@@ -3,8 +3,16 @@
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::args;
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    HELD_BACK_SINCE = "SELECT agent_id, at, reason FROM held_back WHERE at > $1";
+    SET_HELD_BACK = "INSERT INTO held_back (agent_id, at, reason) VALUES ($1, $2, $3)
+        ON CONFLICT (agent_id) DO UPDATE SET at = $2, reason = $3";
+    SAVE_SUSPENSION = "UPDATE agents SET suspended = $2, suspended_by_admin = $3 WHERE id = $1";
+}
 
 impl Db {
     /// Each agent, when it was last refused, and what it was told.
@@ -12,8 +20,7 @@ impl Db {
         &self,
         since: Timestamp,
     ) -> Result<Vec<(AgentId, Timestamp, String)>> {
-        let sql = "SELECT agent_id, at, reason FROM held_back WHERE at > $1";
-        self.all(sql, args![since], |row| {
+        self.all(HELD_BACK_SINCE, args![since], |row| {
             Ok((row.take()?, row.take()?, row.take()?))
         })
         .await
@@ -27,14 +34,13 @@ impl Tx {
         at: Timestamp,
         reason: &str,
     ) -> Result<()> {
-        let sql = "INSERT INTO held_back (agent_id, at, reason) VALUES ($1, $2, $3)
-                   ON CONFLICT (agent_id) DO UPDATE SET at = $2, reason = $3";
-        self.execute(sql, args![agent, at, reason]).await.map(drop)
+        self.execute(SET_HELD_BACK, args![agent, at, reason])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn save_suspension(&self, agent: &Agent) -> Result<()> {
-        let sql = "UPDATE agents SET suspended = $2, suspended_by_admin = $3 WHERE id = $1";
         let args = args![agent.id, agent.suspended, agent.suspended_by_admin];
-        self.execute(sql, args).await.map(drop)
+        self.execute(SAVE_SUSPENSION, args).await.map(drop)
     }
 }

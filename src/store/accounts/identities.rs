@@ -4,8 +4,21 @@ use super::people::read_person;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::args;
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    PERSON_BY_IDENTITY = "SELECT id, email, admin, auditor, suspended_at FROM identities
+        JOIN people ON id = person_id WHERE issuer = $1 AND subject = $2";
+    HAS_IDENTITY = "SELECT person_id FROM identities WHERE person_id = $1 AND issuer = $2";
+    WAS_REMOVED = "SELECT email FROM removed_people WHERE email = $1 OR (issuer = $2 AND subject = $3) LIMIT 1";
+    LINKABLE_UNTIL = "SELECT linkable_until FROM people WHERE id = $1 AND linkable_until > $2";
+    LINK_IDENTITY = "INSERT INTO identities (issuer, subject, person_id) VALUES ($1, $2, $3)";
+    END_PROVIDER_SESSIONS = "DELETE FROM sessions WHERE person_id = $1 AND fixed = 1";
+    DELETE_IDENTITY = "DELETE FROM identities WHERE person_id = $1";
+    SET_LINKABLE = "UPDATE people SET linkable_until = $2 WHERE id = $1";
+}
 
 impl Db {
     pub(crate) async fn person_by_identity(
@@ -13,15 +26,13 @@ impl Db {
         issuer: &str,
         subject: &str,
     ) -> Result<Option<Person>> {
-        let sql = "SELECT id, email, admin, auditor, suspended_at FROM identities
-                   JOIN people ON id = person_id WHERE issuer = $1 AND subject = $2";
-        self.one(sql, args![issuer, subject], read_person).await
+        self.one(PERSON_BY_IDENTITY, args![issuer, subject], read_person)
+            .await
     }
 
     pub(crate) async fn has_identity(&self, person: PersonId, issuer: &str) -> Result<bool> {
-        let sql = "SELECT person_id FROM identities WHERE person_id = $1 AND issuer = $2";
         Ok(self
-            .cell::<PersonId>(sql, args![person, issuer])
+            .cell::<PersonId>(HAS_IDENTITY, args![person, issuer])
             .await?
             .is_some())
     }
@@ -33,8 +44,7 @@ impl Db {
         issuer: &str,
         subject: &str,
     ) -> Result<bool> {
-        let sql = "SELECT email FROM removed_people WHERE email = $1 OR (issuer = $2 AND subject = $3) LIMIT 1";
-        let found = self.cell::<String>(sql, args![email, issuer, subject]);
+        let found = self.cell::<String>(WAS_REMOVED, args![email, issuer, subject]);
         Ok(found.await?.is_some())
     }
 
@@ -44,8 +54,7 @@ impl Db {
         person: PersonId,
         now: Timestamp,
     ) -> Result<Option<Timestamp>> {
-        let sql = "SELECT linkable_until FROM people WHERE id = $1 AND linkable_until > $2";
-        self.cell(sql, args![person, now]).await
+        self.cell(LINKABLE_UNTIL, args![person, now]).await
     }
 }
 
@@ -58,8 +67,7 @@ impl Tx {
         subject: &str,
     ) -> Result<()> {
         self.unlink_identity(person).await?;
-        let sql = "INSERT INTO identities (issuer, subject, person_id) VALUES ($1, $2, $3)";
-        self.execute(sql, args![issuer, subject, person])
+        self.execute(LINK_IDENTITY, args![issuer, subject, person])
             .await
             .map(drop)
     }
@@ -68,14 +76,8 @@ impl Tx {
     pub(crate) async fn unlink_identity(&self, person: PersonId) -> Result<()> {
         self.set_linkable(person, None).await?;
         self.delete_provided_memberships(person).await?;
-        self.execute(
-            "DELETE FROM sessions WHERE person_id = $1 AND fixed = 1",
-            args![person],
-        )
-        .await?;
-        self.execute("DELETE FROM identities WHERE person_id = $1", args![person])
-            .await
-            .map(drop)
+        self.execute(END_PROVIDER_SESSIONS, args![person]).await?;
+        self.execute(DELETE_IDENTITY, args![person]).await.map(drop)
     }
 
     pub(crate) async fn set_linkable(
@@ -83,7 +85,8 @@ impl Tx {
         person: PersonId,
         until: Option<Timestamp>,
     ) -> Result<()> {
-        let sql = "UPDATE people SET linkable_until = $2 WHERE id = $1";
-        self.execute(sql, args![person, until]).await.map(drop)
+        self.execute(SET_LINKABLE, args![person, until])
+            .await
+            .map(drop)
     }
 }

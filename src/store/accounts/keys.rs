@@ -3,6 +3,7 @@
 use crate::domain::accounts::agent_key::AgentKey;
 use crate::domain::base::id::{AgentId, KeyId, PersonId};
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -11,6 +12,18 @@ macro_rules! select_keys {
         "SELECT agent_keys.id, agent_id, name, role, email, agent_keys.created_at, expires_at, last_used_at
          FROM agent_keys LEFT JOIN people ON people.id = made_by WHERE "
     };
+}
+
+statements! {
+    KEYS_OF = concat!(select_keys!(), "agent_id = $1 ORDER BY agent_keys.id");
+    KEYS_MADE_BY = concat!(select_keys!(), "made_by = $1 ORDER BY agent_keys.id");
+    HAS_KEY = "SELECT id FROM agent_keys WHERE id = $1";
+    INSERT_KEY = "INSERT INTO agent_keys (id, agent_id, key_hash, name, role, made_by, created_at, expires_at)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
+    DELETE_KEY = "DELETE FROM agent_keys WHERE id = $1";
+    RAISE_KEYS_VERSION = "UPDATE agents SET keys_version = keys_version + 1 WHERE id = $1";
+    SET_KEY_USED = "UPDATE agent_keys SET last_used_at = $2
+        WHERE id = $1 AND (last_used_at IS NULL OR last_used_at < $2)";
 }
 
 fn read_key(row: &mut Row) -> Result<AgentKey> {
@@ -29,20 +42,17 @@ fn read_key(row: &mut Row) -> Result<AgentKey> {
 impl Db {
     /// Oldest first, with those that have expired.
     pub(crate) async fn keys_of(&self, agent: AgentId) -> Result<Vec<AgentKey>> {
-        let sql = concat!(select_keys!(), "agent_id = $1 ORDER BY agent_keys.id");
-        self.all(sql, args![agent], read_key).await
+        self.all(KEYS_OF, args![agent], read_key).await
     }
 
     /// For any agent, oldest first, with those that have expired.
     pub(crate) async fn keys_made_by(&self, person: PersonId) -> Result<Vec<AgentKey>> {
-        let sql = concat!(select_keys!(), "made_by = $1 ORDER BY agent_keys.id");
-        self.all(sql, args![person], read_key).await
+        self.all(KEYS_MADE_BY, args![person], read_key).await
     }
 
     /// Whether nobody has ended the key. It may have expired.
     pub(crate) async fn has_key(&self, id: KeyId) -> Result<bool> {
-        let sql = "SELECT id FROM agent_keys WHERE id = $1";
-        Ok(self.cell::<KeyId>(sql, args![id]).await?.is_some())
+        Ok(self.cell::<KeyId>(HAS_KEY, args![id]).await?.is_some())
     }
 }
 
@@ -53,8 +63,6 @@ impl Tx {
         maker: PersonId,
         key_hash: &str,
     ) -> Result<()> {
-        let sql = "INSERT INTO agent_keys (id, agent_id, key_hash, name, role, made_by, created_at, expires_at)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
         let args = args![
             key.id,
             key.agent_id,
@@ -65,20 +73,18 @@ impl Tx {
             key.created_at,
             key.expires_at
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_KEY, args).await.map(drop)
     }
 
     /// The caller holds the agent's lock.
     pub(crate) async fn delete_key(&self, key: &AgentKey) -> Result<()> {
-        self.execute("DELETE FROM agent_keys WHERE id = $1", args![key.id])
-            .await?;
-        let sql = "UPDATE agents SET keys_version = keys_version + 1 WHERE id = $1";
-        self.execute(sql, args![key.agent_id]).await.map(drop)
+        self.execute(DELETE_KEY, args![key.id]).await?;
+        self.execute(RAISE_KEYS_VERSION, args![key.agent_id])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn set_key_used(&self, id: KeyId, at: Timestamp) -> Result<()> {
-        let sql = "UPDATE agent_keys SET last_used_at = $2
-                   WHERE id = $1 AND (last_used_at IS NULL OR last_used_at < $2)";
-        self.execute(sql, args![id, at]).await.map(drop)
+        self.execute(SET_KEY_USED, args![id, at]).await.map(drop)
     }
 }

@@ -1,13 +1,19 @@
 //! Whether the server is paused.
 
 use crate::domain::accounts::pause::Pause;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
 
+statements! {
+    PAUSE = "SELECT value FROM meta WHERE name IN ('paused', 'paused by a restore')";
+    CLEAR_PAUSE = "DELETE FROM meta WHERE name IN ('paused', 'paused by a restore')";
+    MARK_AGENTS_PAUSED = "UPDATE agents SET paused = $1, revision = revision + 1 WHERE deleted = 0";
+}
+
 impl Db {
     pub(crate) async fn pause(&self) -> Result<Option<Pause>> {
-        let sql = "SELECT value FROM meta WHERE name IN ('paused', 'paused by a restore')";
-        self.one(sql, args![], Row::take_json).await
+        self.one(PAUSE, args![], Row::take_json).await
     }
 }
 
@@ -17,8 +23,7 @@ impl Tx {
     /// the next: they are to be stopped anyway, and busy agents must not keep a pause from happening.
     pub(crate) async fn set_pause(&self, pause: Option<&Pause>) -> Result<()> {
         self.lock_rules_for_all().await?;
-        let sql = "DELETE FROM meta WHERE name IN ('paused', 'paused by a restore')";
-        self.execute(sql, args![]).await?;
+        self.execute(CLEAR_PAUSE, args![]).await?;
         if let Some(pause) = pause {
             // The lookup of a personal token goes by this name.
             let name = match pause.is_after_restore() {
@@ -27,7 +32,8 @@ impl Tx {
             };
             self.set_meta(name, &json(pause)?).await?;
         }
-        let sql = "UPDATE agents SET paused = $1, revision = revision + 1 WHERE deleted = 0";
-        self.execute(sql, args![pause.is_some()]).await.map(drop)
+        self.execute(MARK_AGENTS_PAUSED, args![pause.is_some()])
+            .await
+            .map(drop)
     }
 }

@@ -4,8 +4,26 @@ use crate::domain::accounts::account_link::Purpose;
 use crate::domain::accounts::person::{Person, Role};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    PEOPLE = "SELECT id, email, admin, auditor, suspended_at FROM people ORDER BY email";
+    PERSON = "SELECT id, email, admin, auditor, suspended_at FROM people WHERE id = $1";
+    PERSON_BY_EMAIL = "SELECT id, email, admin, auditor, suspended_at, password_hash FROM people
+        WHERE email = $1";
+    FORGET_REMOVAL = "DELETE FROM removed_people WHERE email = $1";
+    INSERT_PERSON = "INSERT INTO people (id, email, password_hash, admin, auditor, created_at)
+        VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (email) DO NOTHING";
+    SET_PASSWORD = "UPDATE people SET password_hash = $2 WHERE id = $1";
+    SET_ROLE = "UPDATE people SET admin = $2, auditor = $3 WHERE id = $1";
+    SUSPEND_PERSON = "UPDATE people SET suspended_at = $2, linkable_until = NULL WHERE id = $1";
+    REINSTATE_PERSON = "UPDATE people SET suspended_at = NULL WHERE id = $1";
+    NOTE_REMOVAL = "INSERT INTO removed_people (email, issuer, subject)
+        SELECT email, issuer, subject FROM people LEFT JOIN identities ON person_id = id WHERE id = $1";
+    DELETE_PERSON = "DELETE FROM people WHERE id = $1";
+}
 
 /// Reads the columns `id, email, admin, auditor, suspended_at`.
 pub(in crate::store) fn read_person(row: &mut Row) -> Result<Person> {
@@ -20,20 +38,16 @@ pub(in crate::store) fn read_person(row: &mut Row) -> Result<Person> {
 
 impl Db {
     pub async fn people(&self) -> Result<Vec<Person>> {
-        let sql = "SELECT id, email, admin, auditor, suspended_at FROM people ORDER BY email";
-        self.all(sql, args![], read_person).await
+        self.all(PEOPLE, args![], read_person).await
     }
 
     pub async fn person(&self, id: PersonId) -> Result<Option<Person>> {
-        let sql = "SELECT id, email, admin, auditor, suspended_at FROM people WHERE id = $1";
-        self.one(sql, args![id], read_person).await
+        self.one(PERSON, args![id], read_person).await
     }
 
     /// The person with this address, and the hash of their password, which is empty if they have none.
     pub async fn person_by_email(&self, email: &str) -> Result<Option<(Person, String)>> {
-        let sql = "SELECT id, email, admin, auditor, suspended_at, password_hash FROM people
-                   WHERE email = $1";
-        self.one(sql, args![email], |row| {
+        self.one(PERSON_BY_EMAIL, args![email], |row| {
             Ok((read_person(row)?, row.take()?))
         })
         .await
@@ -56,13 +70,10 @@ impl Tx {
     ) -> Result<bool> {
         self.delete_passes(Purpose::Invitation, &person.email)
             .await?;
-        let sql = "DELETE FROM removed_people WHERE email = $1";
-        self.execute(sql, args![person.email]).await?;
-        let sql = "INSERT INTO people (id, email, password_hash, admin, auditor, created_at)
-                   VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (email) DO NOTHING";
+        self.execute(FORGET_REMOVAL, args![person.email]).await?;
         Ok(self
             .execute(
-                sql,
+                INSERT_PERSON,
                 args![
                     person.id,
                     person.email,
@@ -80,8 +91,7 @@ impl Tx {
     pub async fn set_password(&self, person: PersonId, password_hash: &str) -> Result<()> {
         self.lock_people().await?;
         self.end_sign_ins(person).await?;
-        let sql = "UPDATE people SET password_hash = $2 WHERE id = $1";
-        self.execute(sql, args![person, password_hash])
+        self.execute(SET_PASSWORD, args![person, password_hash])
             .await
             .map(drop)
     }
@@ -95,31 +105,28 @@ impl Tx {
         if role != Role::Admin {
             self.delete_passes_issued_by(person).await?;
         }
-        let sql = "UPDATE people SET admin = $2, auditor = $3 WHERE id = $1";
         let args = args![person, role == Role::Admin, role == Role::Auditor];
-        self.execute(sql, args).await.map(drop)
+        self.execute(SET_ROLE, args).await.map(drop)
     }
 
     /// It also ends their sign-ins, and every link that is for them or from them.
     pub(crate) async fn suspend_person(&self, person: PersonId, now: Timestamp) -> Result<()> {
         self.end_sign_ins(person).await?;
         self.delete_passes_issued_by(person).await?;
-        let sql = "UPDATE people SET suspended_at = $2, linkable_until = NULL WHERE id = $1";
-        self.execute(sql, args![person, now]).await.map(drop)
+        self.execute(SUSPEND_PERSON, args![person, now])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn reinstate_person(&self, person: PersonId) -> Result<()> {
-        let sql = "UPDATE people SET suspended_at = NULL WHERE id = $1";
-        self.execute(sql, args![person]).await.map(drop)
+        self.execute(REINSTATE_PERSON, args![person])
+            .await
+            .map(drop)
     }
 
     /// Their sign-ins, links, tokens, channels, chat accounts, connections and tools go with them.
     pub async fn delete_person(&self, person: PersonId) -> Result<()> {
-        let sql = "INSERT INTO removed_people (email, issuer, subject)
-            SELECT email, issuer, subject FROM people LEFT JOIN identities ON person_id = id WHERE id = $1";
-        self.execute(sql, args![person]).await?;
-        self.execute("DELETE FROM people WHERE id = $1", args![person])
-            .await
-            .map(drop)
+        self.execute(NOTE_REMOVAL, args![person]).await?;
+        self.execute(DELETE_PERSON, args![person]).await.map(drop)
     }
 }

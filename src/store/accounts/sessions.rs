@@ -5,6 +5,7 @@ use crate::domain::accounts::account_link::{AccountLink, Purpose};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
 
@@ -19,6 +20,34 @@ macro_rules! live_passes {
               OR issued_by = person_id
               OR issued_by IS NULL AND NOT EXISTS (SELECT 1 FROM people))"
     };
+}
+
+statements! {
+    SIGN_IN = "SELECT id, email, admin, auditor, suspended_at, expires_at, fixed
+        FROM sessions JOIN people ON id = person_id
+        WHERE token_hash = $1 AND expires_at > $2 AND suspended_at IS NULL";
+    ANYONE_EXISTS = "SELECT id FROM people LIMIT 1";
+    PASS = concat!(live_passes!(), " AND token_hash = $2");
+    INVITATIONS = concat!(
+        live_passes!(),
+        " AND purpose = $2 AND email NOT IN (SELECT email FROM people) ORDER BY email"
+    );
+    INVITED_BY = "SELECT email FROM passes WHERE issued_by = $1 AND purpose = $2 AND expires_at > $3
+        ORDER BY email";
+    OWN_RESET_LINKS = "SELECT COUNT(*) FROM passes WHERE person_id = $1 AND issued_by = $1 AND expires_at > $2";
+    INSERT_SESSION = "INSERT INTO sessions (token_hash, person_id, expires_at) VALUES ($1, $2, $3)";
+    INSERT_FIXED_SESSION = "INSERT INTO sessions (token_hash, person_id, expires_at, fixed) VALUES ($1, $2, $3, 1)";
+    EXTEND_SESSION = "UPDATE sessions SET expires_at = $2 WHERE token_hash = $1";
+    DELETE_SESSION = "DELETE FROM sessions WHERE token_hash = $1";
+    END_SESSIONS_OF = "DELETE FROM sessions WHERE person_id = $1";
+    END_PASSES_OF = "DELETE FROM passes WHERE person_id = $1";
+    DELETE_LAPSED_SESSIONS = "DELETE FROM sessions WHERE expires_at <= $1";
+    DELETE_LAPSED_PASSES = "DELETE FROM passes WHERE expires_at <= $1";
+    INSERT_PASS = "INSERT INTO passes (token_hash, purpose, email, admin, person_id, issued_by, expires_at,
+                            auditor, agent_ids, group_names)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+    DELETE_PASSES_ISSUED_BY = "DELETE FROM passes WHERE issued_by = $1";
+    DELETE_PASSES = "DELETE FROM passes WHERE purpose = $1 AND email = $2";
 }
 
 pub(crate) struct SignIn {
@@ -53,10 +82,7 @@ impl Db {
     }
 
     pub(crate) async fn sign_in(&self, token_hash: &str, now: Timestamp) -> Result<Option<SignIn>> {
-        let sql = "SELECT id, email, admin, auditor, suspended_at, expires_at, fixed
-                   FROM sessions JOIN people ON id = person_id
-                   WHERE token_hash = $1 AND expires_at > $2 AND suspended_at IS NULL";
-        self.one(sql, args![token_hash, now], |row| {
+        self.one(SIGN_IN, args![token_hash, now], |row| {
             Ok(SignIn {
                 person: read_person(row)?,
                 ends_at: row.take()?,
@@ -68,41 +94,32 @@ impl Db {
 
     pub async fn anyone_exists(&self) -> Result<bool> {
         Ok(self
-            .cell::<PersonId>("SELECT id FROM people LIMIT 1", args![])
+            .cell::<PersonId>(ANYONE_EXISTS, args![])
             .await?
             .is_some())
     }
 
     pub async fn pass(&self, token_hash: &str, now: Timestamp) -> Result<Option<AccountLink>> {
-        self.one(
-            concat!(live_passes!(), " AND token_hash = $2"),
-            args![now, token_hash],
-            read_pass,
-        )
-        .await
+        self.one(PASS, args![now, token_hash], read_pass).await
     }
 
     pub async fn invitations(&self, now: Timestamp) -> Result<Vec<AccountLink>> {
-        let sql = concat!(
-            live_passes!(),
-            " AND purpose = $2 AND email NOT IN (SELECT email FROM people) ORDER BY email"
-        );
-        self.all(sql, args![now, Purpose::Invitation], read_pass)
+        self.all(INVITATIONS, args![now, Purpose::Invitation], read_pass)
             .await
     }
 
     /// The addresses that `person` has invited, and that can still accept.
     pub(crate) async fn invited_by(&self, person: PersonId, now: Timestamp) -> Result<Vec<String>> {
-        let sql =
-            "SELECT email FROM passes WHERE issued_by = $1 AND purpose = $2 AND expires_at > $3
-            ORDER BY email";
-        self.all(sql, args![person, Purpose::Invitation, now], Row::take)
-            .await
+        self.all(
+            INVITED_BY,
+            args![person, Purpose::Invitation, now],
+            Row::take,
+        )
+        .await
     }
 
     /// How many of the reset links that `person` asked for by mail still work.
     pub(crate) async fn own_reset_links(&self, person: PersonId, now: Timestamp) -> Result<u32> {
-        const OWN_RESET_LINKS: &str = "SELECT COUNT(*) FROM passes WHERE person_id = $1 AND issued_by = $1 AND expires_at > $2";
         let count = self.cell(OWN_RESET_LINKS, args![person, now]);
         Ok(count.await?.unwrap_or(0))
     }
@@ -115,8 +132,7 @@ impl Tx {
         person: PersonId,
         until: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO sessions (token_hash, person_id, expires_at) VALUES ($1, $2, $3)";
-        self.execute(sql, args![token_hash, person, until])
+        self.execute(INSERT_SESSION, args![token_hash, person, until])
             .await
             .map(drop)
     }
@@ -127,33 +143,27 @@ impl Tx {
         person: PersonId,
         until: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO sessions (token_hash, person_id, expires_at, fixed) VALUES ($1, $2, $3, 1)";
-        self.execute(sql, args![token_hash, person, until])
+        self.execute(INSERT_FIXED_SESSION, args![token_hash, person, until])
             .await
             .map(drop)
     }
 
     pub async fn extend_session(&self, token_hash: &str, until: Timestamp) -> Result<()> {
-        let sql = "UPDATE sessions SET expires_at = $2 WHERE token_hash = $1";
-        self.execute(sql, args![token_hash, until]).await.map(drop)
+        self.execute(EXTEND_SESSION, args![token_hash, until])
+            .await
+            .map(drop)
     }
 
     pub async fn delete_session(&self, token_hash: &str) -> Result<()> {
-        self.execute(
-            "DELETE FROM sessions WHERE token_hash = $1",
-            args![token_hash],
-        )
-        .await
-        .map(drop)
+        self.execute(DELETE_SESSION, args![token_hash])
+            .await
+            .map(drop)
     }
 
     /// Ends every sign-in of `person`, and any link that would reset their password.
     pub async fn end_sign_ins(&self, person: PersonId) -> Result<()> {
-        self.execute("DELETE FROM sessions WHERE person_id = $1", args![person])
-            .await?;
-        self.execute("DELETE FROM passes WHERE person_id = $1", args![person])
-            .await
-            .map(drop)
+        self.execute(END_SESSIONS_OF, args![person]).await?;
+        self.execute(END_PASSES_OF, args![person]).await.map(drop)
     }
 
     /// Ends every sign-in and one-time link.
@@ -162,9 +172,8 @@ impl Tx {
     }
 
     pub async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
-        self.execute("DELETE FROM sessions WHERE expires_at <= $1", args![now])
-            .await?;
-        self.execute("DELETE FROM passes WHERE expires_at <= $1", args![now])
+        self.execute(DELETE_LAPSED_SESSIONS, args![now]).await?;
+        self.execute(DELETE_LAPSED_PASSES, args![now])
             .await
             .map(drop)
     }
@@ -175,9 +184,6 @@ impl Tx {
         pass: &AccountLink,
         issued_by: Option<PersonId>,
     ) -> Result<()> {
-        let sql = "INSERT INTO passes (token_hash, purpose, email, admin, person_id, issued_by, expires_at,
-                                       auditor, agent_ids, group_names)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
         let args = args![
             token_hash,
             pass.purpose,
@@ -190,17 +196,17 @@ impl Tx {
             json(&pass.agents)?,
             json(&pass.groups)?
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_PASS, args).await.map(drop)
     }
 
     pub(super) async fn delete_passes_issued_by(&self, person: PersonId) -> Result<()> {
-        let sql = "DELETE FROM passes WHERE issued_by = $1";
-        self.execute(sql, args![person]).await.map(drop)
+        self.execute(DELETE_PASSES_ISSUED_BY, args![person])
+            .await
+            .map(drop)
     }
 
     /// `false` if there was none.
     pub async fn delete_passes(&self, purpose: Purpose, email: &str) -> Result<bool> {
-        let sql = "DELETE FROM passes WHERE purpose = $1 AND email = $2";
-        Ok(self.execute(sql, args![purpose, email]).await? > 0)
+        Ok(self.execute(DELETE_PASSES, args![purpose, email]).await? > 0)
     }
 }

@@ -3,6 +3,7 @@
 use super::people::read_person;
 use crate::domain::accounts::person::{Person, PersonalToken, TokenScope};
 use crate::domain::base::id::{PersonId, TokenId};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -12,6 +13,20 @@ macro_rules! select_with_person {
                 token.id, name, token.created_at, scope, expires_at, made_by
          FROM personal_tokens AS token JOIN people ON people.id = person_id WHERE "
     };
+}
+
+statements! {
+    TOKEN_BY_HASH = concat!(
+        select_with_person!(),
+        "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')"
+    );
+    TOKEN = concat!(select_with_person!(), "token.id = $1");
+    TOKENS = "SELECT id, name, created_at, scope, expires_at, made_by FROM personal_tokens
+        WHERE person_id = $1 ORDER BY id";
+    INSERT_TOKEN = "INSERT INTO personal_tokens (id, person_id, name, token_hash, created_at, scope,
+                                     expires_at, made_by)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
+    DELETE_TOKEN = "DELETE FROM personal_tokens WHERE id = $1 AND person_id = $2";
 }
 
 fn read_token(row: &mut Row) -> Result<PersonalToken> {
@@ -35,16 +50,12 @@ impl Db {
         &self,
         token_hash: &str,
     ) -> Result<Option<(Person, PersonalToken)>> {
-        let sql = concat!(
-            select_with_person!(),
-            "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')"
-        );
-        self.one(sql, args![token_hash], read_with_person).await
+        self.one(TOKEN_BY_HASH, args![token_hash], read_with_person)
+            .await
     }
 
     pub(crate) async fn token(&self, id: TokenId) -> Result<Option<(Person, PersonalToken)>> {
-        let sql = concat!(select_with_person!(), "token.id = $1");
-        self.one(sql, args![id], read_with_person).await
+        self.one(TOKEN, args![id], read_with_person).await
     }
 
     /// Its caller is told of no limits, so it finds only a token that has none.
@@ -58,9 +69,7 @@ impl Db {
 
     /// Oldest first, with those that have expired.
     pub async fn tokens(&self, person: PersonId) -> Result<Vec<PersonalToken>> {
-        let sql = "SELECT id, name, created_at, scope, expires_at, made_by FROM personal_tokens
-                   WHERE person_id = $1 ORDER BY id";
-        self.all(sql, args![person], read_token).await
+        self.all(TOKENS, args![person], read_token).await
     }
 }
 
@@ -71,9 +80,6 @@ impl Tx {
         token: &PersonalToken,
         token_hash: &str,
     ) -> Result<()> {
-        let sql = "INSERT INTO personal_tokens (id, person_id, name, token_hash, created_at, scope,
-                                                expires_at, made_by)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
         let args = args![
             token.id,
             person,
@@ -84,12 +90,11 @@ impl Tx {
             token.expires_at,
             token.made_by
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_TOKEN, args).await.map(drop)
     }
 
     /// The tokens that it made go with it. `false` if the person has no such token.
     pub async fn delete_token(&self, person: PersonId, token: TokenId) -> Result<bool> {
-        let sql = "DELETE FROM personal_tokens WHERE id = $1 AND person_id = $2";
-        Ok(self.execute(sql, args![token, person]).await? > 0)
+        Ok(self.execute(DELETE_TOKEN, args![token, person]).await? > 0)
     }
 }

@@ -8,6 +8,7 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::Fingerprint;
 use crate::store::engine::postgres::batch::Write;
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, Value, args, json};
 use crate::store::{Db, Result, StoreError, Tx};
 
@@ -18,6 +19,35 @@ macro_rules! ask_columns {
     };
 }
 pub(in crate::store) use ask_columns;
+
+statements! {
+    ASK = concat!("SELECT ", ask_columns!(), " FROM asks WHERE id = $1");
+    ASK_HEAD = "SELECT agent_id, state FROM asks WHERE id = $1";
+    OPEN_ASKS_OF_USER = "SELECT COUNT(*) FROM asks WHERE end_user = $1 AND agent_id = $2 AND settled_id IS NULL";
+    AGENTS_WITH_DUE_ASKS = "SELECT DISTINCT agent_id || '' FROM asks WHERE due_at <= $1
+        AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.kind = $2 AND key = agent_id)";
+    DUE_ASKS_OF = "SELECT id, size FROM asks WHERE agent_id = $1 AND due_at <= $2";
+    pub(in crate::store) OPEN_ASK = "
+        INSERT INTO asks (id, agent_id, family, fingerprint, kind, vendor, state, created_at, expires_at,
+            due_at, size, grounds, call, search, end_user, session)
+        VALUES ($1, $2, $3, $4, $5, $6, 'open', $7, $8, $8, $9, $10, $11, $12, $13, $14)";
+    /// For an ask that stops being open, or opens again. Only a new answer ends what an Undo began, or
+    /// the agent could end it by cancelling.
+    pub(in crate::store) ANSWER_ASK = "
+        UPDATE asks SET state = $3, close_reason = $4, ended_at = $5, due_at = $6, decision_id = $7,
+            answer = $8, settled_id = $10, search = COALESCE(search, '') || $11,
+            objection_at = CASE WHEN undone = 1 AND $3 <> 'answered' THEN objection_at ELSE $9 END,
+            undone = CASE WHEN $3 <> 'answered' THEN undone END
+        WHERE id = $1 AND state = $2";
+    /// For an ask whose answer is picked up or closed.
+    pub(in crate::store) END_ASK = "
+        UPDATE asks SET state = $3, close_reason = $4, ended_at = $5, due_at = $6, decision_id = $7
+        WHERE id = $1 AND state = $2";
+    INDEX_EARLIER_ASK = "UPDATE asks SET search = $2, decision_id = COALESCE(decision_id, $3) WHERE id = $1";
+    CLEAR_OBJECTIONS = "UPDATE asks SET objection_at = NULL
+        WHERE agent_id = $1 AND fingerprint >= $2 AND fingerprint < $3
+          AND objection_at IS NOT NULL";
+}
 
 /// Which of an agent's calls are meant.
 #[derive(Debug, Clone)]
@@ -70,24 +100,20 @@ pub(in crate::store) fn read_ask(row: &mut Row) -> Result<Ask> {
 
 impl Db {
     pub async fn ask(&self, id: AskId) -> Result<Option<Ask>> {
-        self.one(
-            concat!("SELECT ", ask_columns!(), " FROM asks WHERE id = $1"),
-            args![id],
-            read_ask,
-        )
-        .await
+        self.one(ASK, args![id], read_ask).await
     }
 
     /// Whose the ask is and its stored state, without reading its call.
     pub async fn ask_head(&self, id: AskId) -> Result<Option<(AgentId, State)>> {
-        let sql = "SELECT agent_id, state FROM asks WHERE id = $1";
-        self.one(sql, args![id], |row| Ok((row.take()?, row.take()?)))
+        self.one(ASK_HEAD, args![id], |row| Ok((row.take()?, row.take()?)))
             .await
     }
 
     pub(crate) async fn open_asks_of_user(&self, agent: AgentId, user: &str) -> Result<u32> {
-        let sql = "SELECT COUNT(*) FROM asks WHERE end_user = $1 AND agent_id = $2 AND settled_id IS NULL";
-        Ok(self.cell(sql, args![user, agent]).await?.unwrap_or(0))
+        Ok(self
+            .cell(OPEN_ASKS_OF_USER, args![user, agent])
+            .await?
+            .unwrap_or(0))
     }
 
     /// The agent's asks that are open or have an answer waiting, oldest first.
@@ -109,9 +135,8 @@ impl Db {
     /// The agents with an ask that time has ended, and with no job yet to write that down.
     pub(crate) async fn agents_with_due_asks(&self, now: Timestamp) -> Result<Vec<AgentId>> {
         // With a bare column, SQLite would read every live ask in the order of their agents.
-        let sql = "SELECT DISTINCT agent_id || '' FROM asks WHERE due_at <= $1
-            AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.kind = $2 AND key = agent_id)";
-        self.all(sql, args![now, JobKind::Expire], Row::take).await
+        self.all(AGENTS_WITH_DUE_ASKS, args![now, JobKind::Expire], Row::take)
+            .await
     }
 
     /// The agent's asks that time has ended, with their sizes.
@@ -120,30 +145,12 @@ impl Db {
         agent: AgentId,
         now: Timestamp,
     ) -> Result<Vec<(AskId, u32)>> {
-        let sql = "SELECT id, size FROM asks WHERE agent_id = $1 AND due_at <= $2";
-        self.all(sql, args![agent, now], |row| Ok((row.take()?, row.take()?)))
-            .await
+        self.all(DUE_ASKS_OF, args![agent, now], |row| {
+            Ok((row.take()?, row.take()?))
+        })
+        .await
     }
 }
-
-pub(in crate::store) const OPEN_ASK: &str = "
-    INSERT INTO asks (id, agent_id, family, fingerprint, kind, vendor, state, created_at, expires_at,
-        due_at, size, grounds, call, search, end_user, session)
-    VALUES ($1, $2, $3, $4, $5, $6, 'open', $7, $8, $8, $9, $10, $11, $12, $13, $14)";
-
-/// For an ask that stops being open, or opens again. Only a new answer ends what an Undo began, or
-/// the agent could end it by cancelling.
-pub(in crate::store) const ANSWER_ASK: &str = "
-    UPDATE asks SET state = $3, close_reason = $4, ended_at = $5, due_at = $6, decision_id = $7,
-        answer = $8, settled_id = $10, search = COALESCE(search, '') || $11,
-        objection_at = CASE WHEN undone = 1 AND $3 <> 'answered' THEN objection_at ELSE $9 END,
-        undone = CASE WHEN $3 <> 'answered' THEN undone END
-    WHERE id = $1 AND state = $2";
-
-/// For an ask whose answer is picked up or closed.
-pub(in crate::store) const END_ASK: &str = "
-    UPDATE asks SET state = $3, close_reason = $4, ended_at = $5, due_at = $6, decision_id = $7
-    WHERE id = $1 AND state = $2";
 
 /// The parameters of [`OPEN_ASK`], and the ask's size.
 pub(in crate::store) fn new_row(ask: &Ask, search: &str) -> Result<(Vec<Value>, u32)> {
@@ -204,20 +211,15 @@ pub(in crate::store) fn moved_row(ask: &Ask, from: State) -> Result<(Write, Vec<
 impl Tx {
     /// Gives an ask from before there was a record its search text, and its decision if it has one.
     pub(crate) async fn index_earlier_ask(&self, ask: &Ask, search: &str) -> Result<()> {
-        let sql =
-            "UPDATE asks SET search = $2, decision_id = COALESCE(decision_id, $3) WHERE id = $1";
-        self.execute(sql, args![ask.id, search, ask.decision])
+        self.execute(INDEX_EARLIER_ASK, args![ask.id, search, ask.decision])
             .await
             .map(drop)
     }
 
     /// Forgets that a person declined or edited this call, or undid an answer to it.
     pub async fn clear_objections(&self, agent: AgentId, call: &Fingerprint) -> Result<()> {
-        let sql = "UPDATE asks SET objection_at = NULL
-                   WHERE agent_id = $1 AND fingerprint >= $2 AND fingerprint < $3
-                     AND objection_at IS NOT NULL";
         let call = call.range();
-        self.execute(sql, args![agent, call.start, call.end])
+        self.execute(CLEAR_OBJECTIONS, args![agent, call.start, call.end])
             .await
             .map(drop)
     }

@@ -5,6 +5,7 @@ use crate::domain::asks::ask::{Ask, AskContext};
 use crate::domain::asks::ballot::Ballot;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::store::engine::query::{Conditions, asks_naming};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
 
@@ -12,6 +13,20 @@ macro_rules! has_ballot {
     () => {
         "EXISTS (SELECT 1 FROM ask_voters WHERE ask_voters.ask_id = asks.id)"
     };
+}
+
+statements! {
+    LIVE_BALLOTS_OF = concat!(
+        "SELECT id FROM asks WHERE agent_id = $1 AND due_at IS NOT NULL AND ",
+        has_ballot!()
+    );
+    ANSWERED_BALLOTS = concat!(
+        "SELECT id FROM asks WHERE due_at IS NOT NULL AND state = 'answered' AND ",
+        has_ballot!()
+    );
+    SAVE_BALLOT = "UPDATE asks SET size = size - length(grounds) + length($2), grounds = $2 WHERE id = $1";
+    CLEAR_VOTERS = "DELETE FROM ask_voters WHERE ask_id = $1";
+    ADD_VOTER = "INSERT INTO ask_voters (ask_id, who) VALUES ($1, $2)";
 }
 
 impl Db {
@@ -73,34 +88,23 @@ impl Db {
 
     /// The agent's asks with a ballot that are open, or whose answer waits.
     pub(crate) async fn live_ballots_of(&self, agent: AgentId) -> Result<Vec<AskId>> {
-        let sql = concat!(
-            "SELECT id FROM asks WHERE agent_id = $1 AND due_at IS NOT NULL AND ",
-            has_ballot!()
-        );
-        self.all(sql, args![agent], Row::take).await
+        self.all(LIVE_BALLOTS_OF, args![agent], Row::take).await
     }
 
     /// The asks with a ballot whose answer waits to be picked up.
     pub(crate) async fn answered_ballots(&self) -> Result<Vec<AskId>> {
-        let sql = concat!(
-            "SELECT id FROM asks WHERE due_at IS NOT NULL AND state = 'answered' AND ",
-            has_ballot!()
-        );
-        self.all(sql, args![], Row::take).await
+        self.all(ANSWERED_BALLOTS, args![], Row::take).await
     }
 }
 
 impl Tx {
     /// Saves the ballot of `ask`, which is in its grounds.
     pub(crate) async fn save_ballot(&self, ask: &Ask) -> Result<()> {
-        let sql = "UPDATE asks SET size = size - length(grounds) + length($2), grounds = $2 WHERE id = $1";
-        self.execute(sql, args![ask.id, json(&ask.grounds)?])
+        self.execute(SAVE_BALLOT, args![ask.id, json(&ask.grounds)?])
             .await?;
-        self.execute("DELETE FROM ask_voters WHERE ask_id = $1", args![ask.id])
-            .await?;
+        self.execute(CLEAR_VOTERS, args![ask.id]).await?;
         for who in ask.ballot().into_iter().flat_map(|it| it.names(it.waited)) {
-            let sql = "INSERT INTO ask_voters (ask_id, who) VALUES ($1, $2)";
-            self.execute(sql, args![ask.id, who]).await?;
+            self.execute(ADD_VOTER, args![ask.id, who]).await?;
         }
         Ok(())
     }

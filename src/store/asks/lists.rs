@@ -9,8 +9,13 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::Kind;
 use crate::store::engine::listing::{Order, PageSize, Wanted};
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::Row;
 use crate::store::{Db, Result};
+
+statements! {
+    OLDEST_OPEN_ASK = "SELECT created_at FROM asks WHERE settled_id IS NULL ORDER BY id LIMIT 1";
+}
 
 const NEWEST_FIRST: Order = Order {
     table: "asks",
@@ -160,8 +165,7 @@ impl Db {
 
     /// When the oldest open ask was made.
     pub async fn oldest_open_ask(&self) -> Result<Option<Timestamp>> {
-        let sql = "SELECT created_at FROM asks WHERE settled_id IS NULL ORDER BY id LIMIT 1";
-        self.cell(sql, Vec::new()).await
+        self.cell(OLDEST_OPEN_ASK, Vec::new()).await
     }
 
     pub(in crate::store) async fn asks_by_id(&self, ids: &[AskId]) -> Result<Vec<Ask>> {

@@ -6,8 +6,18 @@ use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, Value, args, json};
 use crate::store::{Db, Result, StoreError, Tx};
+
+statements! {
+    OBJECTIONS_BEFORE = "SELECT id FROM (SELECT id, settled_id, objection_at, size FROM asks
+            WHERE agent_id = $1 AND settled_id < $2 ORDER BY settled_id DESC LIMIT 50) AS latest
+        WHERE objection_at IS NOT NULL AND size <= $3 ORDER BY settled_id DESC LIMIT 5";
+    pub(in crate::store) KEEP_BRIEF =
+        "INSERT INTO ask_briefs (ask_id, brief) VALUES ($1, $2)";
+    DELETE_BRIEF = "DELETE FROM ask_briefs WHERE ask_id = $1";
+}
 
 /// A smaller ask has no stored brief. Reading its call costs less than writing one would.
 const BRIEFED_FROM: u32 = 1024;
@@ -62,15 +72,10 @@ impl Db {
         before: AskId,
         size: u32,
     ) -> Result<Vec<AskId>> {
-        let sql = "SELECT id FROM (SELECT id, settled_id, objection_at, size FROM asks
-                WHERE agent_id = $1 AND settled_id < $2 ORDER BY settled_id DESC LIMIT 50) AS latest
-            WHERE objection_at IS NOT NULL AND size <= $3 ORDER BY settled_id DESC LIMIT 5";
-        self.all(sql, args![agent, before, size], Row::take).await
+        self.all(OBJECTIONS_BEFORE, args![agent, before, size], Row::take)
+            .await
     }
 }
-
-pub(in crate::store) const KEEP_BRIEF: &str =
-    "INSERT INTO ask_briefs (ask_id, brief) VALUES ($1, $2)";
 
 /// The parameters of [`KEEP_BRIEF`], if a new ask of `size` bytes is large enough to need one.
 pub(in crate::store) fn brief_row(ask: &Ask, size: u32) -> Result<Option<Vec<Value>>> {
@@ -80,7 +85,6 @@ pub(in crate::store) fn brief_row(ask: &Ask, size: u32) -> Result<Option<Vec<Val
 
 impl Tx {
     pub(in crate::store) async fn delete_brief(&self, ask: AskId) -> Result<()> {
-        let sql = "DELETE FROM ask_briefs WHERE ask_id = $1";
-        self.execute(sql, args![ask]).await.map(drop)
+        self.execute(DELETE_BRIEF, args![ask]).await.map(drop)
     }
 }

@@ -14,8 +14,26 @@ use crate::domain::policy::decided_by::{DecidedBy, Stage};
 use crate::domain::policy::outcome::Status;
 use crate::store::engine::listing::{Order, Wanted};
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, ToValue, Value, args, json};
 use crate::store::{Db, Result, StoreError, Tx};
+
+statements! {
+    LATEST_CALLS = "SELECT id, size FROM decisions WHERE agent_id = $1 AND id >= $2 ORDER BY id DESC LIMIT $3";
+    LATEST_ASKED = "SELECT id, size FROM decisions WHERE agent_id = $1 AND ask_id IS NOT NULL ORDER BY id DESC LIMIT $2";
+    DECISION_HEAD = "SELECT status, outcome FROM decisions WHERE id = $1 AND agent_id = $2";
+    COUNT_DECISIONS = "SELECT COUNT(*), COUNT(ask_id) FROM decisions WHERE agent_id = $1 AND id >= $2 AND id < $3";
+    /// A decision with an ask takes its size and the start of its search text from that.
+    pub(in crate::store) RECORD = "
+        INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref, outcome_status,
+            outcome, end_user, agent_name, ask_id, size, search, call)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT name FROM agents WHERE id = $2), $12,
+            COALESCE($13, (SELECT size FROM asks WHERE id = $12)),
+            COALESCE((SELECT search FROM asks WHERE id = $12), '') || $14, $15)";
+    ADD_REPORT = "UPDATE decisions SET outcome_status = $3, outcome = $4
+        WHERE id = $1 AND agent_id = $2 AND status IN ('approved', 'no_opinion') AND outcome IS NULL";
+    SET_REPORT = "UPDATE decisions SET outcome_status = $2, outcome = $3 WHERE id = $1";
+}
 
 const NEWEST_FIRST: Order = Order {
     table: "decisions",
@@ -185,9 +203,8 @@ impl Db {
         since: Timestamp,
         limit: u32,
     ) -> Result<Vec<(DecisionId, u32)>> {
-        let sql = "SELECT id, size FROM decisions WHERE agent_id = $1 AND id >= $2 ORDER BY id DESC LIMIT $3";
         let args = args![agent, DecisionId::first_at(since), limit];
-        self.all(sql, args, |row| Ok((row.take()?, row.take()?)))
+        self.all(LATEST_CALLS, args, |row| Ok((row.take()?, row.take()?)))
             .await
     }
 
@@ -197,8 +214,7 @@ impl Db {
         agent: AgentId,
         limit: u32,
     ) -> Result<Vec<(DecisionId, u32)>> {
-        let sql = "SELECT id, size FROM decisions WHERE agent_id = $1 AND ask_id IS NOT NULL ORDER BY id DESC LIMIT $2";
-        self.all(sql, args![agent, limit], |row| {
+        self.all(LATEST_ASKED, args![agent, limit], |row| {
             Ok((row.take()?, row.take()?))
         })
         .await
@@ -250,8 +266,7 @@ impl Db {
         agent: AgentId,
         id: DecisionId,
     ) -> Result<Option<(Status, Option<Report>)>> {
-        let sql = "SELECT status, outcome FROM decisions WHERE id = $1 AND agent_id = $2";
-        self.one(sql, args![id, agent], |row| {
+        self.one(DECISION_HEAD, args![id, agent], |row| {
             Ok((row.take()?, row.take_json()?))
         })
         .await
@@ -264,8 +279,7 @@ impl Db {
         from: DecisionId,
         before: DecisionId,
     ) -> Result<(u32, u32)> {
-        let sql = "SELECT COUNT(*), COUNT(ask_id) FROM decisions WHERE agent_id = $1 AND id >= $2 AND id < $3";
-        let counts = self.all(sql, args![agent, from, before], |row| {
+        let counts = self.all(COUNT_DECISIONS, args![agent, from, before], |row| {
             Ok((row.take()?, row.take()?))
         });
         Ok(counts.await?.pop().unwrap_or_default())
@@ -295,14 +309,6 @@ fn head(
         call.user,
     ])
 }
-
-/// A decision with an ask takes its size and the start of its search text from that.
-pub(in crate::store) const RECORD: &str = "
-    INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref, outcome_status,
-        outcome, end_user, agent_name, ask_id, size, search, call)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT name FROM agents WHERE id = $2), $12,
-        COALESCE($13, (SELECT size FROM asks WHERE id = $12)),
-        COALESCE((SELECT search FROM asks WHERE id = $12), '') || $14, $15)";
 
 /// The parameters of [`RECORD`] for a call that nobody was asked about.
 pub(in crate::store) fn unasked_row(
@@ -370,18 +376,15 @@ impl Tx {
         id: DecisionId,
         report: &Report,
     ) -> Result<bool> {
-        let sql = "UPDATE decisions SET outcome_status = $3, outcome = $4
-            WHERE id = $1 AND agent_id = $2 AND status IN ('approved', 'no_opinion') AND outcome IS NULL";
         Ok(self
-            .execute(sql, args![id, agent, report.status, json(report)?])
+            .execute(ADD_REPORT, args![id, agent, report.status, json(report)?])
             .await?
             == 1)
     }
 
     /// Keeps what askfirst itself knows of how a call went, in place of what stood for it.
     pub(crate) async fn set_report(&self, id: DecisionId, report: &Report) -> Result<()> {
-        let sql = "UPDATE decisions SET outcome_status = $2, outcome = $3 WHERE id = $1";
-        self.execute(sql, args![id, report.status, json(report)?])
+        self.execute(SET_REPORT, args![id, report.status, json(report)?])
             .await
             .map(drop)
     }

@@ -4,8 +4,18 @@ use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::{Event, EventType, Logged};
 use crate::domain::base::id::{AgentId, AskId};
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    END_OF_LOG = "SELECT seq FROM events ORDER BY seq DESC LIMIT 1";
+    ASKS_CHANGED = "SELECT ask_id FROM events WHERE seq > $1 AND seq <= $2 AND ask_id IS NOT NULL";
+    SETTINGS_CHANGED = "SELECT DISTINCT agent_id FROM events
+        WHERE seq > $1 AND seq <= $2 AND type = 'setting.changed' AND person_id IS NULL";
+    APPEND_EVENTS = "INSERT INTO events (type, at, agent_id, ask_id, detail, person_id, agent_name)
+        VALUES ($1, $2, $3, $4, $5, $6, (SELECT name FROM agents WHERE id = $3))";
+}
 
 #[derive(Debug, Clone)]
 pub struct EventFilter {
@@ -46,10 +56,7 @@ impl Db {
     /// The same, but for events that are committed and still to be numbered. It is for those who
     /// follow the log, and are woken when it grows.
     pub(crate) async fn end_of_log(&self) -> Result<i64> {
-        Ok(self
-            .cell("SELECT seq FROM events ORDER BY seq DESC LIMIT 1", args![])
-            .await?
-            .unwrap_or(0))
+        Ok(self.cell(END_OF_LOG, args![]).await?.unwrap_or(0))
     }
 
     pub async fn events(&self, filter: &EventFilter) -> Result<Vec<Logged>> {
@@ -87,8 +94,8 @@ impl Db {
         after: i64,
         through: i64,
     ) -> Result<Vec<AskId>> {
-        let sql = "SELECT ask_id FROM events WHERE seq > $1 AND seq <= $2 AND ask_id IS NOT NULL";
-        self.all(sql, args![after, through], Row::take).await
+        self.all(ASKS_CHANGED, args![after, through], Row::take)
+            .await
     }
 
     /// The agents whose settings those events changed. `None` stands for the whole server.
@@ -97,19 +104,16 @@ impl Db {
         after: i64,
         through: i64,
     ) -> Result<Vec<Option<AgentId>>> {
-        let sql = "SELECT DISTINCT agent_id FROM events
-                   WHERE seq > $1 AND seq <= $2 AND type = 'setting.changed' AND person_id IS NULL";
-        self.all(sql, args![after, through], Row::take).await
+        self.all(SETTINGS_CHANGED, args![after, through], Row::take)
+            .await
     }
 }
 
 impl Tx {
     pub(in crate::store) async fn append_events(&self, events: &[Event]) -> Result<()> {
-        let sql = "INSERT INTO events (type, at, agent_id, ask_id, detail, person_id, agent_name)
-            VALUES ($1, $2, $3, $4, $5, $6, (SELECT name FROM agents WHERE id = $3))";
         for it in events {
             self.execute(
-                sql,
+                APPEND_EVENTS,
                 args![
                     it.kind,
                     it.at,

@@ -1,8 +1,18 @@
 //! Rewrites search text that an earlier release kept with a secret in it.
 
 use crate::domain::base::id::DecisionId;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Result, Tx};
+
+statements! {
+    KEPT_ROWS_BELOW = "SELECT * FROM (SELECT id, 1 AS is_ask, size FROM asks
+            WHERE id < $1 ORDER BY id DESC LIMIT 200) AS asked
+        UNION ALL SELECT * FROM (SELECT id, 0 AS is_ask, size FROM decisions
+            WHERE id < $1 AND ask_id IS NULL ORDER BY id DESC LIMIT 200) AS unasked
+        ORDER BY id DESC LIMIT 200";
+    SET_SEARCH_OF_DECISION = "UPDATE decisions SET search = $2 WHERE id = $1";
+}
 
 /// An ask, or the record of a call that nobody was asked about.
 pub(crate) struct KeptRow {
@@ -14,11 +24,6 @@ pub(crate) struct KeptRow {
 impl Tx {
     /// The newest few whose ids are below `id`.
     pub(crate) async fn kept_rows_below(&self, id: &str) -> Result<Vec<KeptRow>> {
-        let sql = "SELECT * FROM (SELECT id, 1 AS is_ask, size FROM asks
-                WHERE id < $1 ORDER BY id DESC LIMIT 200) AS asked
-            UNION ALL SELECT * FROM (SELECT id, 0 AS is_ask, size FROM decisions
-                WHERE id < $1 AND ask_id IS NULL ORDER BY id DESC LIMIT 200) AS unasked
-            ORDER BY id DESC LIMIT 200";
         let read = |row: &mut Row| {
             Ok(KeptRow {
                 id: row.take()?,
@@ -26,11 +31,12 @@ impl Tx {
                 size: row.take()?,
             })
         };
-        self.all(sql, args![id], read).await
+        self.all(KEPT_ROWS_BELOW, args![id], read).await
     }
 
     pub(crate) async fn set_search_of_decision(&self, id: DecisionId, search: &str) -> Result<()> {
-        let sql = "UPDATE decisions SET search = $2 WHERE id = $1";
-        self.execute(sql, args![id, search]).await.map(drop)
+        self.execute(SET_SEARCH_OF_DECISION, args![id, search])
+            .await
+            .map(drop)
     }
 }

@@ -9,8 +9,26 @@ use crate::domain::audit::event::EventType;
 use crate::domain::base::id::AskId;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{args, json};
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    DECISIONS_BETWEEN = "SELECT id, size FROM decisions WHERE id > $1 AND id < $2 ORDER BY id LIMIT 200";
+    EVENT_TIMES =
+        "SELECT seq, at FROM events WHERE seq > $1 AND seq < $2 ORDER BY seq LIMIT 1000";
+    ASK_SIZE = "SELECT size FROM asks WHERE id = $1";
+    REWRITE_ENDED_ASK = "UPDATE asks SET grounds = $2, call = $3, answer = $4, size = length($2) + length($3)
+        WHERE id = $1 AND due_at IS NULL";
+    REWRITE_DECISION = "UPDATE decisions SET call = $2, search = $3, outcome = $4, size = length($3) WHERE id = $1";
+    REWRITE_SEARCH_OF_ASK = "UPDATE asks SET search = $2 WHERE id = $1";
+    DELETE_OLD_ASKS = "DELETE FROM asks WHERE id IN (SELECT ask_id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
+    DELETE_OLD_DECISIONS = "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
+    DELETE_EVENTS = "DELETE FROM events
+        WHERE seq BETWEEN $1 AND $2 AND at < $3 AND type NOT IN ($4, $5, $6)";
+    REWRITE_EVENT = "UPDATE events SET detail = $2 WHERE seq = $1";
+    DELETE_NEGOTIATIONS_BEFORE = "DELETE FROM negotiations WHERE changed_at < $1";
+}
 
 impl Db {
     /// The first few decisions after `start` and before `end`, with their sizes.
@@ -19,15 +37,14 @@ impl Db {
         start: DecisionId,
         end: DecisionId,
     ) -> Result<Vec<(DecisionId, u32)>> {
-        let sql = "SELECT id, size FROM decisions WHERE id > $1 AND id < $2 ORDER BY id LIMIT 200";
-        self.all(sql, args![start, end], |row| Ok((row.take()?, row.take()?)))
-            .await
+        self.all(DECISIONS_BETWEEN, args![start, end], |row| {
+            Ok((row.take()?, row.take()?))
+        })
+        .await
     }
 
     /// The numbers and times of the first few events after `start` and before `end`.
     pub(crate) async fn event_times(&self, start: i64, end: i64) -> Result<Vec<(i64, Timestamp)>> {
-        const EVENT_TIMES: &str =
-            "SELECT seq, at FROM events WHERE seq > $1 AND seq < $2 ORDER BY seq LIMIT 1000";
         self.all(EVENT_TIMES, args![start, end], |row| {
             Ok((row.take()?, row.take()?))
         })
@@ -36,7 +53,7 @@ impl Db {
 
     /// About how many bytes the ask's call takes; 0 if there is no such ask.
     pub async fn ask_size(&self, id: AskId) -> Result<u32> {
-        let size = self.cell("SELECT size FROM asks WHERE id = $1", args![id]);
+        let size = self.cell(ASK_SIZE, args![id]);
         Ok(size.await?.unwrap_or(0))
     }
 }
@@ -44,12 +61,9 @@ impl Db {
 impl Tx {
     pub async fn rewrite_ended_ask(&self, ask: &Ask) -> Result<()> {
         self.delete_brief(ask.id).await?;
-        let sql =
-            "UPDATE asks SET grounds = $2, call = $3, answer = $4, size = length($2) + length($3)
-                   WHERE id = $1 AND due_at IS NULL";
         let answer = ask.state.answer().map(json).transpose()?;
         let args = args![ask.id, json(&ask.grounds)?, json(&ask.call)?, answer];
-        self.execute(sql, args).await.map(drop)
+        self.execute(REWRITE_ENDED_ASK, args).await.map(drop)
     }
 
     pub(crate) async fn rewrite_decision(&self, decision: &Decision) -> Result<()> {
@@ -61,11 +75,9 @@ impl Tx {
             decision.bare_search_text(),
             decision.report.as_ref().map(json).transpose()?,
         );
-        let sql = "UPDATE decisions SET call = $2, search = $3, outcome = $4, size = length($3) WHERE id = $1";
-        self.execute(sql, args![decision.id, call, search, outcome])
+        self.execute(REWRITE_DECISION, args![decision.id, call, search, outcome])
             .await?;
-        let sql = "UPDATE asks SET search = $2 WHERE id = $1";
-        self.execute(sql, args![decision.ask(), search])
+        self.execute(REWRITE_SEARCH_OF_ASK, args![decision.ask(), search])
             .await
             .map(drop)
     }
@@ -75,10 +87,8 @@ impl Tx {
         // Both statements must find the same decisions, whoever else is deleting.
         self.lock_meta("removing decisions", "").await?;
         let end = DecisionId::first_at(time);
-        let sql = "DELETE FROM asks WHERE id IN (SELECT ask_id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
-        self.execute(sql, args![end]).await?;
-        let sql = "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
-        Ok(self.execute(sql, args![end]).await? > 0)
+        self.execute(DELETE_OLD_ASKS, args![end]).await?;
+        Ok(self.execute(DELETE_OLD_DECISIONS, args![end]).await? > 0)
     }
 
     /// Deletes those of `events` that are from before `time`. Changes of settings and sign-ins stay.
@@ -87,8 +97,6 @@ impl Tx {
         events: &RangeInclusive<i64>,
         time: Timestamp,
     ) -> Result<()> {
-        const DELETE_EVENTS: &str = "DELETE FROM events
-            WHERE seq BETWEEN $1 AND $2 AND at < $3 AND type NOT IN ($4, $5, $6)";
         let args = args![
             events.start(),
             events.end(),
@@ -101,13 +109,15 @@ impl Tx {
     }
 
     pub async fn rewrite_event(&self, seq: i64, detail: &Detail) -> Result<()> {
-        let sql = "UPDATE events SET detail = $2 WHERE seq = $1";
-        self.execute(sql, args![seq, json(detail)?]).await.map(drop)
+        self.execute(REWRITE_EVENT, args![seq, json(detail)?])
+            .await
+            .map(drop)
     }
 
     /// Their rounds hold commands.
     pub async fn delete_negotiations_before(&self, time: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM negotiations WHERE changed_at < $1";
-        self.execute(sql, args![time]).await.map(drop)
+        self.execute(DELETE_NEGOTIATIONS_BEFORE, args![time])
+            .await
+            .map(drop)
     }
 }

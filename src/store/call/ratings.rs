@@ -5,8 +5,27 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::Fingerprint;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::rating::{Negotiation, Ruling};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    RATING = "SELECT id, lease_until, ruling FROM ratings WHERE id = $1";
+    JOINABLE_RATING = "SELECT id, lease_until, ruling FROM ratings
+        WHERE agent_id = $1 AND fingerprint = $2 AND session = COALESCE($3, '')
+          AND joinable = 1 AND lease_until > $4";
+    NEGOTIATION = "SELECT streak, rounds FROM negotiations WHERE agent_id = $1 AND session = COALESCE($2, '')";
+    INSERT_RATING = "INSERT INTO ratings (id, agent_id, fingerprint, session, lease_until, joinable)
+        VALUES ($1, $2, $3, COALESCE($4, ''), $5, 1)";
+    SET_RULING = "UPDATE ratings SET ruling = $2, joinable = $3 WHERE id = $1";
+    DELETE_RATINGS_BEFORE = "DELETE FROM ratings WHERE lease_until < $1";
+    SAVE_NEGOTIATION = "INSERT INTO negotiations (agent_id, session, streak, changed_at, rounds)
+        VALUES ($1, COALESCE($2, ''), $3, $4, $5) ON CONFLICT (agent_id, session) DO UPDATE
+        SET streak = excluded.streak, changed_at = excluded.changed_at, rounds = excluded.rounds";
+    END_STREAK = "UPDATE negotiations SET streak = 0
+        WHERE agent_id = $1 AND session = COALESCE($2, '') AND streak > 0";
+    DELETE_NEGOTIATION = "DELETE FROM negotiations WHERE agent_id = $1 AND session = COALESCE($2, '')";
+}
 
 /// One request to the rater, which parallel copies of a call share.
 #[derive(Debug, Clone)]
@@ -27,12 +46,7 @@ fn read_rating(row: &mut Row) -> Result<Rating> {
 
 impl Db {
     pub async fn rating(&self, id: RatingId) -> Result<Option<Rating>> {
-        self.one(
-            "SELECT id, lease_until, ruling FROM ratings WHERE id = $1",
-            args![id],
-            read_rating,
-        )
-        .await
+        self.one(RATING, args![id], read_rating).await
     }
 
     /// The rating that a new copy of this call should share.
@@ -42,11 +56,8 @@ impl Db {
         analysed: &AnalysedCall,
         now: Timestamp,
     ) -> Result<Option<Rating>> {
-        let sql = "SELECT id, lease_until, ruling FROM ratings
-                   WHERE agent_id = $1 AND fingerprint = $2 AND session = COALESCE($3, '')
-                     AND joinable = 1 AND lease_until > $4";
         self.one(
-            sql,
+            JOINABLE_RATING,
             args![agent, analysed.fingerprint, analysed.call.session, now],
             read_rating,
         )
@@ -54,7 +65,6 @@ impl Db {
     }
 
     pub async fn negotiation(&self, agent: AgentId, session: Option<&str>) -> Result<Negotiation> {
-        let sql = "SELECT streak, rounds FROM negotiations WHERE agent_id = $1 AND session = COALESCE($2, '')";
         let read = |row: &mut Row| {
             Ok(Negotiation {
                 streak: row.take()?,
@@ -62,7 +72,7 @@ impl Db {
             })
         };
         Ok(self
-            .one(sql, args![agent, session], read)
+            .one(NEGOTIATION, args![agent, session], read)
             .await?
             .unwrap_or_default())
     }
@@ -77,22 +87,19 @@ impl Tx {
         session: Option<&str>,
         lease_until: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO ratings (id, agent_id, fingerprint, session, lease_until, joinable)
-                   VALUES ($1, $2, $3, COALESCE($4, ''), $5, 1)";
         let args = args![id, agent, call, session, lease_until];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_RATING, args).await.map(drop)
     }
 
     /// `joinable` says whether copies that arrive from now on share the ruling too.
     pub async fn set_ruling(&self, id: RatingId, ruling: &Ruling, joinable: bool) -> Result<()> {
-        let sql = "UPDATE ratings SET ruling = $2, joinable = $3 WHERE id = $1";
-        self.execute(sql, args![id, json(ruling)?, joinable])
+        self.execute(SET_RULING, args![id, json(ruling)?, joinable])
             .await
             .map(drop)
     }
 
     pub async fn delete_ratings_before(&self, time: Timestamp) -> Result<()> {
-        self.execute("DELETE FROM ratings WHERE lease_until < $1", args![time])
+        self.execute(DELETE_RATINGS_BEFORE, args![time])
             .await
             .map(drop)
     }
@@ -104,11 +111,8 @@ impl Tx {
         it: &Negotiation,
         now: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO negotiations (agent_id, session, streak, changed_at, rounds)
-                   VALUES ($1, COALESCE($2, ''), $3, $4, $5) ON CONFLICT (agent_id, session) DO UPDATE
-                   SET streak = excluded.streak, changed_at = excluded.changed_at, rounds = excluded.rounds";
         self.execute(
-            sql,
+            SAVE_NEGOTIATION,
             args![agent, session, it.streak, now, json(&it.rounds)?],
         )
         .await
@@ -117,13 +121,14 @@ impl Tx {
 
     /// Ends the run of rejections, and keeps the rounds.
     pub async fn end_streak(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
-        let sql = "UPDATE negotiations SET streak = 0
-                   WHERE agent_id = $1 AND session = COALESCE($2, '') AND streak > 0";
-        self.execute(sql, args![agent, session]).await.map(drop)
+        self.execute(END_STREAK, args![agent, session])
+            .await
+            .map(drop)
     }
 
     pub async fn delete_negotiation(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
-        let sql = "DELETE FROM negotiations WHERE agent_id = $1 AND session = COALESCE($2, '')";
-        self.execute(sql, args![agent, session]).await.map(drop)
+        self.execute(DELETE_NEGOTIATION, args![agent, session])
+            .await
+            .map(drop)
     }
 }

@@ -8,8 +8,22 @@ use crate::domain::call::Fingerprint;
 use crate::domain::policy::outcome::Outcome;
 use crate::domain::policy::outcome::Status;
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, Value, args, json};
 use crate::store::{AskSelector, Db, Result, Tx};
+
+statements! {
+    REPLAY = "SELECT expires_at, fingerprint, outcome, decision_id, run FROM replays
+        WHERE agent_id = $1 AND key_hash = $2";
+    pub(in crate::store) SAVE_REPLAY = "
+        INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (agent_id, key_hash) DO UPDATE
+        SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
+            expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
+            decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user";
+    DELETE_LAPSED_REPLAYS = "DELETE FROM replays WHERE expires_at <= $1 AND (agent_id, key_hash) IN
+        (SELECT agent_id, key_hash FROM replays WHERE expires_at <= $1 LIMIT 1000)";
+}
 
 #[derive(Debug, Clone)]
 pub struct Replay {
@@ -53,19 +67,12 @@ impl Db {
         key: &str,
         now: Timestamp,
     ) -> Result<Option<Replay>> {
-        let sql = "SELECT expires_at, fingerprint, outcome, decision_id, run FROM replays
-                   WHERE agent_id = $1 AND key_hash = $2";
-        let kept = self.one(sql, args![agent, digest(key)], |row| read_replay(row, now));
+        let kept = self.one(REPLAY, args![agent, digest(key)], |row| {
+            read_replay(row, now)
+        });
         Ok(kept.await?.flatten())
     }
 }
-
-pub(in crate::store) const SAVE_REPLAY: &str = "
-    INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (agent_id, key_hash) DO UPDATE
-    SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
-        expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
-        decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user";
 
 /// The parameters of [`SAVE_REPLAY`].
 pub(in crate::store) fn row(
@@ -113,8 +120,6 @@ impl Tx {
 
     /// Drops some of the replays whose time is up, and says whether more may be left.
     pub async fn delete_lapsed_replays(&self, now: Timestamp) -> Result<bool> {
-        let sql = "DELETE FROM replays WHERE expires_at <= $1 AND (agent_id, key_hash) IN
-                   (SELECT agent_id, key_hash FROM replays WHERE expires_at <= $1 LIMIT 1000)";
-        Ok(self.execute(sql, args![now]).await? == 1000)
+        Ok(self.execute(DELETE_LAPSED_REPLAYS, args![now]).await? == 1000)
     }
 }

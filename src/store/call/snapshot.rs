@@ -13,8 +13,41 @@ use crate::store::accounts::agents::{agent_columns, read_agent};
 use crate::store::accounts::people::read_person;
 use crate::store::asks::ask::{ask_columns, read_ask};
 use crate::store::engine::schema::check_known;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::args;
 use crate::store::{Db, Result};
+
+statements! {
+    CALL_ROWS = concat!(
+        "SELECT ",
+        agent_columns!(),
+        ", (SELECT MAX(version) FROM _sqlx_migrations),
+            replay.expires_at, replay.fingerprint, replay.outcome, replay.decision_id, replay.run,
+            objected.objection_at, objected.undone, objected.answer, ",
+        ask_columns!(),
+        " FROM agents
+        LEFT JOIN replays AS replay ON replay.agent_id = $1 AND replay.key_hash = $2
+        LEFT JOIN asks AS objected ON objected.id = (SELECT id FROM asks
+            WHERE agent_id = $1 AND fingerprint >= $3 AND fingerprint < $4 AND objection_at IS NOT NULL
+            ORDER BY objection_at DESC, id DESC LIMIT 1)
+        LEFT JOIN asks ON asks.id = COALESCE(
+            (SELECT id FROM asks WHERE agent_id = $1 AND family = $5 AND fingerprint = $6 AND due_at IS NOT NULL),
+            (SELECT id FROM asks WHERE agent_id = $1 AND family = $5 AND fingerprint = $7 AND due_at IS NOT NULL
+                AND (fingerprint = $8 OR COALESCE(session, '') = COALESCE($9, ''))))
+        WHERE agents.id = $1 AND agents.deleted = 0"
+    );
+    ANSWER_ROWS = concat!(
+        "SELECT ",
+        agent_columns!(),
+        ", (SELECT MAX(version) FROM _sqlx_migrations),
+            people.id, people.email, people.admin, people.auditor, people.suspended_at,
+            EXISTS (SELECT 1 FROM approvers WHERE person_id = $2 AND agent_id = agents.id),
+            EXISTS (SELECT 1 FROM negotiations WHERE agent_id = agents.id), ",
+        ask_columns!(),
+        " FROM asks JOIN agents ON agents.id = asks.agent_id JOIN people ON people.id = $2
+        WHERE asks.id = $1 AND asks.size <= $3 AND agents.deleted = 0"
+    );
+}
 
 pub(crate) struct CallRows {
     pub agent: Agent,
@@ -36,37 +69,6 @@ pub(crate) struct AnswerRows {
     pub has_negotiations: bool,
     pub ask: Ask,
 }
-
-const CALL_ROWS: &str = concat!(
-    "SELECT ",
-    agent_columns!(),
-    ", (SELECT MAX(version) FROM _sqlx_migrations),
-        replay.expires_at, replay.fingerprint, replay.outcome, replay.decision_id, replay.run,
-        objected.objection_at, objected.undone, objected.answer, ",
-    ask_columns!(),
-    " FROM agents
-    LEFT JOIN replays AS replay ON replay.agent_id = $1 AND replay.key_hash = $2
-    LEFT JOIN asks AS objected ON objected.id = (SELECT id FROM asks
-        WHERE agent_id = $1 AND fingerprint >= $3 AND fingerprint < $4 AND objection_at IS NOT NULL
-        ORDER BY objection_at DESC, id DESC LIMIT 1)
-    LEFT JOIN asks ON asks.id = COALESCE(
-        (SELECT id FROM asks WHERE agent_id = $1 AND family = $5 AND fingerprint = $6 AND due_at IS NOT NULL),
-        (SELECT id FROM asks WHERE agent_id = $1 AND family = $5 AND fingerprint = $7 AND due_at IS NOT NULL
-            AND (fingerprint = $8 OR COALESCE(session, '') = COALESCE($9, ''))))
-    WHERE agents.id = $1 AND agents.deleted = 0"
-);
-
-const ANSWER_ROWS: &str = concat!(
-    "SELECT ",
-    agent_columns!(),
-    ", (SELECT MAX(version) FROM _sqlx_migrations),
-        people.id, people.email, people.admin, people.auditor, people.suspended_at,
-        EXISTS (SELECT 1 FROM approvers WHERE person_id = $2 AND agent_id = agents.id),
-        EXISTS (SELECT 1 FROM negotiations WHERE agent_id = agents.id), ",
-    ask_columns!(),
-    " FROM asks JOIN agents ON agents.id = asks.agent_id JOIN people ON people.id = $2
-    WHERE asks.id = $1 AND asks.size <= $3 AND agents.deleted = 0"
-);
 
 impl Db {
     /// `None` if the agent is deleted.

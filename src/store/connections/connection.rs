@@ -5,6 +5,7 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::Sealed;
 use crate::domain::connections::connection::{Connection, Spec};
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
 
@@ -23,6 +24,38 @@ macro_rules! select {
                 refused_at, created_at, worked_at
          FROM connections WHERE "
     };
+}
+
+statements! {
+    CONNECTION = concat!(select!(), "id = $1");
+    CONNECTION_TO = concat!(select!(), "owner_id = $1 AND vendor = $2");
+    INSERT_CONNECTION = "INSERT INTO connections (id, owner_id, vendor, spec, made_by_ask, credential,
+                                 generation, entered_by, entered_at, created_at)
+        VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $8) ON CONFLICT DO NOTHING";
+    SET_SPEC = "UPDATE connections SET spec = $2 WHERE id = $1";
+    SET_CREDENTIAL = "UPDATE connections
+        SET credential = $2, entered_by = $3, entered_at = $4,
+            generation = generation + 1, renewing_until = NULL, refused_at = NULL,
+            worked_at = NULL
+        WHERE id = $1";
+    RESEAL_CREDENTIAL = "UPDATE connections SET credential = $3 WHERE id = $1 AND generation = $2";
+    MOVE_CONNECTION = "UPDATE connections SET owner_id = $3, credential = $4, generation = generation + 1
+        WHERE id = $1 AND generation = $2 AND COALESCE(renewing_until, 0) <= $5";
+    LEASE_RENEWAL = "UPDATE connections SET renewing_until = $4
+        WHERE id = $1 AND generation = $2 AND COALESCE(renewing_until, 0) <= $3";
+    FINISH_RENEWAL = "UPDATE connections
+        SET credential = $3, generation = generation + 1, renewing_until = NULL
+        WHERE id = $1 AND generation = $2";
+    ABANDON_RENEWAL = "UPDATE connections SET renewing_until = NULL WHERE id = $1 AND generation = $2";
+    SET_REFUSED = "UPDATE connections SET refused_at = $3 WHERE id = $1 AND generation = $2";
+    SET_WORKING = "UPDATE connections SET refused_at = NULL, worked_at = COALESCE(worked_at, $3)
+        WHERE id = $1 AND generation = $2";
+    DELETE_CONNECTION = "DELETE FROM connections WHERE id = $1";
+    INSERT_VENDOR_SIGN_IN = "INSERT INTO vendor_sign_ins (state_hash, person_id, expires_at, sign_in)
+        VALUES ($1, $2, $3, $4)";
+    TAKE_VENDOR_SIGN_IN = "DELETE FROM vendor_sign_ins
+        WHERE state_hash = $1 AND person_id = $2 AND expires_at > $3 RETURNING sign_in";
+    DELETE_LAPSED_VENDOR_SIGN_INS = "DELETE FROM vendor_sign_ins WHERE expires_at <= $1";
 }
 
 fn read_connection(row: &mut Row) -> Result<Connection> {
@@ -45,13 +78,12 @@ fn read_connection(row: &mut Row) -> Result<Connection> {
 
 impl Db {
     pub async fn connection(&self, id: ConnectionId) -> Result<Option<Connection>> {
-        self.one(concat!(select!(), "id = $1"), args![id], read_connection)
-            .await
+        self.one(CONNECTION, args![id], read_connection).await
     }
 
     pub async fn connection_to(&self, owner: PersonId, vendor: &str) -> Result<Option<Connection>> {
-        let sql = concat!(select!(), "owner_id = $1 AND vendor = $2");
-        self.one(sql, args![owner, vendor], read_connection).await
+        self.one(CONNECTION_TO, args![owner, vendor], read_connection)
+            .await
     }
 
     /// One owner's, or everyone's, by vendor.
@@ -71,9 +103,6 @@ impl Tx {
         by: &str,
         now: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO connections (id, owner_id, vendor, spec, made_by_ask, credential,
-                                            generation, entered_by, entered_at, created_at)
-                   VALUES ($1, $2, $3, $4, $5, $6, 1, $7, $8, $8) ON CONFLICT DO NOTHING";
         let args = args![
             it.id,
             it.owner,
@@ -84,13 +113,14 @@ impl Tx {
             by,
             now
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_CONNECTION, args).await.map(drop)
     }
 
     /// `spec` must lead where the stored one does, since the credential is bound to that.
     pub(crate) async fn set_spec(&self, id: ConnectionId, spec: &Spec) -> Result<()> {
-        let sql = "UPDATE connections SET spec = $2 WHERE id = $1";
-        self.execute(sql, args![id, json(spec)?]).await.map(drop)
+        self.execute(SET_SPEC, args![id, json(spec)?])
+            .await
+            .map(drop)
     }
 
     /// Stores what a person entered. A renewal of the old tokens that is under way comes to nothing.
@@ -101,22 +131,19 @@ impl Tx {
         by: &str,
         now: Timestamp,
     ) -> Result<()> {
-        let sql = "UPDATE connections
-                   SET credential = $2, entered_by = $3, entered_at = $4,
-                       generation = generation + 1, renewing_until = NULL, refused_at = NULL,
-                       worked_at = NULL
-                   WHERE id = $1";
-        self.execute(sql, args![id, credential.0, by, now])
+        self.execute(SET_CREDENTIAL, args![id, credential.0, by, now])
             .await
             .map(drop)
     }
 
     /// Stores the same credential under another key, unless it has changed since it was read.
     pub async fn reseal_credential(&self, read: &Connection, resealed: &Sealed) -> Result<()> {
-        let sql = "UPDATE connections SET credential = $3 WHERE id = $1 AND generation = $2";
-        self.execute(sql, args![read.id, read.generation, resealed.0])
-            .await
-            .map(drop)
+        self.execute(
+            RESEAL_CREDENTIAL,
+            args![read.id, read.generation, resealed.0],
+        )
+        .await
+        .map(drop)
     }
 
     /// Gives the connection to `owner`, with its credential sealed for them. `false` if the
@@ -128,11 +155,8 @@ impl Tx {
         resealed: &Sealed,
         now: Timestamp,
     ) -> Result<bool> {
-        let sql =
-            "UPDATE connections SET owner_id = $3, credential = $4, generation = generation + 1
-                   WHERE id = $1 AND generation = $2 AND COALESCE(renewing_until, 0) <= $5";
         let args = args![read.id, read.generation, owner, resealed.0, now];
-        Ok(self.execute(sql, args).await? == 1)
+        Ok(self.execute(MOVE_CONNECTION, args).await? == 1)
     }
 
     /// Wins the sole right to renew the tokens that were read; `false` if another has, or did.
@@ -142,54 +166,42 @@ impl Tx {
         now: Timestamp,
         until: Timestamp,
     ) -> Result<bool> {
-        let sql = "UPDATE connections SET renewing_until = $4
-                   WHERE id = $1 AND generation = $2 AND COALESCE(renewing_until, 0) <= $3";
         Ok(self
-            .execute(sql, args![read.id, read.generation, now, until])
+            .execute(LEASE_RENEWAL, args![read.id, read.generation, now, until])
             .await?
             == 1)
     }
 
     /// Ends the lease with new tokens, unless the credential has changed since it was read.
     pub async fn finish_renewal(&self, read: &Connection, renewed: &Sealed) -> Result<()> {
-        let sql = "UPDATE connections
-                   SET credential = $3, generation = generation + 1, renewing_until = NULL
-                   WHERE id = $1 AND generation = $2";
-        self.execute(sql, args![read.id, read.generation, renewed.0])
+        self.execute(FINISH_RENEWAL, args![read.id, read.generation, renewed.0])
             .await
             .map(drop)
     }
 
     pub async fn abandon_renewal(&self, read: &Connection) -> Result<()> {
-        let sql = "UPDATE connections SET renewing_until = NULL WHERE id = $1 AND generation = $2";
-        self.execute(sql, args![read.id, read.generation])
+        self.execute(ABANDON_RENEWAL, args![read.id, read.generation])
             .await
             .map(drop)
     }
 
     /// Notes whether the vendor refuses the credential that was read; `false` if it has changed.
     pub async fn set_refused(&self, read: &Connection, at: Option<Timestamp>) -> Result<bool> {
-        let sql = "UPDATE connections SET refused_at = $3 WHERE id = $1 AND generation = $2";
         Ok(self
-            .execute(sql, args![read.id, read.generation, at])
+            .execute(SET_REFUSED, args![read.id, read.generation, at])
             .await?
             == 1)
     }
 
     /// Notes that the vendor accepts the credential that was read, unless it has changed.
     pub(crate) async fn set_working(&self, read: &Connection, at: Timestamp) -> Result<()> {
-        let sql = "UPDATE connections SET refused_at = NULL, worked_at = COALESCE(worked_at, $3)
-                   WHERE id = $1 AND generation = $2";
-        self.execute(sql, args![read.id, read.generation, at])
+        self.execute(SET_WORKING, args![read.id, read.generation, at])
             .await
             .map(drop)
     }
 
     pub async fn delete_connection(&self, id: ConnectionId) -> Result<bool> {
-        Ok(self
-            .execute("DELETE FROM connections WHERE id = $1", args![id])
-            .await?
-            == 1)
+        Ok(self.execute(DELETE_CONNECTION, args![id]).await? == 1)
     }
 
     pub async fn insert_vendor_sign_in(
@@ -199,11 +211,12 @@ impl Tx {
         sign_in: &Sealed,
         until: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO vendor_sign_ins (state_hash, person_id, expires_at, sign_in)
-                   VALUES ($1, $2, $3, $4)";
-        self.execute(sql, args![state_hash, person, until, sign_in.0])
-            .await
-            .map(drop)
+        self.execute(
+            INSERT_VENDOR_SIGN_IN,
+            args![state_hash, person, until, sign_in.0],
+        )
+        .await
+        .map(drop)
     }
 
     /// Gives a sign-in once, and only to the person who began it.
@@ -213,16 +226,15 @@ impl Tx {
         person: PersonId,
         now: Timestamp,
     ) -> Result<Option<Sealed>> {
-        let sql = "DELETE FROM vendor_sign_ins
-                   WHERE state_hash = $1 AND person_id = $2 AND expires_at > $3 RETURNING sign_in";
         Ok(self
-            .cell(sql, args![state_hash, person, now])
+            .cell(TAKE_VENDOR_SIGN_IN, args![state_hash, person, now])
             .await?
             .map(Sealed))
     }
 
     pub async fn delete_lapsed_vendor_sign_ins(&self, now: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM vendor_sign_ins WHERE expires_at <= $1";
-        self.execute(sql, args![now]).await.map(drop)
+        self.execute(DELETE_LAPSED_VENDOR_SIGN_INS, args![now])
+            .await
+            .map(drop)
     }
 }

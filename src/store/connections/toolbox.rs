@@ -4,6 +4,7 @@ use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::keys::digest;
 use crate::domain::connections::toolbox::{Tool, ToolName, VendorResult};
 use crate::store::engine::query::Conditions;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, StoreError, Tx};
 
@@ -12,6 +13,22 @@ macro_rules! select {
         "SELECT owner_id, name, revision, connection_id, published_by, published_at, definition
          FROM tools WHERE "
     };
+}
+
+statements! {
+    TOOL = concat!(select!(), "owner_id = $1 AND name = $2");
+    TOOL_COUNT = "SELECT COUNT(*) FROM tools WHERE owner_id = $1";
+    RUN_RESULT = "SELECT result FROM replays WHERE agent_id = $1 AND key_hash = $2";
+    SAVE_TOOL = "INSERT INTO tools (owner_id, name, revision, digest, connection_id, published_by,
+                           published_at, definition)
+        VALUES ($1, $2, 1, $3, $4, $5, $6, $7) ON CONFLICT (owner_id, name) DO UPDATE
+        SET revision = tools.revision + CASE tools.digest WHEN $3 THEN 0 ELSE 1 END,
+            digest = $3, connection_id = $4, published_by = $5, published_at = $6,
+            definition = $7
+        RETURNING revision";
+    MOVE_TOOL = "UPDATE tools SET owner_id = $3 WHERE owner_id = $1 AND name = $2";
+    DELETE_TOOL = "DELETE FROM tools WHERE owner_id = $1 AND name = $2";
+    SAVE_RUN_RESULT = "UPDATE replays SET result = $3 WHERE agent_id = $1 AND key_hash = $2";
 }
 
 fn read_tool(row: &mut Row) -> Result<Tool> {
@@ -28,8 +45,7 @@ fn read_tool(row: &mut Row) -> Result<Tool> {
 
 impl Db {
     pub async fn tool(&self, owner: PersonId, name: &ToolName) -> Result<Option<Tool>> {
-        let sql = concat!(select!(), "owner_id = $1 AND name = $2");
-        self.one(sql, args![owner, name.to_string()], read_tool)
+        self.one(TOOL, args![owner, name.to_string()], read_tool)
             .await
     }
 
@@ -41,15 +57,13 @@ impl Db {
     }
 
     pub async fn tool_count(&self, owner: PersonId) -> Result<u32> {
-        let sql = "SELECT COUNT(*) FROM tools WHERE owner_id = $1";
-        Ok(self.cell(sql, args![owner]).await?.unwrap_or(0))
+        Ok(self.cell(TOOL_COUNT, args![owner]).await?.unwrap_or(0))
     }
 
     /// What came of the run with this `Idempotency-Key`, once that is known.
     pub async fn run_result(&self, agent: AgentId, key: &str) -> Result<Option<VendorResult>> {
-        let sql = "SELECT result FROM replays WHERE agent_id = $1 AND key_hash = $2";
         Ok(self
-            .one(sql, args![agent, digest(key)], Row::take_json)
+            .one(RUN_RESULT, args![agent, digest(key)], Row::take_json)
             .await?
             .flatten())
     }
@@ -58,14 +72,6 @@ impl Db {
 impl Tx {
     /// Saves `tool`, and gives its revision: the next one, if it replaces another definition.
     pub async fn save_tool(&self, tool: &Tool) -> Result<i64> {
-        let sql =
-            "INSERT INTO tools (owner_id, name, revision, digest, connection_id, published_by,
-                                      published_at, definition)
-                   VALUES ($1, $2, 1, $3, $4, $5, $6, $7) ON CONFLICT (owner_id, name) DO UPDATE
-                   SET revision = tools.revision + CASE tools.digest WHEN $3 THEN 0 ELSE 1 END,
-                       digest = $3, connection_id = $4, published_by = $5, published_at = $6,
-                       definition = $7
-                   RETURNING revision";
         let args = args![
             tool.owner,
             tool.name.to_string(),
@@ -75,22 +81,23 @@ impl Tx {
             tool.published_at,
             json(&tool.definition)?,
         ];
-        let revision = self.cell(sql, args).await?;
+        let revision = self.cell(SAVE_TOOL, args).await?;
         revision.ok_or_else(|| StoreError::unexpected("a saved tool has no revision"))
     }
 
     /// It takes the place of a tool of that name which `owner` has.
     pub(crate) async fn move_tool(&self, tool: &Tool, owner: PersonId) -> Result<()> {
         self.delete_tool(owner, &tool.name).await?;
-        let sql = "UPDATE tools SET owner_id = $3 WHERE owner_id = $1 AND name = $2";
-        self.execute(sql, args![tool.owner, tool.name.to_string(), owner])
+        self.execute(MOVE_TOOL, args![tool.owner, tool.name.to_string(), owner])
             .await
             .map(drop)
     }
 
     pub async fn delete_tool(&self, owner: PersonId, name: &ToolName) -> Result<bool> {
-        let sql = "DELETE FROM tools WHERE owner_id = $1 AND name = $2";
-        Ok(self.execute(sql, args![owner, name.to_string()]).await? == 1)
+        Ok(self
+            .execute(DELETE_TOOL, args![owner, name.to_string()])
+            .await?
+            == 1)
     }
 
     pub async fn save_run_result(
@@ -99,8 +106,7 @@ impl Tx {
         key: &str,
         result: &VendorResult,
     ) -> Result<()> {
-        let sql = "UPDATE replays SET result = $3 WHERE agent_id = $1 AND key_hash = $2";
-        self.execute(sql, args![agent, digest(key), json(result)?])
+        self.execute(SAVE_RUN_RESULT, args![agent, digest(key), json(result)?])
             .await
             .map(drop)
     }

@@ -14,6 +14,7 @@ use rusqlite::{Connection, OpenFlags};
 use tempfile::NamedTempFile;
 use url::Url;
 
+use super::statement::statements;
 use super::value::args;
 use crate::store::{Location, Result, Tx};
 
@@ -21,11 +22,14 @@ const MARK: &str =
     "INSERT INTO meta (name, value) VALUES ('restored', '') ON CONFLICT DO NOTHING;\n";
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
+statements! {
+    TAKE_RESTORE_MARK = "DELETE FROM meta WHERE name = 'restored'";
+}
+
 impl Tx {
     /// Says whether the database has come from a backup, and removes the mark that says so.
     pub async fn take_restore_mark(&self) -> Result<bool> {
-        let sql = "DELETE FROM meta WHERE name = 'restored'";
-        Ok(self.execute(sql, args![]).await? > 0)
+        Ok(self.execute(TAKE_RESTORE_MARK, args![]).await? > 0)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::postgres::{Postgres, Transaction};
 use super::sqlite::statements as sqlite;
-use super::statement::{Cost, Output, Sql, Statement, lock};
+use super::statement::{Cost, Named, Output, Runnable, Sql, Statement, lock};
 use super::value::{FromValue, Row, Value};
 use futures_util::future::BoxFuture;
 
@@ -53,18 +53,18 @@ impl Db {
     /// The row that a lookup by key finds.
     pub(in crate::store) async fn one<T>(
         &self,
-        sql: impl Into<Sql>,
+        sql: impl Runnable,
         args: Vec<Value>,
         read: impl FnOnce(&mut Row) -> Result<T>,
     ) -> Result<Option<T>> {
-        let mut output = self.run(sql.into(), args, Cost::Lookup).await?;
+        let mut output = self.run(sql.sql(), args, Cost::Lookup).await?;
         output.rows.first_mut().map(read).transpose()
     }
 
     /// The one cell that a lookup by key finds.
     pub(in crate::store) async fn cell<T: FromValue>(
         &self,
-        sql: impl Into<Sql>,
+        sql: impl Runnable,
         args: Vec<Value>,
     ) -> Result<Option<T>> {
         self.one(sql, args, Row::take).await
@@ -72,11 +72,11 @@ impl Db {
 
     pub(in crate::store) async fn all<T>(
         &self,
-        sql: impl Into<Sql>,
+        sql: impl Runnable,
         args: Vec<Value>,
         read: impl FnMut(&mut Row) -> Result<T>,
     ) -> Result<Vec<T>> {
-        let mut output = self.run(sql.into(), args, Cost::Scan).await?;
+        let mut output = self.run(sql.sql(), args, Cost::Scan).await?;
         output.rows.iter_mut().map(read).collect()
     }
 }
@@ -105,10 +105,10 @@ impl Tx {
     /// Runs a statement, and gives the number of rows that it changed.
     pub(in crate::store) async fn execute(
         &self,
-        sql: impl Into<Sql>,
+        sql: impl Runnable,
         args: Vec<Value>,
     ) -> Result<u64> {
-        Ok(self.run(sql.into(), args, Cost::Lookup).await?.changed)
+        Ok(self.run(sql.sql(), args, Cost::Lookup).await?.changed)
     }
 
     /// Runs a [`locking`](Self::locking) statement for many rows, without keeping the others locked
@@ -125,17 +125,17 @@ impl Tx {
     pub(crate) async fn hold_briefly(&self) -> Result<()> {
         if let Backend::PostgresTx(_) = self.db.0 {
             let sql = "SELECT set_config('idle_in_transaction_session_timeout', '2s', true)";
-            self.execute(sql, Vec::new()).await?;
+            self.execute(Sql::from(sql), Vec::new()).await?;
         }
         Ok(())
     }
 
     /// `select`, made to lock its rows until the transaction ends. SQLite's writer locks them all.
-    pub(in crate::store) fn locking(&self, select: &'static str) -> Sql {
+    pub(in crate::store) fn locking(&self, select: Named) -> Sql {
         match self.db.0 {
-            Backend::SqliteReaders(_) | Backend::SqliteWriter(_) => select.into(),
+            Backend::SqliteReaders(_) | Backend::SqliteWriter(_) => select.sql(),
             Backend::PostgresPool(_) | Backend::PostgresTx(_) => {
-                format!("{select} FOR NO KEY UPDATE").into()
+                format!("{} FOR NO KEY UPDATE", select.sql).into()
             }
         }
     }

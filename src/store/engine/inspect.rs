@@ -8,6 +8,7 @@ use rusqlite::{Connection, OpenFlags};
 
 use super::db::Backend;
 use super::postgres;
+use super::statement::{Sql, statements};
 use super::value::{Row, args};
 use crate::store::{Db, Location, Result};
 
@@ -69,6 +70,10 @@ fn read_sqlite(file: &Path) -> Result<Db> {
     Ok(Db(Backend::SqliteWriter(Arc::new(Mutex::new(connection)))))
 }
 
+statements! {
+    APPLIED_MIGRATIONS = "SELECT version FROM _sqlx_migrations";
+}
+
 impl Db {
     async fn applied_migrations(&self, location: &Location) -> Result<Vec<i64>> {
         let sql = match location {
@@ -77,11 +82,14 @@ impl Db {
                 "SELECT 'yes' WHERE to_regclass('_sqlx_migrations') IS NOT NULL"
             }
         };
-        if self.cell::<String>(sql, args![]).await?.is_none() {
+        if self
+            .cell::<String>(Sql::from(sql), args![])
+            .await?
+            .is_none()
+        {
             return Ok(Vec::new());
         }
-        self.all("SELECT version FROM _sqlx_migrations", args![], Row::take)
-            .await
+        self.all(APPLIED_MIGRATIONS, args![], Row::take).await
     }
 
     async fn defect(&self, location: &Location) -> Result<Option<Defect>> {
@@ -94,11 +102,17 @@ impl Db {
                              WHEN current_setting('fsync') = 'off' THEN 'not synced' ELSE '' END"
             }
         };
-        Ok(match self.cell::<String>(sql, args![]).await?.as_deref() {
-            Some("damaged") => Some(Defect::Damaged),
-            Some("read only") => Some(Defect::ReadOnly),
-            Some("not synced") => Some(Defect::NotSynced),
-            _ => None,
-        })
+        Ok(
+            match self
+                .cell::<String>(Sql::from(sql), args![])
+                .await?
+                .as_deref()
+            {
+                Some("damaged") => Some(Defect::Damaged),
+                Some("read only") => Some(Defect::ReadOnly),
+                Some("not synced") => Some(Defect::NotSynced),
+                _ => None,
+            },
+        )
     }
 }

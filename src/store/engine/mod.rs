@@ -12,6 +12,6 @@ mod probe;
 pub(super) mod query;
 pub(super) mod schema;
 pub(super) mod sqlite;
-mod statement;
+pub(super) mod statement;
 pub(super) mod value;
 pub(super) mod wakeups;

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::statement::statements;
 use super::value::args;
 use crate::store::{Result, Store, StoreError};
 
@@ -19,11 +20,17 @@ pub(in crate::store) fn check_known(latest_applied: i64) -> Result<()> {
     }
 }
 
+statements! {
+    LATEST_MIGRATION = "SELECT MAX(version) FROM _sqlx_migrations";
+}
+
 impl Store {
     /// Reads the schema's version, and keeps the result for [`check_schema`](Self::check_schema).
     pub(crate) async fn inspect_schema(&self) -> Result<()> {
-        let sql = "SELECT MAX(version) FROM _sqlx_migrations";
-        let latest = self.cell(sql, args![]).await?.unwrap_or_default();
+        let latest = self
+            .cell(LATEST_MIGRATION, args![])
+            .await?
+            .unwrap_or_default();
         let is_newer = check_known(latest).is_err();
         let was_newer = self.schema_is_newer.swap(is_newer, Relaxed);
         if is_newer && !was_newer {

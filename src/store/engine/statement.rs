@@ -10,6 +10,54 @@ use crate::store::{Result, StoreError};
 
 pub(in crate::store) type Sql = Cow<'static, str>;
 
+/// A statement that [`statements!`] has declared, and that a test therefore prepares.
+#[derive(Clone, Copy)]
+pub struct Named {
+    pub file: &'static str,
+    pub name: &'static str,
+    pub sql: &'static str,
+}
+
+inventory::collect!(Named);
+
+/// Declares a constant for each `NAME = "text";`.
+macro_rules! statements {
+    ($($(#[$doc:meta])* $visible:vis $name:ident = $sql:expr;)+) => {$(
+        $(#[$doc])*
+        $visible const $name: $crate::store::Named = $crate::store::Named {
+            file: file!(),
+            name: stringify!($name),
+            sql: $sql,
+        };
+        inventory::submit!($name);
+    )+};
+}
+pub(in crate::store) use statements;
+
+/// What may be run: a named statement, or one that is put together from a list's filters. A bare
+/// literal may not, since no test would prepare it.
+pub(in crate::store) trait Runnable {
+    fn sql(self) -> Sql;
+}
+
+impl Runnable for Named {
+    fn sql(self) -> Sql {
+        self.sql.into()
+    }
+}
+
+impl Runnable for String {
+    fn sql(self) -> Sql {
+        self.into()
+    }
+}
+
+impl Runnable for Sql {
+    fn sql(self) -> Sql {
+        self
+    }
+}
+
 pub(in crate::store) struct Statement {
     pub sql: Sql,
     pub args: Vec<Value>,

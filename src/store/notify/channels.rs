@@ -4,6 +4,7 @@ use crate::domain::base::id::{ChannelId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::Sealed;
 use crate::domain::notify::channel::{Channel, Failure};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -15,6 +16,23 @@ macro_rules! select_channels {
             $rest
         )
     };
+}
+
+statements! {
+    CHANNEL = select_channels!("WHERE id = $1");
+    CHANNELS_OF = select_channels!("WHERE person_id = $1 ORDER BY id");
+    ALL_CHANNELS = select_channels!("ORDER BY id");
+    INSERT_CHANNEL = "INSERT INTO channels (id, person_id, type, address, endpoint, include_args,
+                              created_at, after_seq, group_name)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+    SET_CHANNEL_ENDPOINT = "UPDATE channels SET endpoint = $2 WHERE id = $1";
+    DELETE_CHANNEL = "DELETE FROM channels WHERE id = $1";
+    CHANNEL_WORKED = "UPDATE channels SET delivered_at = $2, failed_at = NULL, error = NULL,
+        after_seq = COALESCE(after_seq, $3) WHERE id = $1";
+    CHANNEL_FAILED = "UPDATE channels SET failed_at = $2, error = $3 WHERE id = $1";
+    DISABLE_CHANNEL = "UPDATE channels SET after_seq = NULL WHERE id = $1";
+    DELETE_NOTICES =
+        "DELETE FROM deliveries WHERE recipient = $1 AND kind = 'notice'";
 }
 
 fn read_channel(row: &mut Row) -> Result<Channel> {
@@ -35,28 +53,22 @@ fn read_channel(row: &mut Row) -> Result<Channel> {
 
 impl Db {
     pub async fn channel(&self, id: ChannelId) -> Result<Option<Channel>> {
-        self.one(select_channels!("WHERE id = $1"), args![id], read_channel)
-            .await
+        self.one(CHANNEL, args![id], read_channel).await
     }
 
     /// Oldest first.
     pub async fn channels_of(&self, person: PersonId) -> Result<Vec<Channel>> {
-        let sql = select_channels!("WHERE person_id = $1 ORDER BY id");
-        self.all(sql, args![person], read_channel).await
+        self.all(CHANNELS_OF, args![person], read_channel).await
     }
 
     pub async fn all_channels(&self) -> Result<Vec<Channel>> {
-        self.all(select_channels!("ORDER BY id"), args![], read_channel)
-            .await
+        self.all(ALL_CHANNELS, args![], read_channel).await
     }
 }
 
 impl Tx {
     /// Saves a channel that hears of the events from now on.
     pub async fn insert_channel(&self, it: &Channel) -> Result<()> {
-        let sql = "INSERT INTO channels (id, person_id, type, address, endpoint, include_args,
-                                         created_at, after_seq, group_name)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
         let head = self.last_event().await?;
         let args = args![
             it.id,
@@ -69,44 +81,37 @@ impl Tx {
             head,
             it.group
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(INSERT_CHANNEL, args).await.map(drop)
     }
 
     pub async fn set_channel_endpoint(&self, id: ChannelId, endpoint: &Sealed) -> Result<()> {
-        let sql = "UPDATE channels SET endpoint = $2 WHERE id = $1";
-        self.execute(sql, args![id, endpoint.0]).await.map(drop)
+        self.execute(SET_CHANNEL_ENDPOINT, args![id, endpoint.0])
+            .await
+            .map(drop)
     }
 
     pub async fn delete_channel(&self, id: ChannelId) -> Result<()> {
-        self.execute("DELETE FROM channels WHERE id = $1", args![id])
-            .await?;
+        self.execute(DELETE_CHANNEL, args![id]).await?;
         self.delete_deliveries_to(&id.to_string()).await
     }
 
     /// Notes that a message arrived. A disabled channel hears of events again from now on.
     pub async fn channel_worked(&self, id: ChannelId, at: Timestamp) -> Result<()> {
-        let sql = "UPDATE channels SET delivered_at = $2, failed_at = NULL, error = NULL,
-                                       after_seq = COALESCE(after_seq, $3) WHERE id = $1";
         let head = self.last_event().await?;
-        self.execute(sql, args![id, at, head]).await.map(drop)
+        self.execute(CHANNEL_WORKED, args![id, at, head])
+            .await
+            .map(drop)
     }
 
     pub async fn channel_failed(&self, id: ChannelId, failure: &Failure) -> Result<()> {
-        let sql = "UPDATE channels SET failed_at = $2, error = $3 WHERE id = $1";
-        self.execute(sql, args![id, failure.at, failure.error])
+        self.execute(CHANNEL_FAILED, args![id, failure.at, failure.error])
             .await
             .map(drop)
     }
 
     /// Stops the channel hearing of events, and drops what it had still to send.
     pub async fn disable_channel(&self, id: ChannelId) -> Result<()> {
-        self.execute(
-            "UPDATE channels SET after_seq = NULL WHERE id = $1",
-            args![id],
-        )
-        .await?;
-        const DELETE_NOTICES: &str =
-            "DELETE FROM deliveries WHERE recipient = $1 AND kind = 'notice'";
+        self.execute(DISABLE_CHANNEL, args![id]).await?;
         self.execute(DELETE_NOTICES, args![id]).await.map(drop)
     }
 }

@@ -3,6 +3,7 @@
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::chat::{ChatAccount, ChatProvider, ChatUser, PendingLink};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -13,6 +14,28 @@ macro_rules! select_accounts {
             $rest
         )
     };
+}
+
+statements! {
+    CHAT_ACCOUNTS_OF = select_accounts!("WHERE person_id = $1 ORDER BY provider");
+    CHAT_ACCOUNT_OF = select_accounts!("WHERE person_id = $1 AND provider = $2");
+    CHAT_ACCOUNT = select_accounts!("WHERE provider = $1 AND user_id = $2");
+    PENDING_LINK = "SELECT expires_at, user_id, user_name FROM chat_codes
+        WHERE person_id = $1 AND provider = $2 AND expires_at > $3";
+    SET_CHAT_CODE = "INSERT INTO chat_codes (person_id, provider, code_hash, expires_at)
+        VALUES ($1, $2, $3, $4) ON CONFLICT (person_id, provider)
+        DO UPDATE SET code_hash = $3, expires_at = $4, user_id = NULL, user_name = NULL";
+    CLAIM_CHAT_CODE = "UPDATE chat_codes SET user_id = $3, user_name = $4
+        WHERE provider = $1 AND code_hash = $2 AND expires_at > $5
+          AND (user_id IS NULL OR user_id = $3) RETURNING person_id";
+    DELETE_CHAT_CODE = "DELETE FROM chat_codes WHERE person_id = $1 AND provider = $2";
+    INSERT_CHAT_ACCOUNT = "INSERT INTO chat_accounts (person_id, provider, user_id, user_name, linked_at)
+        VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
+    DELETE_CHAT_ACCOUNT = "DELETE FROM chat_accounts WHERE person_id = $1 AND provider = $2";
+    INSERT_CHAT_RECEIPT = "INSERT INTO chat_receipts (provider, id, received_at) VALUES ($1, $2, $3)
+        ON CONFLICT DO NOTHING";
+    DELETE_CHAT_RECEIPTS_BEFORE = "DELETE FROM chat_receipts WHERE received_at < $1";
+    DELETE_LAPSED_CHAT_CODES = "DELETE FROM chat_codes WHERE expires_at <= $1";
 }
 
 fn read_account(row: &mut Row) -> Result<ChatAccount> {
@@ -29,8 +52,8 @@ fn read_account(row: &mut Row) -> Result<ChatAccount> {
 
 impl Db {
     pub(crate) async fn chat_accounts_of(&self, person: PersonId) -> Result<Vec<ChatAccount>> {
-        let sql = select_accounts!("WHERE person_id = $1 ORDER BY provider");
-        self.all(sql, args![person], read_account).await
+        self.all(CHAT_ACCOUNTS_OF, args![person], read_account)
+            .await
     }
 
     pub(crate) async fn chat_account_of(
@@ -38,8 +61,8 @@ impl Db {
         person: PersonId,
         provider: ChatProvider,
     ) -> Result<Option<ChatAccount>> {
-        let sql = select_accounts!("WHERE person_id = $1 AND provider = $2");
-        self.one(sql, args![person, provider], read_account).await
+        self.one(CHAT_ACCOUNT_OF, args![person, provider], read_account)
+            .await
     }
 
     pub(crate) async fn chat_account(
@@ -47,8 +70,8 @@ impl Db {
         provider: ChatProvider,
         user: &str,
     ) -> Result<Option<ChatAccount>> {
-        let sql = select_accounts!("WHERE provider = $1 AND user_id = $2");
-        self.one(sql, args![provider, user], read_account).await
+        self.one(CHAT_ACCOUNT, args![provider, user], read_account)
+            .await
     }
 
     pub(crate) async fn pending_link(
@@ -57,9 +80,7 @@ impl Db {
         provider: ChatProvider,
         now: Timestamp,
     ) -> Result<Option<PendingLink>> {
-        let sql = "SELECT expires_at, user_id, user_name FROM chat_codes
-                   WHERE person_id = $1 AND provider = $2 AND expires_at > $3";
-        self.one(sql, args![person, provider, now], |row| {
+        self.one(PENDING_LINK, args![person, provider, now], |row| {
             Ok(PendingLink {
                 expires_at: row.take()?,
                 sender: Option::zip(row.take()?, row.take()?)
@@ -79,10 +100,7 @@ impl Tx {
         code_hash: &str,
         until: Timestamp,
     ) -> Result<()> {
-        let sql = "INSERT INTO chat_codes (person_id, provider, code_hash, expires_at)
-                   VALUES ($1, $2, $3, $4) ON CONFLICT (person_id, provider)
-                   DO UPDATE SET code_hash = $3, expires_at = $4, user_id = NULL, user_name = NULL";
-        self.execute(sql, args![person, provider, code_hash, until])
+        self.execute(SET_CHAT_CODE, args![person, provider, code_hash, until])
             .await
             .map(drop)
     }
@@ -95,11 +113,11 @@ impl Tx {
         user: &ChatUser,
         now: Timestamp,
     ) -> Result<Option<PersonId>> {
-        let sql = "UPDATE chat_codes SET user_id = $3, user_name = $4
-                   WHERE provider = $1 AND code_hash = $2 AND expires_at > $5
-                     AND (user_id IS NULL OR user_id = $3) RETURNING person_id";
-        self.cell(sql, args![provider, code_hash, user.id, user.name, now])
-            .await
+        self.cell(
+            CLAIM_CHAT_CODE,
+            args![provider, code_hash, user.id, user.name, now],
+        )
+        .await
     }
 
     pub(crate) async fn delete_chat_code(
@@ -107,14 +125,13 @@ impl Tx {
         person: PersonId,
         provider: ChatProvider,
     ) -> Result<()> {
-        let sql = "DELETE FROM chat_codes WHERE person_id = $1 AND provider = $2";
-        self.execute(sql, args![person, provider]).await.map(drop)
+        self.execute(DELETE_CHAT_CODE, args![person, provider])
+            .await
+            .map(drop)
     }
 
     /// `false` if the person or the chat account is linked already.
     pub(crate) async fn insert_chat_account(&self, it: &ChatAccount) -> Result<bool> {
-        let sql = "INSERT INTO chat_accounts (person_id, provider, user_id, user_name, linked_at)
-                   VALUES ($1, $2, $3, $4, $5) ON CONFLICT DO NOTHING";
         let args = args![
             it.person,
             it.provider,
@@ -122,7 +139,7 @@ impl Tx {
             it.user.name,
             it.linked_at
         ];
-        Ok(self.execute(sql, args).await? == 1)
+        Ok(self.execute(INSERT_CHAT_ACCOUNT, args).await? == 1)
     }
 
     pub(crate) async fn delete_chat_account(
@@ -130,8 +147,9 @@ impl Tx {
         person: PersonId,
         provider: ChatProvider,
     ) -> Result<()> {
-        let sql = "DELETE FROM chat_accounts WHERE person_id = $1 AND provider = $2";
-        self.execute(sql, args![person, provider]).await.map(drop)
+        self.execute(DELETE_CHAT_ACCOUNT, args![person, provider])
+            .await
+            .map(drop)
     }
 
     /// Wins the sole right to act on a press or a command; `false` if it was received before.
@@ -141,18 +159,21 @@ impl Tx {
         id: &str,
         now: Timestamp,
     ) -> Result<bool> {
-        let sql = "INSERT INTO chat_receipts (provider, id, received_at) VALUES ($1, $2, $3)
-                   ON CONFLICT DO NOTHING";
-        Ok(self.execute(sql, args![provider, id, now]).await? == 1)
+        Ok(self
+            .execute(INSERT_CHAT_RECEIPT, args![provider, id, now])
+            .await?
+            == 1)
     }
 
     pub(crate) async fn delete_chat_receipts_before(&self, time: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM chat_receipts WHERE received_at < $1";
-        self.execute(sql, args![time]).await.map(drop)
+        self.execute(DELETE_CHAT_RECEIPTS_BEFORE, args![time])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn delete_lapsed_chat_codes(&self, now: Timestamp) -> Result<()> {
-        let sql = "DELETE FROM chat_codes WHERE expires_at <= $1";
-        self.execute(sql, args![now]).await.map(drop)
+        self.execute(DELETE_LAPSED_CHAT_CODES, args![now])
+            .await
+            .map(drop)
     }
 }

@@ -6,8 +6,36 @@ use crate::domain::base::job::{Job, JobKind};
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::callback::CallbackDelivery;
 use crate::domain::notify::delivery::Delivery;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{AT_ONCE, Db, Result, Tx};
+
+statements! {
+    PENDING_DELIVERIES = "SELECT recipient, id, kind, ask_id, content, created_at,
+            due_at, give_up_at, attempts, attempted_at, error, changes
+        FROM deliveries WHERE recipient = $1 AND due_at IS NOT NULL ORDER BY due_at, id LIMIT $2";
+    LATEST_DELIVERIES = "SELECT recipient, id, kind, ask_id, content, created_at,
+            due_at, give_up_at, attempts, attempted_at, error, changes
+        FROM deliveries WHERE recipient = $1 ORDER BY id DESC LIMIT 20";
+    HAS_DELIVERY = "SELECT id FROM deliveries WHERE recipient = $1 AND id = $2";
+    INSERT_DELIVERY = "INSERT INTO deliveries
+            (recipient, id, kind, ask_id, content, created_at, due_at, give_up_at, attempts, changes)
+        VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, 0) ON CONFLICT DO NOTHING";
+    NOTE_ATTEMPT = "UPDATE deliveries
+        SET attempts = attempts + 1, content = $3, attempted_at = $4, error = $5,
+            due_at = COALESCE($6, CASE WHEN changes <> $7 THEN due_at END)
+        WHERE recipient = $1 AND id = $2";
+    HASTEN_DELIVERIES =
+        "UPDATE deliveries SET due_at = $2 WHERE recipient = $1 AND due_at IS NOT NULL";
+    REQUEUE_DELIVERY =
+        "UPDATE deliveries SET due_at = $3, give_up_at = $4 WHERE recipient = $1 AND id = $2";
+    DELETE_DELIVERY = "DELETE FROM deliveries WHERE recipient = $1 AND id = $2";
+    DELETE_UNSENT =
+        "DELETE FROM deliveries WHERE recipient = $1 AND ask_id = $2 AND due_at IS NOT NULL";
+    DELETE_ALL = "DELETE FROM deliveries WHERE recipient = $1";
+    DELETE_OLD = "DELETE FROM deliveries WHERE due_at IS NULL AND (recipient, id) IN
+        (SELECT recipient, id FROM deliveries WHERE give_up_at <= $1 AND due_at IS NULL LIMIT 1000)";
+}
 
 fn read_delivery(row: &mut Row) -> Result<Delivery> {
     Ok(Delivery {
@@ -29,24 +57,17 @@ fn read_delivery(row: &mut Row) -> Result<Delivery> {
 impl Db {
     /// The first `most` that are still to be sent, soonest first.
     pub(crate) async fn pending_deliveries(&self, to: &str, most: u32) -> Result<Vec<Delivery>> {
-        const PENDING_DELIVERIES: &str = "SELECT recipient, id, kind, ask_id, content, created_at,
-                due_at, give_up_at, attempts, attempted_at, error, changes
-            FROM deliveries WHERE recipient = $1 AND due_at IS NOT NULL ORDER BY due_at, id LIMIT $2";
         self.all(PENDING_DELIVERIES, args![to, most], read_delivery)
             .await
     }
 
     /// Newest first.
     pub(crate) async fn latest_deliveries(&self, agent: AgentId) -> Result<Vec<Delivery>> {
-        const LATEST_DELIVERIES: &str = "SELECT recipient, id, kind, ask_id, content, created_at,
-                due_at, give_up_at, attempts, attempted_at, error, changes
-            FROM deliveries WHERE recipient = $1 ORDER BY id DESC LIMIT 20";
         self.all(LATEST_DELIVERIES, args![agent], read_delivery)
             .await
     }
 
     pub(crate) async fn has_delivery(&self, agent: AgentId, id: DeliveryId) -> Result<bool> {
-        const HAS_DELIVERY: &str = "SELECT id FROM deliveries WHERE recipient = $1 AND id = $2";
         let found: Option<DeliveryId> = self.cell(HAS_DELIVERY, args![agent, id]).await?;
         Ok(found.is_some())
     }
@@ -55,9 +76,6 @@ impl Db {
 impl Tx {
     /// Saves a new delivery, and gives its recipient a job.
     pub(crate) async fn enqueue(&self, it: &Delivery) -> Result<()> {
-        const INSERT_DELIVERY: &str = "INSERT INTO deliveries
-                (recipient, id, kind, ask_id, content, created_at, due_at, give_up_at, attempts, changes)
-            VALUES ($1, $2, $3, $4, $5, $6, $7, $8, 0, 0) ON CONFLICT DO NOTHING";
         let args = args![
             it.recipient,
             it.id,
@@ -79,10 +97,6 @@ impl Tx {
     /// Counts an attempt, and saves what it changed. A delivery whose ask has changed since `it`
     /// was read stays due.
     pub(crate) async fn note_delivery_attempt(&self, it: &Delivery) -> Result<()> {
-        const NOTE_ATTEMPT: &str = "UPDATE deliveries
-            SET attempts = attempts + 1, content = $3, attempted_at = $4, error = $5,
-                due_at = COALESCE($6, CASE WHEN changes <> $7 THEN due_at END)
-            WHERE recipient = $1 AND id = $2";
         let args = args![
             it.recipient,
             it.id,
@@ -97,8 +111,6 @@ impl Tx {
 
     /// Makes all that `job` has still to send due at once, even if it is resting after a failure.
     pub(crate) async fn hasten_deliveries(&self, job: &Job) -> Result<()> {
-        const HASTEN_DELIVERIES: &str =
-            "UPDATE deliveries SET due_at = $2 WHERE recipient = $1 AND due_at IS NOT NULL";
         self.execute(HASTEN_DELIVERIES, args![job.key, AT_ONCE])
             .await?;
         self.hasten(job).await
@@ -111,8 +123,6 @@ impl Tx {
         id: DeliveryId,
         give_up_at: Timestamp,
     ) -> Result<bool> {
-        const REQUEUE_DELIVERY: &str =
-            "UPDATE deliveries SET due_at = $3, give_up_at = $4 WHERE recipient = $1 AND id = $2";
         let args = args![agent, id, AT_ONCE, give_up_at];
         let found = self.execute(REQUEUE_DELIVERY, args).await?;
         self.hasten(&Job::new(JobKind::Callback, agent)).await?;
@@ -120,7 +130,6 @@ impl Tx {
     }
 
     pub(crate) async fn delete_delivery(&self, it: &Delivery) -> Result<()> {
-        const DELETE_DELIVERY: &str = "DELETE FROM deliveries WHERE recipient = $1 AND id = $2";
         self.execute(DELETE_DELIVERY, args![it.recipient, it.id])
             .await
             .map(drop)
@@ -128,22 +137,17 @@ impl Tx {
 
     /// Drops the callbacks about `ask` that have not arrived.
     pub(crate) async fn delete_unsent_deliveries(&self, agent: AgentId, ask: AskId) -> Result<()> {
-        const DELETE_UNSENT: &str =
-            "DELETE FROM deliveries WHERE recipient = $1 AND ask_id = $2 AND due_at IS NOT NULL";
         self.execute(DELETE_UNSENT, args![agent, ask])
             .await
             .map(drop)
     }
 
     pub(super) async fn delete_deliveries_to(&self, recipient: &str) -> Result<()> {
-        const DELETE_ALL: &str = "DELETE FROM deliveries WHERE recipient = $1";
         self.execute(DELETE_ALL, args![recipient]).await.map(drop)
     }
 
     /// Drops some of those with nothing to send whose time was up by `time`, and says whether more may be left.
     pub(crate) async fn delete_deliveries_before(&self, time: Timestamp) -> Result<bool> {
-        const DELETE_OLD: &str = "DELETE FROM deliveries WHERE due_at IS NULL AND (recipient, id) IN
-            (SELECT recipient, id FROM deliveries WHERE give_up_at <= $1 AND due_at IS NULL LIMIT 1000)";
         Ok(self.execute(DELETE_OLD, args![time]).await? == 1000)
     }
 }

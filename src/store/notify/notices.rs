@@ -6,6 +6,7 @@ use std::ops::RangeInclusive;
 use crate::domain::base::id::{AskId, ChannelId};
 use crate::domain::base::job::{Job, JobKind};
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{AT_ONCE, Db, Result, StoreError, Tx};
 
@@ -51,6 +52,42 @@ macro_rules! insert_notices {
     };
 }
 
+statements! {
+    OUTBOX_CURSOR = "SELECT MIN(after_seq) FROM channels";
+    HAS_NEWS = concat!("SELECT events.seq ", news!(), " LIMIT 1");
+    TOUCHES_CHAT =
+        concat!("SELECT changes FROM deliveries ", touched!(), " LIMIT 1");
+    BACKLOG = "SELECT COUNT(*), MIN(asks.created_at) FROM deliveries
+        JOIN channels ON channels.id = recipient JOIN asks ON asks.id = deliveries.ask_id
+        WHERE deliveries.kind = 'notice' AND deliveries.due_at IS NOT NULL AND state = 'open'";
+    QUEUE_NEWS = concat!(
+        insert_notices!(),
+        "channels.id, events.ask_id, events.ask_id, events.at ",
+        news!(),
+        " ON CONFLICT DO NOTHING RETURNING recipient"
+    );
+    QUEUE_FOR_PERSON = concat!(
+        insert_notices!(),
+        "channels.id, $1, $1, $3 FROM channels JOIN people ON people.id = person_id
+        WHERE email = $2 AND after_seq IS NOT NULL AND group_name IS NULL
+        ON CONFLICT DO NOTHING RETURNING recipient"
+    );
+    QUEUE_FOR_GROUP = concat!(
+        insert_notices!(),
+        "id, $1, $1, $3 FROM channels WHERE group_name = $2 AND after_seq IS NOT NULL
+        ON CONFLICT DO NOTHING RETURNING recipient"
+    );
+    TOUCH_CHAT = concat!(
+        "UPDATE deliveries SET changes = changes + 1, due_at = COALESCE(due_at, $3),
+            attempts = CASE WHEN error IS NULL THEN 0 ELSE attempts END ",
+        touched!(),
+        " RETURNING recipient"
+    );
+    DELETE_STALE_NOTICES = "DELETE FROM deliveries
+        WHERE recipient = $1 AND kind = 'notice' AND due_at IS NOT NULL AND NOT EXISTS
+            (SELECT 1 FROM asks WHERE asks.id = deliveries.ask_id AND state = 'open')";
+}
+
 fn read_cursor(text: &str) -> Result<i64> {
     text.parse()
         .map_err(|_| StoreError::unexpected("the outbox's cursor is not a number"))
@@ -59,7 +96,7 @@ fn read_cursor(text: &str) -> Result<i64> {
 impl Db {
     /// The event after which there may be news to queue; `None` if no channel listens.
     pub async fn outbox_cursor(&self) -> Result<Option<i64>> {
-        let earliest = self.cell::<Option<i64>>("SELECT MIN(after_seq) FROM channels", args![]);
+        let earliest = self.cell::<Option<i64>>(OUTBOX_CURSOR, args![]);
         let Some(earliest) = earliest.await?.flatten() else {
             return Ok(None);
         };
@@ -71,14 +108,15 @@ impl Db {
 
     /// Whether any channel is to hear of any of these events.
     pub async fn has_news(&self, events: &RangeInclusive<i64>) -> Result<bool> {
-        let sql = concat!("SELECT events.seq ", news!(), " LIMIT 1");
-        let found = self.all(sql, args![events.start(), events.end()], Row::take::<i64>);
+        let found = self.all(
+            HAS_NEWS,
+            args![events.start(), events.end()],
+            Row::take::<i64>,
+        );
         Ok(!found.await?.is_empty())
     }
 
     pub(crate) async fn touches_chat_messages(&self, events: &RangeInclusive<i64>) -> Result<bool> {
-        const TOUCHES_CHAT: &str =
-            concat!("SELECT changes FROM deliveries ", touched!(), " LIMIT 1");
         let found = self.all(
             TOUCHES_CHAT,
             args![events.start(), events.end()],
@@ -89,9 +127,6 @@ impl Db {
 
     /// How many notifications of open asks are unsent, and when the oldest of those asks was made.
     pub async fn outbox_backlog(&self) -> Result<(u32, Option<Timestamp>)> {
-        const BACKLOG: &str = "SELECT COUNT(*), MIN(asks.created_at) FROM deliveries
-            JOIN channels ON channels.id = recipient JOIN asks ON asks.id = deliveries.ask_id
-            WHERE deliveries.kind = 'notice' AND deliveries.due_at IS NOT NULL AND state = 'open'";
         let rows = self.all(BACKLOG, args![], |row| Ok((row.take()?, row.take()?)));
         Ok(rows.await?.pop().unwrap_or_default())
     }
@@ -102,12 +137,6 @@ impl Tx {
     pub async fn queue_news(&self, events: &RangeInclusive<i64>) -> Result<()> {
         self.hold_briefly().await?;
         let fed = read_cursor(&self.lock_meta(CURSOR, "0").await?)?;
-        const QUEUE_NEWS: &str = concat!(
-            insert_notices!(),
-            "channels.id, events.ask_id, events.ask_id, events.at ",
-            news!(),
-            " ON CONFLICT DO NOTHING RETURNING recipient"
-        );
         let args = args![(fed + 1).max(*events.start()), events.end()];
         self.wake_channels(self.all(QUEUE_NEWS, args, Row::take).await?)
             .await?;
@@ -117,12 +146,6 @@ impl Tx {
 
     /// Queues the news of `ask` for each channel of the person with this address, unless it is tied to a group.
     pub(crate) async fn queue_for(&self, ask: AskId, email: &str, now: Timestamp) -> Result<()> {
-        const QUEUE_FOR_PERSON: &str = concat!(
-            insert_notices!(),
-            "channels.id, $1, $1, $3 FROM channels JOIN people ON people.id = person_id
-            WHERE email = $2 AND after_seq IS NOT NULL AND group_name IS NULL
-            ON CONFLICT DO NOTHING RETURNING recipient"
-        );
         let channels = self.all(QUEUE_FOR_PERSON, args![ask, email, now], Row::take);
         self.wake_channels(channels.await?).await
     }
@@ -134,23 +157,12 @@ impl Tx {
         group: &str,
         now: Timestamp,
     ) -> Result<()> {
-        const QUEUE_FOR_GROUP: &str = concat!(
-            insert_notices!(),
-            "id, $1, $1, $3 FROM channels WHERE group_name = $2 AND after_seq IS NOT NULL
-            ON CONFLICT DO NOTHING RETURNING recipient"
-        );
         let channels = self.all(QUEUE_FOR_GROUP, args![ask, group, now], Row::take);
         self.wake_channels(channels.await?).await
     }
 
     /// Makes due the messages in chat about the asks of `events`.
     pub(crate) async fn touch_chat_messages(&self, events: &RangeInclusive<i64>) -> Result<()> {
-        const TOUCH_CHAT: &str = concat!(
-            "UPDATE deliveries SET changes = changes + 1, due_at = COALESCE(due_at, $3),
-                attempts = CASE WHEN error IS NULL THEN 0 ELSE attempts END ",
-            touched!(),
-            " RETURNING recipient"
-        );
         let args = args![events.start(), events.end(), AT_ONCE];
         self.wake_channels(self.all(TOUCH_CHAT, args, Row::take).await?)
             .await
@@ -167,9 +179,6 @@ impl Tx {
 
     /// Drops a channel's notices of asks that are no longer open.
     pub(crate) async fn delete_stale_notices(&self, channel: &str) -> Result<()> {
-        const DELETE_STALE_NOTICES: &str = "DELETE FROM deliveries
-            WHERE recipient = $1 AND kind = 'notice' AND due_at IS NOT NULL AND NOT EXISTS
-                (SELECT 1 FROM asks WHERE asks.id = deliveries.ask_id AND state = 'open')";
         self.execute(DELETE_STALE_NOTICES, args![channel])
             .await
             .map(drop)

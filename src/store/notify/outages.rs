@@ -2,13 +2,21 @@
 
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::channel::{ChannelType, Outage};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::args;
 use crate::store::{Db, Result, Tx};
 
+statements! {
+    OUTAGES = "SELECT channel_type, began_at, error FROM outages ORDER BY channel_type";
+    NOTE_OUTAGE = "INSERT INTO outages (channel_type, began_at, failures, error) VALUES ($1, $2, 1, $3)
+        ON CONFLICT (channel_type) DO UPDATE SET failures = outages.failures + 1, error = $3
+        RETURNING failures";
+    END_OUTAGE = "DELETE FROM outages WHERE channel_type = $1";
+}
+
 impl Db {
     pub(crate) async fn outages(&self) -> Result<Vec<Outage>> {
-        let sql = "SELECT channel_type, began_at, error FROM outages ORDER BY channel_type";
-        self.all(sql, args![], |row| {
+        self.all(OUTAGES, args![], |row| {
             Ok(Outage {
                 of: row.take()?,
                 began_at: row.take()?,
@@ -27,14 +35,13 @@ impl Tx {
         error: &str,
         now: Timestamp,
     ) -> Result<u32> {
-        let sql = "INSERT INTO outages (channel_type, began_at, failures, error) VALUES ($1, $2, 1, $3)
-                   ON CONFLICT (channel_type) DO UPDATE SET failures = outages.failures + 1, error = $3
-                   RETURNING failures";
-        Ok(self.cell(sql, args![of, now, error]).await?.unwrap_or(1))
+        Ok(self
+            .cell(NOTE_OUTAGE, args![of, now, error])
+            .await?
+            .unwrap_or(1))
     }
 
     pub(crate) async fn end_outage(&self, of: ChannelType) -> Result<()> {
-        let sql = "DELETE FROM outages WHERE channel_type = $1";
-        self.execute(sql, args![of]).await.map(drop)
+        self.execute(END_OUTAGE, args![of]).await.map(drop)
     }
 }

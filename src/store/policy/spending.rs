@@ -4,8 +4,20 @@ use crate::domain::base::id::AgentId;
 use crate::domain::base::json::amount::Amount;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::spending::{Spend, Usage};
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, StoreError, Tx};
+
+statements! {
+    SPENT = "SELECT at, calls_before, sum_before FROM spending
+        WHERE agent_id = $1 AND account = $2 AND at > $3 ORDER BY at, calls LIMIT 1";
+    LATEST_TOTALS = "SELECT at, calls, sum_after FROM spending
+        WHERE agent_id = $1 AND account = $2 ORDER BY at DESC, calls DESC LIMIT 1";
+    SPEND = "INSERT INTO spending (agent_id, account, at, calls_before, calls, sum_before, sum_after)
+        VALUES ($1, $2, $3, $4, $5, $6, $7)";
+    DELETE_OLD_SPENDING = "DELETE FROM spending WHERE at < $1";
+    PULL_BACK_SPENDING = "UPDATE spending SET at = $1 WHERE at > $1";
+}
 
 /// An account's running totals at one moment.
 #[derive(Default)]
@@ -31,10 +43,8 @@ impl Db {
         account: &str,
         start: Timestamp,
     ) -> Result<Usage> {
-        let sql = "SELECT at, calls_before, sum_before FROM spending
-            WHERE agent_id = $1 AND account = $2 AND at > $3 ORDER BY at, calls LIMIT 1";
         let Some(first) = self
-            .one(sql, args![agent, account, start], read_totals)
+            .one(SPENT, args![agent, account, start], read_totals)
             .await?
         else {
             return Ok(Usage::default());
@@ -47,9 +57,7 @@ impl Db {
     }
 
     async fn latest_totals(&self, agent: AgentId, account: &str) -> Result<Totals> {
-        let sql = "SELECT at, calls, sum_after FROM spending
-            WHERE agent_id = $1 AND account = $2 ORDER BY at DESC, calls DESC LIMIT 1";
-        let totals = self.one(sql, args![agent, account], read_totals);
+        let totals = self.one(LATEST_TOTALS, args![agent, account], read_totals);
         Ok(totals.await?.unwrap_or_default())
     }
 }
@@ -62,8 +70,6 @@ impl Tx {
         let (calls, sum) = calls
             .zip(before.sum.checked_add(spend.usage.sum))
             .ok_or_else(|| StoreError::unexpected("a budget's total is too large"))?;
-        let sql = "INSERT INTO spending (agent_id, account, at, calls_before, calls, sum_before, sum_after)
-            VALUES ($1, $2, $3, $4, $5, $6, $7)";
         let args = args![
             agent,
             spend.account,
@@ -73,7 +79,7 @@ impl Tx {
             before.sum.to_string(),
             sum.to_string(),
         ];
-        self.execute(sql, args).await.map(drop)
+        self.execute(SPEND, args).await.map(drop)
     }
 
     /// Drops what was spent before `start`. What a wrong clock dated after `end` counts as spent then.
@@ -82,9 +88,7 @@ impl Tx {
         start: Timestamp,
         end: Timestamp,
     ) -> Result<()> {
-        self.execute("DELETE FROM spending WHERE at < $1", args![start])
-            .await?;
-        let sql = "UPDATE spending SET at = $1 WHERE at > $1";
-        self.execute(sql, args![end]).await.map(drop)
+        self.execute(DELETE_OLD_SPENDING, args![start]).await?;
+        self.execute(PULL_BACK_SPENDING, args![end]).await.map(drop)
     }
 }

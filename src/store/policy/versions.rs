@@ -3,8 +3,20 @@
 use super::RulesOwner;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::rules::RuleLists;
+use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
+
+statements! {
+    RULE_VERSIONS = "SELECT number, at, actor, lists FROM rule_versions WHERE owner = $1 AND number < $2 ORDER BY number DESC LIMIT $3";
+    KEEP_RULES = "INSERT INTO rule_versions (owner, number, at, actor, lists)
+        SELECT $1, COALESCE(MAX(number), 0) + 1, $2, $3, $4 FROM rule_versions WHERE owner = $1 RETURNING number";
+    DELETE_EARLY_VERSIONS =
+        "DELETE FROM rule_versions WHERE owner = $1 AND number <= $2";
+    DELETE_REPLACED_VERSIONS = "DELETE FROM rule_versions WHERE EXISTS
+        (SELECT 1 FROM rule_versions AS later WHERE later.owner = rule_versions.owner
+            AND later.number = rule_versions.number + 1 AND later.at < $1)";
+}
 
 /// How many versions of one set of rules are kept.
 const KEPT_VERSIONS: u32 = 100;
@@ -24,7 +36,6 @@ impl Db {
         before: u32,
         limit: u32,
     ) -> Result<Vec<KeptRules>> {
-        let sql = "SELECT number, at, actor, lists FROM rule_versions WHERE owner = $1 AND number < $2 ORDER BY number DESC LIMIT $3";
         let read = |row: &mut Row| {
             Ok(KeptRules {
                 number: row.take()?,
@@ -33,7 +44,8 @@ impl Db {
                 lists: row.take_json()?,
             })
         };
-        self.all(sql, args![owner.key(), before, limit], read).await
+        self.all(RULE_VERSIONS, args![owner.key(), before, limit], read)
+            .await
     }
 }
 
@@ -46,12 +58,8 @@ impl Tx {
         actor: &str,
         at: Timestamp,
     ) -> Result<u32> {
-        let sql = "INSERT INTO rule_versions (owner, number, at, actor, lists)
-            SELECT $1, COALESCE(MAX(number), 0) + 1, $2, $3, $4 FROM rule_versions WHERE owner = $1 RETURNING number";
-        let number = self.cell(sql, args![owner.key(), at, actor, json(lists)?]);
+        let number = self.cell(KEEP_RULES, args![owner.key(), at, actor, json(lists)?]);
         let number: u32 = number.await?.unwrap_or(1);
-        const DELETE_EARLY_VERSIONS: &str =
-            "DELETE FROM rule_versions WHERE owner = $1 AND number <= $2";
         let dropped = args![owner.key(), number.saturating_sub(KEPT_VERSIONS)];
         self.execute(DELETE_EARLY_VERSIONS, dropped).await?;
         Ok(number)
@@ -59,9 +67,6 @@ impl Tx {
 
     /// Drops the versions that had been replaced before `time`.
     pub(crate) async fn delete_rule_versions_before(&self, time: Timestamp) -> Result<()> {
-        const DELETE_REPLACED_VERSIONS: &str = "DELETE FROM rule_versions WHERE EXISTS
-            (SELECT 1 FROM rule_versions AS later WHERE later.owner = rule_versions.owner
-                AND later.number = rule_versions.number + 1 AND later.at < $1)";
         self.execute(DELETE_REPLACED_VERSIONS, args![time])
             .await
             .map(drop)
