@@ -14,6 +14,8 @@ use crate::domain::base::word::word_enum;
 use crate::domain::call::{Call, Kind};
 use crate::domain::shell::Floor;
 
+const COUNTS_AS_A_MATCH: &str = "That counts as a match.";
+
 word_enum! {
     pub enum Status {
         /// The only go.
@@ -140,9 +142,15 @@ impl Outcome {
     /// This denial, saying why an argument could not be judged, if one could not.
     pub(super) fn with_unjudged(mut self, sentence: Option<String>) -> Self {
         if let Some(sentence) = sentence {
-            self.message = format!("{}\n{sentence} That counts as a match.", self.message);
+            self.message = format!("{}\n{sentence} {COUNTS_AS_A_MATCH}", self.message);
         }
         self
+    }
+
+    /// What [`with_unjudged`](Self::with_unjudged) added, if anything.
+    pub(crate) fn unjudged(&self) -> Option<&str> {
+        let (_, last) = self.message.rsplit_once('\n')?;
+        last.ends_with(COUNTS_AS_A_MATCH).then_some(last)
     }
 
     fn declined(by: DecidedBy, note: Option<String>) -> Self {

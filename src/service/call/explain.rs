@@ -101,6 +101,7 @@ impl Service {
 }
 
 fn of_outcome(outcome: Outcome) -> Explanation {
+    let unjudged = outcome.unjudged().map(|it| format!(" {it}"));
     let by = outcome.decided_by.unwrap_or(match outcome.status {
         Status::NoOpinion => Stage::Harness.into(),
         _ => Stage::Person.into(),
@@ -128,6 +129,6 @@ fn of_outcome(outcome: Outcome) -> Explanation {
         decision,
         stage: by.stage,
         entry: by.entry,
-        reason,
+        reason: reason + &unjudged.unwrap_or_default(),
     }
 }
