@@ -70,6 +70,8 @@ async fn a_number_is_not_looked_for_in_a_list_and_the_reply_says_so() {
             .await
             .is("declined");
         assert!(declined.string("/message").contains(why));
+        let (path, call) = (denying.path("/explain"), label(json!({ "size": [9] })));
+        assert!(app.owner.post(&path, call).await.text.contains(why));
         let missed = allowing.calls(&label(json!({ "size": 9 }))).await.is(ASKS);
         assert!(!missed.text.contains("could not be judged"));
     }
