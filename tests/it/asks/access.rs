@@ -29,6 +29,7 @@ fn body_for(path: &str) -> Value {
     match path.rsplit('/').next().unwrap() {
         "answer" => json!({ "decision": "approve" }),
         "explain" => tool("t", json!({})),
+        "restore" => json!({ "version": 1 }),
         "keys" => json!({ "name": "laptop" }),
         "callback" => json!({ "url": "https://agent.example.org/answers" }),
         "{approval}" => json!({ "ask_every_time": true }),

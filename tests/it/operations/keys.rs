@@ -35,10 +35,10 @@ pub(super) struct Held {
 
 impl Held {
     pub async fn on_every_door(app: &TestApp, agent: &TestAgent) -> Self {
-        let hold = async |request: RequestBuilder, ask: &str| {
-            let held = tokio::spawn(Response::of(request));
+        let mut plain = Vec::new();
+        let mut hold = async |request: RequestBuilder, ask: &str| {
+            plain.push(tokio::spawn(Response::of(request)));
             app.until_held(ask).await;
-            held
         };
         let newest = async || {
             app.owner.open_asks().await[0]["id"]
@@ -46,23 +46,23 @@ impl Held {
                 .unwrap()
                 .to_owned()
         };
-        let (wait, mut plain) = (json!({ "wait": 300 }), Vec::new());
+        let wait = json!({ "wait": 300 });
 
         let ask = agent.asks(&call("posted")).await;
-        plain.push(hold(agent.call_request(&call("posted"), wait.clone()), &ask).await);
+        hold(agent.call_request(&call("posted"), wait.clone()), &ask).await;
         let ask = agent.asks(&call("picked_up")).await;
         let pickup = agent.request(Method::POST, &format!("/v1/asks/{ask}/pickup"));
-        plain.push(hold(pickup.json(&wait), &ask).await);
+        hold(pickup.json(&wait), &ask).await;
         let ask = agent.asks(&call("watched")).await;
         let watch = agent.request(Method::GET, &format!("/v1/asks/{ask}?wait=300"));
-        plain.push(hold(watch, &ask).await);
+        hold(watch, &ask).await;
 
         let body = json!({ "tool": "over_aap", "arguments": {}, "timeout": "10m" });
         let id = Response::of(aap(agent, "", "held", body))
             .await
             .string("/id");
         let read = agent.request(Method::GET, &format!("/aap/v1/requests/{id}?wait=30s"));
-        plain.push(hold(read, &newest().await).await);
+        hold(read, &newest().await).await;
 
         let params =
             json!({ "name": "ask_approval", "arguments": { "tool": "over_mcp", "args": {} } });
