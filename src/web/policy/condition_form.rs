@@ -96,7 +96,9 @@ fn meant(arg: String, op: Op, text: &str, known: &[SampleArgument]) -> Result<Co
     let written = Json::parse(text).ok().filter(|_| is_json);
     let (op, value) = match (op, written) {
         (Op::Lte | Op::Gte, _) if kind == Some(ValueType::Text) => {
-            let problem = format!("cannot be compared with {arg}, which calls send as text");
+            let problem = format!(
+                "cannot be compared with {arg}, which calls send as text. Have the agent send it as a number, or list the values that may pass"
+            );
             return Err(Invalid::new("value", problem));
         }
         (Op::Lte | Op::Gte, _) => (op, number("value", text)?),

@@ -177,6 +177,33 @@ async fn a_recipient_that_cannot_be_read_never_passes_and_the_reply_and_card_say
 }
 
 #[tokio::test]
+async fn an_address_under_an_unusual_name_is_a_recipient_too_but_a_sender_is_not() {
+    let app = TestApp::start().await;
+    let rules = json!({ "allow": [mail_to("*@acme.example")] });
+    let allowing = app.agent_with(rules).await;
+    let denying = allowing_all_but(&app, "deny", mail_to("*@rival.example")).await;
+    let eve = "eve@rival.example";
+    let reaching = [
+        json!({ "to": BOB, "emails": [eve] }),
+        json!({ "to": BOB, "to2": format!("{KIM}, Eve <{eve}>") }),
+        json!({ "message": { "to": BOB, "share_with": [{ "email": eve }] } }),
+    ];
+    allowing.gets(ASKS, reaching.clone().map(mail)).await;
+    denying.gets("declined", reaching.map(mail)).await;
+
+    let ours = [
+        json!({ "to": BOB, "guests": [KIM] }),
+        json!({ "to": BOB, "from": { "email": eve }, "in_reply_to": "<7@rival.example>" }),
+        json!({ "to": BOB, "body": eve, "attachments": [{ "name": "logo@2x.png" }] }),
+        json!({ "to": BOB, "headers": [{ "name": "Reply-To", "value": eve }] }),
+    ];
+    allowing.gets("approved", ours.map(mail)).await;
+    allowing
+        .gets(ASKS, [mail(json!({ "guests": [KIM] }))])
+        .await;
+}
+
+#[tokio::test]
 async fn an_argument_with_a_test_of_its_own_is_left_to_that_test() {
     let app = TestApp::start().await;
     let archive = "store@archive.example";

@@ -49,7 +49,10 @@ impl Condition {
     pub(super) fn tested_recipients(&self) -> Option<&str> {
         let arg = self.arg.trim();
         // A test of `/to/0/name` says nothing about where the mail goes.
-        recipient_argument(arg).filter(|place| *place == arg || self.is_about_recipients())
+        match recipient_argument(arg) {
+            Some(place) => (place == arg || self.is_about_recipients()).then_some(place),
+            None => self.value.text().contains('@').then_some(arg),
+        }
     }
 }
 

@@ -68,6 +68,18 @@ fn names_recipients(folded: &str) -> bool {
     NAMES.is_match(folded)
 }
 
+/// Whether the field holds the mail's sender, its own ids or its content.
+fn addresses_nobody(folded: &str) -> bool {
+    static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = "(?x-u)
+            from|sender|reply|return|bounce|behalf|sendas|organi[sz]er|account|mailbox|unsubscribe|references
+            |subject|title|body|text|html|content|summary|description|signature|attachment|file|image
+            |^(source(arn)?|user(id|(google)?email)?|(calendar|message|thread)id|message|metadata|tags?)$";
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    NAMES.is_match(folded) || TEMPLATE_DATA.contains(&folded)
+}
+
 /// The start of `pointer`, up to its last step that is a recipient argument, if it has one.
 pub(crate) fn recipient_argument(mut pointer: &str) -> Option<&str> {
     loop {
@@ -82,6 +94,10 @@ pub(crate) fn recipient_argument(mut pointer: &str) -> Option<&str> {
 pub(super) fn recipients_of(args: Node<'_>) -> Vec<Recipient> {
     let mut found = Found::default();
     found.search(args, "", 0);
+    // Alone, such an address would let an allow rule pass a call that names no recipient.
+    if !found.0.is_empty() {
+        found.guess(args, "", 0);
+    }
     found.0
 }
 
@@ -131,6 +147,44 @@ impl Found {
                         self.add(&inside(place, name), None);
                     } else if is_container(*value) && !TEMPLATE_DATA.contains(&&*word) {
                         self.search(*value, &inside(place, name), depth + 1);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes an address in an argument of any other name, such as `guests`, for a recipient too.
+    fn guess(&mut self, node: Node<'_>, place: &str, depth: usize) {
+        if depth > DEEPEST || self.is_full() {
+            return;
+        }
+        match node.view() {
+            View::String(text) => {
+                let parts = mailboxes(&text).filter(|it| it.contains('@'));
+                for address in parts.take(MOST_RECIPIENTS + 1).filter_map(address_of) {
+                    self.add(place, Some(address));
+                }
+            }
+            View::Array(items) => {
+                for item in items {
+                    self.guess(item, place, depth + 1);
+                }
+            }
+            View::Object(fields) => {
+                let header = fields.iter().find_map(|(name, value)| {
+                    let is_name = ["name", "key"].contains(&&*folded(name));
+                    value.as_str().filter(|_| is_name).map(|it| folded(&it))
+                });
+                for (name, value) in &fields {
+                    let word = match (folded(name), &header) {
+                        (word, Some(header)) if word == "value" => header.clone(),
+                        (word, _) => word,
+                    };
+                    // Some tools wrap the whole mail in a `message`, which for others is its text.
+                    let is_wrapper = ["message", "body"].contains(&&*word) && is_container(*value);
+                    if !names_recipients(&word) && (is_wrapper || !addresses_nobody(&word)) {
+                        self.guess(*value, &inside(place, name), depth + 1);
                     }
                 }
             }

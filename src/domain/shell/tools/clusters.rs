@@ -39,6 +39,7 @@ pub const TOOLS: &[Tool] = &[
     tool("flux", "-n --namespace --context").queries("HELP, get|check|logs|events|tree|stats").unless("--server --kubeconfig")
         .changes("bootstrap|suspend|reconcile|create"),
     tool("kind k3d minikube", "-p --profile").queries("HELP, get clusters|nodes, cluster|profile|addons|node list, status|ip"),
+    tool("kubeadm", "--kubeconfig").destroys("reset").changes("init|join, upgrade apply|node"),
     tool("eksctl", "--profile --region").queries("HELP, get").changes("create|upgrade|scale|drain"),
     tool("velero", "").queries("HELP, backup|restore|schedule get|describe|logs").unless("--kubeconfig").changes("restore create"),
     tool("nomad", "").queries("HELP, status, job|node|alloc status").unless("-address").changes("run|stop, job run|stop, node drain"),
