@@ -210,18 +210,30 @@ impl Service {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         Box::pin(async move {
-            let arrived = agent.clone();
-            self.with_agent(
-                Viewer::Agent(agent.id),
-                agent.id,
-                move |locked| async move {
-                    access::check_still_admitted(&locked.tx, &arrived, &locked.agent, locked.now)
-                        .await?;
-                    locked.tx.act_as(actor::AGENT);
-                    work(locked).await
-                },
-            )
-            .await
+            self.compile_policies(Vec::from_iter(self.store.live_agent(agent.id).await?))
+                .await?;
+            let write = self.lock_as_agent(agent, work);
+            self.in_turn(Viewer::Agent(agent.id), agent.id, write).await
+        })
+    }
+
+    /// The same, for a caller that has the agent's turn already.
+    pub(in crate::service) fn lock_as_agent<T, F>(
+        &self,
+        agent: &Agent,
+        work: impl FnOnce(AgentTx) -> F + Send + 'static,
+    ) -> BoxFuture<'_, Result<T>>
+    where
+        T: Send + 'static,
+        F: Future<Output = Result<T>> + Send + 'static,
+    {
+        let (service, arrived) = (self.clone(), agent.clone());
+        self.store.write_for(Some(agent.id), move |tx| async move {
+            let locked = service.lock(&tx, arrived.id).await?;
+            let locked = locked.ok_or(Error::Unauthorized)?;
+            access::check_still_admitted(&tx, &arrived, &locked.agent, locked.now).await?;
+            tx.act_as(actor::AGENT);
+            work(locked).await
         })
     }
 

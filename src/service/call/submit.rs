@@ -17,7 +17,7 @@ use crate::domain::call::Call;
 use crate::domain::policy::gate;
 use crate::domain::policy::outcome::Outcome;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result, Service, access};
 use crate::store::{Applied, Db};
 use crate::wire::{Handling, Reply};
 
@@ -50,7 +50,13 @@ impl Service {
         progress: Progress,
     ) -> Result<Tried<Box<Reply>>> {
         let call = &submission.analysed.call;
-        Ok(match self.next_step(&submission, progress).await? {
+        let agent = submission.agent.id;
+        let large = self.shares.turn_to_write(agent, call.size()).await;
+        // All its tries share one turn, so a call that has been let into the queue keeps its place.
+        let deciding = Box::pin(self.next_step(&submission, progress));
+        let step = self.in_turn(Viewer::Agent(agent), agent, deciding).await?;
+        drop(large);
+        Ok(match step {
             Step::Decided { outcome, replayed } => {
                 Tried::Done(Reply::decided(*outcome, call, replayed).into())
             }
@@ -78,8 +84,6 @@ impl Service {
 
     /// Decides the call once, and commits that. It takes the agent's lock only if it has to.
     async fn next_step(&self, submission: &Arc<Submission>, progress: Progress) -> Result<Step> {
-        let (agent, size) = (submission.agent.id, submission.analysed.call.size());
-        let _large = self.shares.turn_to_write(agent, size).await;
         let (charged, mut tries) = (Arc::<AtomicBool>::default(), 0);
         for _ in 0..UPDATES {
             let (service, shared, charged) = (self.clone(), submission.clone(), charged.clone());
@@ -95,8 +99,7 @@ impl Service {
                 charged.fetch_or(changes.stored_bytes.is_some(), Relaxed);
                 Ok::<_, Error>((Ok(step), Some(changes.made_by(actor::AGENT))))
             };
-            let applying = self.store.decide_and_apply(read_and_decide);
-            match self.in_turn(Viewer::Agent(agent), agent, applying).await? {
+            match self.store.decide_and_apply(read_and_decide).await? {
                 Applied::Done(Ok(step)) => return Ok(step),
                 Applied::Done(Err(Outdated::Matching(agent, edit))) => {
                     self.match_again(submission.clone(), &agent, edit).await?;
@@ -104,14 +107,15 @@ impl Service {
                 Applied::Done(Err(Outdated::Ask(ask))) => {
                     let catch_up =
                         move |locked: AgentTx| async move { locked.ask(ask).await.map(drop) };
-                    self.as_agent(&submission.agent, catch_up).await?;
+                    self.lock_as_agent(&submission.agent, catch_up).await?;
                 }
                 Applied::Stale if tries + 1 < TRIES => tries += 1,
                 Applied::Stale | Applied::NeedsLock => break,
             }
         }
         let (shared, charged) = (submission.clone(), charged.load(Relaxed));
-        self.as_agent(&submission.agent, move |mut locked| async move {
+        self.lock_as_agent(&submission.agent, move |mut locked| async move {
+            access::check_not_paused(&locked.agent)?;
             locked.is_charged = charged;
             locked.decide(&shared, progress).await
         })
