@@ -82,7 +82,7 @@ def test_a_withdrawn_yes_cannot_be_consumed(server):
     agent = server.agent()
     aap = client(server, agent.key)
     request = aap.create(SUBMISSION, "create")
-    server.answer(server.next_ask()["id"])
+    server.answer(server.next_ask()["id"], scope="always")
     assert aap.get(request.id).status == "approved"
 
     approvals = f"/v1/agents/{agent.id}/approvals"

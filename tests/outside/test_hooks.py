@@ -32,7 +32,7 @@ def test_a_command_and_a_write_wait_for_a_tap_through_a_crash(server, harness):
     facts = {it["label"]: it["value"] for it in ask["context"]}
     assert facts == {"Project": str(harness.project), "Last prompt": "Go."}
     assert harness.has("a") and not harness.has("b")
-    server.answer(ask["id"])
+    server.answer(ask["id"], scope="always")
 
     # That yes stands for the project, so the second write does not ask.
     harness.finish()

@@ -62,6 +62,8 @@ def button(page, name):
 
 def in_view(page, selector):
     """How many of these elements are wholly on the screen, with nothing over their last line."""
+    # A new card's buttons let taps through at first, and would count as covered.
+    expect(page.locator(selector).last).to_have_css("pointer-events", "auto")
     return page.locator(selector).evaluate_all("""all => all.filter(it => {
         const { top, bottom, left, width } = it.getBoundingClientRect();
         return top >= 0 && it.contains(document.elementFromPoint(left + width / 2, bottom - 2));

@@ -72,6 +72,9 @@ SOUND_BODIES = {
         "decision": "approve",
     },
     "POST /v1/agents/{id}/explain": CALL,
+    "POST /v1/agents/{id}/keys": {"name": "generated"},
+    "POST /v1/agents/{id}/rules/restore": {"version": 1},
+    "POST /v1/rules/restore": {"version": 1},
     "POST /v1/agents/{id}/rules/replay": {"packs": ["coding"]},
     "POST /v1/decisions/{id}/outcome": {"status": "succeeded"},
     "POST /v1/asks/{id}/answer": {"decision": "approve"},
@@ -96,18 +99,21 @@ def aap_request(server, agent, operation):
 
 def furnish(server):
     """Makes one of each thing that a path can name. Gives the agent, and ids by the word before."""
+    server.api("PATCH", "/v1/settings", {"forbid_bypass": False, "paused": False})
     agent = server.agent()
+    for rules in ["/v1/rules", f"/v1/agents/{agent.id}/rules"]:
+        server.api("PUT", rules, {"allow": [], "deny": [], "escalate": [], "packs": ["coding"]})
     if not any(
         it["vendor"] == "shop" for it in server.api("GET", "/v1/connections")["connections"]
     ):
         server.api("POST", "/v1/connections", SHOP)
     for call in [{"kind": "acquire", "connection": "shop"}, CALL | {"tool": "approved"}]:
-        server.answer(agent.calls(**call)["ask"]["id"])
+        server.answer(agent.calls(**call)["ask"]["id"], scope="always")
     server.api("PUT", "/v1/tools/shop__orders", TOOL, key=agent.key)
     if len(server.api("GET", "/v1/people")["people"]) == 1:
         server.cli("person", "add", "spare@example.org", "--password-stdin", stdin="a password\n")
     server.api("POST", "/v1/people", {"email": "invited@example.org"})
-    server.api("PATCH", "/v1/settings", {"forbid_bypass": False})
+
     group = server.api("POST", "/v1/groups", {"name": f"of {agent.id}"})
     return agent, {
         "agents": agent.id,
@@ -116,6 +122,7 @@ def furnish(server):
         "connections": "shop",
         "decisions": agent.calls(kind="shell", command="ls")["decision_id"],
         "invitations": "invited@example.org",
+        "keys": server.api("POST", f"/v1/agents/{agent.id}/keys", {"name": "spare"})["id"],
         "people": "spare@example.org",
         "groups": group["name"],
         "tokens": server.api("POST", "/v1/tokens", {"name": "spare"})["id"],
