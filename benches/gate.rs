@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 const PROJECT: &str = "/home/dev/app";
 const RULES: usize = 1000;
-const TARGET: Duration = Duration::from_micros(100);
+const TARGET: Duration = Duration::from_micros(50);
 const LARGEST_COMMAND: usize = 256 * 1024;
 
 fn main() {
