@@ -61,21 +61,19 @@ impl Service {
     }
 }
 
-/// Ends every key that `maker` made for one of `agents`, and gives those keys.
+/// Ends every key that `maker` made for one of `agents`.
 pub(in crate::service) async fn end_keys_made_by(
     tx: &Tx,
     agents: &[AgentTx],
     by: &Person,
     maker: PersonId,
-) -> Result<Vec<AgentKey>> {
-    let mut ended = Vec::new();
+) -> Result<()> {
     for key in tx.keys_made_by(maker).await? {
         if let Some(locked) = agents.iter().find(|it| it.agent.id == key.agent_id) {
             locked.end_key(by, &key).await?;
-            ended.push(key);
         }
     }
-    Ok(ended)
+    Ok(())
 }
 
 impl AgentTx {

@@ -88,15 +88,12 @@ impl Policies {
         agent: &'a Agent,
     ) -> BoxFuture<'a, Result<Arc<Policy>>> {
         Box::pin(async move {
-            if let Some(policy) = self.policies.get(&agent.id, agent.policy_version) {
+            if let Some(policy) = self.if_compiled(agent) {
                 return Ok(policy);
             }
-            Box::pin(async {
-                self.rules_of(store, RulesOwner::All).await?;
-                self.rules_of(store, RulesOwner::Agent(agent.id)).await?;
-                self.under_lock(store, agent).await
-            })
-            .await
+            self.rules_of(store, RulesOwner::All).await?;
+            self.rules_of(store, RulesOwner::Agent(agent.id)).await?;
+            self.under_lock(store, agent).await
         })
     }
 
@@ -107,7 +104,7 @@ impl Policies {
         agent: &'a Agent,
     ) -> BoxFuture<'a, Result<Arc<Policy>>> {
         Box::pin(async move {
-            match self.policies.get(&agent.id, agent.policy_version) {
+            match self.if_compiled(agent) {
                 Some(policy) => Ok(policy),
                 None => Box::pin(self.load(db, agent)).await,
             }
