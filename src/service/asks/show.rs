@@ -153,32 +153,31 @@ impl Service {
             Caller::Agent(agent) => Some(agent.id),
             Caller::Person(_) => None,
         };
-        let load = || async {
+        let load = |viewer| async move {
             let _turn = self.shares.turn_to_load(holder).await;
             self.show(viewer, id).await
         };
-        match Box::pin(load()).await? {
+        match Box::pin(load(viewer)).await? {
             details if wait.is_zero() || details.ask.state.name() != State::Open => {
                 return Ok(details);
             }
             open => drop(open),
         }
-        match caller {
+        let viewer = match caller {
             Caller::Agent(agent) => {
                 self.unless_stopped(agent, self.hold(id, deadline)).await?;
                 self.check_not_stopped(agent).await?;
+                viewer
             }
             Caller::Person(person) => {
                 self.hold(id, deadline).await?;
                 // They may have been removed, suspended or given another role meanwhile.
                 let current = self.store.person(person.id).await?;
                 let current = current.filter(|it| !it.suspended);
-                return self
-                    .show(current.ok_or(Error::Unauthorized)?.viewer(), id)
-                    .await;
+                current.ok_or(Error::Unauthorized)?.viewer()
             }
-        }
-        Box::pin(load()).await
+        };
+        Box::pin(load(viewer)).await
     }
 
     pub async fn asks(&self, reader: Reader, filter: &AskFilter) -> Result<Page<AskDetails>> {
