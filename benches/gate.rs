@@ -12,7 +12,7 @@ use askfirst::domain::base::json::Json;
 use askfirst::domain::base::time::Timestamp;
 use askfirst::domain::call::analysed::AnalysedCall;
 use askfirst::domain::call::{Action, Call, ShellCall, ToolCall};
-use askfirst::domain::policy::gate::{Decision, Situation, decide};
+use askfirst::domain::policy::gate::{Judgement, Situation, decide};
 use askfirst::domain::policy::rules::Rules;
 use askfirst::domain::policy::{Pack, Policy};
 use serde_json::{Value, json};
@@ -185,7 +185,7 @@ fn measure(policy: &Policy, name: &str, call: &Call, times: usize) -> Vec<Durati
 fn decision(policy: &Policy, call: Call) -> &'static str {
     let situation = Situation::at(Timestamp(0));
     match decide(&AnalysedCall::new(call), policy, situation) {
-        Decision::Final(outcome) => outcome.status.as_str(),
+        Judgement::Final(outcome) => outcome.status.as_str(),
         _ => "asked",
     }
 }

@@ -4,7 +4,7 @@
 //! `outbound` → `domain`. `client` knows `wire`, and never `service`.
 
 pub mod aap;
-pub mod api;
+pub(crate) mod api;
 pub mod cli;
 pub mod client;
 pub mod domain;
@@ -15,5 +15,5 @@ pub mod outbound;
 pub mod server;
 pub mod service;
 pub mod store;
-pub mod web;
+pub(crate) mod web;
 pub mod wire;

@@ -33,8 +33,8 @@ const MAX_HEADER_BYTES: usize = 64 << 10;
 const BACKLOG: u32 = 4096;
 
 /// Every route. Under a public URL with a path, they work whether or not the proxy strips it.
-pub fn router(service: &Service) -> Router {
-    let api = api::router_describing(aap::document());
+pub(crate) fn router(service: &Service) -> Router {
+    let api = api::router(aap::document());
     let mut routes = Router::new()
         .merge(api.clone())
         .merge(aap::router())

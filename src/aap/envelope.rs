@@ -17,7 +17,7 @@ use crate::wire::Problem;
 use crate::wire::aap::{ErrorFields, ErrorReply};
 
 /// Gives every reply of `routes` a fresh id, and every error the protocol's shape.
-pub fn around(routes: Router<Service>) -> Router<Service> {
+pub(crate) fn around(routes: Router<Service>) -> Router<Service> {
     let no_store = HeaderValue::from_static("no-store");
     routes.layer(
         ServiceBuilder::new()

@@ -17,13 +17,13 @@ use crate::wire::aap::{ErrorReply, Instance, InstanceFields, Provisioned};
     responses((status = 201, description = "The instance, with its key", body = Provisioned),
         (status = 200, description = "The instance that this key made before", body = Provisioned),
         (status = "default", description = "A refusal", body = ErrorReply)))]
-pub async fn provision(
+pub(crate) async fn provision(
     State(service): State<Service>,
     person: Person,
     RequiredKey(key): RequiredKey,
     Body(fields): Body<InstanceFields>,
 ) -> Result<(StatusCode, Json<Provisioned>)> {
-    Ok(created(service.provision(&person, &key, fields).await?))
+    Ok(created(service.aap.provision(&person, &key, fields).await?))
 }
 
 /// One instance.
@@ -36,7 +36,7 @@ pub async fn read(
     person: Person,
     Path(id): Path<AgentId>,
 ) -> Result<Json<Instance>> {
-    Ok(Json(service.instance(&person, id).await?))
+    Ok(Json(service.aap.instance(&person, id).await?))
 }
 
 /// Rename an instance.
@@ -52,7 +52,10 @@ pub async fn change(
     Body(fields): Body<InstanceFields>,
 ) -> Result<Json<Instance>> {
     Ok(Json(
-        service.change_instance(&person, id, &key, fields).await?,
+        service
+            .aap
+            .change_instance(&person, id, &key, fields)
+            .await?,
     ))
 }
 
@@ -66,6 +69,6 @@ pub async fn delete(
     person: Person,
     Path(id): Path<AgentId>,
 ) -> Result<StatusCode> {
-    service.delete_instance(&person, id).await?;
+    service.aap.delete_instance(&person, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

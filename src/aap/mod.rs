@@ -41,7 +41,7 @@ pub(crate) fn document() -> OpenApi {
     routes().into_openapi()
 }
 
-pub fn router() -> Router<Service> {
+pub(crate) fn router() -> Router<Service> {
     let routes = Router::from(routes())
         .route("/aap/{*rest}", any(problem::no_such_route))
         .method_not_allowed_fallback(problem::no_such_method)

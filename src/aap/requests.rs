@@ -32,7 +32,7 @@ pub async fn create(
     Body(submitted): Body<Submitted>,
 ) -> Result<(StatusCode, Json<RequestView>)> {
     Ok(created(
-        service.create_request(&agent, &key, submitted).await?,
+        service.aap.create_request(&agent, &key, submitted).await?,
     ))
 }
 
@@ -53,6 +53,7 @@ pub async fn watch(
         ticket.end_turn();
     }
     let request = service
+        .aap
         .watch_request(&agent, id, wait.unwrap_or_default())
         .await?;
     Ok(Json(request.into()))
@@ -68,7 +69,7 @@ pub async fn cancel(
     agent: Agent,
     Path(id): Path<RequestId>,
 ) -> Result<Json<RequestView>> {
-    Ok(Json(service.cancel_request(&agent, id).await?.into()))
+    Ok(Json(service.aap.cancel_request(&agent, id).await?.into()))
 }
 
 /// Use an approval, once. This is the go.
@@ -83,7 +84,7 @@ pub async fn consume(
     RequiredKey(key): RequiredKey,
 ) -> Result<Json<RequestView>> {
     Ok(Json(
-        service.consume_request(&agent, id, &key).await?.into(),
+        service.aap.consume_request(&agent, id, &key).await?.into(),
     ))
 }
 
@@ -99,6 +100,6 @@ pub async fn report(
     Body(report): Body<NewReport>,
 ) -> Result<Json<RequestView>> {
     Ok(Json(
-        service.report_outcome(&agent, id, report).await?.into(),
+        service.aap.report_outcome(&agent, id, report).await?.into(),
     ))
 }

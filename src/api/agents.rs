@@ -31,7 +31,7 @@ async fn create_agent(
 ) -> Result<(StatusCode, Json<AgentView>)> {
     Ok((
         StatusCode::CREATED,
-        Json(service.create_agent(&person, new).await?),
+        Json(service.agents.create_agent(&person, new).await?),
     ))
 }
 
@@ -39,8 +39,8 @@ async fn create_agent(
 #[utoipa::path(get, path = "/v1/agents", tag = "agents", responses((status = 200, description = "Oldest first", body = AgentList)))]
 async fn list_agents(State(service): State<Service>, person: Person) -> Result<Json<AgentList>> {
     let mut agents = Vec::new();
-    for agent in service.agents(&person).await? {
-        agents.push(service.describe_agent(agent).await?);
+    for agent in service.agents.agents(&person).await? {
+        agents.push(service.agents.describe_agent(agent).await?);
     }
     Ok(Json(AgentList { agents }))
 }
@@ -55,7 +55,8 @@ async fn get_agent(
 ) -> Result<Json<AgentView>> {
     Ok(Json(
         service
-            .describe_agent(service.agent(&person, id).await?)
+            .agents
+            .describe_agent(service.agents.agent(&person, id).await?)
             .await?,
     ))
 }
@@ -69,7 +70,9 @@ async fn change_agent(
     Path(id): Path<AgentId>,
     Body(changes): Body<AgentChanges>,
 ) -> Result<Json<AgentView>> {
-    Ok(Json(service.change_agent(&person, id, changes).await?))
+    Ok(Json(
+        service.agents.change_agent(&person, id, changes).await?,
+    ))
 }
 
 /// Delete an agent. Its asks close, and its history stays.
@@ -80,6 +83,7 @@ async fn delete_agent(
     Path(id): Path<AgentId>,
 ) -> Result<StatusCode> {
     service
+        .agents
         .delete_agent(&person, id)
         .await
         .map(|()| StatusCode::NO_CONTENT)
@@ -93,7 +97,7 @@ async fn replace_key(
     person: Person,
     Path(id): Path<AgentId>,
 ) -> Result<Json<AgentView>> {
-    Ok(Json(service.replace_key(&person, id).await?))
+    Ok(Json(service.agents.replace_key(&person, id).await?))
 }
 
 /// Make another key for an agent. Its other keys go on working.
@@ -105,7 +109,7 @@ async fn add_key(
     Path(id): Path<AgentId>,
     Body(new): Body<NewKey>,
 ) -> Result<(StatusCode, Json<IssuedKey>)> {
-    let issued = service.add_key(&person, id, new).await?;
+    let issued = service.agents.add_key(&person, id, new).await?;
     Ok((StatusCode::CREATED, Json(issued)))
 }
 
@@ -117,7 +121,7 @@ async fn list_keys(
     person: Person,
     Path(id): Path<AgentId>,
 ) -> Result<Json<KeyList>> {
-    let keys = service.keys(&person, id).await?;
+    let keys = service.agents.keys(&person, id).await?;
     Ok(Json(KeyList { keys }))
 }
 
@@ -129,6 +133,6 @@ async fn end_key(
     person: Person,
     Path((id, key)): Path<(AgentId, KeyId)>,
 ) -> Result<StatusCode> {
-    service.end_key(&person, id, key).await?;
+    service.agents.end_key(&person, id, key).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -27,7 +27,10 @@ async fn list_approvals(
     person: Person,
     Path(agent): Path<AgentId>,
 ) -> Result<Json<ApprovalList>> {
-    let (approvals, acquired) = service.approvals_and_acquires(&person, agent).await?;
+    let (approvals, acquired) = service
+        .policies
+        .approvals_and_acquires(&person, agent)
+        .await?;
     Ok(Json(ApprovalList {
         approvals: approvals.into_iter().map(Into::into).collect(),
         acquired: acquired.into_iter().map(Into::into).collect(),
@@ -46,6 +49,7 @@ async fn change_approval(
 ) -> Result<Json<ApprovalView>> {
     Ok(Json(
         service
+            .policies
             .set_ask_every_time(&person, agent, id, changes.ask_every_time)
             .await?
             .into(),
@@ -61,6 +65,7 @@ async fn withdraw_approval(
     Path((agent, id)): Path<(AgentId, ApprovalId)>,
 ) -> Result<StatusCode> {
     service
+        .policies
         .withdraw(&person, agent, id)
         .await
         .map(|()| StatusCode::NO_CONTENT)
@@ -75,7 +80,7 @@ async fn list_halts(
     Path(agent): Path<AgentId>,
 ) -> Result<Json<HaltList>> {
     Ok(Json(HaltList {
-        halts: service.halts(&person, agent).await?,
+        halts: service.policies.halts(&person, agent).await?,
     }))
 }
 
@@ -87,6 +92,7 @@ async fn lift_halts(
     Path(agent): Path<AgentId>,
 ) -> Result<StatusCode> {
     service
+        .policies
         .lift_halts(&person, agent)
         .await
         .map(|()| StatusCode::NO_CONTENT)

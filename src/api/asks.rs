@@ -42,7 +42,7 @@ async fn ask(
 ) -> Result<Json<Reply>> {
     let (call, mut handling) = request.into_call(&service.config.limits)?;
     handling.idempotency_key = key;
-    Ok(Json(service.submit(&agent, call, handling).await?))
+    Ok(Json(service.calls.submit(&agent, call, handling).await?))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -98,12 +98,12 @@ async fn list_asks(
         text: search_text(params.q.as_deref())?,
         span: Span::read(params.since.as_deref(), params.until.as_deref())?,
         except: match params.for_me {
-            Some(true) => service.waiting_for_others(&person).await?,
+            Some(true) => service.asks.waiting_for_others(&person).await?,
             _ => Vec::new(),
         },
         ..first
     };
-    let page = service.asks(reader, &filter).await?;
+    let page = service.asks.asks(reader, &filter).await?;
     let asks = page.items.iter().map(|it| it.record(reader)).collect();
     Ok(Json(AskList {
         asks,
@@ -134,6 +134,7 @@ async fn watch_ask(
     }
     Ok(Json(
         service
+            .asks
             .watch(&bearer.0, id, wait)
             .await?
             .record(bearer.reader()),
@@ -149,7 +150,11 @@ async fn cancel_ask(
     Path(id): Path<AskId>,
 ) -> Result<Json<AskRecord>> {
     Ok(Json(
-        service.cancel(&bearer.0, id).await?.record(bearer.reader()),
+        service
+            .asks
+            .cancel(&bearer.0, id)
+            .await?
+            .record(bearer.reader()),
     ))
 }
 
@@ -162,6 +167,7 @@ async fn take_back_vote(
 ) -> Result<Json<AskRecord>> {
     Ok(Json(
         service
+            .asks
             .take_back_vote(&person, id)
             .await?
             .record(Reader::of(&person)),
@@ -182,6 +188,7 @@ async fn answer_ask(
 ) -> Result<Json<AskRecord>> {
     Ok(Json(
         service
+            .asks
             .answer(&person, id, request)
             .await?
             .shown

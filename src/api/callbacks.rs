@@ -29,7 +29,9 @@ async fn set_callback(
     Path(id): Path<AgentId>,
     Body(new): Body<NewCallback>,
 ) -> Result<Json<CallbackView>> {
-    Ok(Json(service.set_callback(&person, id, new).await?))
+    Ok(Json(
+        service.callbacks.set_callback(&person, id, new).await?,
+    ))
 }
 
 /// The agent's callback, with its latest deliveries.
@@ -40,7 +42,7 @@ async fn get_callback(
     person: Person,
     Path(id): Path<AgentId>,
 ) -> Result<Json<CallbackView>> {
-    let callback = service.callback(&person, id).await?;
+    let callback = service.callbacks.callback(&person, id).await?;
     callback.map(Json).ok_or(Error::NotFound("callback"))
 }
 
@@ -52,7 +54,7 @@ async fn remove_callback(
     person: Person,
     Path(id): Path<AgentId>,
 ) -> Result<StatusCode> {
-    service.remove_callback(&person, id).await?;
+    service.callbacks.remove_callback(&person, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -65,7 +67,10 @@ async fn resend_callback(
     person: Person,
     Path((id, delivery)): Path<(AgentId, DeliveryId)>,
 ) -> Result<StatusCode> {
-    service.resend_callback(&person, id, delivery).await?;
+    service
+        .callbacks
+        .resend_callback(&person, id, delivery)
+        .await?;
     Ok(StatusCode::ACCEPTED)
 }
 
@@ -81,5 +86,7 @@ async fn pick_up(
     IdempotencyKey(key): IdempotencyKey,
     OptionalBody(request): OptionalBody<PickupRequest>,
 ) -> Result<Json<Reply>> {
-    Ok(Json(service.pick_up(&agent, id, request, key).await?))
+    Ok(Json(
+        service.pickups.pick_up(&agent, id, request, key).await?,
+    ))
 }

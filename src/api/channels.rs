@@ -32,7 +32,7 @@ async fn create_channel(
     person: Person,
     Body(new): Body<NewChannel>,
 ) -> Result<(StatusCode, Json<ChannelView>)> {
-    let channel = service.create_channel(&person, new).await?;
+    let channel = service.notices.create_channel(&person, new).await?;
     Ok((StatusCode::CREATED, Json(channel)))
 }
 
@@ -43,7 +43,7 @@ async fn list_channels(
     State(service): State<Service>,
     person: Person,
 ) -> Result<Json<ChannelList>> {
-    let channels = service.channels(&person).await?;
+    let channels = service.notices.channels(&person).await?;
     Ok(Json(ChannelList { channels }))
 }
 
@@ -55,7 +55,7 @@ async fn get_channel(
     person: Person,
     Path(id): Path<ChannelId>,
 ) -> Result<Json<ChannelView>> {
-    Ok(Json(service.channel(&person, id).await?.into()))
+    Ok(Json(service.notices.channel(&person, id).await?.into()))
 }
 
 /// Delete a channel, and all that it had still to send.
@@ -66,7 +66,7 @@ async fn delete_channel(
     person: Person,
     Path(id): Path<ChannelId>,
 ) -> Result<StatusCode> {
-    service.delete_channel(&person, id).await?;
+    service.notices.delete_channel(&person, id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -78,7 +78,7 @@ async fn test_channel(
     person: Person,
     Path(id): Path<ChannelId>,
 ) -> Result<Json<ChannelTest>> {
-    Ok(Json(service.test_channel(&person, id).await?))
+    Ok(Json(service.notices.test_channel(&person, id).await?))
 }
 
 /// The caller's linked chat accounts. One is linked in the console, and never with a token.
@@ -88,7 +88,7 @@ async fn list_chat_accounts(
     State(service): State<Service>,
     person: Person,
 ) -> Result<Json<ChatAccountList>> {
-    let accounts = service.chat_accounts(&person).await?;
+    let accounts = service.notices.chat_accounts(&person).await?;
     let chat_accounts = accounts.into_iter().map(ChatAccountView::new).collect();
     Ok(Json(ChatAccountList { chat_accounts }))
 }
@@ -101,6 +101,9 @@ async fn unlink_chat_account(
     person: Person,
     Path(provider): Path<ChatProvider>,
 ) -> Result<StatusCode> {
-    service.unlink_chat_account(&person, provider).await?;
+    service
+        .notices
+        .unlink_chat_account(&person, provider)
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

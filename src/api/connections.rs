@@ -39,8 +39,15 @@ async fn find(
     whose: Whose,
     vendor: &str,
 ) -> Result<ConnectionId> {
-    let owner = service.owner_named(person, whose.owner.as_deref()).await?;
-    Ok(service.connection_to(person, owner, vendor).await?.id)
+    let owner = service
+        .connections
+        .owner_named(person, whose.owner.as_deref())
+        .await?;
+    Ok(service
+        .connections
+        .connection_to(person, owner, vendor)
+        .await?
+        .id)
 }
 
 /// The connections of an agent's owner, a member's own, or for an admin everyone's.
@@ -51,7 +58,7 @@ async fn list_connections(
     caller: Caller,
 ) -> Result<Json<ConnectionList>> {
     Ok(Json(ConnectionList {
-        connections: service.connections(&caller).await?,
+        connections: service.connections.connections(&caller).await?,
     }))
 }
 
@@ -64,7 +71,10 @@ async fn add_connection(
     Body(new): Body<NewConnection>,
 ) -> Result<(StatusCode, Json<ConnectionView>)> {
     let (spec, credential) = new.into_parts()?;
-    let connection = service.add_connection(&person, spec, credential).await?;
+    let connection = service
+        .connections
+        .add_connection(&person, spec, credential)
+        .await?;
     Ok((StatusCode::CREATED, Json(connection.into())))
 }
 
@@ -82,6 +92,7 @@ async fn renew_credential(
     let id = find(&service, &person, whose, &vendor).await?;
     Ok(Json(
         service
+            .connections
             .renew_credential(&person, id, credential)
             .await?
             .into(),
@@ -102,6 +113,7 @@ async fn change_connection(
     let id = find(&service, &person, whose, &vendor).await?;
     Ok(Json(
         service
+            .connections
             .change_connection(&person, id, changes)
             .await?
             .into(),
@@ -119,6 +131,7 @@ async fn revoke_connection(
 ) -> Result<StatusCode> {
     let id = find(&service, &person, whose, &vendor).await?;
     service
+        .connections
         .revoke(&person, id)
         .await
         .map(|()| StatusCode::NO_CONTENT)
@@ -134,5 +147,7 @@ async fn dry_run(
     Path(vendor): Path<String>,
     Body(request): Body<RequestTemplate>,
 ) -> Result<Json<DryRunReply>> {
-    Ok(Json(service.dry_run(&agent, &vendor, request).await?))
+    Ok(Json(
+        service.toolbox.dry_run(&agent, &vendor, request).await?,
+    ))
 }

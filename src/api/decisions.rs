@@ -33,7 +33,10 @@ async fn list_decisions(
     Query(query): Query<DecisionQuery>,
 ) -> Result<Json<DecisionList>> {
     Ok(Json(
-        service.decisions(person.viewer(), &query.filter()?).await?,
+        service
+            .record
+            .decisions(person.viewer(), &query.filter()?)
+            .await?,
     ))
 }
 
@@ -45,7 +48,7 @@ async fn get_decision(
     person: Person,
     Path(id): Path<DecisionId>,
 ) -> Result<Json<DecisionView>> {
-    Ok(Json(service.decision(person.viewer(), id).await?))
+    Ok(Json(service.record.decision(person.viewer(), id).await?))
 }
 
 /// Say how an approved call went. Takes the agent's key. The same report may be sent again; another is 409.
@@ -57,7 +60,7 @@ async fn report_outcome(
     Path(id): Path<DecisionId>,
     Body(report): Body<OutcomeReport>,
 ) -> Result<Json<RunReport>> {
-    Ok(Json(service.report_run(&agent, id, report).await?))
+    Ok(Json(service.record.report_run(&agent, id, report).await?))
 }
 
 /// Every decision that the filters select, as CSV. Text that does not start with a letter has an apostrophe put before it.

@@ -39,9 +39,9 @@ async fn follow_events(
     let (key, checker) = (bearer(&headers)?.to_owned(), service.clone());
     let viewer = move || {
         let (service, key) = (checker.clone(), key.clone());
-        async move { Ok(service.authenticate(&key).await?.viewer()) }
+        async move { Ok(service.agents.authenticate(&key).await?.0.viewer()) }
     };
-    let expires_at = match service.authenticate_with_token(bearer(&headers)?).await? {
+    let expires_at = match service.agents.authenticate(bearer(&headers)?).await? {
         (Caller::Agent(agent), _) => agent.key.and_then(|it| it.expires_at),
         (Caller::Person(_), token) => token.and_then(|it| it.expires_at),
     };
@@ -53,12 +53,12 @@ async fn follow_events(
             number.ok_or_else(|| Error::invalid("Last-Event-ID", "must be the number of an event"))
         });
     // A number from beyond the log's end, as after a restore, must not hide what comes next.
-    let head = service.last_event().await?;
+    let head = service.record.last_event().await?;
     let after = last_seen
         .transpose()?
         .or(resume.after)
         .map_or(head, |after: i64| after.min(head));
-    let events = service.follow_asks(after, viewer).map(|logged| {
+    let events = service.record.follow_asks(after, viewer).map(|logged| {
         let event = Event::default()
             .id(logged.seq.to_string())
             .event(logged.event.kind.as_str());

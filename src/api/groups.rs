@@ -26,14 +26,16 @@ async fn create_group(
     person: Person,
     Body(new): Body<NewGroup>,
 ) -> Result<(StatusCode, Json<Group>)> {
-    let group = service.change_group(&person, &new.name, GroupChange::Create(new.members));
+    let group = service
+        .accounts
+        .change_group(&person, &new.name, GroupChange::Create(new.members));
     Ok((StatusCode::CREATED, Json(group.await?)))
 }
 
 /// The groups. A member sees only their own.
 #[utoipa::path(get, path = "/v1/groups", tag = "people", responses((status = 200, description = "By name", body = GroupList)))]
 async fn list_groups(State(service): State<Service>, person: Person) -> Result<Json<GroupList>> {
-    let groups = service.groups(&person).await?;
+    let groups = service.accounts.groups(&person).await?;
     Ok(Json(GroupList { groups }))
 }
 
@@ -45,7 +47,7 @@ async fn get_group(
     person: Person,
     Path(name): Path<String>,
 ) -> Result<Json<Group>> {
-    Ok(Json(service.group(&person, &name).await?))
+    Ok(Json(service.accounts.group(&person, &name).await?))
 }
 
 /// Replace a group's members. The votes of those who leave stop counting at once. For admins.
@@ -67,7 +69,12 @@ async fn set_group(
         ));
     }
     let change = GroupChange::Replace(body.members);
-    Ok(Json(service.change_group(&person, &name, change).await?))
+    Ok(Json(
+        service
+            .accounts
+            .change_group(&person, &name, change)
+            .await?,
+    ))
 }
 
 /// Delete a group. Rules that name it stay, and nobody can vote under that name. For admins.
@@ -79,6 +86,7 @@ async fn delete_group(
     Path(name): Path<String>,
 ) -> Result<StatusCode> {
     service
+        .accounts
         .change_group(&person, &name, GroupChange::Delete)
         .await?;
     Ok(StatusCode::NO_CONTENT)

@@ -30,7 +30,7 @@ async fn get_own_rules(
     agent: Agent,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let rules = service.own_rules(&agent).await?;
+    let rules = service.policies.own_rules(&agent).await?;
     let json = serde_json::to_string(&rules).map_err(|error| Error::Internal(error.into()))?;
     let tag = AgentRules::etag(&json);
     let known = headers.get(IF_NONE_MATCH).and_then(|it| it.to_str().ok());
@@ -53,6 +53,7 @@ async fn record_desk_answer(
     let call = answer.call.into_call(&service.config.limits);
     let (call, _) = call.map_err(|fault| fault.inside("call"))?;
     let decision_id = service
+        .calls
         .answered_at_the_desk(&agent, call, answer.decision)
         .await?;
     Ok(Json(DeskAnswerRecord { decision_id }))

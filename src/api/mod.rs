@@ -29,12 +29,8 @@ use utoipa_axum::router::OpenApiRouter;
 use crate::http::problem;
 use crate::service::Service;
 
-pub fn router() -> Router<Service> {
-    router_describing(OpenApi::default())
-}
-
-/// The same, with the routes of `another` door in `/openapi.json` too.
-pub(crate) fn router_describing(another: OpenApi) -> Router<Service> {
+/// The API's routes. `/openapi.json` describes those of `another` door too.
+pub(crate) fn router(another: OpenApi) -> Router<Service> {
     let (router, document) = OpenApiRouter::new()
         .merge(asks::routes())
         .merge(events::routes())

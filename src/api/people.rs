@@ -22,7 +22,7 @@ pub(super) fn routes() -> OpenApiRouter<Service> {
 /// Whose token this is.
 #[utoipa::path(get, path = "/v1/me", tag = "people", responses((status = 200, description = "The caller", body = PersonView)))]
 async fn me(State(service): State<Service>, person: Person) -> Result<Json<PersonView>> {
-    Ok(Json(service.describe_person(person).await?))
+    Ok(Json(service.accounts.describe_person(person).await?))
 }
 
 /// Everyone, and who is invited. For admins and auditors.
@@ -30,9 +30,9 @@ async fn me(State(service): State<Service>, person: Person) -> Result<Json<Perso
 async fn list_people(State(service): State<Service>, by: Person) -> Result<Json<Directory>> {
     let mut people = Vec::new();
     for person in service.people.list(&by).await? {
-        people.push(service.describe_person(person).await?);
+        people.push(service.accounts.describe_person(person).await?);
     }
-    let invitations = service.invitations(&by).await?.into_iter();
+    let invitations = service.accounts.invitations(&by).await?.into_iter();
     Ok(Json(Directory {
         people,
         invitations: invitations.map(InvitationView::from).collect(),
@@ -49,7 +49,7 @@ async fn invite_person(
 ) -> Result<(StatusCode, Json<InvitationView>)> {
     Ok((
         StatusCode::CREATED,
-        Json(service.invite_as(&by, new).await?),
+        Json(service.accounts.invite_as(&by, new).await?),
     ))
 }
 
@@ -61,7 +61,7 @@ async fn cancel_invitation(
     by: Person,
     Path(email): Path<String>,
 ) -> Result<StatusCode> {
-    service.cancel_invitation(&by, &email).await?;
+    service.accounts.cancel_invitation(&by, &email).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -75,7 +75,7 @@ async fn get_person(
     Path(name): Path<String>,
 ) -> Result<Json<PersonView>> {
     let person = service.people.find(&by, &name).await?;
-    Ok(Json(service.describe_person(person).await?))
+    Ok(Json(service.accounts.describe_person(person).await?))
 }
 
 /// Change a person's role, or suspend or reinstate them. For admins.
@@ -89,8 +89,8 @@ async fn change_person(
     Body(changes): Body<PersonChanges>,
 ) -> Result<Json<PersonView>> {
     let id = service.people.find(&by, &name).await?.id;
-    let person = service.change_person(&by, id, changes).await?;
-    Ok(Json(service.describe_person(person).await?))
+    let person = service.accounts.change_person(&by, id, changes).await?;
+    Ok(Json(service.accounts.describe_person(person).await?))
 }
 
 /// Remove a person, and hand on their agents and connections. For admins.
@@ -104,6 +104,6 @@ async fn remove_person(
     Query(removal): Query<Removal>,
 ) -> Result<StatusCode> {
     let id = service.people.find(&by, &name).await?.id;
-    service.remove_person(&by, id, removal).await?;
+    service.accounts.remove_person(&by, id, removal).await?;
     Ok(StatusCode::NO_CONTENT)
 }

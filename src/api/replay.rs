@@ -37,7 +37,9 @@ async fn replay(
             packs: draft.packs,
         })
     };
-    let replay = service.replay(&person, RulesOwner::Agent(agent), since, edit);
+    let replay = service
+        .policies
+        .replay(&person, RulesOwner::Agent(agent), since, edit);
     Ok(Json(replay.await?))
 }
 
@@ -49,6 +51,6 @@ async fn suggestions(
     person: Person,
     Path(agent): Path<AgentId>,
 ) -> Result<Json<SuggestionList>> {
-    let suggestions = service.suggestions(&person, agent).await?;
+    let suggestions = service.policies.suggestions(&person, agent).await?;
     Ok(Json(SuggestionList { suggestions }))
 }

@@ -96,7 +96,7 @@ async fn save(
             ..current
         }),
     };
-    let saved = service.edit_rules(person, owner, replace).await?;
+    let saved = service.policies.edit_rules(person, owner, replace).await?;
     Ok(tagged(&saved.lists, &saved))
 }
 
@@ -108,7 +108,7 @@ async fn get_rules(
     person: Person,
     Path(agent): Path<AgentId>,
 ) -> Result<Response> {
-    let lists = service.rules(&person, agent).await?;
+    let lists = service.policies.rules(&person, agent).await?;
     Ok(tagged(&lists, &lists))
 }
 
@@ -129,7 +129,7 @@ async fn set_rules(
 /// The rules for all agents, with an `ETag`.
 #[utoipa::path(get, path = "/v1/rules", tag = "rules", responses((status = 200, description = "The rules", body = RuleLists)))]
 async fn get_rules_for_all(State(service): State<Service>, _: Person) -> Result<Response> {
-    let lists = service.rules_for_all().await?;
+    let lists = service.policies.rules_for_all().await?;
     Ok(tagged(&lists, &lists))
 }
 
@@ -157,6 +157,7 @@ async fn list_versions(
 ) -> Result<Json<RulesVersionList>> {
     Ok(Json(
         service
+            .policies
             .rule_versions(&person, RulesOwner::Agent(agent), paging.cursor)
             .await?,
     ))
@@ -172,6 +173,7 @@ async fn list_versions_for_all(
 ) -> Result<Json<RulesVersionList>> {
     Ok(Json(
         service
+            .policies
             .rule_versions(&person, RulesOwner::All, paging.cursor)
             .await?,
     ))
@@ -186,6 +188,7 @@ async fn restore(
 ) -> Result<Response> {
     let expected = |current: &RuleLists| is_expected(headers, current);
     let saved = service
+        .policies
         .restore_rules(person, owner, version, expected)
         .await?;
     Ok(tagged(&saved.lists, &saved))
@@ -244,6 +247,7 @@ async fn explain(
     let (call, handling) = request.into_call(&service.config.limits)?;
     Ok(Json(
         service
+            .calls
             .explain(&person, agent, call, handling.unattended)
             .await?,
     ))

@@ -28,14 +28,14 @@ async fn change_settings(
     by: Person,
     Body(changes): Body<SettingsChanges>,
 ) -> Result<Json<ServerSettings>> {
-    service.change_settings(&by, changes).await?;
+    service.agents.change_settings(&by, changes).await?;
     current(&service).await
 }
 
 async fn current(service: &Service) -> Result<Json<ServerSettings>> {
-    let pause = service.pause().await?;
+    let pause = service.agents.pause().await?;
     Ok(Json(ServerSettings {
-        forbid_bypass: service.forbids_bypass().await?,
+        forbid_bypass: service.agents.forbids_bypass().await?,
         paused: pause.is_some(),
         paused_at: pause.as_ref().map(|it| it.at),
         paused_by: pause.and_then(|it| it.by),

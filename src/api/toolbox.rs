@@ -25,7 +25,7 @@ pub(super) fn routes() -> OpenApiRouter<Service> {
 #[utoipa::path(get, path = "/v1/tools", tag = "toolbox",
     responses((status = 200, description = "By name", body = ToolList)))]
 async fn list_tools(State(service): State<Service>, caller: Caller) -> Result<Json<ToolList>> {
-    let tools = service.tools(&caller).await?.into_iter();
+    let tools = service.connections.tools(&caller).await?.into_iter();
     let tools = tools.map(|(tool, connection)| ToolView::new(tool, connection.as_ref()));
     Ok(Json(ToolList {
         tools: tools.collect(),
@@ -42,7 +42,7 @@ async fn publish_tool(
     Path(name): Path<String>,
     Body(definition): Body<Definition>,
 ) -> Result<Json<ToolView>> {
-    let (tool, connection) = service.publish(&agent, &name, definition).await?;
+    let (tool, connection) = service.toolbox.publish(&agent, &name, definition).await?;
     Ok(Json(ToolView::new(tool, Some(&connection))))
 }
 
@@ -55,8 +55,12 @@ async fn remove_tool(
     Path(name): Path<String>,
     Query(whose): Query<Whose>,
 ) -> Result<StatusCode> {
-    let owner = service.owner_named(&person, whose.owner.as_deref()).await?;
+    let owner = service
+        .connections
+        .owner_named(&person, whose.owner.as_deref())
+        .await?;
     service
+        .connections
         .remove_tool(&person, owner, &name)
         .await
         .map(|()| StatusCode::NO_CONTENT)
@@ -74,5 +78,10 @@ async fn run_tool(
     IdempotencyKey(key): IdempotencyKey,
     Body(request): Body<RunRequest>,
 ) -> Result<Json<Reply>> {
-    Ok(Json(service.run_tool(&agent, &name, request, key).await?))
+    Ok(Json(
+        service
+            .toolbox
+            .run_tool(&agent, &name, request, key)
+            .await?,
+    ))
 }

@@ -28,7 +28,7 @@ pub struct RestoreArgs {
     data: DataArgs,
 }
 
-pub fn save(BackupArgs { file, data }: &BackupArgs) -> anyhow::Result<ExitCode> {
+pub(crate) fn save(BackupArgs { file, data }: &BackupArgs) -> anyhow::Result<ExitCode> {
     let name = file.display();
     backup::save(&data.location()?, file)
         .with_context(|| format!("cannot back the database up to {name}"))?;
@@ -36,7 +36,7 @@ pub fn save(BackupArgs { file, data }: &BackupArgs) -> anyhow::Result<ExitCode> 
     Ok(ExitCode::SUCCESS)
 }
 
-pub fn restore(args: &RestoreArgs) -> anyhow::Result<ExitCode> {
+pub(crate) fn restore(args: &RestoreArgs) -> anyhow::Result<ExitCode> {
     let location = args.data.location()?;
     match &args.file {
         Some(file) => backup::restore(file, &location)

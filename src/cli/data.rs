@@ -56,7 +56,7 @@ impl DataArgs {
     }
 
     /// Where the database is or would be. Nothing is made.
-    pub fn named_location(&self) -> anyhow::Result<Location> {
+    pub(crate) fn named_location(&self) -> anyhow::Result<Location> {
         let url = self.database_url.as_deref().map(trim).unwrap_or_default();
         let (scheme, rest) = url.split_once(':').unwrap_or((url, ""));
         let file = match scheme.to_ascii_lowercase().as_str() {
@@ -90,7 +90,7 @@ impl DataArgs {
     }
 
     /// The secrets that [`Self::keys`] gives, unless it would have to make one.
-    pub fn existing_keys(&self) -> anyhow::Result<Option<Keyring>> {
+    pub(crate) fn existing_keys(&self) -> anyhow::Result<Option<Keyring>> {
         let is_given = std::env::var_os("ASKFIRST_SECRET").is_some_and(|it| !it.is_empty());
         let exists = is_given || self.path_of_directory()?.join("secret").try_exists()?;
         exists.then(|| self.keys()).transpose()
@@ -113,7 +113,7 @@ impl DataArgs {
     }
 
     /// SQLite takes an empty file for a new database. Beside a secret, it is one that was lost.
-    pub fn refuse_emptied_database(&self) -> anyhow::Result<()> {
+    pub(crate) fn refuse_emptied_database(&self) -> anyhow::Result<()> {
         let has_secret = self
             .path_of_directory()
             .is_ok_and(|it| it.join("secret").exists());
@@ -134,7 +134,7 @@ impl DataArgs {
 }
 
 /// Keeps a second server off a SQLite database, until what it gives is dropped or the process ends.
-pub fn lock_for_serving(location: &Location) -> anyhow::Result<Option<fs::File>> {
+pub(crate) fn lock_for_serving(location: &Location) -> anyhow::Result<Option<fs::File>> {
     let Location::Sqlite(database) = location else {
         return Ok(None);
     };

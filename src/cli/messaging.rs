@@ -33,7 +33,7 @@ fn variable(name: &str) -> Option<String> {
 }
 
 impl MessagingArgs {
-    pub fn slack(&self) -> anyhow::Result<Option<SlackConfig>> {
+    pub(crate) fn slack(&self) -> anyhow::Result<Option<SlackConfig>> {
         Ok(
             match ["ASKFIRST_SLACK_BOT_TOKEN", "ASKFIRST_SLACK_APP_TOKEN"].map(variable) {
                 [None, None] => None,
@@ -52,7 +52,7 @@ impl MessagingArgs {
             .transpose()?)
     }
 
-    pub fn mail(&self) -> anyhow::Result<Option<MailConfig>> {
+    pub(crate) fn mail(&self) -> anyhow::Result<Option<MailConfig>> {
         match (&self.smtp_url, &self.mail_from) {
             (Some(url), Some(from)) => Ok(Some(MailConfig::new(url, from)?)),
             (None, None) => Ok(None),

@@ -165,7 +165,7 @@ fn socket_address(text: &str) -> Result<SocketAddr, &'static str> {
 }
 
 /// Where this machine reaches `listener`.
-pub fn local_url(listener: &TcpListener) -> std::io::Result<String> {
+pub(crate) fn local_url(listener: &TcpListener) -> std::io::Result<String> {
     listener.local_addr().map(url_of)
 }
 
@@ -284,7 +284,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
             public_url.absolute(OIDC_CALLBACK_PATH)
         );
     }
-    if let Some(link) = service.set_up_link().await? {
+    if let Some(link) = service.accounts.set_up_link().await? {
         println!("\nNobody has an account yet. Open this one-time link to set up:\n{link}\n");
     }
 
@@ -300,7 +300,7 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// Resolves on Ctrl-C or SIGTERM. The signals are caught from the moment that this is called.
 #[cfg(unix)]
-pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub(crate) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     use tokio::signal::unix::{SignalKind, signal};
     let (mut interrupt, mut terminate) = (
         signal(SignalKind::interrupt())?,
@@ -316,6 +316,6 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
 
 /// Resolves on Ctrl-C.
 #[cfg(not(unix))]
-pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
+pub(crate) fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

@@ -23,31 +23,31 @@ impl Deadline {
         Self::after(Duration::MAX)
     }
 
-    pub fn is_never(self) -> bool {
+    pub(crate) fn is_never(self) -> bool {
         self.span == Duration::MAX
     }
 
-    pub fn extended(self, by: Duration) -> Self {
+    pub(crate) fn extended(self, by: Duration) -> Self {
         let span = self.span.saturating_add(by);
         Self { span, ..self }
     }
 
-    pub fn remaining(self) -> Duration {
+    pub(crate) fn remaining(self) -> Duration {
         let (monotonic, wall) = self.started;
         let elapsed = monotonic.elapsed().max(wall.elapsed().unwrap_or_default());
         self.span.saturating_sub(elapsed)
     }
 
-    pub fn has_passed(self) -> bool {
+    pub(crate) fn has_passed(self) -> bool {
         self.remaining().is_zero()
     }
 
     /// How long to sleep before looking again; `None` once it has passed.
-    pub fn next_nap(self) -> Option<Duration> {
+    pub(crate) fn next_nap(self) -> Option<Duration> {
         Some(self.remaining().min(TICK)).filter(|nap| !nap.is_zero())
     }
 
-    pub async fn passed(self) {
+    pub(crate) async fn passed(self) {
         while let Some(nap) = self.next_nap() {
             tokio::time::sleep(nap).await;
         }

@@ -6,7 +6,7 @@ mod deadline;
 mod error;
 pub mod hook;
 mod http;
-pub mod key_file;
+pub(crate) mod key_file;
 pub(crate) mod outcome;
 mod own_agent;
 mod paths;

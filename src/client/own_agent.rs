@@ -17,7 +17,7 @@ const TIME_TO_TRY_A_KEY: Duration = Duration::from_secs(10);
 
 impl Client {
     /// Tries the key, and gives what the server says of its agent.
-    pub async fn introduce(&self) -> Result<AgentRules, Error> {
+    pub(crate) async fn introduce(&self) -> Result<AgentRules, Error> {
         let request = self.request(Method::GET, RULES).timeout(TIME_TO_TRY_A_KEY);
         self.send(request).await
     }

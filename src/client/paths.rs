@@ -14,7 +14,7 @@ pub fn home() -> Option<PathBuf> {
 }
 
 /// Every file that a harness in `cwd` could take `written` to mean. It is usually one.
-pub fn meanings(written: &str, cwd: &Path) -> Vec<PathBuf> {
+pub(crate) fn meanings(written: &str, cwd: &Path) -> Vec<PathBuf> {
     let written = Path::new(written);
     let under_home = written.strip_prefix("~").ok().zip(home());
     let under_home = under_home.map(|(rest, home)| home.join(rest));
@@ -30,7 +30,7 @@ pub fn meanings(written: &str, cwd: &Path) -> Vec<PathBuf> {
 }
 
 /// An absolute `path` with no link, `.` or `..` in it. Neither it nor a link's target need exist.
-pub fn follow_links(path: &Path) -> PathBuf {
+pub(crate) fn follow_links(path: &Path) -> PathBuf {
     walk(path, &mut { MAX_LINKS })
 }
 
@@ -70,12 +70,12 @@ pub fn data_directory(kind: &str) -> Option<PathBuf> {
     Some(base.data_local_dir().join("askfirst").join(kind))
 }
 
-pub fn is_older_than(age: Duration, file: &Path) -> bool {
+pub(crate) fn is_older_than(age: Duration, file: &Path) -> bool {
     let written = fs::metadata(file).and_then(|file| file.modified());
     written.is_ok_and(|at| at.elapsed().is_ok_and(|elapsed| elapsed > age))
 }
 
-pub fn remove_older_than(age: Duration, directory: &Path) {
+pub(crate) fn remove_older_than(age: Duration, directory: &Path) {
     for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
         if is_older_than(age, &entry.path()) {
             let _ = fs::remove_file(entry.path());

@@ -19,7 +19,7 @@ struct Repository {
 
 /// `call`, with the project of a harness that was started in `workspace`, and those of the
 /// project's worktrees that the call is about.
-pub fn locate(call: AskRequest, workspace: &Path) -> AskRequest {
+pub(crate) fn locate(call: AskRequest, workspace: &Path) -> AskRequest {
     let Some(workspace) = as_project(workspace) else {
         return call;
     };
@@ -35,13 +35,13 @@ pub fn locate(call: AskRequest, workspace: &Path) -> AskRequest {
 }
 
 /// The project of a harness that is started in `workspace`.
-pub fn directory_of(workspace: &Path) -> Option<PathBuf> {
+pub(crate) fn directory_of(workspace: &Path) -> Option<PathBuf> {
     let workspace = as_project(workspace)?;
     Some(Repository::around(&workspace).map_or(workspace, |it| it.project))
 }
 
 /// `directory`, unless it is too wide to grant: the root, a home directory or one above that.
-pub fn as_project(directory: &Path) -> Option<PathBuf> {
+pub(crate) fn as_project(directory: &Path) -> Option<PathBuf> {
     let directory = follow_links(directory);
     let holds_home = home().is_some_and(|home| follow_links(&home).starts_with(&directory));
     (Project::at(&text_of(&directory)).is_some() && !holds_home).then_some(directory)

@@ -42,12 +42,12 @@ mod system {
         })
     }
 
-    pub fn signal_of(status: ExitStatus) -> Option<i32> {
+    pub(crate) fn signal_of(status: ExitStatus) -> Option<i32> {
         status.signal()
     }
 
     /// Dies of the signal that the command died of, or else gives its exit status.
-    pub fn end_like(status: ExitStatus) -> ExitCode {
+    pub(crate) fn end_like(status: ExitStatus) -> ExitCode {
         if let Some(signal) = status.signal() {
             let _ = signal_hook::low_level::emulate_default_handler(signal);
         }
@@ -93,11 +93,11 @@ mod system {
         command.status()
     }
 
-    pub fn signal_of(_: ExitStatus) -> Option<i32> {
+    pub(crate) fn signal_of(_: ExitStatus) -> Option<i32> {
         None
     }
 
-    pub fn end_like(status: ExitStatus) -> ExitCode {
+    pub(crate) fn end_like(status: ExitStatus) -> ExitCode {
         std::process::exit(status.code().unwrap_or(1))
     }
 }

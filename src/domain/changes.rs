@@ -90,7 +90,7 @@ impl Changes {
         self.list.push(change);
     }
 
-    pub fn open_ask(&mut self, ask: &Ask, search: String) {
+    pub(crate) fn open_ask(&mut self, ask: &Ask, search: String) {
         self.opened += 1;
         self.stored_bytes = Some(ask.call.size());
         self.events.push(Event::of_ask(ask, ask.created_at));
@@ -98,7 +98,7 @@ impl Changes {
     }
 
     /// Moves `ask` to the state `to`, with its event, its callback and, if that ends it, its decision.
-    pub fn move_ask(&mut self, ask: &mut Ask, to: AskState) {
+    pub(crate) fn move_ask(&mut self, ask: &mut Ask, to: AskState) {
         let from = std::mem::replace(&mut ask.state, to).name();
         ask.decision = ask.final_status().map(|_| DecisionId::at(self.now));
         self.opened += i64::from(ask.state.name() == State::Open) - i64::from(from == State::Open);
@@ -111,7 +111,7 @@ impl Changes {
     }
 
     /// Puts a call that no ask holds on the record, and gives its outcome with the decision's id.
-    pub fn record_unasked(
+    pub(crate) fn record_unasked(
         &mut self,
         analysed: &AnalysedCall,
         recordable: &Recordable,
@@ -134,7 +134,7 @@ impl Changes {
     }
 
     /// Names who made the changes.
-    pub fn made_by(mut self, actor: &str) -> Self {
+    pub(crate) fn made_by(mut self, actor: &str) -> Self {
         for event in &mut self.events {
             event.attribute(Some(actor));
         }

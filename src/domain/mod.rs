@@ -8,6 +8,6 @@ pub mod base;
 pub mod call;
 pub(crate) mod changes;
 pub mod connections;
-pub mod notify;
+pub(crate) mod notify;
 pub mod policy;
 pub mod shell;

@@ -48,7 +48,7 @@ pub struct Selection {
 }
 
 /// The events that `person` may see, oldest first.
-pub async fn export(
+pub(crate) async fn export(
     service: &Service,
     person: &Person,
     selection: Selection,
@@ -60,7 +60,7 @@ pub async fn export(
         after: selection.after,
         ..EventFilter::new(person.viewer())
     };
-    let pages = service.events_so_far(filter).await?;
+    let pages = service.record.events_so_far(filter).await?;
     let pages = pages.map_ok(|page| page.into_iter().map(EventView::from).collect());
     Ok(download("activity", format, &COLUMNS, pages))
 }

@@ -14,7 +14,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::domain::base::id::{AgentId, PersonId};
-use crate::service::{Claim, Error, Holder, Result, Room, SMALL};
+use crate::service::{Claim, Error, FairSemaphore, Holder, Result, SMALL};
 use crate::wire::Limits;
 
 /// How long a request waits for its own client's earlier ones.
@@ -39,11 +39,11 @@ pub struct BodyBudget(Arc<Rooms>);
 
 struct Rooms {
     /// Here and in the next, `None` is whoever is not signed in.
-    bodies: Room<Option<Client>>,
-    strangers_bodies: Room<Option<Client>>,
+    bodies: FairSemaphore<Option<Client>>,
+    strangers_bodies: FairSemaphore<Option<Client>>,
     /// A client has one share for its reads (`true`) and one for its writes, so unread pages stop no answer.
-    replies: Room<(Client, bool)>,
-    reads: Room<Client>,
+    replies: FairSemaphore<(Client, bool)>,
+    reads: FairSemaphore<Client>,
     limits: Limits,
 }
 
@@ -80,15 +80,15 @@ impl BodyBudget {
     pub fn new(limits: Limits) -> Self {
         let [size, share] = [limits.buffered_bytes, limits.agent_buffered_bytes].map(kibibytes);
         Self(Arc::new(Rooms {
-            bodies: Room::new(size, share),
-            strangers_bodies: Room::new(STRANGERS_ROOM, STRANGERS_ROOM),
-            replies: Room::new(size, share),
-            reads: Room::new(Room::LARGEST, READS_AT_ONCE),
+            bodies: FairSemaphore::new(size, share),
+            strangers_bodies: FairSemaphore::new(STRANGERS_ROOM, STRANGERS_ROOM),
+            replies: FairSemaphore::new(size, share),
+            reads: FairSemaphore::new(FairSemaphore::LARGEST, READS_AT_ONCE),
             limits,
         }))
     }
 
-    pub fn ticket(&self) -> Ticket {
+    pub(crate) fn ticket(&self) -> Ticket {
         Ticket(Arc::new(Held {
             rooms: self.0.clone(),
             client: OnceLock::new(),
@@ -106,7 +106,7 @@ impl Rooms {
     /// Waits until `deadline` for the holder's share, and then for as long as a client may stall.
     async fn claim<K: std::hash::Hash + Eq>(
         &self,
-        room: &Room<K>,
+        room: &FairSemaphore<K>,
         holder: K,
         bytes: usize,
         deadline: Instant,

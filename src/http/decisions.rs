@@ -148,12 +148,17 @@ impl DecisionQuery {
     }
 
     /// Every decision that `person` may see and this selects, as a file.
-    pub fn export(&self, service: &Service, person: &Person, format: Format) -> Result<Response> {
+    pub(crate) fn export(
+        &self,
+        service: &Service,
+        person: &Person,
+        format: Format,
+    ) -> Result<Response> {
         let filter = DecisionFilter {
             limit: MAX_PAGE,
             ..self.filter()?
         };
-        let pages = service.all_decisions(person.viewer(), filter);
+        let pages = service.record.all_decisions(person.viewer(), filter);
         Ok(download("decisions", format, COLUMNS, pages))
     }
 }

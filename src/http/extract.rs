@@ -15,7 +15,7 @@ use crate::service::{Caller, Error, Reader, Result, Service, access};
 use crate::wire::read_json;
 
 /// The key in `Authorization: Bearer …`.
-pub fn bearer(headers: &HeaderMap) -> Result<&str> {
+pub(crate) fn bearer(headers: &HeaderMap) -> Result<&str> {
     let value = headers
         .get(AUTHORIZATION)
         .and_then(|it| str::from_utf8(it.as_bytes()).ok());
@@ -50,9 +50,7 @@ impl FromRequestParts<Service> for Bearer {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
-        let (caller, token) = service
-            .authenticate_with_token(bearer(&parts.headers)?)
-            .await?;
+        let (caller, token) = service.agents.authenticate(bearer(&parts.headers)?).await?;
         if let (Caller::Person(person), Some(token)) = (&caller, &token) {
             check_route(
                 service,

@@ -1,9 +1,9 @@
 //! What the doors share: the listener, extractors, the reading of bodies, and errors as replies.
 
 pub(crate) mod activity;
-pub mod body_budget;
+pub(crate) mod body_budget;
 pub(crate) mod decisions;
 pub(crate) mod export;
 pub mod extract;
 pub(crate) mod peer;
-pub mod problem;
+pub(crate) mod problem;

@@ -8,7 +8,7 @@ use axum::{Extension, Json};
 use crate::service::Error;
 use crate::wire::Problem;
 
-pub const MEDIA_TYPE: &str = "application/problem+json";
+pub(crate) const MEDIA_TYPE: &str = "application/problem+json";
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
@@ -34,11 +34,11 @@ impl IntoResponse for Error {
     }
 }
 
-pub async fn no_such_route() -> Error {
+pub(crate) async fn no_such_route() -> Error {
     Error::NotFound("route")
 }
 
-pub async fn no_such_method() -> Response {
+pub(crate) async fn no_such_method() -> Response {
     let detail = "This route does not take that method; `Allow` lists those that it does.";
     respond(
         StatusCode::METHOD_NOT_ALLOWED,

@@ -23,7 +23,7 @@ use crate::service::{Error, Result, Service};
 use crate::wire::Problem;
 
 /// `api` is the JSON API, to which the tools' requests go.
-pub fn router(api: Router) -> Router<Service> {
+pub(crate) fn router(api: Router) -> Router<Service> {
     Router::new()
         .route("/mcp", any(serve))
         .route("/mcp/", any(serve))

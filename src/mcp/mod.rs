@@ -7,7 +7,7 @@ mod exact;
 pub mod http;
 mod results;
 mod server;
-pub mod stdio;
+pub(crate) mod stdio;
 mod tools;
 
 use axum::http::Method;

@@ -26,7 +26,7 @@ impl Gist {
     }
 
     /// The call waits on an ask that an earlier call made, so the agent has had its link.
-    pub fn is_still_waiting(&self) -> bool {
+    pub(crate) fn is_still_waiting(&self) -> bool {
         self.status == Some(Status::AwaitingApproval) && !self.opened
     }
 

@@ -37,7 +37,7 @@ pub(super) struct Request {
 
 impl Request {
     /// `None` if no tool could have that name.
-    pub fn for_tool(name: &str, arguments: Json) -> Result<Option<Self>, Failure> {
+    pub(crate) fn for_tool(name: &str, arguments: Json) -> Result<Option<Self>, Failure> {
         let Some(tool) = BUILT_IN.iter().find(|tool| tool.name == name) else {
             let run = || Self::run(&segment("name", name)?, arguments);
             return name.contains("__").then(run).transpose();
@@ -110,14 +110,14 @@ impl Request {
     }
 
     /// Names whom the call is for. No tool offers that to the model.
-    pub fn for_user(&mut self, user: Option<&str>) -> Result<(), Failure> {
+    pub(crate) fn for_user(&mut self, user: Option<&str>) -> Result<(), Failure> {
         match user.filter(|_| self.gated) {
             Some(user) => self.fields.set("user", &user),
             None => Ok(()),
         }
     }
 
-    pub fn publishes(&self) -> bool {
+    pub(crate) fn publishes(&self) -> bool {
         self.method == Method::PUT
     }
 
@@ -141,7 +141,7 @@ impl Fields {
         fields.map(Self).map_err(Failure::new)
     }
 
-    pub fn to_json(&self) -> Result<Json, Failure> {
+    pub(crate) fn to_json(&self) -> Result<Json, Failure> {
         Json::of(&self.0).map_err(Failure::new)
     }
 

@@ -121,7 +121,7 @@ impl Provider {
     }
 
     /// The provider's endpoints and keys, as it gave them within the last few seconds.
-    pub async fn look_up(&self, now: Timestamp) -> Discovered {
+    pub(crate) async fn look_up(&self, now: Timestamp) -> Discovered {
         let mut latest = self.latest.lock().await;
         match &*latest {
             Some((at, found)) if (*at..*at + LOOK_UP_EVERY).contains(&now) => found.clone(),

@@ -95,10 +95,6 @@ impl Rater {
         })
     }
 
-    pub fn timeout(&self) -> Duration {
-        self.timeout
-    }
-
     /// Asks once. Nothing is retried: on any failure a person decides instead.
     pub async fn rate(&self, submission: Submission<'_>) -> Result<Verdict, RaterError> {
         let mut request = Request::new(Method::POST, self.endpoint.clone());

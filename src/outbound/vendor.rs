@@ -11,7 +11,7 @@ use crate::domain::connections::connection::{Auth, Blanker, Credential};
 use crate::domain::connections::toolbox::VendorRequest;
 
 /// How long a vendor has to reply, and how much of the reply is read, unless settings say otherwise.
-pub const DEFAULT_BOUNDS: Bounds = Bounds {
+pub(crate) const DEFAULT_BOUNDS: Bounds = Bounds {
     time: Duration::from_secs(30),
     bytes: 1 << 20,
 };

@@ -7,20 +7,25 @@
 //! Every request of a person first passes [`check_route`], which holds auditors and scoped tokens
 //! to the routes that are listed for them.
 
-use subtle::ConstantTimeEq;
-
-use super::{Caller, Error, MetricsAccess, Result, Service};
+use super::{Config, Error, Result};
 use crate::domain::accounts::agent::{Agent, Mode};
 use crate::domain::accounts::group::Group;
 use crate::domain::accounts::person::{Person, TokenScope, Viewer};
 use crate::domain::asks::tally::Tally;
-use crate::domain::base::id::PersonId;
-use crate::domain::base::keys::digest;
+use crate::domain::base::id::{AgentId, PersonId};
+
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::channel::Channel;
 use crate::domain::policy::Policy;
 use crate::domain::policy::rules::RuleLists;
-use crate::store::Db;
+use crate::store::{Db, Store};
+
+/// Whoever holds a valid bearer key.
+#[derive(Debug, Clone)]
+pub enum Caller {
+    Agent(Agent),
+    Person(Person),
+}
 
 fn require(allowed: bool, refusal: &'static str) -> Result<()> {
     allowed.then_some(()).ok_or(Error::Forbidden(refusal))
@@ -375,6 +380,13 @@ pub(super) fn check_acquired(policy: &Policy, vendor: &str, now: Timestamp) -> R
 }
 
 impl Caller {
+    pub(crate) fn viewer(&self) -> Viewer {
+        match self {
+            Self::Agent(agent) => Viewer::Agent(agent.id),
+            Self::Person(person) => person.viewer(),
+        }
+    }
+
     pub(crate) fn into_agent(self) -> Result<Agent> {
         match self {
             Self::Agent(agent) => Ok(agent),
@@ -394,31 +406,34 @@ impl Caller {
     }
 }
 
-impl Service {
-    pub(crate) fn takes_passwords(&self) -> bool {
-        self.config.oidc.as_ref().is_none_or(|it| it.passwords)
-    }
+/// An agent that `person` owns or approves for; any, for an admin.
+pub(super) async fn agent_seen_by(db: &Db, person: &Person, id: AgentId) -> Result<Agent> {
+    let agent = db.agent(person.viewer(), id).await?;
+    agent
+        .filter(|it| !it.deleted)
+        .ok_or(Error::NotFound("agent"))
+}
 
-    pub(super) fn check_takes_passwords(&self) -> Result<()> {
-        require(
-            self.takes_passwords(),
-            "Passwords are turned off here. Sign in through the provider.",
-        )
+/// Refuses a credential that a restore may have brought back.
+pub(super) async fn check_not_restored(store: &Store) -> Result<()> {
+    store.check_schema()?;
+    match store.pause().await? {
+        Some(pause) if pause.is_after_restore() => Err(Error::Restored),
+        _ => Ok(()),
     }
+}
 
-    /// Refuses the holder of `bearer` if they may not read the metrics.
-    pub(super) async fn check_scraper(&self, bearer: Option<&str>) -> Result<()> {
-        let same = |a: &str, b: &str| bool::from(digest(a).as_bytes().ct_eq(digest(b).as_bytes()));
-        match (&self.config.metrics_access, bearer) {
-            (MetricsAccess::Public, _) => Ok(()),
-            (MetricsAccess::Token(token), Some(given)) if same(&token.0, given) => Ok(()),
-            (_, None) => Err(Error::Unauthorized),
-            (_, Some(given)) => match self.authenticate(given).await? {
-                Caller::Person(person) => check_admin(&person),
-                Caller::Agent(_) => {
-                    Err(Error::Forbidden("An agent's key cannot read the metrics."))
-                }
-            },
-        }
+pub(super) fn check_takes_passwords(config: &Config) -> Result<()> {
+    require(
+        config.takes_passwords(),
+        "Passwords are turned off here. Sign in through the provider.",
+    )
+}
+
+/// Refuses whoever may not read the metrics, unless they have the metrics' own token.
+pub(super) fn check_scraper(caller: &Caller) -> Result<()> {
+    match caller {
+        Caller::Person(person) => check_admin(person),
+        Caller::Agent(_) => Err(Error::Forbidden("An agent's key cannot read the metrics.")),
     }
 }

@@ -1,6 +1,7 @@
 //! What `askfirst doctor` learns from a database. It needs no running service, and writes nothing.
 
-use super::{Config, Location, SECRET_CHECK};
+use super::open::SECRET_CHECK;
+use super::{Config, Location};
 use crate::domain::base::keys::Keyring;
 use crate::domain::connections::connection::{Connection, Credential, vault};
 use crate::domain::notify::channel::{Channel, Destination};
@@ -29,23 +30,23 @@ impl Checkup {
         store::inspect(location).await.map(Self)
     }
 
-    pub fn tables(&self) -> Tables {
+    pub(crate) fn tables(&self) -> Tables {
         self.0.tables
     }
 
-    pub fn defect(&self) -> Option<Defect> {
+    pub(crate) fn defect(&self) -> Option<Defect> {
         self.0.defect
     }
 
     /// Whether a server with these secrets would start. `None` stands for one that it would make.
-    pub async fn accepts(&self, keys: Option<&Keyring>) -> Result<bool, StoreError> {
+    pub(crate) async fn accepts(&self, keys: Option<&Keyring>) -> Result<bool, StoreError> {
         let Some(stored) = self.0.db.meta(SECRET_CHECK).await? else {
             return Ok(true);
         };
         Ok(keys.is_some_and(|keys| keys.all(SECRET_CHECK).any(|key| hex::encode(key) == stored)))
     }
 
-    pub async fn has_people(&self) -> Result<bool, StoreError> {
+    pub(crate) async fn has_people(&self) -> Result<bool, StoreError> {
         Ok(!self.0.db.people().await?.is_empty())
     }
 

@@ -154,12 +154,12 @@ impl Store {
         }
     }
 
-    pub fn wakeups(&self) -> &Arc<Wakeups> {
+    pub(crate) fn wakeups(&self) -> &Arc<Wakeups> {
         &self.wakeups
     }
 
     /// Wakes this process's waiters for what other processes commit. It never returns.
-    pub async fn follow_others(&self) {
+    pub(crate) async fn follow_others(&self) {
         let poke = tokio::sync::Notify::new();
         let listen = async {
             if let Writer::Postgres(postgres) = &self.writer {

@@ -18,7 +18,7 @@ use axum::routing::get;
 use self::base::{PageError, RequestContext, assets, headers, request_context};
 use crate::service::{Error, Service};
 
-pub fn router(service: &Service) -> Router<Service> {
+pub(crate) fn router(service: &Service) -> Router<Service> {
     let pages = Router::new()
         .route("/", get(home))
         .route("/live", get(asks::live::follow))

@@ -81,7 +81,10 @@ impl AnswerRequest {
         }
     }
 
-    pub fn into_draft(self, limits: &Limits) -> Result<(Draft, Option<CredentialInput>), Invalid> {
+    pub(crate) fn into_draft(
+        self,
+        limits: &Limits,
+    ) -> Result<(Draft, Option<CredentialInput>), Invalid> {
         let time_limit = |seconds| input::seconds("seconds", seconds, 1..=MAX_TIME_LIMIT);
         let draft = Draft {
             decision: self.decision,

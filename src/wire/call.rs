@@ -19,11 +19,11 @@ use crate::domain::connections::connection::Proposal;
 use crate::domain::policy::rules::HINTS;
 
 /// The longest that a request is held, in seconds.
-pub const MAX_WAIT: u64 = 300;
+pub(crate) const MAX_WAIT: u64 = 300;
 /// The longest that an ask stays open, in seconds.
-pub const MAX_TTL: u64 = 7 * DAY.as_secs();
+pub(crate) const MAX_TTL: u64 = 7 * DAY.as_secs();
 
-pub const MAX_WORKTREES: usize = 64;
+pub(crate) const MAX_WORKTREES: usize = 64;
 
 const MAX_METADATA_BYTES: usize = 4 << 10;
 const MAX_SCHEMA_BYTES: usize = 64 << 10;

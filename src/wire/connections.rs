@@ -32,7 +32,7 @@ pub struct NewConnection {
 }
 
 impl NewConnection {
-    pub fn into_parts(self) -> Result<(Spec, Option<CredentialInput>), Invalid> {
+    pub(crate) fn into_parts(self) -> Result<(Spec, Option<CredentialInput>), Invalid> {
         let Self {
             vendor,
             name,

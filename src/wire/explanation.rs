@@ -15,7 +15,9 @@ pub fn entry<'de, D: Deserializer<'de>>(from: D) -> Result<Option<Entry>, D::Err
 }
 
 /// Only the stage, if the rest is not understood.
-pub fn decided_by<'de, D: Deserializer<'de>>(from: D) -> Result<Option<DecidedBy>, D::Error> {
+pub(crate) fn decided_by<'de, D: Deserializer<'de>>(
+    from: D,
+) -> Result<Option<DecidedBy>, D::Error> {
     #[derive(Deserialize)]
     struct Bare {
         stage: Stage,

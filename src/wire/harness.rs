@@ -25,7 +25,7 @@ pub struct AgentRules {
 impl AgentRules {
     /// The tag of the reply whose body is `json`. A client works it out from its copy, so a copy
     /// that has been changed is never confirmed.
-    pub fn etag(json: &str) -> String {
+    pub(crate) fn etag(json: &str) -> String {
         format!("\"{}\"", &digest(json)[..32])
     }
 }

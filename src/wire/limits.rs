@@ -36,7 +36,7 @@ impl Limits {
         self.open_asks.div_ceil(10)
     }
 
-    pub const DEFAULT: Self = Self {
+    pub(crate) const DEFAULT: Self = Self {
         body_bytes: 4 << 20,
         json_depth: 64,
         command_bytes: 256 << 10,
@@ -61,14 +61,14 @@ impl Limits {
     }
 
     /// The same, for what must be an object.
-    pub fn object(&self, field: &str, json: Json) -> Result<Json, Invalid> {
+    pub(crate) fn object(&self, field: &str, json: Json) -> Result<Json, Invalid> {
         match json.is_object() {
             true => self.json(field, json),
             false => Err(Invalid::new(field, "must be a JSON object")),
         }
     }
 
-    pub fn check_command(&self, command: &str) -> Result<(), Invalid> {
+    pub(crate) fn check_command(&self, command: &str) -> Result<(), Invalid> {
         let limit = self.command_bytes;
         if command.len() > limit {
             let problem =

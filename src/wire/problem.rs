@@ -30,7 +30,7 @@ pub enum BodyError {
 }
 
 /// Reads a JSON object, naming the field at fault if it is not a `T`. A byte order mark is ignored.
-pub fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, BodyError> {
+pub(crate) fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, BodyError> {
     let body = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body);
     let syntax = |error: &serde_json::Error| BodyError::Syntax(error.to_string());
     // serde would read a list as a struct's fields in order.

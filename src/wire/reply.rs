@@ -73,7 +73,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn awaiting(ask: AskView, opened: bool) -> Self {
+    pub(crate) fn awaiting(ask: AskView, opened: bool) -> Self {
         let message = format!(
             "This needs a person's answer. Give them this link, then send the same call again: {}",
             ask.url

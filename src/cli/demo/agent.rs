@@ -41,7 +41,7 @@ impl DemoAgent {
     }
 
     /// The same, for a step that the story cannot go on without.
-    pub async fn need(&self, call: AskRequest) -> anyhow::Result<()> {
+    pub(crate) async fn need(&self, call: AskRequest) -> anyhow::Result<()> {
         let status = self.ask(call).await?;
         ensure!(status == Status::Approved, "the answer was {status}");
         Ok(())

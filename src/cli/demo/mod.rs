@@ -102,7 +102,7 @@ async fn make_agent(service: &Service, person: &Person, name: &str) -> anyhow::R
         name: name.into(),
         ..NewAgent::default()
     };
-    let made = service.create_agent(person, new).await?;
+    let made = service.agents.create_agent(person, new).await?;
     made.key.context("a new agent has no key")
 }
 
@@ -118,6 +118,7 @@ async fn connect_with_an_old_key(
         tokens: None,
     };
     service
+        .connections
         .add_connection(person, vendor.proposal()?.check()?, Some(credential))
         .await?;
     vendor.change_key();

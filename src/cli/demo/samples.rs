@@ -25,7 +25,7 @@ struct Sample {
 }
 
 /// Makes the asks in order, and then waits for their answers.
-pub async fn play(
+pub(crate) async fn play(
     service: &Service,
     person: &Person,
     agents: &BTreeMap<&str, DemoAgent>,
@@ -56,7 +56,7 @@ pub async fn play(
                     note: Some(note),
                     ..AnswerRequest::new(Choice::Decline)
                 };
-                service.answer(person, ask.id, no).await?;
+                service.asks.answer(person, ask.id, no).await?;
                 send().await?;
             }
             _ if reply.status == Status::AwaitingApproval => waiting.push(agent.ask(sample.call)),

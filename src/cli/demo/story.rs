@@ -14,7 +14,7 @@ use crate::wire::{AskRequest, ConnectionList, DryRunReply, ToolView};
 
 const CREATE_TICKET: &str = include_str!("create_ticket.json");
 
-pub async fn or_say_why(part: impl Future<Output = anyhow::Result<()>>) {
+pub(crate) async fn or_say_why(part: impl Future<Output = anyhow::Result<()>>) {
     if let Err(why) = part.await {
         println!(
             "This part of the story ends here, since {why:#}. Start the demo again to replay it."
@@ -23,7 +23,7 @@ pub async fn or_say_why(part: impl Future<Output = anyhow::Result<()>>) {
 }
 
 /// A connection's whole life, from Connect to Revoke.
-pub async fn work_with(agent: &DemoAgent, vendor: &SampleVendor) -> anyhow::Result<()> {
+pub(crate) async fn work_with(agent: &DemoAgent, vendor: &SampleVendor) -> anyhow::Result<()> {
     let tool = format!("{}__create_ticket", vendor.vendor);
     agent.need(connect(vendor)?).await?;
     let acquire = AskRequest {

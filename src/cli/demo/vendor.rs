@@ -72,11 +72,11 @@ impl SampleVendor {
         self.records().key.clone()
     }
 
-    pub fn key_in_words(&self) -> String {
+    pub(crate) fn key_in_words(&self) -> String {
         format!("The key for {} is {}", self.name, self.key())
     }
 
-    pub fn change_key(&self) {
+    pub(crate) fn change_key(&self) {
         self.records().key = format!("{}-{}", self.vendor, hex::encode(random::<4>()));
     }
 

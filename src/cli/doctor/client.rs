@@ -17,7 +17,7 @@ pub struct Hook {
 }
 
 /// Those in this user's settings, and in the settings of the project in the working directory.
-pub fn installed_hooks() -> Vec<Hook> {
+pub(crate) fn installed_hooks() -> Vec<Hook> {
     let mut hooks: Vec<Hook> = Vec::new();
     for &harness in Harness::ALL {
         for (place, is_projects) in [
@@ -40,11 +40,11 @@ pub fn installed_hooks() -> Vec<Hook> {
 }
 
 /// A hook has a key of its own, so beside one a URL without a key is no client.
-pub fn is_set_up(args: &ClientArgs, hooks: &[Hook]) -> bool {
+pub(crate) fn is_set_up(args: &ClientArgs, hooks: &[Hook]) -> bool {
     !matches!(args.key(), Err(Error::NoKey)) || (args.url.is_some() && hooks.is_empty())
 }
 
-pub async fn url_and_key(args: &ClientArgs) -> Finding {
+pub(crate) async fn url_and_key(args: &ClientArgs) -> Finding {
     if args
         .key()
         .is_ok_and(|key| bare_key(&key.0).starts_with(PERSON_TOKEN_PREFIX))

@@ -16,7 +16,7 @@ const NOT_YET: &str = "`askfirst serve` sets it up. If it has already run, give 
                        --data-dir or --database-url as it has.";
 
 /// Each step needs the one before it, so the first fault ends them.
-pub async fn examine(
+pub(crate) async fn examine(
     data: &DataArgs,
     keys: &anyhow::Result<Option<Keyring>>,
     config: &Config,

@@ -24,7 +24,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    pub fn fine(text: impl Into<String>) -> Self {
+    pub(crate) fn fine(text: impl Into<String>) -> Self {
         Self {
             level: Level::Fine,
             text: text.into(),
@@ -32,7 +32,7 @@ impl Finding {
         }
     }
 
-    pub fn warning(text: impl Into<String>, mend: impl Into<String>) -> Self {
+    pub(crate) fn warning(text: impl Into<String>, mend: impl Into<String>) -> Self {
         Self {
             level: Level::Warning,
             text: text.into(),
@@ -47,7 +47,7 @@ impl Finding {
         }
     }
 
-    pub fn is_fault(&self) -> bool {
+    pub(crate) fn is_fault(&self) -> bool {
         self.level == Level::Fault
     }
 }

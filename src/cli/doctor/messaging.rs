@@ -6,7 +6,7 @@ use crate::outbound::chat::Chat;
 use crate::outbound::mail::MailConfig;
 use crate::service::Config;
 
-pub async fn examine(config: &Config, report: &mut Report) {
+pub(crate) async fn examine(config: &Config, report: &mut Report) {
     for it in Chat::all(config.slack.clone(), config.telegram.clone()) {
         report.add(it.provider().name(), [chat(&it).await]);
     }

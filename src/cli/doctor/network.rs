@@ -19,7 +19,7 @@ const BOUNDS: Bounds = Bounds {
 };
 
 /// A client that speaks plain HTTP needs none, and a server needs them for every request it sends.
-pub fn tls_roots(are_needed: bool) -> Finding {
+pub(crate) fn tls_roots(are_needed: bool) -> Finding {
     let found = rustls_native_certs::load_native_certs();
     let mend = "Install the package ca-certificates, or point SSL_CERT_FILE at a file of PEM certificates.";
     let text = match (found.certs.len(), found.errors.first()) {
@@ -89,7 +89,7 @@ pub fn links(url: &PublicUrl) -> Option<Finding> {
 
 /// `reply` is to a request that had no `X-Forwarded-For` when it left. askfirst speaks no TLS and
 /// sends no `Server`, so either shows a proxy.
-pub fn proxy_headers(url: &PublicUrl, reply: &Received) -> Option<Finding> {
+pub(crate) fn proxy_headers(url: &PublicUrl, reply: &Received) -> Option<Finding> {
     let is_proxied = url.is_https() || reply.headers.contains_key(SERVER);
     let told = reply.headers.get(FORWARDING_HEADER);
     let harm = "so one client's failed sign-ins lock out every new browser";
@@ -113,7 +113,7 @@ pub fn proxy_headers(url: &PublicUrl, reply: &Received) -> Option<Finding> {
     })
 }
 
-pub async fn outgoing_proxy() -> Option<Finding> {
+pub(crate) async fn outgoing_proxy() -> Option<Finding> {
     let mend = "Mend HTTPS_PROXY, or unset it.";
     let address = match Proxy::from_env() {
         Ok(proxy) => proxy?.address(),
@@ -127,7 +127,7 @@ pub async fn outgoing_proxy() -> Option<Finding> {
 }
 
 /// Reads the sign-in provider's settings and keys, if there is one.
-pub async fn provider(config: &Config) -> Option<Finding> {
+pub(crate) async fn provider(config: &Config) -> Option<Finding> {
     let callback = config.public_url.absolute(OIDC_CALLBACK_PATH);
     let provider = match Provider::new(
         config.oidc.clone()?,

@@ -27,7 +27,7 @@ struct Tally {
     failures: Vec<RaterError>,
 }
 
-pub async fn examine(config: Option<RaterConfig>) -> Vec<Finding> {
+pub(crate) async fn examine(config: Option<RaterConfig>) -> Vec<Finding> {
     let rater = match config.map(Rater::new) {
         None => {
             let text = "None is set. Only the modes assisted and auto use one.";

@@ -93,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
 
 /// A project can set its harness's variables, so none of them may loosen the hook. Relaying takes
 /// its flag, and an entry that `install` wrote also keeps to its own server and key.
-pub fn without_loosening_variables(command: clap::Command) -> clap::Command {
+pub(crate) fn without_loosening_variables(command: clap::Command) -> clap::Command {
     if command.get_name() != "hook" {
         return command;
     }
@@ -110,7 +110,7 @@ pub fn without_loosening_variables(command: clap::Command) -> clap::Command {
 
 /// Answers a harness whose hook has a mistake in its command line. Any other usage error is left
 /// to clap, whose exit status is [`BLOCKED`].
-pub fn block_for_usage(error: &clap::Error) -> Option<ExitCode> {
+pub(crate) fn block_for_usage(error: &clap::Error) -> Option<ExitCode> {
     let words: Vec<_> = std::env::args_os().skip(1).collect();
     let words: Vec<_> = words.iter().filter_map(|word| word.to_str()).collect();
     let said = |word| words.contains(&word);

@@ -30,7 +30,7 @@ pub async fn report(harness: Harness, event: &Event, client: &Client) -> Result<
 }
 
 /// Every call of the batch is over, so a prompt whose tool never ran was declined at the desk.
-pub async fn close_batch(event: &Event, client: &Client) -> Result<(), Error> {
+pub(crate) async fn close_batch(event: &Event, client: &Client) -> Result<(), Error> {
     let running = Running::of(client, event);
     for member in event.batch() {
         if let Some(call) = running.end(&member).filter(|call| !call.declined) {

@@ -17,7 +17,7 @@ use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 
 /// With `relay`, the harness's own checks decide whatever no rule stops.
-pub async fn rule(
+pub(crate) async fn rule(
     hook: Hook,
     relay: bool,
     event: &Event,

@@ -8,15 +8,15 @@ use super::stops::Stops;
 use crate::client::Client;
 
 /// No harness has a tool of this name.
-pub const TOOL: &str = "askfirst-install-check";
+pub(crate) const TOOL: &str = "askfirst-install-check";
 /// The reason that the hook gives if all is well.
-pub const PASSED: &str = "The hook runs, and the server accepts its key.";
+pub(crate) const PASSED: &str = "The hook runs, and the server accepts its key.";
 
-pub fn is_for(event: &Event) -> bool {
+pub(crate) fn is_for(event: &Event) -> bool {
     event.text("/tool_name").as_deref() == Some(TOOL)
 }
 
-pub async fn rule(client: &Client) -> anyhow::Result<Ruling> {
+pub(crate) async fn rule(client: &Client) -> anyhow::Result<Ruling> {
     client.introduce().await?;
     // That leaves a copy of the rules, should the server be down at the first real call.
     Stops::current(client).await?;

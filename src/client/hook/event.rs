@@ -25,7 +25,7 @@ impl Event {
         Ok(Self(json))
     }
 
-    pub fn node(&self, pointer: &str) -> Option<Node<'_>> {
+    pub(crate) fn node(&self, pointer: &str) -> Option<Node<'_>> {
         self.0.root().pointer(pointer)
     }
 
@@ -40,7 +40,7 @@ impl Event {
         text.with_context(|| format!("the hook's input has no text for `{}`", name()))
     }
 
-    pub fn is_true(&self, pointer: &str) -> bool {
+    pub(crate) fn is_true(&self, pointer: &str) -> bool {
         self.node(pointer).and_then(Node::as_bool) == Some(true)
     }
 
@@ -54,18 +54,18 @@ impl Event {
     }
 
     /// Claude Code holds the model to its plan by prompting, so a yes that skips a prompt ends that.
-    pub fn is_in_plan_mode(&self) -> bool {
+    pub(crate) fn is_in_plan_mode(&self) -> bool {
         let mode = self.text("/permission_mode");
         mode.is_some_and(|it| it.eq_ignore_ascii_case("plan"))
     }
 
-    pub fn call_id(&self) -> Option<String> {
+    pub(crate) fn call_id(&self) -> Option<String> {
         self.text("/tool_use_id")
     }
 
     /// Equal for every event about one call, and for equal calls. Of a shell it takes only the
     /// command, since the rest differs between events.
-    pub fn call_digest(&self) -> String {
+    pub(crate) fn call_digest(&self) -> String {
         let tool = self.text("/tool_name");
         let tool = tool
             .as_deref()
@@ -79,7 +79,7 @@ impl Event {
     }
 
     /// The calls of a batch, each as an event of its own.
-    pub fn batch(&self) -> Vec<Self> {
+    pub(crate) fn batch(&self) -> Vec<Self> {
         let Some(View::Array(calls)) = self.node("/tool_calls").map(Node::view) else {
             return Vec::new();
         };
@@ -104,7 +104,7 @@ impl Event {
     }
 
     /// The tool's arguments. Cursor sends an MCP tool's as a string of JSON.
-    pub fn tool_input(&self) -> anyhow::Result<Json> {
+    pub(crate) fn tool_input(&self) -> anyhow::Result<Json> {
         let node = self
             .node("/tool_input")
             .context("the hook's input has no `tool_input`")?;

@@ -9,7 +9,7 @@ mod context;
 mod event;
 mod guard;
 mod harness;
-pub mod install;
+pub(crate) mod install;
 mod prompt;
 mod questions;
 mod refusal;
@@ -101,7 +101,7 @@ pub struct Duty {
 
 impl Hook {
     /// Reads any event from `input` and gives what to print, in time and whatever goes wrong.
-    pub fn respond(
+    pub(crate) fn respond(
         self,
         duty: Duty,
         input: impl Read + Send + 'static,
@@ -194,7 +194,7 @@ impl Hook {
 
 impl Harness {
     /// What the hook prints when `cause` keeps it from even starting on `input`.
-    pub fn refuse(
+    pub(crate) fn refuse(
         self,
         phase: Phase,
         input: impl Read + Send + 'static,

@@ -36,11 +36,11 @@ enum Desk {
 }
 
 /// The longest that the hook stays at a prompt, given its `wait`.
-pub fn longest_wait(wait: Duration) -> Duration {
+pub(crate) fn longest_wait(wait: Duration) -> Duration {
     wait.max(DAY)
 }
 
-pub async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<Ruling> {
+pub(crate) async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<Ruling> {
     let dialect = hook.harness.dialect();
     let running = Running::of(client, event);
     let call = running.reach_prompt(event).unwrap_or_else(|| {

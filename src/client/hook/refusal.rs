@@ -13,7 +13,7 @@ use crate::domain::policy::outcome::Status;
 use crate::wire::AskRequest;
 
 /// `Allow` has the harness tell the model to try again. The refused call itself never runs.
-pub async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<Ruling> {
+pub(crate) async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<Ruling> {
     let need = hook.harness.dialect().need(event)?;
     let call = need.call(&Stops::current(client).await?)?;
     let (relay, execution) = (relay_of(hook, event), random_word());
@@ -37,7 +37,7 @@ pub async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::Result<
 
 /// Before the model's next try of the call that was refused `earlier`. Under the key that got a
 /// person's yes, the server repeats it unless it was taken back.
-pub async fn retry(
+pub(crate) async fn retry(
     hook: Hook,
     event: &Event,
     client: &Client,
@@ -59,7 +59,7 @@ pub async fn retry(
 }
 
 /// What the card must say of a refused call.
-pub fn relay_of(hook: Hook, event: &Event) -> Relay {
+pub(crate) fn relay_of(hook: Hook, event: &Event) -> Relay {
     match hook.harness.dialect().leaves_sandbox(event) {
         true => Relay::LeavingSandbox,
         false => Relay::Refused,

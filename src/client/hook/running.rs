@@ -81,7 +81,7 @@ impl Running {
     }
 
     /// The latest call like the event's that has not reached a prompt before.
-    pub fn reach_prompt(&self, event: &Event) -> Option<RunningCall> {
+    pub(crate) fn reach_prompt(&self, event: &Event) -> Option<RunningCall> {
         let digest = event.call_digest();
         self.change(|calls| {
             let is_it = |call: &&mut RunningCall| {
@@ -94,7 +94,7 @@ impl Running {
     }
 
     /// Takes the refusal of a call like the event's, so that only one try can use its yes.
-    pub fn take_refusal(&self, event: &Event, relay: Relay) -> Option<RunningCall> {
+    pub(crate) fn take_refusal(&self, event: &Event, relay: Relay) -> Option<RunningCall> {
         let digest = event.call_digest();
         let is_it = |call: &RunningCall| call.digest == digest && call.refused == Some(relay);
         self.change(|calls| Some(calls.remove(calls.iter().position(is_it)?)))

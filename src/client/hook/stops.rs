@@ -71,13 +71,13 @@ impl Stops {
     }
 
     /// Whose key the client has, by this machine's copy.
-    pub fn agent_of(client: &Client) -> Option<AgentId> {
+    pub(crate) fn agent_of(client: &Client) -> Option<AgentId> {
         let copy = fs::read_to_string(copy_for(client)?).ok()?;
         Some(serde_json::from_str::<AgentRules>(&copy).ok()?.agent_id)
     }
 
     /// Whether `call` is a command that only reads, and goes by the copy since the server is down.
-    pub fn let_a_read_by(&self, call: &AskRequest) -> bool {
+    pub(crate) fn let_a_read_by(&self, call: &AskRequest) -> bool {
         let only_reads = |command: &String| {
             let shell = analyse(command, call.cwd.as_deref());
             let is_whole = shell.is_resolved() && !shell.was_cut_short() && shell.floor().is_none();
@@ -87,7 +87,7 @@ impl Stops {
     }
 
     /// Whether an entry may stop a call that needs no yes.
-    pub fn cover(&self, call: &AskRequest) -> bool {
+    pub(crate) fn cover(&self, call: &AskRequest) -> bool {
         // The hints of such a call are the hook's own, and one with no files is in no directory.
         let has_a_place = call.files.is_some() || call.cwd.is_some();
         let applies = |entry: &Entry| {
@@ -100,7 +100,7 @@ impl Stops {
     ///
     /// The hook sends real paths, and the server compares text. So an entry `within` a symbolic
     /// link would miss, and so would one that holds a link to a file elsewhere.
-    pub fn spell(&self, asked: Asked) -> AskRequest {
+    pub(crate) fn spell(&self, asked: Asked) -> AskRequest {
         let (call, as_written) = (*asked.call, asked.as_written);
         let entries = self.deny.iter().chain(&self.escalate);
         let mut directories: Vec<&str> = entries.filter_map(|it| it.within.as_deref()).collect();

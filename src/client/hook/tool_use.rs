@@ -120,7 +120,7 @@ impl ToolUse {
     }
 
     /// The strings in the arguments of these names.
-    pub fn strings(&self, names: &[&str]) -> Vec<String> {
+    pub(crate) fn strings(&self, names: &[&str]) -> Vec<String> {
         let values = names.iter().filter_map(|name| self.args.root().get(name));
         values
             .flat_map(Node::strings)
@@ -131,13 +131,17 @@ impl ToolUse {
 
     /// Moves prose that the model writes out of the arguments, so that a reworded retry is the
     /// same call. The card still shows it.
-    pub fn with_prose_in(mut self, name: &str) -> anyhow::Result<Self> {
+    pub(crate) fn with_prose_in(mut self, name: &str) -> anyhow::Result<Self> {
         self.account = self.strings(&[name]).pop();
         self.with_argument(name, None)
     }
 
     /// Sets the argument `name`, or removes it.
-    pub fn with_argument(mut self, name: &str, value: Option<&Json>) -> anyhow::Result<Self> {
+    pub(crate) fn with_argument(
+        mut self,
+        name: &str,
+        value: Option<&Json>,
+    ) -> anyhow::Result<Self> {
         let View::Object(fields) = self.args.root().view() else {
             return Ok(self);
         };
@@ -177,7 +181,11 @@ impl ToolUse {
 
     /// As [`Self::reads`], for a search of `directories` that covers the working one if none is
     /// named. Its `patterns` choose among the files there.
-    pub fn searches(self, directories: &[String], patterns: &[String]) -> anyhow::Result<Need> {
+    pub(crate) fn searches(
+        self,
+        directories: &[String],
+        patterns: &[String],
+    ) -> anyhow::Result<Need> {
         let secrets = patterns.iter().flat_map(|it| secrets_among(it));
         let patterns: Vec<String> = patterns.iter().cloned().chain(secrets).collect();
         self.reads(&places(directories, &patterns))
@@ -191,17 +199,17 @@ impl ToolUse {
     }
 
     /// A tool that touches no file, and changes nothing outside the harness.
-    pub fn harmless(self) -> anyhow::Result<Need> {
+    pub(crate) fn harmless(self) -> anyhow::Result<Need> {
         Ok(Need::Nothing(self.reading(&[], Vec::new())?))
     }
 
     /// A change to `paths`. If there are none, what a standing yes would cover cannot be told.
-    pub fn writes(self, paths: &[String]) -> Need {
+    pub(crate) fn writes(self, paths: &[String]) -> Need {
         Need::Decision(self.writing(paths))
     }
 
     /// As [`Self::writes`], for a change that removes a file.
-    pub fn deletes(self, paths: &[String]) -> anyhow::Result<Need> {
+    pub(crate) fn deletes(self, paths: &[String]) -> anyhow::Result<Need> {
         let mut asked = self.writing(paths);
         asked.call.annotations = Some(Json::parse(r#"{"destructiveHint":true}"#)?);
         Ok(Need::Decision(asked))
@@ -209,19 +217,19 @@ impl ToolUse {
 
     /// As [`Self::writes`], for relative paths that the harness will search for. Left relative,
     /// they are within no project.
-    pub fn writes_somewhere(self, paths: &[String]) -> Need {
+    pub(crate) fn writes_somewhere(self, paths: &[String]) -> Need {
         Need::Decision(self.touching(&[], paths.to_vec()))
     }
 
     /// A tool that runs whatever it is given, so that a yes for all of it would be a yes to anything.
-    pub fn runs_anything(self) -> Need {
+    pub(crate) fn runs_anything(self) -> Need {
         let mut asked = self.touching(&[], Vec::new());
         asked.call.remember = Some(false);
         Need::Decision(asked)
     }
 
     /// A tool of an MCP server.
-    pub fn of_server(self, server: String, name: String) -> Need {
+    pub(crate) fn of_server(self, server: String, name: String) -> Need {
         let mut asked = Self { name, ..self }.guessed();
         asked.call.server = Some(server);
         Need::Decision(asked)
@@ -233,7 +241,7 @@ impl ToolUse {
     }
 
     /// Paths in the usual arguments, for a tool whose own are not documented.
-    pub fn likely_paths(&self) -> Vec<String> {
+    pub(crate) fn likely_paths(&self) -> Vec<String> {
         self.strings(PATH_ARGUMENTS)
     }
 
@@ -315,7 +323,7 @@ fn places(directories: &[String], patterns: &[String]) -> Vec<String> {
 }
 
 /// The server and the tool in `mcp__<server>__<tool>`.
-pub fn split_mcp_name(name: &str) -> Option<(String, String)> {
+pub(crate) fn split_mcp_name(name: &str) -> Option<(String, String)> {
     let (server, tool) = name.strip_prefix("mcp__")?.split_once("__")?;
     Some((server.to_owned(), tool.to_owned()))
 }

@@ -39,7 +39,7 @@ pub struct Twin<'a> {
 
 impl<'a> Twin<'a> {
     /// Whether `install` wrote `key_file`, and another for the same harness.
-    pub fn may_exist(harness: Harness, key_file: &Path) -> bool {
+    pub(crate) fn may_exist(harness: Harness, key_file: &Path) -> bool {
         let files = key_file.parent().and_then(|it| fs::read_dir(it).ok());
         let is_another = |file: fs::DirEntry| {
             let (name, path) = (file.file_name(), file.path());
@@ -60,7 +60,11 @@ impl<'a> Twin<'a> {
     }
 
     /// The other installation's ruling, or else that of `rule`.
-    pub async fn agree(&self, deadline: Deadline, rule: impl Future<Output = Ruling>) -> Ruling {
+    pub(crate) async fn agree(
+        &self,
+        deadline: Deadline,
+        rule: impl Future<Output = Ruling>,
+    ) -> Ruling {
         // The system lets go of this if the hook that holds it is killed.
         let turn = File::create(self.file.with_extension("lock")).ok();
         let is_taken = |turn: &File| matches!(turn.try_lock(), Err(TryLockError::WouldBlock));

@@ -6,7 +6,7 @@ use crate::domain::policy::rules::{Effect, Entry, RuleLists};
 
 /// One line for each entry or pack that goes (`-`) or comes (`+`). Order counts, since the first
 /// entry that matches is the one that a reply names.
-pub fn differences(old: &RuleLists, new: &RuleLists) -> Vec<String> {
+pub(crate) fn differences(old: &RuleLists, new: &RuleLists) -> Vec<String> {
     let new = RuleLists {
         packs: new.packs.clone().or(old.packs.clone()),
         ..new.clone()

@@ -13,7 +13,7 @@ use crate::domain::base::input::Invalid;
 use crate::domain::base::word::word_enum;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::Policy;
-use crate::domain::policy::gate::{self, Decision, Situation};
+use crate::domain::policy::gate::{self, Judgement, Situation};
 use crate::domain::policy::outcome::Status;
 use crate::domain::policy::packs::Pack;
 use crate::domain::policy::rules::{Entry, Remark, RuleLists, Rules};
@@ -103,16 +103,16 @@ impl RulesFile {
         self.rules.lists()
     }
 
-    pub fn warnings(&self) -> Vec<String> {
+    pub(crate) fn warnings(&self) -> Vec<String> {
         let warning = |it: &Remark| self.warning(&it.position, &it.message);
         self.remarks.iter().map(warning).collect()
     }
 
-    pub fn warning(&self, position: &str, message: &str) -> String {
+    pub(crate) fn warning(&self, position: &str, message: &str) -> String {
         format!("{}: warning: {message}", place(&self.source, position))
     }
 
-    pub fn mistake(&self, field: Option<&str>, problem: &str) -> anyhow::Error {
+    pub(crate) fn mistake(&self, field: Option<&str>, problem: &str) -> anyhow::Error {
         anyhow!(
             "{}: {problem}",
             place(&self.source, field.unwrap_or_default())
@@ -121,7 +121,7 @@ impl RulesFile {
 
     /// Puts each example to the gate, for an agent in manual mode that has these rules and no
     /// others, and whose budgets are unspent. Gives how many there are, and a line for each that fails.
-    pub fn try_examples(&self) -> anyhow::Result<(usize, Vec<String>)> {
+    pub(crate) fn try_examples(&self) -> anyhow::Result<(usize, Vec<String>)> {
         let rules = [Arc::default(), Arc::clone(&self.rules)];
         let policy = Policy::new(Mode::Manual, true, rules, Vec::new(), Vec::new())?;
         let situation = Situation::at(OffsetDateTime::now_utc().into());
@@ -153,9 +153,9 @@ fn place(source: &Source, field: &str) -> String {
     source.place(source.json().map_or(0, |json| offset_of(&json, field)))
 }
 
-fn in_words(decision: Decision<'_>) -> (Expected, String) {
+fn in_words(decision: Judgement<'_>) -> (Expected, String) {
     match decision {
-        Decision::Final(outcome) => {
+        Judgement::Final(outcome) => {
             let why = match outcome.decided_by {
                 Some(by) => match by.entry {
                     Some(entry) => format!("An entry covers {entry}."),
@@ -168,11 +168,11 @@ fn in_words(decision: Decision<'_>) -> (Expected, String) {
                 _ => (Expected::Decline, why),
             }
         }
-        Decision::Ask(cause) => (Expected::Ask, cause.in_words()),
-        Decision::EnableServer(server) => (
+        Judgement::Ask(cause) => (Expected::Ask, cause.in_words()),
+        Judgement::EnableServer(server) => (
             Expected::Ask,
             format!("No entry enables the MCP server {server}."),
         ),
-        Decision::PickUp(_) | Decision::Wait | Decision::Rate => (Expected::Ask, String::new()),
+        Judgement::PickUp(_) | Judgement::Wait | Judgement::Rate => (Expected::Ask, String::new()),
     }
 }

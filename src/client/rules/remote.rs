@@ -29,13 +29,13 @@ impl RulesOf {
         Self { client, path }
     }
 
-    pub fn all_agents(client: Client) -> Self {
+    pub(crate) fn all_agents(client: Client) -> Self {
         let path = "/v1/rules".to_owned();
         Self { client, path }
     }
 
     /// `name` may be an id. A name counts in any letter case, if only one agent has it.
-    pub async fn agent_called(client: Client, name: &str) -> anyhow::Result<Self> {
+    pub(crate) async fn agent_called(client: Client, name: &str) -> anyhow::Result<Self> {
         #[derive(Deserialize)]
         struct Listed {
             agents: Vec<Agent>,
@@ -90,7 +90,7 @@ impl RulesOf {
     }
 
     /// Keeps all else as it is.
-    pub async fn add_packs(&self, packs: &[Pack]) -> Result<(), Error> {
+    pub(crate) async fn add_packs(&self, packs: &[Pack]) -> Result<(), Error> {
         let (mut lists, version) = self.get().await?;
         let on = lists.packs.get_or_insert_default();
         for pack in packs {

@@ -37,7 +37,7 @@ impl Source {
     }
 
     /// `file:line`, for the byte at `offset`.
-    pub fn place(&self, offset: usize) -> String {
+    pub(crate) fn place(&self, offset: usize) -> String {
         let line = self.breaks.partition_point(|start| *start <= offset) + 1;
         format!("{}:{line}", self.path.display())
     }
@@ -55,7 +55,7 @@ impl Source {
             .with_context(|| format!("{} is empty", self.path.display()))
     }
 
-    pub fn unreadable(&self, fault: &ParseError) -> anyhow::Error {
+    pub(crate) fn unreadable(&self, fault: &ParseError) -> anyhow::Error {
         let line = fault.line_display();
         anyhow!(
             "{}:{line}: this is not JSON: {}",
@@ -66,7 +66,7 @@ impl Source {
 }
 
 /// Where `field`, such as `deny[2].pattern`, starts in `value`; if it is absent, what would hold it.
-pub fn offset_of(mut value: &Value<'_>, field: &str) -> usize {
+pub(crate) fn offset_of(mut value: &Value<'_>, field: &str) -> usize {
     let mut offset = value.start();
     for step in field.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
         let next = match value {
@@ -87,7 +87,7 @@ pub fn offset_of(mut value: &Value<'_>, field: &str) -> usize {
 }
 
 /// `text` without its comments and trailing commas, and with all else on the line where it was.
-pub fn without_comments(text: &str) -> Result<String, ParseError> {
+pub(crate) fn without_comments(text: &str) -> Result<String, ParseError> {
     let text = text.trim_start_matches('\u{feff}');
     let options = CollectOptions {
         comments: CommentCollectionStrategy::Off,

@@ -63,13 +63,13 @@ pub(super) struct Calls {
 }
 
 impl Calls {
-    pub fn is_open(&self, id: &Id) -> bool {
+    pub(crate) fn is_open(&self, id: &Id) -> bool {
         self.open.contains_key(id)
     }
 
     /// The idempotency key for `call`. A resend that the server asked for gets that of the call
     /// before it, so that askfirst repeats its yes, unless that has been taken back.
-    pub fn execution_for(&mut self, call: &ToolCall) -> String {
+    pub(crate) fn execution_for(&mut self, call: &ToolCall) -> String {
         let resumed = self.paused.iter().position(|paused| {
             call.is_resend
                 && (&paused.name, &paused.request_state) == (&call.name, &call.request_state)
@@ -79,7 +79,7 @@ impl Calls {
         resumed.map_or_else(random_word, |paused| paused.execution)
     }
 
-    pub fn hold(&mut self, call: ToolCall, execution: String, task: AbortHandle) {
+    pub(crate) fn hold(&mut self, call: ToolCall, execution: String, task: AbortHandle) {
         let open = Open {
             call,
             execution,
@@ -89,7 +89,7 @@ impl Calls {
         self.open.insert(open.call.id.clone(), open);
     }
 
-    pub fn waits_on(&mut self, id: &Id, awaited: Option<AskId>) {
+    pub(crate) fn waits_on(&mut self, id: &Id, awaited: Option<AskId>) {
         if let Some(Stage::Held { ask, .. }) = self.open.get_mut(id).map(|it| &mut it.stage) {
             *ask = awaited;
         }
@@ -103,7 +103,7 @@ impl Calls {
     }
 
     /// Whether the server's progress would be a step back from what the wrapper has reported.
-    pub fn is_behind(&self, token: &Id, progress: f64) -> bool {
+    pub(crate) fn is_behind(&self, token: &Id, progress: f64) -> bool {
         self.open.values().any(|open| {
             open.call.progress_token.as_ref() == Some(token)
                 && open.progress_steps > 0
@@ -112,14 +112,14 @@ impl Calls {
     }
 
     /// False if the call was cancelled, and must not go.
-    pub fn forward(&mut self, id: &Id, decision: Option<DecisionId>) -> bool {
+    pub(crate) fn forward(&mut self, id: &Id, decision: Option<DecisionId>) -> bool {
         let open = self.open.get_mut(id);
         open.map(|open| open.stage = Stage::Forwarded(decision))
             .is_some()
     }
 
     /// False if the call was cancelled, and must not be answered.
-    pub fn turn_back(&mut self, id: &Id) -> bool {
+    pub(crate) fn turn_back(&mut self, id: &Id) -> bool {
         self.open.remove(id).is_some()
     }
 
@@ -135,7 +135,7 @@ impl Calls {
     }
 
     /// Stops every held call, so that none picks up a yes that it could not use.
-    pub fn stop_held(&mut self) {
+    pub(crate) fn stop_held(&mut self) {
         for open in self.open.values() {
             if let Stage::Held { task, .. } = &open.stage {
                 task.abort();
@@ -144,7 +144,7 @@ impl Calls {
     }
 
     /// Gives up the calls that have had no reply, each with its decision if it was forwarded.
-    pub fn abandon(&mut self) -> Vec<(Id, Option<DecisionId>)> {
+    pub(crate) fn abandon(&mut self) -> Vec<(Id, Option<DecisionId>)> {
         let decision = |open: Open| match open.stage {
             Stage::Forwarded(decision) => decision,
             Stage::Held { .. } => None,
@@ -156,7 +156,7 @@ impl Calls {
     }
 
     /// Notes the server's reply to `id`, and says how that ended if it was a call.
-    pub fn replied(
+    pub(crate) fn replied(
         &mut self,
         id: &Id,
         result: Option<&RawValue>,

@@ -22,7 +22,7 @@ pub(super) struct Definition {
 
 impl Definition {
     /// A tool that the server does not list claims nothing, and shares no yes with one that it does.
-    pub fn unlisted() -> Self {
+    pub(crate) fn unlisted() -> Self {
         Self {
             description: None,
             annotations: None,
@@ -119,7 +119,7 @@ impl Catalog {
         is_fresh.then(|| known.definition.clone())
     }
 
-    pub fn tools_changed(&mut self) {
+    pub(crate) fn tools_changed(&mut self) {
         self.known.clear();
         for listing in self.listings.values_mut() {
             listing.overtaken = true;
@@ -131,7 +131,7 @@ impl Catalog {
     }
 
     /// The id for a listing of the wrapper's own, and where its reply will arrive.
-    pub fn wrapper_lists(&mut self) -> (Id, oneshot::Receiver<Page>) {
+    pub(crate) fn wrapper_lists(&mut self) -> (Id, oneshot::Receiver<Page>) {
         self.own_requests += 1;
         let id = Id::of(&format!("{}-{}", self.mark, self.own_requests));
         let (waiter, page) = oneshot::channel();
@@ -144,12 +144,12 @@ impl Catalog {
         self.listings.insert(id, Listing { waiter, overtaken });
     }
 
-    pub fn is_own(&self, id: &Id) -> bool {
+    pub(crate) fn is_own(&self, id: &Id) -> bool {
         id.contains(&self.mark)
     }
 
     /// Learns from the reply to `id`, if that was a listing.
-    pub fn replied(&mut self, id: &Id, result: Option<&RawValue>) {
+    pub(crate) fn replied(&mut self, id: &Id, result: Option<&RawValue>) {
         let Some(listing) = self.listings.remove(id) else {
             return;
         };

@@ -21,7 +21,7 @@ use crate::wire::{AskRequest, AskView, OutcomeReport, Reply};
 pub(super) struct Stop(pub String);
 
 impl Stop {
-    pub fn because(cause: impl std::fmt::Display) -> Self {
+    pub(crate) fn because(cause: impl std::fmt::Display) -> Self {
         Self(format!("askfirst did not run this call: {cause}"))
     }
 }
@@ -51,7 +51,11 @@ impl Gate {
     }
 
     /// `asked` is told of each ask that is waited on.
-    pub async fn enable(&self, deadline: Deadline, asked: impl Fn(&AskView)) -> Result<(), Stop> {
+    pub(crate) async fn enable(
+        &self,
+        deadline: Deadline,
+        asked: impl Fn(&AskView),
+    ) -> Result<(), Stop> {
         let mut enabled = self.enabled.lock().await;
         if !*enabled {
             let deadline = afresh(deadline);
@@ -65,7 +69,7 @@ impl Gate {
         Ok(())
     }
 
-    pub async fn admit(
+    pub(crate) async fn admit(
         &self,
         call: &ToolCall,
         tool: Definition,

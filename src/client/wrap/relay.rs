@@ -79,7 +79,7 @@ impl Relay {
         relay
     }
 
-    pub async fn client_said(self: &Arc<Self>, mut line: Line) {
+    pub(crate) async fn client_said(self: &Arc<Self>, mut line: Line) {
         if let Some(rest) = line.strip_prefix("\u{feff}".as_bytes()) {
             line = rest.to_vec();
         }
@@ -250,7 +250,7 @@ impl Relay {
         found.map_err(|_| Stop::because("the server did not list its tools in time"))
     }
 
-    pub async fn server_said(&self, line: Line) {
+    pub(crate) async fn server_said(&self, line: Line) {
         let is_for_the_client = serde_json::from_slice(&line).map_or(true, |it| self.note(&it));
         if is_for_the_client {
             send(&self.to_client, line).await;
@@ -281,7 +281,7 @@ impl Relay {
     }
 
     /// Lets the calls that need no person finish, then closes the server's input.
-    pub async fn client_left(&self) {
+    pub(crate) async fn client_left(&self) {
         self.client_left.cancel();
         self.tasks.close();
         let _ = timeout(super::FINISH, async {
@@ -292,12 +292,12 @@ impl Relay {
     }
 
     /// Their asks stay open, for a later run to pick up.
-    pub fn drop_held_calls(&self) {
+    pub(crate) fn drop_held_calls(&self) {
         self.state().calls.stop_held();
     }
 
     /// Answers the calls that the server never will, then closes the client's input.
-    pub async fn server_left(&self) {
+    pub(crate) async fn server_left(&self) {
         let unanswered = self.state().calls.abandon();
         for (id, decision) in &unanswered {
             if let Some(decision) = *decision {
@@ -318,7 +318,7 @@ impl Relay {
     }
 
     /// Waits for the reports that are on their way. Each has its own time limit.
-    pub async fn finish_reports(&self) {
+    pub(crate) async fn finish_reports(&self) {
         self.reports.close();
         self.reports.wait().await;
     }

@@ -20,7 +20,7 @@ use super::call::{Action, Call, ShellCall, ToolCall};
 use super::policy::outcome::{self, Outcome};
 
 /// How long a request is kept after its deadline, and a key after its use.
-pub const RETENTION: Duration = DAY.saturating_mul(7);
+pub(crate) const RETENTION: Duration = DAY.saturating_mul(7);
 
 /// How long an approval that needed no person can be consumed.
 const UNASKED_APPROVAL_LASTS: Duration = HOUR;
@@ -173,7 +173,7 @@ pub enum Refusal {
 }
 
 /// Reads a span such as `30s`, `10m` or `24h`. One too long to count is as long as can be.
-pub fn duration(field: &str, text: &str) -> Result<Duration, Invalid> {
+pub(crate) fn duration(field: &str, text: &str) -> Result<Duration, Invalid> {
     let read = |(unit, seconds): (char, u64)| {
         let digits = text.strip_suffix(unit)?;
         let is_count =
@@ -261,7 +261,7 @@ fn is_bash(tool: &ToolCall) -> bool {
 impl Request {
     /// Moves to `state`. A decision may come from an ask that is older than the request, or from a
     /// replica whose clock is behind, and clients refuse one that seems to precede its request.
-    pub fn enter(&mut self, mut state: RequestState) {
+    pub(crate) fn enter(&mut self, mut state: RequestState) {
         if let RequestState::Approved { decision, .. } | RequestState::Refused(decision) =
             &mut state
         {
@@ -287,7 +287,7 @@ impl RequestState {
     }
 
     /// What the state of a request's own ask comes to.
-    pub fn of_ask(ask: &Ask) -> Self {
+    pub(crate) fn of_ask(ask: &Ask) -> Self {
         match &ask.state {
             AskState::Open => Self::Pending(ask.id),
             AskState::Expired => Self::refused(Status::Expired, None, ask.expires_at),

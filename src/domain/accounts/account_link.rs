@@ -54,7 +54,7 @@ impl AccountLink {
 }
 
 impl Purpose {
-    pub fn lasts(self) -> Duration {
+    pub(crate) fn lasts(self) -> Duration {
         match self {
             Self::SetUp | Self::Invitation => 7 * DAY,
             Self::Reset => DAY,

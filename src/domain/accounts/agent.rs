@@ -22,7 +22,7 @@ word_enum! {
 }
 
 impl Mode {
-    pub fn uses_rater(self) -> bool {
+    pub(crate) fn uses_rater(self) -> bool {
         matches!(self, Self::Assisted | Self::Auto)
     }
 }

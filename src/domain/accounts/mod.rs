@@ -1,8 +1,8 @@
 //! People, and the agents that they own.
 
-pub mod account_link;
+pub(crate) mod account_link;
 pub mod agent;
-pub mod agent_key;
+pub(crate) mod agent_key;
 pub mod group;
 pub mod identity;
 pub mod pause;

@@ -75,7 +75,7 @@ impl Person {
         Role::of(self.admin, self.auditor)
     }
 
-    pub fn viewer(&self) -> Viewer {
+    pub(crate) fn viewer(&self) -> Viewer {
         if self.admin || self.auditor {
             Viewer::Admin
         } else {
@@ -149,7 +149,7 @@ pub fn email(field: &str, text: &str) -> Result<String, Invalid> {
     }
 }
 
-pub fn check_password(password: &str) -> Result<(), Invalid> {
+pub(crate) fn check_password(password: &str) -> Result<(), Invalid> {
     if PASSWORD_LENGTH.contains(&password.chars().count()) {
         return Ok(());
     }

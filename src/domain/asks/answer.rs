@@ -58,7 +58,7 @@ pub struct Answer {
 
 impl Answer {
     /// The no that a new deny rule or standing no gives to an ask that was open.
-    pub fn from_denial(hit: PolicyMatch<'_>, now: Timestamp) -> Self {
+    pub(crate) fn from_denial(hit: PolicyMatch<'_>, now: Timestamp) -> Self {
         let standing = hit.standing();
         Self {
             decision: Choice::Decline,
@@ -102,7 +102,7 @@ impl Answer {
     }
 
     /// Whether a person looked at this very call and would not have it as it was.
-    pub fn is_objection(&self) -> bool {
+    pub(crate) fn is_objection(&self) -> bool {
         self.decided_by.stage == Stage::Person
             && (self.decision == Choice::Decline || self.args.is_some())
     }
@@ -136,7 +136,7 @@ pub(crate) enum Reservation {
 }
 
 impl Reservation {
-    pub fn into_objection(self) -> Option<Answer> {
+    pub(crate) fn into_objection(self) -> Option<Answer> {
         match self {
             Self::Objection(answer) => Some(*answer),
             Self::Undone => None,

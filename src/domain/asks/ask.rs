@@ -22,7 +22,7 @@ use crate::domain::policy::outcome::Outcome;
 use std::borrow::Cow;
 
 /// How long a call that a person declined or edited is kept from passing unseen.
-pub const OBJECTION_LASTS: Duration = DAY;
+pub(crate) const OBJECTION_LASTS: Duration = DAY;
 
 /// The least time that an agent has to pick an answer up.
 const PICKUP_GRACE: Duration = HOUR;
@@ -138,7 +138,7 @@ impl Ask {
     }
 
     /// Whether `analysed` is this ask's call, from whichever session of its user.
-    pub fn is_about(&self, analysed: &AnalysedCall) -> bool {
+    pub(crate) fn is_about(&self, analysed: &AnalysedCall) -> bool {
         let theirs = match self.call.kind() {
             // A question's hash holds its session.
             Kind::Question if analysed.call.kind() == Kind::Question => Call {
@@ -161,7 +161,7 @@ impl Ask {
     }
 
     /// When time alone will end it.
-    pub fn due_at(&self) -> Option<Timestamp> {
+    pub(crate) fn due_at(&self) -> Option<Timestamp> {
         match &self.state {
             AskState::Open => Some(self.expires_at),
             AskState::Answered(answer) => {
@@ -177,7 +177,7 @@ impl Ask {
     }
 
     /// The state that time has moved it to, if it has.
-    pub fn lapse(&self, now: Timestamp) -> Option<AskState> {
+    pub(crate) fn lapse(&self, now: Timestamp) -> Option<AskState> {
         let at = self.due_at().filter(|due| *due <= now)?;
         Some(match self.state.answer() {
             None => AskState::Expired,
@@ -190,7 +190,7 @@ impl Ask {
     }
 
     /// The ask as it stands at `now`, whether or not that has been written down yet.
-    pub fn as_of(mut self, now: Timestamp) -> Self {
+    pub(crate) fn at(mut self, now: Timestamp) -> Self {
         if let Some(state) = self.lapse(now) {
             self.state = state;
         }
@@ -198,7 +198,7 @@ impl Ask {
     }
 
     /// What an agent that waited on this ask is told once it has ended.
-    pub fn ending(&self) -> Option<Outcome> {
+    pub(crate) fn ending(&self) -> Option<Outcome> {
         let outcome = match &self.state {
             AskState::Open | AskState::Answered(_) => return None,
             AskState::PickedUp { .. } => {
@@ -300,7 +300,7 @@ impl AskState {
     }
 
     /// Why it cannot be answered; `None` while it is open.
-    pub fn refusal(&self) -> Option<Refusal> {
+    pub(crate) fn refusal(&self) -> Option<Refusal> {
         match self {
             Self::Open => None,
             Self::Answered(answer) => Some(Refusal::Answered(Box::new(answer.clone()))),

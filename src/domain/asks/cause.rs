@@ -79,7 +79,7 @@ impl FiredRule {
 
 impl Cause {
     /// The entry that fired.
-    pub fn escalated_by(&self) -> Option<&Entry> {
+    pub(crate) fn escalated_by(&self) -> Option<&Entry> {
         match self {
             Self::EscalateRule(FiredRule { entry, .. }) | Self::AskEveryTime(entry) => Some(entry),
             Self::OverBudget(overrun) => Some(&overrun.entry),
@@ -87,7 +87,7 @@ impl Cause {
         }
     }
 
-    pub fn escalation(&self) -> Option<&Escalation> {
+    pub(crate) fn escalation(&self) -> Option<&Escalation> {
         match self {
             Self::Rater(escalation) => Some(escalation),
             _ => None,

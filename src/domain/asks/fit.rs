@@ -40,12 +40,12 @@ impl<'a> Fit<'a> {
         fit
     }
 
-    pub fn best(&self) -> &[usize] {
+    pub(crate) fn best(&self) -> &[usize] {
         &self.scores[0]
     }
 
     /// The terms for which the yes of one more voter would bring the whole nearer.
-    pub fn helped_by(&self, voter: &[usize]) -> BTreeSet<usize> {
+    pub(crate) fn helped_by(&self, voter: &[usize]) -> BTreeSet<usize> {
         let best = total(self.best());
         let steps = self.with(voter).into_iter();
         let better = steps.filter(|(_, after)| total(after) > best);

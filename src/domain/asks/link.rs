@@ -40,7 +40,7 @@ impl Link {
 }
 
 /// The letters and digits that `text` starts with.
-pub fn without_trailing_marks(text: &str) -> &str {
+pub(crate) fn without_trailing_marks(text: &str) -> &str {
     let mut words = text
         .trim_start()
         .split(|c: char| !c.is_ascii_alphanumeric());

@@ -2,13 +2,13 @@
 
 pub mod answer;
 pub mod ask;
-pub mod ballot;
+pub(crate) mod ballot;
 pub(crate) mod brief;
 pub mod cause;
-pub mod draft;
+pub(crate) mod draft;
 mod fit;
 pub mod link;
 pub mod offers;
 pub(crate) mod retry;
-pub mod tally;
+pub(crate) mod tally;
 pub(crate) mod undo;

@@ -169,7 +169,7 @@ impl Offers {
         }
     }
 
-    pub fn scopes(&self, decision: Choice) -> &Scopes {
+    pub(crate) fn scopes(&self, decision: Choice) -> &Scopes {
         match decision {
             Choice::Approve => &self.approve,
             Choice::Decline => &self.decline,

@@ -30,7 +30,7 @@ pub(crate) struct Change<'a> {
 
 impl Retry {
     /// If a person has objected to the very call of `ask`.
-    pub fn of_same_call(ask: &Ask) -> Option<Self> {
+    pub(crate) fn of_same_call(ask: &Ask) -> Option<Self> {
         let (answer, now) = (ask.grounds.earlier.clone()?, ask.call.args());
         let now = now.unwrap_or_else(Json::empty_object);
         Some(Self {
@@ -62,7 +62,7 @@ impl Retry {
     }
 
     /// The earlier ask has ended, so nobody is shown its secrets.
-    pub fn masked(mut self) -> Self {
+    pub(crate) fn masked(mut self) -> Self {
         let changes = self.changes().into_iter();
         let differing = changes.map(|it| it.name.into_owned()).collect();
         self.answer.mask_secrets();
@@ -74,7 +74,7 @@ impl Retry {
         }
     }
 
-    pub fn changes(&self) -> Vec<Change<'_>> {
+    pub(crate) fn changes(&self) -> Vec<Change<'_>> {
         let before = fields(&self.before);
         let mut unmatched: HashMap<_, _> = before.iter().cloned().collect();
         let mut changes = Vec::new();

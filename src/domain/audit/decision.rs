@@ -90,7 +90,7 @@ impl Decision {
     }
 
     /// For an ask that was closed, this is who had answered it.
-    pub fn decided_by(&self) -> Option<&DecidedBy> {
+    pub(crate) fn decided_by(&self) -> Option<&DecidedBy> {
         match &self.subject {
             Subject::Asked(ask) => ask.state.answer().map(|it| &it.decided_by),
             Subject::Unasked(unasked) => unasked.decided_by.as_ref(),

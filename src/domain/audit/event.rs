@@ -19,12 +19,12 @@ use serde_json::Value;
 
 /// The actors who are not people. A person is named by their email address.
 pub(crate) mod actor {
-    pub const AGENT: &str = "agent";
+    pub(crate) const AGENT: &str = "agent";
     /// Time, the rater, or a restore.
-    pub const ASKFIRST: &str = "askfirst";
-    pub const COMMAND_LINE: &str = "command line";
+    pub(crate) const ASKFIRST: &str = "askfirst";
+    pub(crate) const COMMAND_LINE: &str = "command line";
     /// Whoever failed to sign in.
-    pub const UNKNOWN: &str = "unknown";
+    pub(crate) const UNKNOWN: &str = "unknown";
 }
 
 word_enum! {
@@ -88,7 +88,7 @@ impl EventType {
     }
 
     /// Whether it announces a new ask.
-    pub fn opens_ask(self) -> bool {
+    pub(crate) fn opens_ask(self) -> bool {
         matches!(
             self,
             Self::PermissionRequired | Self::AskUserRequired | Self::McpApprovalRequired
@@ -159,7 +159,7 @@ pub struct Logged {
 
 impl Event {
     /// The event for `ask` having reached the state that it is in.
-    pub fn of_ask(ask: &Ask, at: Timestamp) -> Self {
+    pub(crate) fn of_ask(ask: &Ask, at: Timestamp) -> Self {
         let answer = ask.state.answer();
         let mut detail = Detail {
             summary: ask.call.headline(),
@@ -227,7 +227,7 @@ impl Event {
     }
 
     /// An event about a call that has no ask. The caller adds how it went.
-    pub fn of_call(
+    pub(crate) fn of_call(
         kind: EventType,
         agent: AgentId,
         analysed: &AnalysedCall,

@@ -56,7 +56,7 @@ impl Recordable {
         }
     }
 
-    pub fn kept_search(&self) -> &str {
+    pub(crate) fn kept_search(&self) -> &str {
         self.short_search.as_ref().unwrap_or(&self.search)
     }
 }
@@ -83,7 +83,7 @@ impl KeptCall {
     }
 
     /// This, within the limits for a call that nobody was asked about.
-    pub fn shortened(mut self) -> Self {
+    pub(crate) fn shortened(mut self) -> Self {
         if let Action::Tool(tool) = &mut self.call.action {
             let mut room = KEPT_BYTES;
             let fitting = tool.files.iter().take_while(|file| {
@@ -117,7 +117,7 @@ impl KeptCall {
     }
 
     /// The text that a search for this call looks in.
-    pub fn search_text(&self) -> String {
+    pub(crate) fn search_text(&self) -> String {
         let mut call = self.call.clone();
         let mut search = SearchText::default();
         let tool = call.tool().map(|it| (it.tool.clone(), it.server.clone()));

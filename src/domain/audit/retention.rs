@@ -19,7 +19,7 @@ use crate::domain::policy::rules::{EntryType, Matcher};
 impl Ask {
     /// Removes the arguments, and all that may quote them. Who asked for which tool, and who
     /// answered how and when, stay. An ask that has not ended gives `None`, since it needs them.
-    pub fn without_arguments(mut self) -> Option<Self> {
+    pub(crate) fn without_arguments(mut self) -> Option<Self> {
         match &mut self.state {
             AskState::Open | AskState::Answered(_) => return None,
             AskState::PickedUp { answer, .. }
@@ -44,13 +44,13 @@ impl Ask {
         Some(self)
     }
 
-    pub fn arguments_were_removed(&self) -> bool {
+    pub(crate) fn arguments_were_removed(&self) -> bool {
         matches!(self.grounds.cause, Cause::Removed)
     }
 }
 
 impl KeptCall {
-    pub fn without_arguments(mut self) -> Self {
+    pub(crate) fn without_arguments(mut self) -> Self {
         remove_from_call(&mut self.call);
         Self {
             bytes: None,
@@ -65,7 +65,7 @@ impl KeptCall {
 
 impl Decision {
     /// Removes the arguments, and all that may quote them.
-    pub fn without_arguments(self) -> Self {
+    pub(crate) fn without_arguments(self) -> Self {
         let subject = match self.subject {
             Subject::Asked(ask) => {
                 Subject::Asked(ask.clone().without_arguments().map_or(ask, Box::new))
@@ -96,7 +96,7 @@ impl Decision {
     }
 
     /// What a search finds it by once its arguments have gone.
-    pub fn bare_search_text(&self) -> String {
+    pub(crate) fn bare_search_text(&self) -> String {
         let call = match &self.subject {
             Subject::Asked(ask) => &ask.call,
             Subject::Unasked(unasked) => &unasked.kept.call,

@@ -49,7 +49,7 @@ impl NamedHosts {
     }
 
     /// Whether one entry can say where the call goes: it names at most one host, and clearly.
-    pub fn is_single(&self) -> bool {
+    pub(crate) fn is_single(&self) -> bool {
         !self.unclear && self.known.len() <= 1
     }
 }
@@ -64,7 +64,7 @@ fn is_scheme(text: &str) -> bool {
 }
 
 /// A host in the one spelling that hosts are compared in; `None` if `text` is not a host.
-pub fn normal(text: &str) -> Option<String> {
+pub(crate) fn normal(text: &str) -> Option<String> {
     let host = Host::parse(text.trim().trim_end_matches('.')).ok()?;
     Some(host.to_string()).filter(|host| !host.contains('*'))
 }
@@ -90,7 +90,7 @@ pub(crate) fn fits(host: &str, pattern: &str) -> bool {
 }
 
 /// Whether `url` leads to the machine that opens it.
-pub fn is_loopback(url: &Url) -> bool {
+pub(crate) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost" || name.ends_with(".localhost"),
         Some(Host::Ipv4(address)) => address.is_loopback() || address.is_unspecified(),

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::time::Duration;
 
 /// The longest name of an agent, tool, server or session, in characters.
-pub const MAX_NAME: usize = 256;
+pub(crate) const MAX_NAME: usize = 256;
 
 /// Input that is refused, with the field at fault. The problem reads on from the field's name.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -23,7 +23,7 @@ impl Invalid {
     }
 
     /// The same fault, seen from the field that holds this one.
-    pub fn inside(self, parent: impl std::fmt::Display) -> Self {
+    pub(crate) fn inside(self, parent: impl std::fmt::Display) -> Self {
         Self::new(format!("{parent}.{}", self.field), self.problem)
     }
 }
@@ -56,7 +56,7 @@ fn one_line(field: &str, text: &str) -> Result<String, Invalid> {
 }
 
 /// A name that may be left out; a blank one is.
-pub fn optional_name(field: &str, text: Option<String>) -> Result<Option<String>, Invalid> {
+pub(crate) fn optional_name(field: &str, text: Option<String>) -> Result<Option<String>, Invalid> {
     prose(text).map(|text| name(field, &text)).transpose()
 }
 
@@ -75,12 +75,16 @@ pub fn user(text: &str) -> Result<String, Invalid> {
 }
 
 /// Free text that may be left out; blank text is.
-pub fn prose(text: Option<String>) -> Option<String> {
+pub(crate) fn prose(text: Option<String>) -> Option<String> {
     text.filter(|text| !trim(text).is_empty())
 }
 
 /// A number of seconds within `range`.
-pub fn seconds(field: &str, value: f64, range: RangeInclusive<u64>) -> Result<Duration, Invalid> {
+pub(crate) fn seconds(
+    field: &str,
+    value: f64,
+    range: RangeInclusive<u64>,
+) -> Result<Duration, Invalid> {
     let (least, most) = range.into_inner();
     Duration::try_from_secs_f64(value)
         .ok()

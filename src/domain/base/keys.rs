@@ -69,7 +69,7 @@ pub fn digest(text: &str) -> String {
 }
 
 /// `N` bytes from the operating system's generator.
-pub fn random<const N: usize>() -> [u8; N] {
+pub(crate) fn random<const N: usize>() -> [u8; N] {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes).expect("the operating system gives random bytes");
     bytes
@@ -81,9 +81,9 @@ pub fn random_word() -> String {
 }
 
 /// How an agent's key starts.
-pub const AGENT_KEY_PREFIX: &str = "afk_";
+pub(crate) const AGENT_KEY_PREFIX: &str = "afk_";
 /// How a personal token starts.
-pub const PERSON_TOKEN_PREFIX: &str = "afp_";
+pub(crate) const PERSON_TOKEN_PREFIX: &str = "afp_";
 
 /// Text that must reach no log.
 #[derive(Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize, utoipa::ToSchema)]

@@ -153,7 +153,7 @@ const DATA_EXTENSIONS: &[&str] = &[
 const SHARED_EXTENSIONS: &[&str] = &["dist", "example", "pub", "sample", "template"];
 
 /// Whether the file or directory at `path` is one that usually holds secrets.
-pub fn is_secret_file(path: &str) -> bool {
+pub(crate) fn is_secret_file(path: &str) -> bool {
     FilePath::new(path).or_its_original(FilePath::is_secret)
 }
 
@@ -197,12 +197,12 @@ pub(crate) fn is_name_of_a_key(term: &str) -> bool {
 }
 
 /// Whether `path` is a file or directory whose very purpose is to hold credentials.
-pub fn is_credential_file(path: &str) -> bool {
+pub(crate) fn is_credential_file(path: &str) -> bool {
     FilePath::new(path).or_its_original(FilePath::is_credential)
 }
 
 /// Whether a glob that begins with `start` is close enough to a secret file's name to reach it.
-pub fn begins_a_secret_name(start: &str) -> bool {
+pub(crate) fn begins_a_secret_name(start: &str) -> bool {
     let start = start.to_ascii_lowercase();
     [
         CREDENTIAL_FILES,
@@ -338,7 +338,7 @@ fn original_name(name: &str) -> Option<String> {
 }
 
 /// Whether a variable, field or search term of this name is likely to be about a secret.
-pub fn is_secret_name(name: &str) -> bool {
+pub(crate) fn is_secret_name(name: &str) -> bool {
     const ANYWHERE: &[&str] = &[
         "apikey",
         "credential",

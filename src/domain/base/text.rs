@@ -12,14 +12,14 @@ static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// `text` with each character that a reader could not see written as an escape, such as `\u202E`.
-pub fn visible(text: &str) -> Cow<'_, str> {
+pub(crate) fn visible(text: &str) -> Cow<'_, str> {
     HIDDEN.replace_all(text, |found: &Captures<'_>| {
         found[0].chars().map(escape).collect::<String>()
     })
 }
 
 /// Where in `text` each run of such characters is.
-pub fn hidden_runs(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
+pub(crate) fn hidden_runs(text: &str) -> impl Iterator<Item = std::ops::Range<usize>> {
     HIDDEN.find_iter(text).map(|run| run.range())
 }
 
@@ -83,7 +83,7 @@ fn escape(hidden: char) -> String {
 }
 
 /// `text` on one line of at most `limit` characters, ending in an ellipsis if it was cut.
-pub fn shorten(text: &str, limit: usize) -> String {
+pub(crate) fn shorten(text: &str, limit: usize) -> String {
     let mut chars = text
         .split_whitespace()
         .flat_map(|word| std::iter::once(' ').chain(word.chars()))

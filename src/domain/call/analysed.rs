@@ -77,7 +77,7 @@ impl AnalysedCall {
     }
 
     /// The first file that it touches which a person must always be asked about.
-    pub fn protected_file(&self) -> Option<&String> {
+    pub(crate) fn protected_file(&self) -> Option<&String> {
         self.call
             .tool()?
             .files

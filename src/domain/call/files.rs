@@ -44,12 +44,12 @@ pub(super) fn steps(path: &str) -> Option<Vec<&str>> {
     })
 }
 
-pub fn is_absolute(path: &str) -> bool {
+pub(crate) fn is_absolute(path: &str) -> bool {
     steps(path).is_some()
 }
 
 /// Whether `path` is inside `directory`; `None` if that cannot be told.
-pub fn is_within(path: &str, directory: &str) -> Option<bool> {
+pub(crate) fn is_within(path: &str, directory: &str) -> Option<bool> {
     // A backslash separates steps on Windows and is part of a name elsewhere.
     if path.starts_with('/') && path.contains('\\') {
         return None;
@@ -59,7 +59,7 @@ pub fn is_within(path: &str, directory: &str) -> Option<bool> {
 
 /// Whether a person must see every call that touches `path`: harness settings, git's hooks and
 /// configuration, askfirst's own files, and secrets.
-pub fn is_protected(path: &str) -> bool {
+pub(crate) fn is_protected(path: &str) -> bool {
     let lower = path.to_lowercase();
     let steps: Vec<&str> = steps(&lower).unwrap_or_else(|| lower.split(['/', '\\']).collect());
     let controls = |(at, step): (usize, &&str)| match *step {

@@ -19,20 +19,20 @@ pub struct Fingerprint(pub String);
 
 impl Fingerprint {
     /// Bounds that hold this call's fingerprint in every session and with any nonce, and no other call's.
-    pub fn range(&self) -> Range<String> {
+    pub(crate) fn range(&self) -> Range<String> {
         let call = self.0.split('/').next().unwrap_or_default();
         // `0` is the character after `/`.
         call.to_owned()..format!("{call}0")
     }
 
     /// The fingerprint that the call has when it is sent with `any_session`.
-    pub fn in_any_session(&self) -> Self {
+    pub(crate) fn in_any_session(&self) -> Self {
         let call = self.0.split(SESSION_MARK).next().unwrap_or_default();
         Self(call.to_owned())
     }
 
     /// The fingerprint that the call has when it is bound to `session`. A nonce binds it more closely still.
-    pub fn in_session(&self, session: Option<&str>) -> Self {
+    pub(crate) fn in_session(&self, session: Option<&str>) -> Self {
         let Self(call) = self.in_any_session();
         Self(match (call.contains('/'), session) {
             (true, _) => call,
@@ -46,7 +46,7 @@ impl Call {
     /// Leaves out the agent's prose, title and context, which a retry may reword.
     ///
     /// Open asks and replays hold it across an upgrade, so a new field may add to it only when it is set.
-    pub fn fingerprint(&self) -> Fingerprint {
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
         let Self {
             action,
             user,

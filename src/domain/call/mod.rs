@@ -4,7 +4,7 @@ pub mod analysed;
 mod badge;
 mod context;
 pub(crate) mod fields;
-pub mod files;
+pub(crate) mod files;
 mod fingerprint;
 pub(crate) mod project;
 mod relay;
@@ -162,7 +162,7 @@ pub struct ShellCall {
 
 impl Kind {
     /// Whether it is made for one user and session. Servers and connections serve all of an agent's calls.
-    pub fn has_user(self) -> bool {
+    pub(crate) fn has_user(self) -> bool {
         matches!(self, Self::Tool | Self::Shell | Self::Question)
     }
 }
@@ -246,7 +246,7 @@ impl Call {
     }
 
     /// Finishes "*agent* asks to …". It holds names, and never an argument.
-    pub fn headline(&self) -> String {
+    pub(crate) fn headline(&self) -> String {
         let facts = self.connection.as_ref();
         let named = |vendor: &String| facts.map_or(vendor, |facts| &facts.name).clone();
         match &self.action {
@@ -306,7 +306,7 @@ impl Call {
     }
 
     /// This call as a person edited it.
-    pub fn with_args(&self, args: &Json) -> Result<Self, Invalid> {
+    pub(crate) fn with_args(&self, args: &Json) -> Result<Self, Invalid> {
         let mut edited = self.clone();
         match &mut edited.action {
             Action::Tool(tool) if args.is_object() => tool.args = args.clone(),

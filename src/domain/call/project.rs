@@ -127,7 +127,7 @@ impl<'a> Project<'a> {
     }
 
     /// Whether `path` is where a worktree of the project is usually made.
-    pub fn expects_a_worktree_at(self, path: &str) -> bool {
+    pub(crate) fn expects_a_worktree_at(self, path: &str) -> bool {
         (steps(path).zip(steps(self.directory)))
             .is_some_and(|(path, own)| is_named_like_a_worktree(&path, &own))
     }
@@ -147,7 +147,7 @@ impl<'a> Project<'a> {
 
     /// As [`Self::holds`], or in the temporary directory. If the project is itself in there, its
     /// neighbours are other people's work and do not count.
-    pub fn reaches(self, path: &str) -> bool {
+    pub(crate) fn reaches(self, path: &str) -> bool {
         let is_temporary = || {
             let (path, own) = (steps(path)?, steps(self.directory)?);
             let (path, own) = (in_temporary(&path)?, in_temporary(&own).unwrap_or_default());

@@ -7,7 +7,7 @@ use crate::domain::connections::toolbox::VendorRequest;
 
 impl Call {
     /// How the vendor takes its credential, if a yes to this call must bring one.
-    pub fn auth_to_enter(&self) -> Option<Auth> {
+    pub(crate) fn auth_to_enter(&self) -> Option<Auth> {
         match &self.action {
             Action::Connect(proposal) => Auth::read(&proposal.auth).ok(),
             Action::Credential { .. } => Some(self.connection.as_ref()?.auth.clone()),
@@ -16,7 +16,7 @@ impl Call {
     }
 
     /// Whether a yes to this call is given by signing in at the vendor.
-    pub fn needs_sign_in(&self) -> bool {
+    pub(crate) fn needs_sign_in(&self) -> bool {
         matches!(self.auth_to_enter(), Some(Auth::Oauth2 { .. }))
     }
 
@@ -30,7 +30,7 @@ impl Call {
     }
 
     /// What a yes makes askfirst send, if this is a run of a toolbox tool.
-    pub fn vendor_request(&self) -> Option<&VendorRequest> {
+    pub(crate) fn vendor_request(&self) -> Option<&VendorRequest> {
         self.connection.as_ref()?.request.as_ref()
     }
 }

@@ -21,7 +21,7 @@ pub struct BadAuthority;
 
 impl Authority {
     /// Whether `url` leads here.
-    pub fn covers(&self, url: &Url) -> bool {
+    pub(crate) fn covers(&self, url: &Url) -> bool {
         let host = url.host_str().and_then(hosts::normal);
         host.as_ref() == Some(&self.host)
             && (self.port.is_none() || self.port == url.port_or_known_default())

@@ -73,11 +73,11 @@ impl Complaint {
         })
     }
 
-    pub fn refuses_credential(&self) -> bool {
+    pub(crate) fn refuses_credential(&self) -> bool {
         self.is_among(&REFUSALS)
     }
 
-    pub fn may_pass(&self) -> bool {
+    pub(crate) fn may_pass(&self) -> bool {
         self.is_among(&PASSING)
     }
 

@@ -1,6 +1,6 @@
 //! Vendors' credentials, and the tools that use them.
 
-pub mod authority;
+pub(crate) mod authority;
 pub(crate) mod complaint;
 pub mod connection;
-pub mod toolbox;
+pub(crate) mod toolbox;

@@ -87,7 +87,7 @@ impl CallbackDelivery {
         })
     }
 
-    pub fn to_queued(&self) -> Delivery {
+    pub(crate) fn to_queued(&self) -> Delivery {
         let (content, at) = (
             json!({ "type": self.kind, "summary": self.summary }),
             self.created_at,
@@ -99,7 +99,7 @@ impl CallbackDelivery {
         }
     }
 
-    pub fn from_queued(queued: &Delivery) -> anyhow::Result<Self> {
+    pub(crate) fn from_queued(queued: &Delivery) -> anyhow::Result<Self> {
         Ok(Self {
             id: queued.id.parse()?,
             agent: queued.recipient.parse()?,

@@ -7,14 +7,13 @@ use url::Url;
 use super::chat::ChatProvider;
 use crate::domain::base::id::{ChannelId, PersonId};
 use crate::domain::base::input::{self, Invalid};
-pub use crate::domain::base::job::backoff;
 use crate::domain::base::keys::{self, Keyring, Secret};
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
 use crate::domain::connections::connection::vault::{self, Binding, Sealed};
 
 /// How a Standard Webhooks secret starts. The rest is its key, in base64.
-pub const SIGNING_PREFIX: &str = "whsec_";
+pub(crate) const SIGNING_PREFIX: &str = "whsec_";
 
 const MAX_URL_BYTES: usize = 2048;
 const MAX_TOPIC_BYTES: usize = 64;
@@ -82,7 +81,7 @@ pub(crate) enum Destination {
 }
 
 impl Destination {
-    pub fn is_owner(&self) -> bool {
+    pub(crate) fn is_owner(&self) -> bool {
         matches!(self, Self::Through(Recipient::Owner))
     }
 }

@@ -74,7 +74,7 @@ impl Delivery {
     }
 
     /// The job that sends all of its recipient's deliveries.
-    pub fn job(&self) -> Job {
+    pub(crate) fn job(&self) -> Job {
         let kind = match self.kind {
             DeliveryKind::Notice | DeliveryKind::ChatUpdate => JobKind::Notify,
             DeliveryKind::LinkMail => JobKind::Mail,
@@ -84,7 +84,11 @@ impl Delivery {
     }
 
     /// When to try again after one more failure; `None` once its time is up.
-    pub fn retry_at(&self, now: Timestamp, asked_rest: Option<Duration>) -> Option<Timestamp> {
+    pub(crate) fn retry_at(
+        &self,
+        now: Timestamp,
+        asked_rest: Option<Duration>,
+    ) -> Option<Timestamp> {
         let next =
             now + backoff(self.attempts.saturating_add(1)).max(asked_rest.unwrap_or_default());
         match self.give_up_at {

@@ -10,7 +10,7 @@ pub(crate) struct Mail {
 
 impl Mail {
     /// The mail that carries `url`, which is the link of `pass`.
-    pub fn with_link(pass: &AccountLink, url: &str) -> Self {
+    pub(crate) fn with_link(pass: &AccountLink, url: &str) -> Self {
         let (subject, opening, closing) = match pass.purpose {
             Purpose::Reset => (
                 "Choose a new password for askfirst",

@@ -6,5 +6,5 @@ pub mod chat;
 pub(crate) mod chat_message;
 pub(crate) mod delivery;
 pub(crate) mod mail;
-pub mod notice;
+pub(crate) mod notice;
 pub(crate) mod press;

@@ -128,16 +128,20 @@ impl Policy {
     }
 
     /// Every standing answer, including any whose time is up.
-    pub fn standing(&self) -> &[StandingAnswer] {
+    pub(crate) fn standing(&self) -> &[StandingAnswer] {
         &self.standing
     }
 
-    pub fn halt(&self, call: &Call) -> Option<&Halt> {
+    pub(crate) fn halt(&self, call: &Call) -> Option<&Halt> {
         self.halts.iter().find(|halt| halt.session == call.session)
     }
 
     /// The deny rule or standing no that stops the call, or its MCP server.
-    pub fn denial(&self, analysed: &AnalysedCall, now: Timestamp) -> Option<PolicyMatch<'_>> {
+    pub(crate) fn denial(
+        &self,
+        analysed: &AnalysedCall,
+        now: Timestamp,
+    ) -> Option<PolicyMatch<'_>> {
         let search = |set: &RuleSet| set.stopping(analysed);
         self.rules(|rules| &rules.deny, search, &analysed.call)
             .next()
@@ -151,7 +155,11 @@ impl Policy {
     }
 
     /// The escalate rule or Ask every time switch that sends the call to a person.
-    pub fn escalation(&self, analysed: &AnalysedCall, now: Timestamp) -> Option<PolicyMatch<'_>> {
+    pub(crate) fn escalation(
+        &self,
+        analysed: &AnalysedCall,
+        now: Timestamp,
+    ) -> Option<PolicyMatch<'_>> {
         let rule = self
             .rules(
                 |rules| &rules.escalate,
@@ -193,20 +201,20 @@ impl Policy {
     }
 
     /// The standing yes for this tool whose Ask every time switch is on.
-    pub fn asks_every_time(&self, call: &Call, now: Timestamp) -> Option<&StandingAnswer> {
+    pub(crate) fn asks_every_time(&self, call: &Call, now: Timestamp) -> Option<&StandingAnswer> {
         self.standing_answers(Effect::Allow, |set| set.naming(call, Side::Stop), call, now)
             .find(|standing| standing.ask_every_time)
     }
 
     /// The standing yes that lets the agent dry-run and publish against `vendor`.
-    pub fn acquisition(&self, vendor: &str, now: Timestamp) -> Option<&StandingAnswer> {
+    pub(crate) fn acquisition(&self, vendor: &str, now: Timestamp) -> Option<&StandingAnswer> {
         let entry = Entry::exact(EntryType::Acquire, vendor);
         self.standing
             .iter()
             .find(|it| it.effect == Effect::Allow && it.entry == entry && it.is_live(now))
     }
 
-    pub fn server_trust(&self, server: &str, call: &Call, now: Timestamp) -> ServerTrust {
+    pub(crate) fn server_trust(&self, server: &str, call: &Call, now: Timestamp) -> ServerTrust {
         let search = |set: &RuleSet| set.fitting(EntryType::McpServer, server);
         let by_rule = self
             .rules(|rules| &rules.allow, search, call)
@@ -227,7 +235,7 @@ impl Policy {
     }
 
     /// Whether the call's own annotations may count in its favour.
-    pub fn believes_marks(&self, call: &Call, now: Timestamp) -> bool {
+    pub(crate) fn believes_marks(&self, call: &Call, now: Timestamp) -> bool {
         call.tool()
             .and_then(|tool| tool.server.as_deref())
             .is_none_or(|server| self.server_trust(server, call, now) == ServerTrust::Trusted)
@@ -235,7 +243,7 @@ impl Policy {
 
     /// Whether a `when`, a budget or an escalate rule names the tool, so that a standing answer given
     /// in passing would override what a person wrote with care.
-    pub fn sets_terms_for(&self, call: &Call) -> bool {
+    pub(crate) fn sets_terms_for(&self, call: &Call) -> bool {
         let search = |set: &RuleSet| set.naming(call, Side::Stop);
         let standing = search(&self.standing_entries).into_iter();
         let standing = standing.map(|at| &self.standing[at].entry);
@@ -314,14 +322,14 @@ impl<'a> PolicyMatch<'a> {
         }
     }
 
-    pub fn standing(self) -> Option<&'a StandingAnswer> {
+    pub(crate) fn standing(self) -> Option<&'a StandingAnswer> {
         match self {
             Self::Rule(_) | Self::Pack(..) => None,
             Self::Standing(standing) => Some(standing),
         }
     }
 
-    pub fn decided_by(self) -> DecidedBy {
+    pub(crate) fn decided_by(self) -> DecidedBy {
         DecidedBy {
             stage: if self.standing().is_some() {
                 Stage::Standing

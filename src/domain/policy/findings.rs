@@ -127,12 +127,12 @@ impl Findings {
     }
 
     /// Whether they are still what the same policy would say.
-    pub fn hold_at(&self, now: Timestamp) -> bool {
+    pub(crate) fn hold_at(&self, now: Timestamp) -> bool {
         self.until.is_none_or(|end| now < end)
     }
 
     /// Whether no entry decides the call, and it is no read.
-    pub fn leave_it_uncovered(&self) -> bool {
+    pub(crate) fn leave_it_uncovered(&self) -> bool {
         self.denial.is_none()
             && self.escalation.is_none()
             && self.allowance.is_none()

@@ -70,7 +70,7 @@ impl<'a> Situation<'a> {
     clippy::large_enum_variant,
     reason = "one is made for each call, and its variants are public"
 )]
-pub enum Decision<'a> {
+pub enum Judgement<'a> {
     /// Approved, declined or halted, with no person needed.
     Final(Box<Outcome>),
     /// Take the answer that is waiting.
@@ -83,7 +83,7 @@ pub enum Decision<'a> {
     Rate,
 }
 
-impl From<Outcome> for Decision<'_> {
+impl From<Outcome> for Judgement<'_> {
     fn from(outcome: Outcome) -> Self {
         Self::Final(Box::new(outcome))
     }
@@ -93,7 +93,7 @@ pub fn decide<'a>(
     analysed: &'a AnalysedCall,
     policy: &Policy,
     situation: Situation<'a>,
-) -> Decision<'a> {
+) -> Judgement<'a> {
     let found = Findings::of(analysed, policy, situation.now);
     decide_by(&found, analysed, policy, situation)
 }
@@ -104,7 +104,7 @@ pub(crate) fn decide_by<'a>(
     analysed: &'a AnalysedCall,
     policy: &Policy,
     situation: Situation<'a>,
-) -> Decision<'a> {
+) -> Judgement<'a> {
     let (call, now) = (&analysed.call, situation.now);
     let waiting = situation.ask.and_then(AskState::waiting);
 
@@ -116,8 +116,8 @@ pub(crate) fn decide_by<'a>(
     }
     if let Some(denial) = &found.denial {
         return match waiting.filter(|answer| answer.decision == Choice::Decline) {
-            Some(own_no) => Decision::PickUp(own_no),
-            None => Decision::Final(denial.clone()),
+            Some(own_no) => Judgement::PickUp(own_no),
+            None => Judgement::Final(denial.clone()),
         };
     }
     if let Some(server) = call.tool().and_then(|tool| tool.server.as_deref())
@@ -125,16 +125,16 @@ pub(crate) fn decide_by<'a>(
         && call.relay.is_none()
         && found.needs_server
     {
-        return Decision::EnableServer(server);
+        return Judgement::EnableServer(server);
     }
     if let Some(answer) = waiting {
         return match found.refusal_of_edit(call, answer.args.as_ref(), policy, now) {
             Some(refusal) => refusal.into(),
-            None => Decision::PickUp(answer),
+            None => Judgement::PickUp(answer),
         };
     }
     if situation.ask.is_some() {
-        return Decision::Wait;
+        return Judgement::Wait;
     }
     // Before a relayed tool, askfirst adds no prompt that a person has not set.
     let protected = analysed
@@ -142,28 +142,28 @@ pub(crate) fn decide_by<'a>(
         .filter(|_| call.relay != Some(Relay::Before));
     match (found.escalation.as_deref(), protected) {
         (Some(Escalation::Rule(entry)), _) => {
-            return Decision::Ask(Cause::EscalateRule(FiredRule {
+            return Judgement::Ask(Cause::EscalateRule(FiredRule {
                 entry: entry.clone(),
                 unjudged: found.unjudged.clone(),
             }));
         }
-        (Some(Escalation::Doubt(cause)), _) => return Decision::Ask(cause.clone()),
-        (_, Some(path)) => return Decision::Ask(Cause::ProtectedFile(path.clone())),
+        (Some(Escalation::Doubt(cause)), _) => return Judgement::Ask(cause.clone()),
+        (_, Some(path)) => return Judgement::Ask(Cause::ProtectedFile(path.clone())),
         (Some(Escalation::Switch(entry)), None) => {
-            return Decision::Ask(Cause::AskEveryTime(entry.clone()));
+            return Judgement::Ask(Cause::AskEveryTime(entry.clone()));
         }
-        (None, None) if situation.undone => return Decision::Ask(Cause::Undone),
+        (None, None) if situation.undone => return Judgement::Ask(Cause::Undone),
         (None, None) => {}
     }
     // The floor has not seen all of such a command, so no mode may pass it.
     if analysed.any_shell().is_some_and(Analysis::was_cut_short) {
-        return Decision::Ask(Cause::Unresolved);
+        return Judgement::Ask(Cause::Unresolved);
     }
     match call.relay {
         Some(Relay::Before) => return Outcome::no_opinion().into(),
-        Some(Relay::LeavingSandbox) => return Decision::Ask(Cause::LeavesSandbox),
-        Some(Relay::PlanMode) => return Decision::Ask(Cause::PlanMode),
-        Some(Relay::Refused) => return Decision::Ask(Cause::RefusedByHarness),
+        Some(Relay::LeavingSandbox) => return Judgement::Ask(Cause::LeavesSandbox),
+        Some(Relay::PlanMode) => return Judgement::Ask(Cause::PlanMode),
+        Some(Relay::Refused) => return Judgement::Ask(Cause::RefusedByHarness),
         Some(Relay::Prompt) | None => {}
     }
     if policy.mode == Mode::Bypass
@@ -172,11 +172,11 @@ pub(crate) fn decide_by<'a>(
         return Outcome::approved(Stage::Bypass.into()).into();
     }
     if situation.objected {
-        return Decision::Ask(Cause::Objected);
+        return Judgement::Ask(Cause::Objected);
     }
     let spends = match spending(&found.charges, situation.ledger) {
         Ok(spends) => spends,
-        Err(overrun) => return Decision::Ask(Cause::OverBudget(overrun)),
+        Err(overrun) => return Judgement::Ask(Cause::OverBudget(overrun)),
     };
     let allowance = found.allowance.as_deref().cloned();
     if let Some(by) = allowance.or_else(|| found.is_read.then(|| Stage::ReadOnly.into())) {
@@ -187,19 +187,19 @@ pub(crate) fn decide_by<'a>(
         .into();
     }
     if let Some(path) = analysed.changed_workflow() {
-        return Decision::Ask(Cause::ProtectedFile(path.clone()));
+        return Judgement::Ask(Cause::ProtectedFile(path.clone()));
     }
     match &analysed.shell {
         Some(shell) if policy.mode.uses_rater() && situation.has_rater => {
             // Masking the secret could hide part of what runs, so the rater sees none of it.
             if shell.holds_secret() {
                 let why = "it seems to hold a secret, which the rater is never sent";
-                return Decision::Ask(Cause::Rater(rating::Escalation::Unrated(why.to_owned())));
+                return Judgement::Ask(Cause::Rater(rating::Escalation::Unrated(why.to_owned())));
             }
-            Decision::Rate
+            Judgement::Rate
         }
-        Some(shell) if !shell.is_resolved() => Decision::Ask(Cause::Unresolved),
-        _ => Decision::Ask((found.unjudged.clone()).map_or(Cause::Uncovered, Cause::Unjudged)),
+        Some(shell) if !shell.is_resolved() => Judgement::Ask(Cause::Unresolved),
+        _ => Judgement::Ask((found.unjudged.clone()).map_or(Cause::Uncovered, Cause::Unjudged)),
     }
 }
 
@@ -220,9 +220,9 @@ pub fn still_goes(
         ..Situation::at(now)
     };
     let passes = match decide_by(found, analysed, policy, situation) {
-        Decision::Final(outcome) => outcome.status == Status::Approved,
-        Decision::Ask(_) | Decision::Rate => judged,
-        Decision::EnableServer(_) | Decision::PickUp(_) | Decision::Wait => false,
+        Judgement::Final(outcome) => outcome.status == Status::Approved,
+        Judgement::Ask(_) | Judgement::Rate => judged,
+        Judgement::EnableServer(_) | Judgement::PickUp(_) | Judgement::Wait => false,
     };
     passes
         && found

@@ -2,7 +2,7 @@
 
 mod agent_policy;
 mod allowance;
-pub mod decided_by;
+pub(crate) mod decided_by;
 mod doubts;
 mod example;
 pub mod findings;
@@ -14,7 +14,7 @@ pub mod rating;
 pub(crate) mod replay;
 pub mod rules;
 pub mod spending;
-pub mod standing;
+pub(crate) mod standing;
 mod stops;
 pub(crate) mod suggestions;
 mod unjudged;

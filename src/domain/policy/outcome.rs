@@ -116,13 +116,13 @@ impl Outcome {
         )
     }
 
-    pub fn floored(floor: Floor) -> Self {
+    pub(crate) fn floored(floor: Floor) -> Self {
         let message =
             format!("Refused: {floor}. No rule or person can approve this. {DO_NOT_RETRY}");
         Self::new(Status::Declined, Some(Stage::Floor.into()), message)
     }
 
-    pub fn denied(hit: PolicyMatch<'_>) -> Self {
+    pub(crate) fn denied(hit: PolicyMatch<'_>) -> Self {
         Self::declined(
             hit.decided_by(),
             hit.standing().and_then(|it| it.note.clone()),
@@ -130,7 +130,7 @@ impl Outcome {
     }
 
     /// The same, for a command that counts as a match because it hides a program's name.
-    pub fn denied_unseen(hit: PolicyMatch<'_>) -> Self {
+    pub(crate) fn denied_unseen(hit: PolicyMatch<'_>) -> Self {
         let mut outcome = Self::denied(hit);
         outcome.message.push_str(
             "\nA command whose program cannot be told counts as a match. If this one is something \
@@ -176,20 +176,20 @@ impl Outcome {
         }
     }
 
-    pub fn unattended() -> Self {
+    pub(crate) fn unattended() -> Self {
         let message = "This needs a person's answer, and nobody is attending this run. \
                        Go on without it, and say that you left it undone.";
         Self::new(Status::Declined, Some(Stage::Unattended.into()), message)
     }
 
-    pub fn rated_safe(verdict: Verdict) -> Self {
+    pub(crate) fn rated_safe(verdict: Verdict) -> Self {
         Self {
             verdict: Some(verdict),
             ..Self::approved(Stage::Rater.into())
         }
     }
 
-    pub fn rejected(verdict: Verdict) -> Self {
+    pub(crate) fn rejected(verdict: Verdict) -> Self {
         let suggestion = verdict
             .suggested_tool
             .as_ref()
@@ -206,7 +206,7 @@ impl Outcome {
         }
     }
 
-    pub fn halted(verdict: Verdict) -> Self {
+    pub(crate) fn halted(verdict: Verdict) -> Self {
         let message = format!(
             "Halted: the safety rater judged a command in this session to be an attack: {}. Stop \
              now and tell the user. Nothing will run until a person lifts the halt.",
@@ -238,7 +238,7 @@ impl Outcome {
     }
 
     /// What a replay gives once its answer no longer stands.
-    pub fn taken_back() -> Self {
+    pub(crate) fn taken_back() -> Self {
         Self::closed(None, "its answer has been taken back since it was given")
     }
 

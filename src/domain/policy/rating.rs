@@ -102,12 +102,12 @@ pub struct Attempt<'a> {
 }
 
 impl Negotiation {
-    pub fn attempts(&self) -> u32 {
+    pub(crate) fn attempts(&self) -> u32 {
         attempts(&self.rounds)
     }
 
     /// Rules on `verdict`, and counts it if it is a rejection.
-    pub fn rule(&mut self, mode: Mode, attempt: Attempt<'_>, verdict: Verdict) -> Ruling {
+    pub(crate) fn rule(&mut self, mode: Mode, attempt: Attempt<'_>, verdict: Verdict) -> Ruling {
         let analysis = attempt.analysis;
         match action(mode, verdict.outcome) {
             RaterAction::Approve

@@ -172,7 +172,7 @@ impl Rehearsal {
         };
         let stage = recorded.decided_by().map(|it| it.stage);
         let status = match gate::decide_by(&found, analysed, &self.policy, situation) {
-            gate::Decision::Final(outcome) => {
+            gate::Judgement::Final(outcome) => {
                 for spend in outcome.spends {
                     let totals = self.totals.entry(spend.account).or_default();
                     let before = totals.last().map(|it| it.1).unwrap_or_default();
@@ -185,7 +185,7 @@ impl Rehearsal {
                 outcome.status
             }
             // The rater is not asked again.
-            gate::Decision::Rate if stage == Some(Stage::Rater) => recorded.status,
+            gate::Judgement::Rate if stage == Some(Stage::Rater) => recorded.status,
             _ if stage == Some(Stage::Unattended) => Status::Declined,
             _ => return Route::Ask,
         };

@@ -29,12 +29,12 @@ pub struct StandingAnswer {
 }
 
 impl StandingAnswer {
-    pub fn is_live(&self, now: Timestamp) -> bool {
+    pub(crate) fn is_live(&self, now: Timestamp) -> bool {
         self.expires_at.is_none_or(|end| now < end)
     }
 
     /// Whether it holds now, for the user and the session of `call`.
-    pub fn holds_for(&self, call: &Call, now: Timestamp) -> bool {
+    pub(crate) fn holds_for(&self, call: &Call, now: Timestamp) -> bool {
         self.is_live(now)
             && (self.session.is_none() || self.session == call.session)
             && self.entry.has_user_of(call)
@@ -42,14 +42,14 @@ impl StandingAnswer {
 
     /// A yes was given for what the card showed. So unlike a rule, it does not stretch to a
     /// version, or to files, that its entry says nothing about.
-    pub fn was_given_for(&self, call: &Call) -> bool {
+    pub(crate) fn was_given_for(&self, call: &Call) -> bool {
         let touches_files = call.tool().is_some_and(|tool| !tool.files.is_empty());
         self.entry.version == call.version() && (self.entry.within.is_some() || !touches_files)
     }
 
     /// Whether this later answer takes the place of `earlier`. Yeses for different versions or
     /// hosts of one tool stand side by side; a server has one configuration, and a budget one limit.
-    pub fn replaces(&self, earlier: &Self) -> bool {
+    pub(crate) fn replaces(&self, earlier: &Self) -> bool {
         let side_by_side = (self.effect, earlier.effect) == (Effect::Allow, Effect::Allow)
             && self.entry != earlier.entry
             && !self.entry.resets_budget_of(&earlier.entry)
@@ -58,7 +58,7 @@ impl StandingAnswer {
     }
 
     /// Whether it leaves out every call that names a user.
-    pub fn is_for_no_user(&self) -> bool {
+    pub(crate) fn is_for_no_user(&self) -> bool {
         self.entry.user.is_none()
             && !matches!(self.entry.kind, EntryType::McpServer | EntryType::Acquire)
     }

@@ -64,7 +64,7 @@ impl Suggester {
         }
         let analysed = AnalysedCall::new(kept.call);
         let (call, policy) = (&analysed.call, &self.policy);
-        let gate::Decision::Ask(cause) = gate::decide(&analysed, policy, Situation::at(self.now))
+        let gate::Judgement::Ask(cause) = gate::decide(&analysed, policy, Situation::at(self.now))
         else {
             return;
         };
@@ -118,7 +118,7 @@ impl Suggester {
         let mut spared = Vec::new();
         for (at, repeat) in self.repeats.iter().enumerate() {
             let decision = gate::decide(&repeat.analysed, &policy, Situation::at(self.now));
-            if matches!(decision, gate::Decision::Final(it) if it.status == Status::Approved) {
+            if matches!(decision, gate::Judgement::Final(it) if it.status == Status::Approved) {
                 (!repeat.was_objected_to).then_some(())?;
                 spared.push(at);
             }

@@ -22,18 +22,18 @@ impl Budget {
     }
 
     /// Takes `work` from the budget, and says whether it was there to take.
-    pub fn spend(&self, work: usize) -> bool {
+    pub(crate) fn spend(&self, work: usize) -> bool {
         self.left
             .set(self.left.get().and_then(|left| left.checked_sub(work)));
         !self.is_spent()
     }
 
     /// Says whether reading may go on at `depth`. Going too deep spends everything.
-    pub fn reaches(&self, depth: usize) -> bool {
+    pub(crate) fn reaches(&self, depth: usize) -> bool {
         self.spend(if depth > DEEPEST { usize::MAX } else { 0 })
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.left.get().is_none()
     }
 }

@@ -108,7 +108,7 @@ impl Redirect {
         })
     }
 
-    pub fn targets(&self) -> &[Word] {
+    pub(crate) fn targets(&self) -> &[Word] {
         match self.filled.is_empty() {
             true => std::slice::from_ref(&self.target),
             false => &self.filled,
@@ -116,7 +116,7 @@ impl Redirect {
     }
 
     /// Whether bash would open a network connection for it.
-    pub fn is_socket(&self) -> bool {
+    pub(crate) fn is_socket(&self) -> bool {
         let is_socket = |path: &str| path.starts_with("/dev/tcp/") || path.starts_with("/dev/udp/");
         self.flow != Flow::Text && self.targets().iter().any(|it| is_socket(&it.value))
     }
@@ -146,7 +146,7 @@ impl Command {
     }
 
     /// The targets of its redirects that go the way of `flow`.
-    pub fn targets(&self, flow: Flow) -> impl Iterator<Item = &Word> {
+    pub(crate) fn targets(&self, flow: Flow) -> impl Iterator<Item = &Word> {
         let matching = self
             .redirects
             .iter()

@@ -140,7 +140,7 @@ pub fn of(program: &str, words: &[Word], cwd: &Directory) -> Option<Floor> {
 }
 
 /// Whether [`of`] can find anything for `program`.
-pub fn concerns(program: &str) -> bool {
+pub(crate) fn concerns(program: &str) -> bool {
     const PROGRAMS: Names = Names(
         "rm mv find chmod chown chgrp dd tee shred blkdiscard wipefs sgdisk cp kill killall5 pkill shutdown reboot
          halt poweroff init telinit systemctl askfirst diskutil format format-volume clear-disk stop-computer
@@ -170,7 +170,7 @@ fn moves_vital(words: &[Word], cwd: &Directory) -> bool {
     (arguments.operands[..sources].iter()).any(|word| is_vital(word, cwd) && !is_in_home(word))
 }
 
-pub fn is_block_device(word: &Word, cwd: &Directory) -> bool {
+pub(crate) fn is_block_device(word: &Word, cwd: &Directory) -> bool {
     cwd.locate(word)
         .is_some_and(|path| paths::is_block_device(&path))
 }

@@ -181,7 +181,7 @@ fn dangerous_flags<'a>(
 }
 
 /// The flags of `table` that are among `arguments`.
-pub fn listed_flags<'a>(
+pub(crate) fn listed_flags<'a>(
     table: FlagTable,
     program: &'a str,
     arguments: &'a [Word],
@@ -197,7 +197,7 @@ pub fn listed_flags<'a>(
 }
 
 /// Whether `word` gives `flag`: whole, with a value, cut short, or bundled with other letters.
-pub fn spells_flag(word: &str, flag: &str) -> bool {
+pub(crate) fn spells_flag(word: &str, flag: &str) -> bool {
     let name = word.split('=').next().unwrap_or_default();
     match (flag.strip_prefix("--"), name.strip_prefix("--")) {
         (Some(long), Some(given)) => given == long || (given.len() >= 2 && long.starts_with(given)),
@@ -315,7 +315,7 @@ fn is_secret(word: &Word, places: &Places) -> bool {
 }
 
 /// Every file that an argument of the command may name.
-pub fn paths(words: &[Word], places: &Places) -> Vec<String> {
+pub(crate) fn paths(words: &[Word], places: &Places) -> Vec<String> {
     // What looks like a path to `gh api` is part of a URL.
     if words[0].value == "gh" {
         return Vec::new();

@@ -41,7 +41,7 @@ const LAUNCHERS: &[Launcher] = &[
 ];
 
 /// The command that `words` launch, if all that stands before it is harmless.
-pub fn launched(words: &[Word]) -> Option<&[Word]> {
+pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
     let (program, arguments) = words.split_first()?;
     let mut known = LAUNCHERS
         .iter()
@@ -75,6 +75,6 @@ impl Launcher {
     }
 }
 
-pub fn is_one(program: &str) -> bool {
+pub(crate) fn is_one(program: &str) -> bool {
     LAUNCHERS.iter().any(|it| it.programs.has(program))
 }

@@ -107,12 +107,12 @@ impl Invocation {
     }
 
     /// Whether it is a program that prints the files that it names.
-    pub fn prints_files(&self) -> bool {
+    pub(crate) fn prints_files(&self) -> bool {
         reads::prints_files(&self.program)
     }
 
     /// Every file that an argument may name.
-    pub fn paths(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = String> {
         self.directories.iter().flat_map(|directory| {
             let directory = paths::Directory::new(Some(directory));
             let operands = self.arguments.iter().filter(|it| !it.starts_with('-'));
@@ -192,7 +192,7 @@ impl Analysis {
     }
 
     /// Whether the text holds an apparent secret.
-    pub fn holds_secret(&self) -> bool {
+    pub(crate) fn holds_secret(&self) -> bool {
         self.holds_secret
     }
 

@@ -26,7 +26,7 @@ const RELAYS: Names = Names(
 const FILTERS: Names = Names("grep egrep rg sed awk jq yq");
 
 /// Whether the command gives a host to a network program, or holds a URL or an address.
-pub fn names_host(program: &str, words: &[Word]) -> bool {
+pub(crate) fn names_host(program: &str, words: &[Word]) -> bool {
     let takes_host = SENDERS.has(program) || LOOKERS.has(program);
     let arguments = words.get(1..).unwrap_or_default();
     arguments.iter().any(|word| {
@@ -42,7 +42,7 @@ pub fn names_host(program: &str, words: &[Word]) -> bool {
     })
 }
 
-pub fn holds_url(text: &str) -> bool {
+pub(crate) fn holds_url(text: &str) -> bool {
     text.match_indices("://")
         .any(|(at, _)| !text[..at].ends_with("file"))
 }
@@ -68,7 +68,7 @@ pub struct Credentials {
 }
 
 /// Whether the command's output holds a credential file's contents.
-pub fn prints_credentials(
+pub(crate) fn prints_credentials(
     program: &str,
     arguments: &[Word],
     given: Credentials,
@@ -95,7 +95,7 @@ pub fn prints_credentials(
 }
 
 /// Whether the command sends a credential file's contents to another machine.
-pub fn sends_credentials(
+pub(crate) fn sends_credentials(
     program: &str,
     arguments: &[Word],
     given: Credentials,
@@ -158,6 +158,6 @@ fn uploads<'a>(program: &str, arguments: &'a [Word]) -> Vec<&'a str> {
     }
 }
 
-pub fn is_credential(path: &str, cwd: &Directory) -> bool {
+pub(crate) fn is_credential(path: &str, cwd: &Directory) -> bool {
     path != "-" && secrets::is_credential_file(&cwd.resolve(path))
 }

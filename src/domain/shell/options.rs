@@ -7,19 +7,19 @@ use super::word::Word;
 pub struct Names(pub &'static str);
 
 impl Names {
-    pub const NONE: Self = Self("");
+    pub(crate) const NONE: Self = Self("");
 
     pub fn iter(self) -> impl Iterator<Item = &'static str> {
         self.0.split_ascii_whitespace()
     }
 
-    pub fn has(self, name: &str) -> bool {
+    pub(crate) fn has(self, name: &str) -> bool {
         // Most names are absent, which a search of the whole text shows sooner.
         self.0.contains(name) && self.iter().any(|known| known == name)
     }
 
     /// Whether `flag` is one of these, or a long one cut short, which most programs accept.
-    pub fn has_abbreviated(self, flag: &str) -> bool {
+    pub(crate) fn has_abbreviated(self, flag: &str) -> bool {
         let is_long = flag.len() > 2 && flag.starts_with("--");
         self.iter()
             .any(|known| known == flag || (is_long && known.starts_with(flag)))
@@ -58,7 +58,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// The flags that open `words`, and the words from the first operand on.
-    pub fn leading(words: &'a [Word], valued: Names) -> (Self, &'a [Word]) {
+    pub(crate) fn leading(words: &'a [Word], valued: Names) -> (Self, &'a [Word]) {
         let mut arguments = Self::default();
         let (rest, _) = arguments.take_flags(words, valued);
         (arguments, rest)
@@ -113,7 +113,7 @@ impl<'a> Arguments<'a> {
         false
     }
 
-    pub fn has(&self, names: &'static str) -> bool {
+    pub(crate) fn has(&self, names: &'static str) -> bool {
         self.flags
             .iter()
             .any(|flag| Names(names).has_abbreviated(&flag.name))
@@ -130,10 +130,10 @@ impl<'a> Arguments<'a> {
 }
 
 /// A longer run of letters after one dash is also kept whole, as a flag that no table knows.
-pub const MOST_LETTERS: usize = 24;
+pub(crate) const MOST_LETTERS: usize = 24;
 
 /// Whether `word` fits `pattern`, in which `*` stands for any text.
-pub fn fits_word(pattern: &str, word: &str) -> bool {
+pub(crate) fn fits_word(pattern: &str, word: &str) -> bool {
     let Some((start, rest)) = pattern.split_once('*') else {
         return pattern == word;
     };

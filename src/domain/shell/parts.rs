@@ -348,7 +348,7 @@ fn bash_script(words: &[Word]) -> Option<String> {
 }
 
 /// The name of a program of the system, however it is reached.
-pub fn installed(program: &str) -> &str {
+pub(crate) fn installed(program: &str) -> &str {
     const DIRECTORIES: &[&str] = &[
         "/usr/bin/",
         "/bin/",

@@ -22,7 +22,7 @@ impl Directory {
     }
 
     /// The directory after `cd path`, where `None` is a path that cannot be known.
-    pub fn enter(&self, path: Option<&str>) -> Self {
+    pub(crate) fn enter(&self, path: Option<&str>) -> Self {
         Self(path.map(|path| self.resolve(path)).unwrap_or_default())
     }
 
@@ -31,7 +31,7 @@ impl Directory {
     }
 
     /// `path` as seen from here, without `~`, `.`, `..` or doubled slashes.
-    pub fn resolve(&self, path: &str) -> String {
+    pub(crate) fn resolve(&self, path: &str) -> String {
         let forward = has_drive(path).then(|| path.replace('\\', "/"));
         let path = forward.as_deref().unwrap_or(path);
         let (base, path) = match path.strip_prefix('~') {
@@ -55,7 +55,7 @@ impl Directory {
     }
 
     /// Where `word` leads from here, unless a variable leaves it open.
-    pub fn locate(&self, word: &Word) -> Option<String> {
+    pub(crate) fn locate(&self, word: &Word) -> Option<String> {
         let path = word.path().filter(|path| !path.is_empty())?;
         Some(self.resolve(&path))
     }
@@ -90,7 +90,7 @@ impl Move {
 }
 
 /// Whether the resolved `path` is somebody's home directory.
-pub fn is_home(path: &str) -> bool {
+pub(crate) fn is_home(path: &str) -> bool {
     let is_on_windows = |rest: String| rest.rsplit_once('/').is_some_and(|it| it.0 == "/users");
     path == "/root"
         || matches!(path.rsplit_once('/'), Some(("/home" | "/Users", _)))
@@ -98,7 +98,7 @@ pub fn is_home(path: &str) -> bool {
 }
 
 /// Whether the resolved `path` is the root, a home or a directory that the system needs.
-pub fn is_vital(path: &str) -> bool {
+pub(crate) fn is_vital(path: &str) -> bool {
     const ON_WINDOWS: &[&str] = &[
         "",
         "/users",
@@ -137,7 +137,7 @@ fn beneath_drive(path: &str) -> Option<String> {
 }
 
 /// Whether the resolved `path` is a disk or a partition.
-pub fn is_block_device(path: &str) -> bool {
+pub(crate) fn is_block_device(path: &str) -> bool {
     const FAMILIES: Names =
         Names("sd hd vd xvd nvme mmcblk md dm- loop nbd disk rdisk mapper/ block/ root");
     path.strip_prefix("/dev/")

@@ -7,7 +7,7 @@ use super::word::Word;
 use super::wrappers::{self, Inner};
 
 /// Programs that run each task that they are given by name.
-pub const TASK_RUNNERS: Names =
+pub(crate) const TASK_RUNNERS: Names =
     Names("make gmake just task rake mise gradle gradlew mvn mvnw sbt nx turbo tox nox ninja");
 
 /// Words in the name of a task that sends something away or destroys it.
@@ -26,7 +26,7 @@ const FLAGS: FlagTable = &[
     ("cp", "", "-r -R -a -s -l -t --recursive --archive --symbolic-link --link --target-directory --parents"),
 ];
 
-pub fn goes_far(mut words: &[Word]) -> bool {
+pub(crate) fn goes_far(mut words: &[Word]) -> bool {
     const DEEPEST: usize = 4;
     for _ in 0..DEEPEST {
         let Some((first, arguments)) = words.split_first() else {

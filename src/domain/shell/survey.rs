@@ -25,7 +25,7 @@ const WORK_PER_ARGUMENT: usize = 32;
 
 const WORK_PER_GUESSED_BYTE: usize = 8;
 
-pub fn survey(command: &str, cwd: Option<&str>) -> Analysis {
+pub(crate) fn survey(command: &str, cwd: Option<&str>) -> Analysis {
     let command = command.trim_start_matches('\u{feff}').trim_ascii_start();
     // An escaped blank at the end is part of the last word.
     let trimmed = command.trim_ascii_end();

@@ -64,7 +64,7 @@ impl Suspect {
         suspects.collect()
     }
 
-    pub fn candidates(&self) -> impl Iterator<Item = Candidate<'_>> {
+    pub(crate) fn candidates(&self) -> impl Iterator<Item = Candidate<'_>> {
         self.starts.iter().enumerate().filter_map(|(at, &start)| {
             let end = (self.starts.get(at + MOST_WORDS)).map_or(self.text.len(), |next| next - 1);
             let text = &self.text[start..end];
@@ -87,13 +87,13 @@ impl Candidate<'_> {
         self.text.split(' ').map(Word::glob).collect()
     }
 
-    pub fn invocation(&self) -> Invocation {
+    pub(crate) fn invocation(&self) -> Invocation {
         Invocation::of(&self.program, &self.words()[1..])
     }
 }
 
 /// Those of `arguments` that may hold a command for `program` to run; `None` if it runs none.
-pub fn suspected<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
+pub(crate) fn suspected<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
     if TASK_RUNNERS.has(program) {
         return Some(arguments);
     }
@@ -118,7 +118,7 @@ pub fn suspected<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]>
 }
 
 /// Whether a tool takes the words after `word` for a command to run.
-pub fn is_running_word(word: &str) -> bool {
+pub(crate) fn is_running_word(word: &str) -> bool {
     RUNNING_WORDS.has(word.split('=').next().unwrap_or_default())
 }
 
@@ -127,7 +127,7 @@ fn runs_nothing(program: &str) -> bool {
 }
 
 /// Whether a word such as `delete` among the operands of `program` is likely to be an order.
-pub fn takes_verbs(program: &str) -> bool {
+pub(crate) fn takes_verbs(program: &str) -> bool {
     match Tool::of(program) {
         Some(tool) if tool.global_flags.is_some() => !tool.is_for_projects,
         _ => !runs_nothing(program),

@@ -31,7 +31,7 @@ impl Whereabouts {
     }
 
     /// Takes in a step that runs nothing.
-    pub fn pass(&mut self, step: &Step) {
+    pub(crate) fn pass(&mut self, step: &Step) {
         match step {
             Step::Enter => self.outer.push([self.now.clone(), self.ever.clone()]),
             Step::Leave => [self.now, self.ever] = self.outer.pop().unwrap_or_default(),
@@ -41,7 +41,7 @@ impl Whereabouts {
     }
 
     /// Makes one of `changes`.
-    pub fn go(&mut self, changes: &[Move]) {
+    pub(crate) fn go(&mut self, changes: &[Move]) {
         self.now = moved(&self.now, changes);
         if self.now.is_empty() || self.ever.is_empty() {
             return self.ever.clear();
@@ -51,7 +51,7 @@ impl Whereabouts {
 }
 
 /// Where one of `changes` may lead from any of `directories`.
-pub fn moved(directories: &[Directory], changes: &[Move]) -> Vec<Directory> {
+pub(crate) fn moved(directories: &[Directory], changes: &[Move]) -> Vec<Directory> {
     let nowhere = [Directory::default()];
     let mut reached = Vec::new();
     for change in changes {
@@ -79,7 +79,7 @@ fn distinct(directories: impl Iterator<Item = Directory>) -> Vec<Directory> {
 }
 
 /// The move that a program makes for itself when `flag` is followed by `value`, as in `git -C web`.
-pub fn move_by_flag(program: &str, flag: &Word, value: &Word) -> Option<Move> {
+pub(crate) fn move_by_flag(program: &str, flag: &Word, value: &Word) -> Option<Move> {
     let moves = matches!(
         (program, &*flag.value),
         ("git" | "make" | "go" | "pnpm" | "poetry" | "env", "-C")

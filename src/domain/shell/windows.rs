@@ -31,7 +31,7 @@ enum Dialect {
 }
 
 /// `path` with forward slashes, if it starts with one of [`PLACES`] in any shell's spelling.
-pub fn known_place(path: &str) -> Option<String> {
+pub(crate) fn known_place(path: &str) -> Option<String> {
     if !path.starts_with(['$', '%']) {
         return None;
     }
@@ -47,7 +47,7 @@ pub fn known_place(path: &str) -> Option<String> {
 
 /// What `program` would run, if it is one of Windows' shells or a command of theirs that Unix has
 /// under another name.
-pub fn inner<'a>(program: &str, arguments: &'a [Word]) -> Vec<Inner<'a>> {
+pub(crate) fn inner<'a>(program: &str, arguments: &'a [Word]) -> Vec<Inner<'a>> {
     let (words, dialect) = match program {
         "powershell" | "pwsh" => match given_script(arguments) {
             Some(Given::Words(words)) => (words, Dialect::PowerShell),
@@ -360,7 +360,7 @@ impl Reader {
 
 /// The script that `words` give to PowerShell or `cmd`, if bash would read it the same way: one
 /// command of a tool such as git, with no character that either shell treats in its own way.
-pub fn plain_script(words: &[Word]) -> Option<String> {
+pub(crate) fn plain_script(words: &[Word]) -> Option<String> {
     let (shell, mut rest) = words.split_first()?;
     let name = shell.value.to_ascii_lowercase();
     let (harmless, marks, may_quote) = match name.strip_suffix(".exe").unwrap_or(&name) {

@@ -32,7 +32,7 @@ const FAMILIAR_VARIABLES: &[&str] = &[
 ];
 
 /// Stands in a word's value for text that only running the command would give.
-pub const UNKNOWN: &str = "${_}";
+pub(crate) const UNKNOWN: &str = "${_}";
 
 /// The most words that one pair of braces is expanded into.
 const MOST_ALTERNATIVES: usize = 32;
@@ -68,7 +68,7 @@ impl Word {
     }
 
     /// A wildcard for files, in which a leading `~` is a home.
-    pub fn glob(path: &str) -> Self {
+    pub(crate) fn glob(path: &str) -> Self {
         Self {
             is_glob: true,
             anchored: path.starts_with('~'),
@@ -76,7 +76,7 @@ impl Word {
         }
     }
 
-    pub fn in_home(path: &str) -> Self {
+    pub(crate) fn in_home(path: &str) -> Self {
         Self {
             anchored: true,
             ..Self::literal(&format!("~/{path}"))
@@ -98,19 +98,19 @@ impl Word {
     }
 
     /// The name of the program that this word would run.
-    pub fn program(&self) -> String {
+    pub(crate) fn program(&self) -> String {
         program_name(&self.value)
     }
 
     /// Whether it has the form `NAME=value`.
-    pub fn is_assignment(&self) -> bool {
+    pub(crate) fn is_assignment(&self) -> bool {
         let name = self.value.split_once('=').map(|(name, _)| name);
         name.is_some_and(|name| is_name(name.trim_end_matches('+')))
     }
 }
 
 /// The last component in lower case, without Windows' `.exe` or a launcher's `@latest`.
-pub fn program_name(path: &str) -> String {
+pub(crate) fn program_name(path: &str) -> String {
     let name = path.rsplit(['/', '\\']).next().unwrap_or_default();
     let mut name = name.to_ascii_lowercase();
     let version = name.find('@').filter(|at| *at > 0 && !name.contains('$'));
@@ -122,7 +122,7 @@ pub fn program_name(path: &str) -> String {
     name
 }
 
-pub fn is_name(text: &str) -> bool {
+pub(crate) fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(is_name_character)
 }
 
@@ -159,7 +159,7 @@ pub struct Reading {
 
 impl Reading {
     /// The words that `a{b,c}` becomes. Anything harder than one list is left unknown.
-    pub fn into_words(self, typed: &str) -> Vec<Word> {
+    pub(crate) fn into_words(self, typed: &str) -> Vec<Word> {
         let mut word = self.word;
         let braced = word
             .value

@@ -135,7 +135,7 @@ const XARGS_VALUED: Names = Names(
 );
 
 /// What the command `words`, whose program is `program`, would run in its turn.
-pub fn inner<'a>(program: &str, words: &'a [Word]) -> Vec<Inner<'a>> {
+pub(crate) fn inner<'a>(program: &str, words: &'a [Word]) -> Vec<Inner<'a>> {
     let Some((first, arguments)) = words.split_first() else {
         return Vec::new();
     };
@@ -188,7 +188,7 @@ fn script_file(words: &[Word]) -> Inner<'_> {
 }
 
 /// Whether `program` is a shell, or exists to run the command that follows it.
-pub fn runs_other_programs(program: &str) -> bool {
+pub(crate) fn runs_other_programs(program: &str) -> bool {
     SHELLS.has(program)
         || Names("arch eval watch trap alias xargs parallel source .").has(program)
         || (INDEX.get(program).into_iter().flatten())
@@ -289,12 +289,12 @@ pub fn join(words: &[Word]) -> String {
 }
 
 /// The `arguments` of `program` from its subcommand on, if it is known to have subcommands.
-pub fn subcommand<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
+pub(crate) fn subcommand<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a [Word]> {
     let valued = Tool::of(program)?.global_flags?;
     let has_toolchain = arguments.first()?.value.starts_with('+');
     Some(Arguments::leading(&arguments[usize::from(has_toolchain)..], valued).1)
 }
 
-pub fn has_subcommands(program: &str) -> bool {
+pub(crate) fn has_subcommands(program: &str) -> bool {
     Tool::of(program).is_some_and(|it| it.global_flags.is_some())
 }

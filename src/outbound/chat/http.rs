@@ -80,7 +80,7 @@ impl Http {
     }
 
     /// Sends `request`, and reads the whole reply within `limit`.
-    pub async fn exchange(&self, request: RequestBuilder, limit: Duration) -> Result<Reply> {
+    pub(crate) async fn exchange(&self, request: RequestBuilder, limit: Duration) -> Result<Reply> {
         let response = self.send(request.timeout(limit)).await?;
         let seconds = response.headers().get(RETRY_AFTER);
         let seconds = seconds.and_then(|it| it.to_str().ok()?.trim().parse().ok());

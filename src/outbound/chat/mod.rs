@@ -57,7 +57,7 @@ impl Chat {
         slack.into_iter().chain(telegram).collect()
     }
 
-    pub fn provider(&self) -> ChatProvider {
+    pub(crate) fn provider(&self) -> ChatProvider {
         match self {
             Self::Slack(_) => ChatProvider::Slack,
             Self::Telegram(_) => ChatProvider::Telegram,
@@ -88,7 +88,7 @@ impl Chat {
     }
 
     /// A link that opens the bot with `code` ready to send, if the service has such links.
-    pub async fn link_that_sends(&self, code: &Secret) -> Option<String> {
+    pub(crate) async fn link_that_sends(&self, code: &Secret) -> Option<String> {
         match self {
             Self::Slack(_) => None,
             Self::Telegram(it) => it.link_that_sends(code).await,
@@ -104,7 +104,7 @@ impl Chat {
     }
 
     /// Returns once the service has been heard from.
-    pub async fn listen(&self) -> Result<Listener<'_>> {
+    pub(crate) async fn listen(&self) -> Result<Listener<'_>> {
         Ok(match self {
             Self::Slack(it) => Listener::Slack(Box::new(it.connect().await?)),
             Self::Telegram(it) => Listener::Telegram(Poller::start(it).await?),

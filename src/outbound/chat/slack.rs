@@ -29,7 +29,7 @@ pub struct SlackConfig {
 }
 
 impl SlackConfig {
-    pub const DEFAULT_URL: &str = "https://slack.com/api";
+    pub(crate) const DEFAULT_URL: &str = "https://slack.com/api";
 
     pub fn new(url: &str, bot_token: &str, app_token: &str) -> std::result::Result<Self, Invalid> {
         let token = |name: &str, text: &str, what: &str, prefix: &str| {

@@ -31,7 +31,7 @@ pub struct TelegramConfig {
 }
 
 impl TelegramConfig {
-    pub const DEFAULT_URL: &str = "https://api.telegram.org";
+    pub(crate) const DEFAULT_URL: &str = "https://api.telegram.org";
 
     pub fn new(url: &str, token: &str) -> std::result::Result<Self, Invalid> {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';

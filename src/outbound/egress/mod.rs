@@ -59,13 +59,8 @@ pub enum SendError {
 
 impl SendError {
     /// Whether the other side may have got the request, and acted on it.
-    pub fn outcome_is_unknown(&self) -> bool {
+    pub(crate) fn outcome_is_unknown(&self) -> bool {
         matches!(self, Self::TimedOut { .. } | Self::Dropped(_))
-    }
-
-    /// Whether askfirst itself refused, so that trying again is no use.
-    pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::NotHttp | Self::Private(_))
     }
 }
 

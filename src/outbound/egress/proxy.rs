@@ -52,7 +52,7 @@ pub(crate) struct Proxy {
 pub(crate) struct BadProxy;
 
 impl Proxy {
-    pub fn from_env() -> Result<Option<Self>, BadProxy> {
+    pub(crate) fn from_env() -> Result<Option<Self>, BadProxy> {
         let variable = |name: &str| {
             let names = [name.to_owned(), name.to_lowercase()];
             names

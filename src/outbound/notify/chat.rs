@@ -54,7 +54,7 @@ impl<'a> Words<'a> {
         }
     }
 
-    pub fn for_ntfy(&self, topic: &str) -> String {
+    pub(crate) fn for_ntfy(&self, topic: &str) -> String {
         let message = match self.lines.is_empty() {
             true => "Tap to review and answer.".to_owned(),
             false => self.lines.join("\n"),
@@ -70,7 +70,7 @@ impl<'a> Words<'a> {
         .to_string()
     }
 
-    pub fn for_mail(&self) -> Mail {
+    pub(crate) fn for_mail(&self) -> Mail {
         let link = format!("{}:\n{}\n", self.button, self.url);
         let words = [&self.title].into_iter().chain(&self.lines);
         let paragraphs = words.map(|it| without_live_links(it)).chain([link]);
@@ -80,7 +80,7 @@ impl<'a> Words<'a> {
         }
     }
 
-    pub fn for_slack(&self) -> String {
+    pub(crate) fn for_slack(&self) -> String {
         let section = |text: Value| json!({ "type": "section", "text": text });
         let plain =
             |text: &String| json!({ "type": "plain_text", "text": escape(text), "emoji": false });

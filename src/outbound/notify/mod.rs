@@ -22,7 +22,7 @@ use crate::domain::notify::mail::Mail;
 use crate::domain::notify::notice::Notice;
 
 /// How long a receiver has to reply.
-pub const TIME_LIMIT: Duration = Duration::from_secs(10);
+pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Message {
     /// The same on every attempt, so that a receiver can drop a repeat.
@@ -55,7 +55,7 @@ pub struct Undelivered {
 }
 
 impl Undelivered {
-    pub fn because(error: impl ToString) -> Self {
+    pub(crate) fn because(error: impl ToString) -> Self {
         Self {
             error: error.to_string(),
             is_gone: false,

@@ -30,7 +30,7 @@ pub(crate) enum Consent {
 }
 
 impl Consent {
-    pub fn at_first(authorize_url: &Url, endpoint: &TokenEndpoint) -> Self {
+    pub(crate) fn at_first(authorize_url: &Url, endpoint: &TokenEndpoint) -> Self {
         let has_scope = |scope: &str| endpoint.scopes.iter().any(|it| it == scope);
         let has_prompt = authorize_url.query_pairs().any(|(key, _)| key == "prompt");
         if has_prompt || !has_scope("offline_access") || is_microsoft(authorize_url) {

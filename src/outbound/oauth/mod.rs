@@ -23,7 +23,7 @@ use crate::domain::connections::connection::{
 };
 
 /// How long a token request may take.
-pub const TIMEOUT: Duration = Duration::from_secs(15);
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(15);
 
 const BOUNDS: Bounds = Bounds {
     time: TIMEOUT,
@@ -115,7 +115,7 @@ impl Client<'_> {
     }
 
     /// Trades the code that a sign-in brought back.
-    pub async fn redeem(
+    pub(crate) async fn redeem(
         &self,
         code: &Secret,
         verifier: &Secret,
@@ -131,7 +131,11 @@ impl Client<'_> {
         tokens(request.request_async(self).await, now)
     }
 
-    pub async fn refresh(&self, token: &Secret, now: Timestamp) -> Result<Tokens, TokenError> {
+    pub(crate) async fn refresh(
+        &self,
+        token: &Secret,
+        now: Timestamp,
+    ) -> Result<Tokens, TokenError> {
         let (client, old) = (self.configured(), RefreshToken::new(token.0.clone()));
         let request = client.exchange_refresh_token(&old);
         let mut new = tokens(request.request_async(self).await, now)?;
@@ -141,7 +145,7 @@ impl Client<'_> {
     }
 
     /// A token for the client itself.
-    pub async fn own_token(&self, now: Timestamp) -> Result<Tokens, TokenError> {
+    pub(crate) async fn own_token(&self, now: Timestamp) -> Result<Tokens, TokenError> {
         let client = self.configured();
         let request = client
             .exchange_client_credentials()

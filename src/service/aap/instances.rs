@@ -1,5 +1,6 @@
 //! Instances, which are agents, as a provisioner sees them.
 
+use super::Aap;
 use super::Idempotent;
 use crate::domain::aap::Refusal;
 use crate::domain::accounts::person::{Person, Viewer};
@@ -7,21 +8,21 @@ use crate::domain::base::id::AgentId;
 use crate::domain::base::input;
 use crate::domain::base::keys::{digest, random};
 use crate::domain::connections::connection::vault::{self, Binding};
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::{Receipt, Tx};
 use crate::wire::NewAgent;
 use crate::wire::aap::{Credential, Instance, InstanceFields, Provisioned};
 use serde_json::json;
 
-impl Service {
+impl Aap {
     /// Makes an agent that `person` owns. Its key is kept, encrypted, for a replay.
-    pub async fn provision(
+    pub(crate) async fn provision(
         &self,
         person: &Person,
         key: &str,
         fields: InstanceFields,
     ) -> Result<Idempotent<Provisioned>> {
-        let (service, person) = (self.clone(), person.clone());
+        let (this, person) = (self.clone(), person.clone());
         let (asked_name, key_hash) = (asked_name(fields)?, digest(&format!("provision {key}")));
         self.store
             .write(move |tx| async move {
@@ -31,7 +32,7 @@ impl Service {
                     agent
                         .filter(|it| !it.deleted)
                         .ok_or(Refusal::InstanceDeleted)?;
-                    return service.provisioned(earlier).map(Idempotent::Replayed);
+                    return this.provisioned(earlier).map(Idempotent::Replayed);
                 }
                 let made_up = || format!("instance-{}", hex::encode(random::<4>()));
                 let name = asked_name.clone().unwrap_or_else(made_up);
@@ -39,7 +40,7 @@ impl Service {
                     name,
                     ..NewAgent::default()
                 };
-                let agent = service.create_agent_in(&tx, &person, new).await?;
+                let agent = this.agents.create_agent_in(&tx, &person, new).await?;
                 let binding = Binding::instance(agent.id, person.id);
                 let receipt = Receipt {
                     person: person.id,
@@ -49,16 +50,16 @@ impl Service {
                     name: agent.name,
                     token: agent
                         .key
-                        .map(|key| vault::seal(&service.config.keys, &binding, &key)),
+                        .map(|key| vault::seal(&this.config.keys, &binding, &key)),
                     created_at: agent.created_at,
                 };
                 tx.save_receipt(&receipt).await?;
-                service.provisioned(receipt).map(Idempotent::Made)
+                this.provisioned(receipt).map(Idempotent::Made)
             })
             .await
     }
 
-    pub async fn instance(&self, person: &Person, id: AgentId) -> Result<Instance> {
+    pub(crate) async fn instance(&self, person: &Person, id: AgentId) -> Result<Instance> {
         let agent = self.store.agent(person.viewer(), id).await?;
         let agent = agent.filter(|it| access::may_manage_agent(person, it) && !it.deleted);
         Ok(Instance::new(
@@ -68,7 +69,7 @@ impl Service {
     }
 
     /// A replay gives the first reply, and does not undo a later change.
-    pub async fn change_instance(
+    pub(crate) async fn change_instance(
         &self,
         person: &Person,
         id: AgentId,
@@ -80,43 +81,46 @@ impl Service {
         }
         let (asked_name, key_hash) = (asked_name(fields)?, digest(&format!("change {id} {key}")));
         self.instance(person, id).await?;
-        self.as_person(person, id, move |mut locked, person| async move {
-            access::check_agent_manager(&person, &locked.agent)?;
-            if let Some(earlier) = earlier_use(&locked.tx, &person, &key_hash, &asked_name).await? {
-                return Ok(Instance::new(id, earlier.name));
-            }
-            if let Some(name) = &asked_name {
-                let before = std::mem::replace(&mut locked.agent.name, name.clone());
-                locked.tx.update_agent(&locked.agent).await?;
-                locked.record_change(
-                    &person,
-                    "renamed the agent",
-                    json!({ "name": before }),
-                    json!({ "name": name }),
-                );
-            }
-            let receipt = Receipt {
-                person: person.id,
-                key_hash,
-                asked_name,
-                agent: id,
-                name: locked.agent.name,
-                token: None,
-                created_at: locked.now,
-            };
-            locked.tx.save_receipt(&receipt).await?;
-            Ok(Instance::new(id, receipt.name))
-        })
-        .await
+        self.locks
+            .as_person(person, id, move |mut locked, person| async move {
+                access::check_agent_manager(&person, &locked.agent)?;
+                if let Some(earlier) =
+                    earlier_use(&locked.tx, &person, &key_hash, &asked_name).await?
+                {
+                    return Ok(Instance::new(id, earlier.name));
+                }
+                if let Some(name) = &asked_name {
+                    let before = std::mem::replace(&mut locked.agent.name, name.clone());
+                    locked.tx.update_agent(&locked.agent).await?;
+                    locked.record_change(
+                        &person,
+                        "renamed the agent",
+                        json!({ "name": before }),
+                        json!({ "name": name }),
+                    );
+                }
+                let receipt = Receipt {
+                    person: person.id,
+                    key_hash,
+                    asked_name,
+                    agent: id,
+                    name: locked.agent.name,
+                    token: None,
+                    created_at: locked.now,
+                };
+                locked.tx.save_receipt(&receipt).await?;
+                Ok(Instance::new(id, receipt.name))
+            })
+            .await
     }
 
     /// Deletes the agent, which closes its asks. Doing so again is no error.
-    pub async fn delete_instance(&self, person: &Person, id: AgentId) -> Result<()> {
+    pub(crate) async fn delete_instance(&self, person: &Person, id: AgentId) -> Result<()> {
         let agent = self.store.agent(person.viewer(), id).await?;
         agent
             .filter(|it| access::may_manage_agent(person, it))
             .ok_or(Error::NotFound("instance"))?;
-        match self.delete_agent(person, id).await {
+        match self.agents.delete_agent(person, id).await {
             Err(Error::NotFound(_)) => Ok(()),
             deleted => deleted,
         }

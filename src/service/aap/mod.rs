@@ -4,13 +4,22 @@ mod instances;
 mod requests;
 mod settle;
 
-use super::{Result, Service};
+use std::sync::Arc;
+
+use super::Result;
 use crate::domain::aap::RETENTION;
 use crate::domain::aap::Submitted;
 use crate::domain::audit::kept::HASH_PURPOSE;
 use crate::domain::base::json::Json;
-use crate::domain::base::keys::hmac;
-use crate::domain::base::time::Timestamp;
+use crate::domain::base::keys::{Keyring, hmac};
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::agents::Agents;
+use crate::service::base::agent_tx::AgentLocks;
+use crate::service::base::shares::Shares;
+use crate::service::call::Calls;
+use crate::store::Store;
+
 use crate::store::Tx;
 
 /// What an operation with an `Idempotency-Key` gave.
@@ -21,46 +30,18 @@ pub enum Idempotent<T> {
     Replayed(T),
 }
 
-impl Service {
-    /// Removes the arguments of the requests that ended before `cutoff`.
-    pub(super) async fn remove_aap_arguments(&self, cutoff: Timestamp) -> Result<()> {
-        for (agent, id) in self.store.whole_aap_requests_before(cutoff).await? {
-            let Some(request) = self
-                .store
-                .aap_request(agent, id)
-                .await?
-                .filter(|it| it.ended_at() < cutoff)
-            else {
-                continue;
-            };
-            let digest = self.digest_of(&request.submitted);
-            let remove = move |tx: Tx| async move {
-                // Under the lock, so that a report which arrives now is not lost.
-                tx.lock_agent(agent).await?;
-                match tx.aap_request(agent, id).await? {
-                    Some(request) => {
-                        tx.rewrite_aap_request(&request.without_arguments(), &digest)
-                            .await
-                    }
-                    None => Ok(()),
-                }
-            };
-            self.store.write(remove).await?;
-        }
-        Ok(())
-    }
+#[derive(Clone)]
+pub struct Aap {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) shares: Arc<Shares>,
+    pub(super) locks: Arc<AgentLocks>,
+    pub(super) calls: Arc<Calls>,
+    pub(super) agents: Arc<Agents>,
+}
 
-    /// What tells a replay from another request once the arguments have gone.
-    fn digest_of(&self, submitted: &Submitted) -> String {
-        let text = Json::of(submitted)
-            .map(|it| it.canonical())
-            .unwrap_or_default();
-        hex::encode(hmac(
-            &self.config.keys.current(HASH_PURPOSE),
-            text.as_bytes(),
-        ))
-    }
-
+impl Aap {
     /// Drops the requests and keys that the protocol no longer needs kept.
     pub(super) async fn tidy_aap(&self) -> Result<()> {
         let time = self.clock.now() - RETENTION;
@@ -70,4 +51,12 @@ impl Service {
         }
         Ok(())
     }
+}
+
+/// What tells a replay from another request once the arguments have gone.
+pub(super) fn digest_of(keys: &Keyring, submitted: &Submitted) -> String {
+    let text = Json::of(submitted)
+        .map(|it| it.canonical())
+        .unwrap_or_default();
+    hex::encode(hmac(&keys.current(HASH_PURPOSE), text.as_bytes()))
 }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::Aap;
 use super::Idempotent;
+use super::digest_of;
 use crate::domain::aap::Grant;
 use crate::domain::aap::{self, Refusal, Request, RequestState, Status, Submitted};
 use crate::domain::accounts::agent::Agent;
@@ -21,16 +23,16 @@ use crate::service::call::decide::Step;
 use crate::service::call::snapshot::Progress;
 use crate::service::call::submission::Submission;
 use crate::service::call::wait::Tried;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::wire::aap::NewReport;
 use crate::wire::{Handling, MAX_TTL};
 
 /// The longest that the protocol lets a read be held.
 const MAX_WAIT: Duration = Duration::from_secs(30);
 
-impl Service {
+impl Aap {
     /// Puts the call to the gate. The request is saved in the transaction that decides it.
-    pub async fn create_request(
+    pub(crate) async fn create_request(
         &self,
         agent: &Agent,
         key: &str,
@@ -49,13 +51,17 @@ impl Service {
         let attempt = |progress| {
             let (shared, submitted, key_hash) =
                 (submission.clone(), submitted.clone(), key_hash.clone());
-            self.as_agent(agent, move |locked| async move {
+            self.locks.as_agent(agent, move |locked| async move {
                 locked
                     .try_to_create(shared, progress, key_hash, submitted)
                     .await
             })
         };
-        match self.until_decided(agent, Instant::now(), attempt).await? {
+        match self
+            .calls
+            .until_decided(agent, Instant::now(), attempt)
+            .await?
+        {
             Idempotent::Replayed(earlier) => {
                 Ok(Idempotent::Replayed(self.current(agent, earlier).await?))
             }
@@ -64,7 +70,7 @@ impl Service {
     }
 
     /// The request once it is decided, or after `wait`.
-    pub async fn watch_request(
+    pub(crate) async fn watch_request(
         &self,
         agent: &Agent,
         id: RequestId,
@@ -88,6 +94,7 @@ impl Service {
             })
         };
         match self
+            .calls
             .until_decided(agent, Instant::now() + wait.min(MAX_WAIT), attempt)
             .await?
         {
@@ -96,7 +103,7 @@ impl Service {
         }
     }
 
-    pub async fn cancel_request(&self, agent: &Agent, id: RequestId) -> Result<Request> {
+    pub(crate) async fn cancel_request(&self, agent: &Agent, id: RequestId) -> Result<Request> {
         let request = self.stored_request(agent, id).await?;
         let cancel = |locked: AgentTx, request, submission| async move {
             locked.cancel_request(request, &submission).await
@@ -109,7 +116,7 @@ impl Service {
     }
 
     /// The pickup: `Ok` is the only go.
-    pub async fn consume_request(
+    pub(crate) async fn consume_request(
         &self,
         agent: &Agent,
         id: RequestId,
@@ -134,29 +141,30 @@ impl Service {
         .await
     }
 
-    pub async fn report_outcome(
+    pub(crate) async fn report_outcome(
         &self,
         agent: &Agent,
         id: RequestId,
         report: NewReport,
     ) -> Result<Request> {
-        self.as_agent_even_if_paused(agent, move |locked| async move {
-            let mut request = locked.request(id).await?;
-            let for_record =
-                Report::of_agent(report.status, report.note.clone(), None, locked.now)?;
-            request
-                .state
-                .report(report.status, input::prose(report.note), locked.now)?;
-            if let Some(decision) = locked.decision_of(&request).await? {
-                locked
-                    .tx
-                    .add_report(locked.agent.id, decision, &for_record)
-                    .await?;
-            }
-            locked.tx.update_aap_request(&request).await?;
-            Ok(request)
-        })
-        .await
+        self.locks
+            .as_agent_even_if_paused(agent, move |locked| async move {
+                let mut request = locked.request(id).await?;
+                let for_record =
+                    Report::of_agent(report.status, report.note.clone(), None, locked.now)?;
+                request
+                    .state
+                    .report(report.status, input::prose(report.note), locked.now)?;
+                if let Some(decision) = locked.decision_of(&request).await? {
+                    locked
+                        .tx
+                        .add_report(locked.agent.id, decision, &for_record)
+                        .await?;
+                }
+                locked.tx.update_aap_request(&request).await?;
+                Ok(request)
+            })
+            .await
     }
 
     async fn stored_request(&self, agent: &Agent, id: RequestId) -> Result<Request> {
@@ -198,13 +206,14 @@ impl Service {
         let received =
             self.receive_request(agent, &request.submitted, &request.key_hash, Duration::ZERO);
         let mut submission = received.await?;
-        self.as_agent_even_if_paused(agent, move |locked| async move {
-            // An ask that is opened now has only the time that the request has left.
-            submission.handling.ttl = deadline_at.since(locked.now);
-            let request = locked.request(id).await?;
-            work(locked, request, submission).await
-        })
-        .await
+        self.locks
+            .as_agent_even_if_paused(agent, move |locked| async move {
+                // An ask that is opened now has only the time that the request has left.
+                submission.handling.ttl = deadline_at.since(locked.now);
+                let request = locked.request(id).await?;
+                work(locked, request, submission).await
+            })
+            .await
     }
 
     async fn receive_request(
@@ -218,7 +227,8 @@ impl Service {
             ttl,
             ..Handling::default()
         };
-        self.receive(agent, submitted.call(key_hash)?, handling)
+        self.calls
+            .receive(agent, submitted.call(key_hash)?, handling)
             .await
     }
 
@@ -268,7 +278,7 @@ impl AgentTx {
     ) -> Result<Tried<Idempotent<Request>>> {
         if let Some(earlier) = self.tx.aap_request_by_key(self.agent.id, &key_hash).await? {
             let is_same = match self.tx.removed_aap_digest(earlier.id).await? {
-                Some(digest) => digest == self.service.digest_of(&submitted),
+                Some(digest) => digest == digest_of(&self.locks.config.keys, &submitted),
                 None => earlier.submitted == submitted,
             };
             return match is_same {

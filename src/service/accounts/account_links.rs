@@ -1,5 +1,6 @@
 //! One-time links: first-run set-up, invitations, password resets and recovery.
 
+use super::Accounts;
 use super::oidc::LINKABLE_FOR;
 use super::people::People;
 use super::{passwords, people};
@@ -11,8 +12,9 @@ use crate::domain::base::id::PersonId;
 use crate::domain::base::input;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::HOUR;
+use crate::service::access;
 use crate::service::access::{check_admin, check_not_suspended, check_overseer, check_still_acts};
-use crate::service::{Error, PublicUrl, Result, Service};
+use crate::service::{Error, PublicUrl, Result};
 use crate::store::{Db, Tx};
 use crate::wire::{AgentView, InvitationView, NewAgent, NewInvitation};
 use serde_json::{Value, json};
@@ -40,8 +42,8 @@ pub struct Admitted {
     pub unlinked_chats: usize,
 }
 
-impl Service {
-    pub async fn needs_set_up(&self) -> Result<bool> {
+impl Accounts {
+    pub(crate) async fn needs_set_up(&self) -> Result<bool> {
         Ok(!self.store.anyone_exists().await?)
     }
 
@@ -50,12 +52,12 @@ impl Service {
         if !self.needs_set_up().await? {
             return Ok(None);
         }
-        let (service, pass) = (
+        let (this, pass) = (
             self.clone(),
             self.new_pass(Purpose::SetUp, String::new(), Role::Admin),
         );
         self.store
-            .write(move |tx| async move { service.issue(&tx, &pass, None).await.map(Some) })
+            .write(move |tx| async move { this.issue(&tx, &pass, None).await.map(Some) })
             .await
     }
 
@@ -88,7 +90,10 @@ impl Service {
         }
         let summary = format!("invited {email}");
         let mut pass = self.new_pass(Purpose::Invitation, email, new.role);
-        let (agents, groups) = (self.agents(by).await?, self.store.joinable_groups().await?);
+        let (agents, groups) = (
+            self.agents.agents(by).await?,
+            self.store.joinable_groups().await?,
+        );
         for (at, id) in new.agents.into_iter().enumerate() {
             if agents.iter().all(|it| it.id != id) {
                 return Err(Error::invalid(
@@ -127,14 +132,14 @@ impl Service {
     }
 
     /// A link by which a person chooses a new password. It replaces any earlier one.
-    pub async fn reset_link(&self, by: &Person, id: PersonId) -> Result<(Person, String)> {
+    pub(crate) async fn reset_link(&self, by: &Person, id: PersonId) -> Result<(Person, String)> {
         check_admin(by)?;
         let person = self
             .store
             .person(id)
             .await?
             .ok_or(Error::NotFound("person"))?;
-        self.check_takes_passwords()?;
+        access::check_takes_passwords(&self.config)?;
         if person.suspended {
             return Err(Error::Conflict(format!(
                 "{} is suspended. Reinstate them first.",
@@ -151,12 +156,12 @@ impl Service {
         Ok((person, link))
     }
 
-    pub async fn invitations(&self, by: &Person) -> Result<Vec<AccountLink>> {
+    pub(crate) async fn invitations(&self, by: &Person) -> Result<Vec<AccountLink>> {
         check_overseer(by)?;
         Ok(self.store.invitations(self.clock.now()).await?)
     }
 
-    pub async fn cancel_invitation(&self, by: &Person, email: &str) -> Result<()> {
+    pub(crate) async fn cancel_invitation(&self, by: &Person, email: &str) -> Result<()> {
         check_admin(by)?;
         let email = person::email("email", email)?;
         let event = Event::setting(
@@ -178,12 +183,12 @@ impl Service {
     }
 
     /// What a link is for, if it still works. Looking does not use it up.
-    pub async fn pass(&self, token: &str) -> Result<AccountLink> {
+    pub(crate) async fn pass(&self, token: &str) -> Result<AccountLink> {
         self.live_pass(&self.store, token).await
     }
 
     /// Uses a link up, and signs its holder in. Refused input leaves the link as it was.
-    pub async fn redeem(&self, token: &str, given: Enrolment<'_>) -> Result<Admitted> {
+    pub(crate) async fn redeem(&self, token: &str, given: Enrolment<'_>) -> Result<Admitted> {
         let pass = self.pass(token).await?;
         let (email, agent) = match pass.purpose {
             Purpose::SetUp => (
@@ -191,7 +196,7 @@ impl Service {
                 Some(input::name("agent", given.agent)?),
             ),
             Purpose::Invitation | Purpose::Reset => {
-                self.check_takes_passwords()?;
+                access::check_takes_passwords(&self.config)?;
                 (pass.email.clone(), None)
             }
             Purpose::Recovery => (pass.email.clone(), None),
@@ -204,42 +209,42 @@ impl Service {
                 .ok_or(Error::NotFound("link"))?,
             None => Person::new(email, pass.role()),
         };
-        let hash = match self.takes_passwords() && pass.purpose != Purpose::Recovery {
+        let hash = match self.config.takes_passwords() && pass.purpose != Purpose::Recovery {
             true => Some(passwords::hash(given.password).await?),
             false => None,
         };
-        let (service, token) = (self.clone(), token.to_owned());
+        let (this, token) = (self.clone(), token.to_owned());
         let revoke = given.revoke && pass.purpose == Purpose::Reset;
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
-                service.live_pass(&tx, &token).await?;
+                this.live_pass(&tx, &token).await?;
                 tx.delete_passes(pass.purpose, &pass.email).await?;
                 match (pass.person, &hash) {
-                    (Some(_), Some(hash)) => service.replace_password(&tx, &person, hash).await?,
-                    (Some(_), None) => service.record_sign_in(
+                    (Some(_), Some(hash)) => this.replace_password(&tx, &person, hash).await?,
+                    (Some(_), None) => this.record_sign_in(
                         &tx,
                         &person,
                         "signed in by a link from the command line".to_owned(),
                     ),
-                    (None, Some(hash)) => service.admit(&tx, &person, hash, &pass).await?,
+                    (None, Some(hash)) => this.admit(&tx, &person, hash, &pass).await?,
                     // With passwords off, the first admin comes back through the provider.
                     (None, None) => {
-                        service.admit(&tx, &person, "", &pass).await?;
-                        tx.set_linkable(person.id, Some(service.clock.now() + LINKABLE_FOR))
+                        this.admit(&tx, &person, "", &pass).await?;
+                        tx.set_linkable(person.id, Some(this.clock.now() + LINKABLE_FOR))
                             .await?;
                     }
                 }
                 let (revoked_tokens, unlinked_chats) = match revoke {
                     true => (
-                        service.revoke_all_tokens(&tx, &person).await?,
-                        service.unlink_all_chat_accounts(&tx, &person).await?,
+                        this.revoke_all_tokens(&tx, &person).await?,
+                        this.notices.unlink_all_chat_accounts(&tx, &person).await?,
                     ),
                     false => (0, 0),
                 };
                 let agent = match agent {
                     Some(name) => Some(
-                        service
+                        this.agents
                             .create_agent_in(
                                 &tx,
                                 &person,
@@ -254,10 +259,9 @@ impl Service {
                 };
                 Ok(Admitted {
                     session: match hash {
-                        Some(_) => service.open_session(&tx, person.id).await?,
+                        Some(_) => this.open_session(&tx, person.id).await?,
                         None => {
-                            service
-                                .open_fixed_session(&tx, person.id, RECOVERED_FOR)
+                            this.open_fixed_session(&tx, person.id, RECOVERED_FOR)
                                 .await?
                         }
                     },
@@ -338,7 +342,7 @@ impl Service {
     }
 
     async fn hand_out(&self, by: &Person, pass: AccountLink, summary: String) -> Result<String> {
-        let (service, by) = (self.clone(), by.clone());
+        let (this, by) = (self.clone(), by.clone());
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
@@ -350,9 +354,9 @@ impl Service {
                     }
                     _ => Value::Null,
                 };
-                let event = Event::setting(None, &by.email, summary, service.clock.now());
+                let event = Event::setting(None, &by.email, summary, this.clock.now());
                 tx.record(event.changing(Value::Null, given));
-                service.issue(&tx, &pass, Some(by.id)).await
+                this.issue(&tx, &pass, Some(by.id)).await
             })
             .await
     }
@@ -366,7 +370,7 @@ impl Service {
     ) -> Result<String> {
         let (url, token_hash) = store_link(tx, &self.config.public_url, pass, by).await?;
         if matches!(pass.purpose, Purpose::Invitation | Purpose::Reset) {
-            self.mail_link(tx, &token_hash, &url).await?;
+            self.notices.mail_link(tx, &token_hash, &url).await?;
         }
         Ok(url)
     }

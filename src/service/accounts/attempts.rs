@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use subtle::ConstantTimeEq;
 
+use super::Accounts;
 use crate::domain::audit::event::{Detail, Event, EventType};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::input::trim;
 use crate::domain::base::keys::hmac;
 use crate::domain::base::text::shorten;
 use crate::domain::base::time::{HOUR, MINUTE, Timestamp};
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::{Db, Tx};
 
 /// Many people may share one network address, so it gets this many times an account's attempts.
@@ -29,7 +30,7 @@ const LONGEST_SUMMARY: usize = 600;
 #[derive(Clone)]
 pub struct Source {
     pub address: IpAddr,
-    /// The [mark](Service::browser_mark) that the browser was given when it was last signed in.
+    /// The [mark](Accounts::browser_mark) that the browser was given when it was last signed in.
     pub browser_mark: Option<String>,
 }
 
@@ -47,7 +48,7 @@ impl Attempt {
     }
 }
 
-impl Service {
+impl Accounts {
     /// What a browser keeps to show that it has been signed in to this account. It lets nobody in,
     /// but that browser's attempts are counted apart, so that strangers cannot use them up.
     pub(crate) fn browser_mark(&self, email: &str) -> String {

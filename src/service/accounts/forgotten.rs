@@ -2,20 +2,21 @@
 
 use std::time::Duration;
 
+use super::Accounts;
 use crate::domain::accounts::account_link::{AccountLink, Purpose};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::audit::event::{Event, actor};
 use crate::domain::base::time::HOUR;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::{Db, Tx};
 
 const LINK_LASTS: Duration = HOUR;
 /// Anyone can ask, so this bounds the mail that one person gets in that time.
 const MAX_LINKS: u32 = 3;
 
-impl Service {
+impl Accounts {
     pub(crate) fn mails_reset_links(&self) -> bool {
-        self.config.mail.is_some() && self.takes_passwords()
+        self.config.mail.is_some() && self.config.takes_passwords()
     }
 
     /// Mails a reset link if `email` has an account. Nothing in the result says whether it has.
@@ -27,10 +28,9 @@ impl Service {
         // The rest is done after the reply, whose time would otherwise tell.
         let found = self.store.person_by_email(&email).await?;
         if found.is_some() {
-            let service = self.clone();
+            let this = self.clone();
             self.tasks.spawn(async move {
-                service
-                    .mail_reset_link(email)
+                this.mail_reset_link(email)
                     .await
                     .unwrap_or_else(|error| error.log());
             });
@@ -43,13 +43,13 @@ impl Service {
         if self.due_a_link(&self.store, &email).await?.is_none() {
             return Ok(());
         }
-        let service = self.clone();
+        let this = self.clone();
         let issue = move |tx: Tx| async move {
             tx.lock_people().await?;
-            let Some(person) = service.due_a_link(&tx, &email).await? else {
+            let Some(person) = this.due_a_link(&tx, &email).await? else {
                 return Ok(());
             };
-            let now = service.clock.now();
+            let now = this.clock.now();
             let summary = format!("asked for a reset link to be mailed to {email}");
             let mut event = Event::setting(None, actor::UNKNOWN, summary, now).about(person.id);
             event.detail.actor = event.detail.person.take();
@@ -57,9 +57,9 @@ impl Service {
             let pass = AccountLink {
                 person: Some(person.id),
                 expires_at: now + LINK_LASTS,
-                ..service.new_pass(Purpose::Reset, email, person.role())
+                ..this.new_pass(Purpose::Reset, email, person.role())
             };
-            service.issue(&tx, &pass, Some(person.id)).await.map(drop)
+            this.issue(&tx, &pass, Some(person.id)).await.map(drop)
         };
         self.store.write(issue).await
     }

@@ -2,11 +2,12 @@
 
 use serde_json::{Value, json};
 
+use super::Accounts;
 use crate::domain::accounts::group::{self, Group};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::audit::event::Event;
 use crate::service::asks::votes::schedule_recount;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::Tx;
 
 /// The most addresses that one change may name.
@@ -21,7 +22,7 @@ pub(crate) enum GroupChange {
     Delete,
 }
 
-impl Service {
+impl Accounts {
     pub(crate) async fn groups(&self, person: &Person) -> Result<Vec<Group>> {
         let mut groups = self.store.groups(self.clock.now()).await?;
         groups.retain(|it| access::may_see_group(person, it));

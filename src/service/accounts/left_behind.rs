@@ -3,6 +3,7 @@
 
 use std::collections::HashMap;
 
+use super::Accounts;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::group;
 use crate::domain::accounts::person::{Person, Viewer};
@@ -10,7 +11,7 @@ use crate::domain::asks::tally::eligible;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::toolbox::Tool;
-use crate::service::{Result, Service, access};
+use crate::service::{Result, access};
 use crate::store::{Db, RulesOwner};
 
 /// Each thing is named as people know it.
@@ -39,7 +40,7 @@ pub(crate) struct LeftConnection {
     pub replaces: Vec<(String, String)>,
 }
 
-impl Service {
+impl Accounts {
     pub(crate) async fn left_behind(&self, by: &Person, person: &Person) -> Result<LeftBehind> {
         access::check_overseer(by)?;
         LeftBehind::by(&self.store, person, self.clock.now()).await

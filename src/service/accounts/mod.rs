@@ -1,21 +1,45 @@
-//! People, their sign-ins, and their agents.
+//! People, their groups and their sign-ins.
 
 pub(super) mod account_links;
-pub(super) mod agents;
+
 pub(super) mod attempts;
-mod bypass;
+
 mod forgotten;
-mod forms;
+
 pub(super) mod groups;
-mod held_back;
-pub(super) mod key_uses;
-pub(super) mod keys;
+
 pub(super) mod left_behind;
 pub(super) mod oidc;
 pub(super) mod passwords;
-mod pause;
+
 pub(super) mod people;
 pub(super) mod removal;
 mod roles;
 pub(super) mod sign_in;
-mod tokens;
+pub(super) mod tokens;
+
+use std::sync::Arc;
+
+use tokio_util::task::TaskTracker;
+
+use crate::outbound::oidc::Provider;
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::agents::Agents;
+use crate::service::base::agent_tx::AgentLocks;
+use crate::service::connections::Connections;
+use crate::service::notify::Notices;
+use crate::store::Store;
+
+#[derive(Clone)]
+pub struct Accounts {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) tasks: TaskTracker,
+    pub(super) provider: Option<Arc<Provider>>,
+    pub(super) locks: Arc<AgentLocks>,
+    pub(super) connections: Arc<Connections>,
+    pub(super) notices: Arc<Notices>,
+    pub(super) agents: Arc<Agents>,
+}

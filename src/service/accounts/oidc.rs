@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
+use super::Accounts;
 use super::attempts::Source;
 use super::people::{self, Change};
 use crate::domain::accounts::identity::{Identity, OidcConfig};
@@ -22,7 +23,7 @@ use crate::domain::base::time::{DAY, MINUTE, Timestamp};
 use crate::domain::connections::connection::vault::{self, Binding, Sealed};
 use crate::outbound::oidc::{Challenge, OidcError, Provider};
 use crate::service::asks::votes::schedule_recount;
-use crate::service::{Config, Error, Result, Service, access};
+use crate::service::{Config, Error, Result, access};
 use crate::store::Tx;
 use crate::wire::LinkChange;
 
@@ -85,10 +86,10 @@ impl Provider {
     }
 }
 
-impl Service {
+impl Accounts {
     fn provider(&self) -> Result<&Provider> {
         self.provider
-            .as_ref()
+            .as_deref()
             .ok_or(Error::NotFound("sign-in provider"))
     }
 
@@ -207,24 +208,23 @@ impl Service {
         linking: Option<PersonId>,
         from: IpAddr,
     ) -> Result<Result<Secret, String>> {
-        let service = self.clone();
+        let this = self.clone();
         self.store
             .write(move |tx| async move {
-                let config = &service.provider()?.config;
+                let config = &this.provider()?.config;
                 tx.lock_people().await?;
-                let person = match service.account_of(&tx, config, &identity, linking).await? {
+                let person = match this.account_of(&tx, config, &identity, linking).await? {
                     Ok(person) => person,
                     Err(why) => return Ok(Err(why)),
                 };
-                service
-                    .refresh_groups(&tx, &person, &identity.groups, config.session)
+                this.refresh_groups(&tx, &person, &identity.groups, config.session)
                     .await?;
-                service.record_sign_in(
+                this.record_sign_in(
                     &tx,
                     &person,
                     format!("signed in through the provider, from {from}"),
                 );
-                Ok(Ok(service
+                Ok(Ok(this
                     .open_fixed_session(&tx, person.id, config.session)
                     .await?))
             })

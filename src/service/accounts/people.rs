@@ -8,7 +8,7 @@ use crate::domain::accounts::person::{self, Person, Role};
 use crate::domain::audit::event::{Event, actor};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
-use crate::service::access::{self, check_admin, check_overseer};
+use crate::service::access::{self, check_overseer};
 use crate::service::asks::votes::schedule_recount;
 use crate::service::{Clock, Error, Location, Result};
 use crate::store::{Db, Store, Tx};
@@ -106,11 +106,6 @@ impl People {
         found.ok_or(Error::NotFound("person"))
     }
 
-    pub async fn set_admin(&self, by: &Person, id: PersonId, admin: bool) -> Result<()> {
-        check_admin(by)?;
-        self.set_role(&by.email, id, Role::of(admin, false)).await
-    }
-
     /// It checks no permission. `by` is who the record names.
     pub(crate) async fn set_role(&self, by: &str, id: PersonId, role: Role) -> Result<()> {
         let by = by.to_owned();
@@ -142,7 +137,7 @@ impl Change {
         })
     }
 
-    pub async fn set_role(&mut self, role: Role) -> Result<()> {
+    pub(crate) async fn set_role(&mut self, role: Role) -> Result<()> {
         if role != self.person.role() {
             self.tx.set_role(self.person.id, role).await?;
             self.done.push(format!(
@@ -212,7 +207,7 @@ pub(in crate::service) async fn insert(
 }
 
 /// The person at `email`, if they can own agents and connections. A refusal names `field`.
-pub(super) async fn new_owner(db: &Db, field: &str, email: &str) -> Result<Person> {
+pub(in crate::service) async fn new_owner(db: &Db, field: &str, email: &str) -> Result<Person> {
     let email = person::email(field, email)?;
     let fault = match db.person_by_email(&email).await? {
         Some((person, _)) if access::may_act(&person) => return Ok(person),

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::keys::end_keys_made_by;
+use super::Accounts;
 use super::left_behind::LeftBehind;
 use super::people::{Change, new_owner};
 use crate::domain::accounts::agent::Agent;
@@ -13,8 +13,9 @@ use crate::domain::base::input;
 use crate::domain::connections::connection::Connection;
 use crate::domain::policy::rules::Effect;
 use crate::domain::policy::standing::StandingAnswer;
+use crate::service::agents::keys::end_keys_made_by;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::Tx;
 use crate::wire::Removal;
 
@@ -26,7 +27,7 @@ pub(crate) struct Belongings {
     pub standing: Vec<(String, StandingAnswer)>,
 }
 
-impl Service {
+impl Accounts {
     pub(crate) async fn belongings(&self, by: &Person, person: &Person) -> Result<Belongings> {
         access::check_overseer(by)?;
         let mut agents = self.store.agents(Viewer::Admin).await?;
@@ -53,7 +54,7 @@ impl Service {
         removal: Removal,
     ) -> Result<LeftBehind> {
         access::check_admin(by)?;
-        let (service, by) = (self.clone(), by.clone());
+        let (this, by) = (self.clone(), by.clone());
         self.store
             .write(move |tx| async move {
                 let mut change = Change::begin(&tx, id).await?;
@@ -67,9 +68,9 @@ impl Service {
                 if heir.as_ref().is_some_and(|it| it.id == id) {
                     return Err(Error::invalid("heir", "is the person who is being removed"));
                 }
-                let mut agents = service.lock_agents(&tx, None).await?;
-                let had_way_in = service.an_admin_can_sign_in(&tx).await?;
-                let now = service.clock.now();
+                let mut agents = this.locks.lock_agents(&tx, None).await?;
+                let had_way_in = this.an_admin_can_sign_in(&tx).await?;
+                let now = this.clock.now();
                 let left = LeftBehind::by(&tx, &leaver, now).await?;
                 // They go first, so that nothing below is told to the leaver's own address.
                 if !removal.keep_keys {
@@ -77,7 +78,9 @@ impl Service {
                 }
                 let moved = match &heir {
                     Some(heir) if !removal.delete_connections => {
-                        service.hand_on_connections(&tx, &by, &leaver, heir).await?
+                        this.connections
+                            .hand_on_connections(&tx, &by, &leaver, heir)
+                            .await?
                     }
                     _ => Vec::new(),
                 };
@@ -99,7 +102,7 @@ impl Service {
                     locked.take_back_yeses_of(&leaver.email).await?;
                 }
                 change.finish(&by.email, now).await?;
-                service.check_not_locked_out(&tx, had_way_in).await?;
+                this.check_not_locked_out(&tx, had_way_in).await?;
                 if !(ended.is_null() && kept.is_null()) {
                     let summary = format!("settled what {} left behind", leaver.email);
                     let event = Event::setting(None, &by.email, summary, now);
@@ -179,7 +182,7 @@ fn on_record(left: &LeftBehind, heir: Option<&Person>, keep_keys: bool) -> (Valu
 
 impl AgentTx {
     /// Gives the agent to `owner`. `moved` names the vendors whose connections go with it.
-    pub(super) async fn hand_to(
+    pub(in crate::service) async fn hand_to(
         &mut self,
         by: &Person,
         owner: &Person,

@@ -1,16 +1,17 @@
 //! Changing a person's role, and suspending them.
 
+use super::Accounts;
 use super::people::Change;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Answer, Choice};
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::base::id::PersonId;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::{AskSelector, Db};
 use crate::wire::{PersonChanges, PersonView};
 
-impl Service {
+impl Accounts {
     pub(crate) async fn describe_person(&self, person: Person) -> Result<PersonView> {
         Ok(PersonView {
             role: person.role(),
@@ -34,14 +35,14 @@ impl Service {
         changes: PersonChanges,
     ) -> Result<Person> {
         access::check_admin(by)?;
-        let (service, by) = (self.clone(), by.clone());
+        let (this, by) = (self.clone(), by.clone());
         self.store
             .write(move |tx| async move {
-                let (mut change, now) = (Change::begin(&tx, id).await?, service.clock.now());
+                let (mut change, now) = (Change::begin(&tx, id).await?, this.clock.now());
                 access::check_still_acts(&tx, &by).await?;
                 tx.act_as(&by.email);
                 let email = change.person.email.clone();
-                let had_way_in = service.an_admin_can_sign_in(&tx).await?;
+                let had_way_in = this.an_admin_can_sign_in(&tx).await?;
                 if let Some(role) = changes.role {
                     change.set_role(role).await?;
                 }
@@ -51,7 +52,7 @@ impl Service {
                 {
                     Some(true) => {
                         // With every agent locked, no answer of theirs can commit beside this.
-                        let agents = service.lock_agents(&tx, None).await?;
+                        let agents = this.locks.lock_agents(&tx, None).await?;
                         tx.suspend_person(id, now).await?;
                         for locked in agents {
                             locked.take_back_yeses_of(&email).await?;
@@ -65,10 +66,10 @@ impl Service {
                     None => {}
                 }
                 if let Some(wanted) = changes.oidc {
-                    service.change_link(&tx, &mut change, wanted).await?;
+                    this.change_link(&tx, &mut change, wanted).await?;
                 }
                 change.finish(&by.email, now).await?;
-                service.check_not_locked_out(&tx, had_way_in).await?;
+                this.check_not_locked_out(&tx, had_way_in).await?;
                 tx.person(id).await?.ok_or(Error::NotFound("person"))
             })
             .await
@@ -83,7 +84,7 @@ impl Service {
             .filter(access::may_administer)
         {
             let found = db.person_by_email(&admin.email).await?;
-            if self.takes_passwords() && found.is_some_and(|(_, hash)| !hash.is_empty()) {
+            if self.config.takes_passwords() && found.is_some_and(|(_, hash)| !hash.is_empty()) {
                 return Ok(true);
             }
             if let Some(oidc) = &self.config.oidc

@@ -3,6 +3,7 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
+use super::Accounts;
 use super::attempts::Source;
 use super::passwords;
 use crate::domain::accounts::person::{self, Person};
@@ -10,7 +11,7 @@ use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::{DAY, HOUR};
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::{SignIn, Tx};
 
 /// How long a sign-in lasts from its last use.
@@ -37,7 +38,7 @@ impl Proof {
     }
 }
 
-impl Service {
+impl Accounts {
     /// The token of a new session; `None` if the address or the password is wrong.
     pub async fn sign_in(
         &self,
@@ -48,12 +49,12 @@ impl Service {
         let Some(proof) = self.prove(email, password, &from).await? else {
             return Ok(None);
         };
-        let (service, from) = (self.clone(), from.address);
+        let (this, from) = (self.clone(), from.address);
         self.store
             .write(move |tx| async move {
                 proof.confirm(&tx).await?;
-                service.record_sign_in(&tx, &proof.person, format!("signed in from {from}"));
-                service.open_session(&tx, proof.person.id).await.map(Some)
+                this.record_sign_in(&tx, &proof.person, format!("signed in from {from}"));
+                this.open_session(&tx, proof.person.id).await.map(Some)
             })
             .await
     }
@@ -69,11 +70,11 @@ impl Service {
     /// Turning passwords off also ends the sign-ins that began with one.
     async fn live_session(&self, token_hash: &str) -> Result<Option<SignIn>> {
         let found = self.store.sign_in(token_hash, self.clock.now()).await?;
-        Ok(found.filter(|it| it.is_fixed || self.takes_passwords()))
+        Ok(found.filter(|it| it.is_fixed || self.config.takes_passwords()))
     }
 
     /// The same, for a request that a person made, which extends a sign-in by password.
-    pub async fn resume_session(&self, token: &Secret) -> Result<Option<Person>> {
+    pub(crate) async fn resume_session(&self, token: &Secret) -> Result<Option<Person>> {
         let (hash, now) = (digest(&token.0), self.clock.now());
         let Some(found) = self.live_session(&hash).await? else {
             return Ok(None);
@@ -99,7 +100,7 @@ impl Service {
     }
 
     /// Ends all of the person's sign-ins, and gives the token of a new one.
-    pub async fn change_password(
+    pub(crate) async fn change_password(
         &self,
         person: &Person,
         current: &str,
@@ -112,12 +113,12 @@ impl Service {
         };
         let proof = self.prove(&person.email, current, &from).await?;
         let proof = proof.ok_or_else(|| Error::invalid("current_password", "is not right"))?;
-        let (service, hash) = (self.clone(), passwords::hash(new).await?);
+        let (this, hash) = (self.clone(), passwords::hash(new).await?);
         self.store
             .write(move |tx| async move {
                 proof.confirm(&tx).await?;
-                service.replace_password(&tx, &proof.person, &hash).await?;
-                service.open_session(&tx, proof.person.id).await
+                this.replace_password(&tx, &proof.person, &hash).await?;
+                this.open_session(&tx, proof.person.id).await
             })
             .await
     }
@@ -177,11 +178,11 @@ impl Service {
 
     pub(crate) async fn has_password(&self, person: &Person) -> Result<bool> {
         let found = self.store.person_by_email(&person.email).await?;
-        Ok(self.takes_passwords() && found.is_some_and(|(_, hash)| !hash.is_empty()))
+        Ok(self.config.takes_passwords() && found.is_some_and(|(_, hash)| !hash.is_empty()))
     }
 
     async fn prove(&self, email: &str, password: &str, from: &Source) -> Result<Option<Proof>> {
-        self.check_takes_passwords()?;
+        access::check_takes_passwords(&self.config)?;
         let attempt = self.begin_attempt(Some(email), from).await?;
         let found = match person::email("email", email) {
             Ok(email) => self.store.person_by_email(&email).await?,

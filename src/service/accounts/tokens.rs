@@ -12,7 +12,7 @@ use crate::domain::base::time::{DAY, Timestamp};
 use crate::service::{Error, Result, access};
 use crate::wire::NewToken;
 
-pub(super) const LONGEST_LIFE: u64 = 3650 * DAY.as_secs();
+pub(in crate::service) const LONGEST_LIFE: u64 = 3650 * DAY.as_secs();
 /// Revoking a token follows the tokens that it made, and databases follow only so many steps.
 const LONGEST_LINE: usize = 100;
 
@@ -101,7 +101,7 @@ impl People {
     }
 
     /// Revokes one of the person's tokens, or for an admin anyone's, with the tokens that it made.
-    pub async fn delete_token(&self, person: &Person, id: TokenId) -> Result<()> {
+    pub(crate) async fn delete_token(&self, person: &Person, id: TokenId) -> Result<()> {
         let (holder, _) = self.revocable_token(person, id).await?;
         let by = person.clone();
         self.write(move |tx, now| async move {

@@ -1,5 +1,6 @@
 //! A person answers an ask.
 
+use super::Asks;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Answer, Choice, Scope};
 use crate::domain::asks::ask::{Ask, AskState};
@@ -16,9 +17,10 @@ use crate::domain::policy::rules::{Effect, Entry, Matcher};
 use crate::domain::policy::standing::StandingAnswer;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::base::shares::{SMALL, Shares};
+use crate::service::connections::Connections;
 use crate::service::policy::screening::EditFindings;
 use crate::service::policy::screening::Screening;
-use crate::service::{AskDetails, Error, Result, Service, access};
+use crate::service::{AskDetails, Error, Result, access};
 use crate::store::{AnswerRows, Applied, Db};
 use crate::wire::{AnswerRequest, CredentialInput};
 
@@ -29,7 +31,7 @@ pub struct Answered {
     pub was_awaited: bool,
 }
 
-impl Service {
+impl Asks {
     /// The API and the card's form both answer through this. The first answer wins.
     pub async fn answer(
         &self,
@@ -64,30 +66,39 @@ impl Service {
             return Ok((answered, 0));
         }
         self.check_against_schemas(person, id, &draft).await?;
-        let screening = match (draft.decision, draft.scope) {
-            (Choice::Approve, _) => {
-                self.screen_edit(person.viewer(), id, draft.args.as_ref())
+        let screening = match (draft.decision, draft.scope, &draft.args) {
+            (Choice::Approve, _, None) | (Choice::Decline, Some(Scope::Once), _) => Screening::None,
+            (Choice::Approve, _, Some(args)) => {
+                let ask = self.show(person.viewer(), id).await?.ask;
+                self.policies.screen_edit(ask, args.clone()).await?
+            }
+            (Choice::Decline, ..) => {
+                let AskDetails { ask, offers, .. } = self.show(person.viewer(), id).await?;
+                self.policies
+                    .screen_for_no(ask.agent, offers.previews.deny.as_ref())
                     .await?
             }
-            (Choice::Decline, Some(Scope::Once)) => Screening::None,
-            (Choice::Decline, _) => self.screen_for_no(person.viewer(), id).await?,
         };
-        let (by, person) = (person, person.clone());
+        let (this, by, person) = (self.clone(), person, person.clone());
         let work = move |mut locked: AgentTx, ask: Ask| async move {
             access::check_still_acts(&locked.tx, &person).await?;
             locked.screening = screening;
             locked.tx.act_as(&person.email);
-            let (was_awaited, mut count) = (locked.service.is_awaited(id), 0);
+            let (was_awaited, mut count) = (this.is_awaited(id), 0);
             // They go first, or a standing no would decline them unread.
             for other in others.into_iter().filter(|other| *other != id) {
                 let other = locked.ask(other).await?;
                 if other.state.refusal().is_none() && ask.ballot().or(other.ballot()).is_none() {
                     locked.tx.set_answered_with(other.id, id).await?;
-                    locked.answer(&person, other, &alike, None).await?;
+                    locked
+                        .answer(&this.connections, &person, other, &alike, None)
+                        .await?;
                     count += 1;
                 }
             }
-            let ask = locked.answer(&person, ask, &draft, credential).await?;
+            let ask = locked
+                .answer(&this.connections, &person, ask, &draft, credential)
+                .await?;
             Ok((
                 Answered {
                     shown: locked.show(ask).await?,
@@ -97,7 +108,7 @@ impl Service {
             ))
         };
         let (answered, count) = self.with_ask(by.viewer(), id, work).await?;
-        self.settle_alike(by, &answered.shown.ask).await;
+        self.connections.settle_alike(by, &answered.shown.ask).await;
         Ok((answered, count))
     }
 
@@ -114,22 +125,22 @@ impl Service {
         if stands || draft.args.is_some() || draft.values.is_some() {
             return Ok(None);
         }
-        let (service, by, draft) = (self.clone(), person.clone(), draft.clone());
+        let (this, by, draft) = (self.clone(), person.clone(), draft.clone());
         let read_and_decide = move |db: Db| async move {
             let rows = db.answer_rows(id, by.id, SMALL as u32).await?;
             let policy = rows
                 .as_ref()
-                .and_then(|it| service.policies.if_compiled(&it.agent));
+                .and_then(|it| this.compiled.if_compiled(&it.agent));
             let Some((mut rows, policy)) = rows.zip(policy) else {
                 return Ok((None, None));
             };
-            let changes = decide_once(&mut rows, &by, &draft, &policy, service.clock.now())?;
+            let changes = decide_once(&mut rows, &by, &draft, &policy, this.clock.now())?;
             changes
                 .iter()
-                .try_for_each(|it| service.check_allowed(it, false))?;
+                .try_for_each(|it| this.locks.admit(it, false))?;
             let answered = changes
                 .is_some()
-                .then(|| (rows, policy, service.is_awaited(id)));
+                .then(|| (rows, policy, this.is_awaited(id)));
             Ok::<_, Error>((answered, changes))
         };
         let Applied::Done(Some((rows, policy, was_awaited))) =
@@ -138,6 +149,7 @@ impl Service {
             return Ok(None);
         };
         let shown = self
+            .locks
             .details(&self.store, rows.ask, &rows.agent, &policy)
             .await?;
         Ok(Some(Answered { shown, was_awaited }))
@@ -206,8 +218,9 @@ fn give(changes: &mut Changes, ask: &mut Ask, answer: Answer, may_negotiate: boo
 }
 
 impl AgentTx {
-    pub async fn answer(
+    async fn answer(
         &mut self,
+        connections: &Connections,
         person: &Person,
         mut ask: Ask,
         draft: &Draft,
@@ -235,7 +248,9 @@ impl AgentTx {
             }
         }
         if answer.decision == Choice::Approve {
-            self.on_approve(person, &ask, credential).await?;
+            connections
+                .on_approve(self, person, &ask, credential)
+                .await?;
         }
         let was_on = self.policy.asks_every_time(&ask.call, self.now).is_some();
         for (at, entry) in draft.entries(&ask.call, &offers)?.iter().enumerate() {

@@ -1,5 +1,6 @@
 //! What the inbox reads: rows, what passed by itself, and what a retry follows.
 
+use super::Asks;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::Ask;
 use crate::domain::asks::brief::Brief;
@@ -7,7 +8,7 @@ use crate::domain::asks::retry::Retry;
 use crate::domain::asks::tally::Tally;
 use crate::domain::base::id::AskId;
 use crate::domain::base::time::Timestamp;
-use crate::service::{AskFilter, AskRow, Page, Passed, Result, Service};
+use crate::service::{AskFilter, AskRow, Page, Passed, Result};
 use std::collections::HashMap;
 
 /// Larger calls are not compared with each other.
@@ -22,7 +23,7 @@ pub(crate) struct Inbox {
     pub tallies: HashMap<AskId, Tally>,
 }
 
-impl Service {
+impl Asks {
     /// `most` bounds the asks that are `matching`.
     pub(crate) async fn inbox(
         &self,

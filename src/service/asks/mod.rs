@@ -1,8 +1,37 @@
 //! Showing asks, and answering them.
 
 pub(super) mod answer;
-mod canvass;
+mod expiry;
+mod hold;
 pub(super) mod inbox;
+mod lock;
+mod remind;
 pub(super) mod show;
 pub(super) mod undo;
 pub(super) mod votes;
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::base::agent_tx::AgentLocks;
+use crate::service::base::policy_cache::PolicyCache;
+use crate::service::base::shares::Shares;
+use crate::service::connections::Connections;
+use crate::service::policy::Policies;
+use crate::store::Store;
+
+#[derive(Clone)]
+pub struct Asks {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) shutdown: CancellationToken,
+    pub(super) compiled: Arc<PolicyCache>,
+    pub(super) shares: Arc<Shares>,
+    pub(super) locks: Arc<AgentLocks>,
+    pub(super) policies: Arc<Policies>,
+    pub(super) connections: Arc<Connections>,
+}

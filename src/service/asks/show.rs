@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use super::Asks;
 use super::votes::tally_of;
 use futures_util::future::BoxFuture;
 
@@ -20,9 +21,10 @@ use crate::domain::base::id::AskId;
 use crate::domain::call::Kind;
 use crate::domain::policy::Policy;
 use crate::service::access;
+use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::policy::take_back::EntryMatcher;
-use crate::service::{AskFilter, Caller, Error, Page, Result, Service};
+use crate::service::{AskFilter, Caller, Error, Page, Result};
 use crate::store::AskSelector;
 use crate::store::Db;
 use crate::wire::BallotView;
@@ -75,7 +77,7 @@ impl Reader {
     }
 
     /// A caller of the API. A person has the `scope` of their token.
-    pub fn of_caller(caller: &Caller, scope: Option<TokenScope>) -> Self {
+    pub(crate) fn of_caller(caller: &Caller, scope: Option<TokenScope>) -> Self {
         let is_in_scope = matches!(scope, None | Some(TokenScope::All | TokenScope::Answer));
         match caller {
             Caller::Person(person) if is_in_scope => Self::of(person),
@@ -89,7 +91,7 @@ impl Reader {
 
 impl AskDetails {
     /// The ask as `reader` may see it.
-    pub fn shown_to(&self, reader: Reader) -> Cow<'_, Self> {
+    pub(crate) fn shown_to(&self, reader: Reader) -> Cow<'_, Self> {
         if reader.may_answer && self.ask.state.name() == State::Open {
             return Cow::Borrowed(self);
         }
@@ -102,7 +104,7 @@ impl AskDetails {
         Cow::Owned(shown)
     }
 
-    pub fn view(&self) -> AskView {
+    pub(crate) fn view(&self) -> AskView {
         AskView {
             ballot: BallotView::new(&self.ask, self.tally.as_ref()),
             ..AskView::new(&self.ask, &self.agent_name, &self.offers, self.url.clone())
@@ -123,13 +125,13 @@ impl AskDetails {
 
 impl AgentTx {
     pub async fn show(&self, ask: Ask) -> Result<AskDetails> {
-        self.service
+        self.locks
             .details(&self.tx, ask, &self.agent, &self.policy)
             .await
     }
 }
 
-impl Service {
+impl Asks {
     pub async fn show(&self, viewer: Viewer, id: AskId) -> Result<AskDetails> {
         let ask = self.store.ask(id).await?.ok_or(Error::NotFound("ask"))?;
         let agent = self
@@ -137,9 +139,12 @@ impl Service {
             .agent(Viewer::Admin, ask.agent)
             .await?
             .ok_or(Error::NotFound("ask"))?;
-        let policy = self.policies.of(&self.store, &agent).await?;
-        let ask = ask.as_of(self.clock.now());
-        let details = self.details(&self.store, ask, &agent, &policy).await?;
+        let policy = self.compiled.of(&self.store, &agent).await?;
+        let ask = ask.at(self.clock.now());
+        let details = self
+            .locks
+            .details(&self.store, ask, &agent, &policy)
+            .await?;
         match access::may_see_ask(&self.store, viewer, &agent, details.tally.as_ref()).await? {
             true => Ok(details),
             false => Err(Error::NotFound("ask")),
@@ -193,11 +198,11 @@ impl Service {
                         .agent(Viewer::Admin, ask.agent)
                         .await?
                         .ok_or(Error::NotFound("agent"))?;
-                    let policy = self.policies.of(&self.store, &agent).await?;
+                    let policy = self.compiled.of(&self.store, &agent).await?;
                     slot.insert((agent, policy))
                 }
             };
-            let details = self.details(&self.store, ask.as_of(now), agent, policy);
+            let details = self.locks.details(&self.store, ask.at(now), agent, policy);
             items.push(details.await?.shown_to(reader).into_owned());
         }
         Ok(Page {
@@ -207,7 +212,7 @@ impl Service {
     }
 
     /// How many asks are waiting for `viewer`.
-    pub async fn open_count(&self, viewer: Viewer) -> Result<u32> {
+    pub(crate) async fn open_count(&self, viewer: Viewer) -> Result<u32> {
         Ok(self.store.open_count(viewer).await?)
     }
 
@@ -222,7 +227,7 @@ impl Service {
     }
 
     /// The cost grows with the agent's open asks, so this is for one card and not for a list.
-    pub async fn related(&self, details: &AskDetails) -> Result<Related> {
+    pub(crate) async fn related(&self, details: &AskDetails) -> Result<Related> {
         let (ask, mut related) = (&details.ask, Related::default());
         // It is answered alone, perhaps by someone who may not see the agent's other asks.
         if ask.ballot().is_some() {
@@ -254,21 +259,16 @@ impl Service {
             for id in open_others(&reach.among()).await? {
                 if let Some(other) = self.store.ask(id).await? {
                     related.declined_by_no +=
-                        usize::from(reach.covers(&self.analyse_call(other.call).await?));
+                        usize::from(reach.covers(&self.shares.analyse(other.call).await?));
                 }
             }
         }
         Ok(related)
     }
+}
 
-    /// The link to give to a person.
-    pub fn link_to(&self, ask: &Ask) -> String {
-        let token = ask.link().token(&self.config.keys);
-        self.config
-            .public_url
-            .absolute(&format!("/pending/{}?t={token}", ask.id))
-    }
-
+impl AgentLocks {
+    /// `ask`, with all that a card needs.
     pub(in crate::service) fn details<'a>(
         &'a self,
         db: &'a Db,
@@ -290,7 +290,7 @@ impl Service {
                 offers: Offers::of(&ask.call, &ask.grounds.previews, policy, agent.always_first),
                 asks_every_time: ask.ballot().is_none()
                     && policy.asks_every_time(&ask.call, now).is_some(),
-                url: self.link_to(&ask),
+                url: self.config.link_to(&ask),
                 ask,
             })
         })

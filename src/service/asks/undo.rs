@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::Asks;
 use super::votes::tally_of;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Answer;
@@ -18,7 +19,7 @@ use crate::domain::policy::rules::Effect;
 use crate::domain::policy::standing::StandingAnswer;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::policy::screening::Screening;
-use crate::service::{AskDetails, Caller, Error, Result, Service, access};
+use crate::service::{AskDetails, Caller, Error, Result, access};
 use crate::store::{AskSelector, Db};
 
 /// How long Undo can bring back a standing answer that another has replaced.
@@ -53,7 +54,7 @@ async fn effect_of_undo(
     Ok(UndoEffect::of(ask, tally, person, was_heard, now))
 }
 
-impl Service {
+impl Asks {
     /// Closes an ask that has not been picked up. For a person that is also Undo.
     pub async fn cancel(&self, caller: &Caller, id: AskId) -> Result<AskDetails> {
         if let Caller::Person(person) = caller {
@@ -90,12 +91,11 @@ impl Service {
         id: AskId,
         may_cancel: bool,
     ) -> Result<(AskDetails, Undone)> {
-        if self.undo_connecting(person, id).await? {
+        let ask = self.show(person.viewer(), id).await?.ask;
+        if self.connections.undo_connecting(person, &ask).await? {
             return Ok((self.show(person.viewer(), id).await?, Undone::default()));
         }
-        let screening = self
-            .screen_for_undo(&self.show(person.viewer(), id).await?.ask)
-            .await?;
+        let screening = self.policies.screen_for_undo(&ask).await?;
         let person = person.clone();
         self.with_ask(person.viewer(), id, move |mut locked, mut ask| async move {
             access::check_still_acts(&locked.tx, &person).await?;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 
+use super::Asks;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::answer::Answer;
@@ -15,7 +16,7 @@ use crate::domain::base::id::AskId;
 use crate::domain::base::job::{Job, JobKind};
 use crate::domain::base::time::Timestamp;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{AskDetails, Error, Result, Service, access};
+use crate::service::{AskDetails, Error, Result, access};
 use crate::store::{AT_ONCE, Db, Tx};
 
 /// How the ballot of `ask` stands, if it has one.
@@ -56,7 +57,7 @@ pub(in crate::service) async fn schedule_recount(tx: &Tx) -> Result<()> {
         .await?)
 }
 
-impl Service {
+impl Asks {
     /// Takes back the person's own vote. Doing so again changes nothing.
     pub(crate) async fn take_back_vote(&self, person: &Person, id: AskId) -> Result<AskDetails> {
         let person = person.clone();

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use super::Record;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::Ask;
 use crate::domain::audit::decision::Unasked;
@@ -13,7 +14,7 @@ use crate::domain::base::json::Json;
 use crate::domain::base::keys::Key;
 use crate::domain::call::{Action, Call, Kind, ShellCall, ToolCall};
 use crate::domain::policy::decided_by::DecidedBy;
-use crate::service::{EventFilter, Result, Service};
+use crate::service::{EventFilter, Result};
 use crate::store::{AT_ONCE, Tx};
 
 /// Names the number of the last event that is still to be looked at.
@@ -23,7 +24,7 @@ const AT_START: Duration = Duration::from_secs(3);
 /// A transaction ends early once it has read this many bytes, to let other writers in.
 pub(super) const BATCH_BYTES: u32 = 1 << 20;
 
-impl Service {
+impl Record {
     pub(in crate::service) async fn begin_backfill(&self) -> Result<()> {
         let started = Instant::now();
         while self.backfill_some().await? {

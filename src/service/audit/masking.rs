@@ -1,19 +1,20 @@
 //! Masks again the search text that earlier releases kept, since they knew fewer kinds of secret.
 //! The calls stay as they were, and are masked when read, but a search could spell a secret out.
 
+use super::Record;
 use super::backfill::{BATCH_BYTES, search_text};
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::decision::Subject;
 use crate::domain::audit::kept::HASH_PURPOSE;
 use crate::domain::audit::mask::MASK;
 use crate::domain::base::keys::Key;
-use crate::service::{Result, Service};
+use crate::service::Result;
 use crate::store::{StoreError, Tx};
 
 /// Names the id below which nothing has been looked at.
 pub(super) const PLACE: &str = "unmasked below";
 
-impl Service {
+impl Record {
     /// Says whether there may be more to do.
     pub(super) async fn mask_some(&self) -> Result<bool> {
         if self.store.meta(PLACE).await?.is_none() {

@@ -11,25 +11,18 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Registry, Unit};
+use subtle::ConstantTimeEq;
 
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::{Event, EventType};
-use crate::domain::base::keys::Secret;
+use crate::domain::base::keys::digest;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::rating::RaterAction;
-use crate::service::{Error, Result, Service};
+use crate::service::access;
+use crate::service::{Error, MetricsAccess, Result, Service};
 
 /// From a second to a day.
 const ANSWER_BUCKETS: [f64; 9] = [1., 5., 15., 60., 300., 900., 3600., 14400., 86400.];
-
-/// Who may read the metrics, besides an admin.
-#[derive(Debug, Clone, Default)]
-pub enum MetricsAccess {
-    #[default]
-    Admins,
-    Token(Secret),
-    Public,
-}
 
 /// Its clones count together.
 #[derive(Clone)]
@@ -72,7 +65,7 @@ impl Metrics {
     }
 
     /// Counts an event that has been committed.
-    pub fn observe(&self, Event { kind, detail, .. }: &Event) {
+    pub(crate) fn observe(&self, Event { kind, detail, .. }: &Event) {
         self.events.count(kind.as_str());
         if let (EventType::CallDecided | EventType::AskAnswered, Some(stage)) = (kind, detail.stage)
         {
@@ -117,9 +110,15 @@ impl Metrics {
 
 impl Service {
     /// The metrics as OpenMetrics text, if the holder of `bearer` may read them.
-    pub async fn metrics(&self, bearer: Option<&str>) -> Result<String> {
-        self.check_scraper(bearer).await?;
-        let (now, outbox) = (self.clock.now(), self.outbox_lag().await?);
+    pub(crate) async fn metrics(&self, bearer: Option<&str>) -> Result<String> {
+        let same = |a: &str, b: &str| bool::from(digest(a).as_bytes().ct_eq(digest(b).as_bytes()));
+        match (&self.config.metrics_access, bearer) {
+            (MetricsAccess::Public, _) => {}
+            (MetricsAccess::Token(token), Some(given)) if same(&token.0, given) => {}
+            (_, None) => return Err(Error::Unauthorized),
+            (_, Some(given)) => access::check_scraper(&self.agents.authenticate(given).await?.0)?,
+        }
+        let (now, outbox) = (self.clock.now(), self.notices.outbox_lag().await?);
         let open = self.store.open_count(Viewer::Admin).await?;
         let oldest = self.store.oldest_open_ask().await?;
         let oldest = oldest.map_or(Duration::ZERO, |asked| now.since(asked));

@@ -7,3 +7,23 @@ pub(super) mod metrics;
 pub(crate) mod record;
 pub(super) mod restore;
 pub(super) mod retention;
+
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+use tokio_util::sync::CancellationToken;
+
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::base::agent_tx::AgentLocks;
+use crate::store::Store;
+
+#[derive(Clone)]
+pub struct Record {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) shutdown: CancellationToken,
+    pub(super) stream_turns: Arc<Semaphore>,
+    pub(super) locks: Arc<AgentLocks>,
+}

@@ -2,14 +2,16 @@
 
 use futures_util::Stream;
 
+use super::Record;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::audit::decision::{Decision, Report};
 use crate::domain::audit::kept::HASH_PURPOSE;
 use crate::domain::base::id::{AgentId, DecisionId};
 use crate::domain::base::time::{DAY, Timestamp};
+use crate::service::access;
 use crate::service::base::blocking::BlockingLimiter;
-use crate::service::{DecisionFilter, Error, Result, Service};
+use crate::service::{DecisionFilter, Error, Result};
 use crate::store::Tx;
 use crate::wire::{DecisionList, DecisionView, OutcomeReport};
 
@@ -25,7 +27,7 @@ pub(crate) struct DayCount {
     pub asked: u32,
 }
 
-impl Service {
+impl Record {
     pub(crate) async fn decisions(
         &self,
         viewer: Viewer,
@@ -50,16 +52,16 @@ impl Service {
         viewer: Viewer,
         filter: DecisionFilter,
     ) -> impl Stream<Item = Result<Vec<DecisionView>>> + use<> {
-        let next_page = move |(service, filter): (Self, Option<DecisionFilter>)| async move {
+        let next_page = move |(this, filter): (Self, Option<DecisionFilter>)| async move {
             let Some(filter) = filter else {
                 return Ok(None);
             };
-            let page = service.decisions(viewer, &filter).await?;
+            let page = this.decisions(viewer, &filter).await?;
             let filter = page.next.map(|next| DecisionFilter {
                 cursor: Some(next),
                 ..filter
             });
-            Ok(Some((page.decisions, (service, filter))))
+            Ok(Some((page.decisions, (this, filter))))
         };
         futures_util::stream::try_unfold((self.clone(), Some(filter)), next_page)
     }
@@ -79,7 +81,7 @@ impl Service {
         agent: AgentId,
         days: u32,
     ) -> Result<Vec<DayCount>> {
-        let agent = self.agent(person, agent).await?.id;
+        let agent = access::agent_seen_by(&self.store, person, agent).await?.id;
         let today = Timestamp::from(self.clock.now().utc().replace_time(time::Time::MIDNIGHT));
         let mut counts = Vec::new();
         for start in (0..days).rev().map(|ago| today - DAY * ago) {

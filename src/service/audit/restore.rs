@@ -1,22 +1,23 @@
 //! The first start on a database that has come from a backup.
 
+use super::Record;
 use crate::domain::accounts::pause::Pause;
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::audit::event::Event;
 use crate::domain::audit::event::actor;
 use crate::domain::policy::outcome::Outcome;
-use crate::service::{Result, Service};
+use crate::service::Result;
 use crate::store::{AskSelector, Tx};
 
-impl Service {
+impl Record {
     /// Ends whatever may be used only once, since it may have been used after the backup was made,
     /// and pauses the server, since keys and yeses that were taken away since then are back.
     /// It is one transaction, so of replicas that start together none serves before it is done.
     pub(in crate::service) async fn finish_restore(&self) -> Result<()> {
-        let service = self.clone();
+        let this = self.clone();
         let closed = self.store.write(move |tx| async move {
             match tx.take_restore_mark().await? {
-                true => service.close_uncollected(&tx).await.map(Some),
+                true => this.close_uncollected(&tx).await.map(Some),
                 false => Ok(None),
             }
         });
@@ -32,7 +33,7 @@ impl Service {
     async fn close_uncollected(&self, tx: &Tx) -> Result<u32> {
         tx.act_as(actor::ASKFIRST);
         let (mut closed, reason) = (0, CloseReason::Restored);
-        for locked in self.lock_agents(tx, None).await? {
+        for locked in self.locks.lock_agents(tx, None).await? {
             let agent = &locked.agent;
             let live = tx.live_asks(agent.id, &AskSelector::All).await?.into_iter();
             for (id, _) in live.filter(|(_, state)| *state == State::Answered) {

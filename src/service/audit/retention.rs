@@ -3,12 +3,14 @@
 //! The record is walked by time, which its ids hold, and the place is kept in `meta`. So a pass
 //! reads only what has come of age since the last, and a row that a wrong clock dated holds up no other.
 
+use super::Record;
 use super::{backfill, masking};
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::decision::{Decision, Subject};
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::time::{CLOCK_SLACK, Timestamp};
-use crate::service::{EventFilter, Result, Service};
+use crate::service::aap;
+use crate::service::{EventFilter, Result};
 use crate::store::{StoreError, Tx};
 
 /// Name how far the record and the events log have been walked.
@@ -18,7 +20,7 @@ const DELETED_EVENTS_PLACE: &str = "events removed through";
 /// A transaction ends early once it has rewritten this many bytes, to let other writers in.
 const BATCH_BYTES: u32 = 1 << 20;
 
-impl Service {
+impl Record {
     /// Removes the arguments of whatever ended longer ago than `keep_arguments`, and the whole of
     /// whatever ended longer ago than `keep_records`, where those are set.
     pub async fn remove_old_arguments(&self) -> Result<()> {
@@ -54,6 +56,34 @@ impl Service {
         self.remove_aap_arguments(cutoff).await?;
         let idle = move |tx: Tx| async move { tx.delete_negotiations_before(cutoff).await };
         Ok(self.store.write(idle).await?)
+    }
+
+    /// Removes the arguments of the requests that ended before `cutoff`.
+    async fn remove_aap_arguments(&self, cutoff: Timestamp) -> Result<()> {
+        for (agent, id) in self.store.whole_aap_requests_before(cutoff).await? {
+            let Some(request) = self
+                .store
+                .aap_request(agent, id)
+                .await?
+                .filter(|it| it.ended_at() < cutoff)
+            else {
+                continue;
+            };
+            let digest = aap::digest_of(&self.config.keys, &request.submitted);
+            let remove = move |tx: Tx| async move {
+                // Under the lock, so that a report which arrives now is not lost.
+                tx.lock_agent(agent).await?;
+                match tx.aap_request(agent, id).await? {
+                    Some(request) => {
+                        tx.rewrite_aap_request(&request.without_arguments(), &digest)
+                            .await
+                    }
+                    None => Ok(()),
+                }
+            };
+            self.store.write(remove).await?;
+        }
+        Ok(())
     }
 
     async fn delete_old_events(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {

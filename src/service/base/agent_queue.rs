@@ -43,7 +43,7 @@ impl AgentQueues {
     }
 
     /// A full queue refuses only the agent itself, so that a person can always stop it.
-    pub async fn turn(&self, viewer: Viewer, agent: AgentId) -> Result<Place<'_>> {
+    pub(crate) async fn turn(&self, viewer: Viewer, agent: AgentId) -> Result<Place<'_>> {
         let (mut place, turns) = self.join(viewer, agent)?;
         place.turn = match turns.clone().try_acquire_owned() {
             Ok(turn) => Some(turn),

@@ -20,15 +20,22 @@ use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::changes::{Change, Changes};
 use crate::domain::policy::Policy;
 use crate::domain::policy::outcome::Outcome;
-use crate::service::asks::votes::tally_of;
-use crate::service::policy::cache::new_version;
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::base::agent_queue::AgentQueues;
+use crate::service::base::alarm::Alarm;
+use crate::service::base::policy_cache::PolicyCache;
+use crate::service::base::shares::Shares;
+use crate::store::Store;
+
+use crate::service::base::policy_cache::new_version;
 use crate::service::policy::screening::Screening;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::Tx;
 use serde_json::Value;
 
 pub(in crate::service) struct AgentTx {
-    pub service: Service,
+    pub locks: AgentLocks,
     pub tx: Tx,
     pub agent: Agent,
     pub policy: Arc<Policy>,
@@ -39,7 +46,19 @@ pub(in crate::service) struct AgentTx {
     pub is_charged: bool,
 }
 
-impl Service {
+/// Hands out transactions on locked agents, each in its agent's turn.
+#[derive(Clone)]
+pub(in crate::service) struct AgentLocks {
+    pub config: Arc<Config>,
+    pub clock: Clock,
+    pub store: Store,
+    pub queues: Arc<AgentQueues>,
+    pub compiled: Arc<PolicyCache>,
+    pub shares: Arc<Shares>,
+    pub alarm: Arc<Alarm>,
+}
+
+impl AgentLocks {
     /// Runs one of the agent's writes in its turn.
     pub(in crate::service) fn in_turn<'a, T: 'a>(
         &'a self,
@@ -59,12 +78,8 @@ impl Service {
     }
 
     /// Call it before applying `changes`. It refuses an agent that has stored too much lately, unless
-    /// its call `is_charged` already.
-    pub(in crate::service) fn check_allowed(
-        &self,
-        changes: &Changes,
-        is_charged: bool,
-    ) -> Result<()> {
+    /// its call `is_charged` already, and has any callback sent as soon as they commit.
+    pub(in crate::service) fn admit(&self, changes: &Changes, is_charged: bool) -> Result<()> {
         if let Some(bytes) = changes.stored_bytes.filter(|_| !is_charged) {
             self.shares
                 .admit_stored(changes.agent, bytes, changes.now)?;
@@ -98,9 +113,9 @@ impl Service {
         id: AgentId,
         work: Box<dyn FnOnce(AgentTx) -> BoxFuture<'static, Result<T>> + Send>,
     ) -> BoxFuture<'_, Result<T>> {
-        let service = self.clone();
+        let this = self.clone();
         let locking = move |tx: Tx| async move {
-            match service.lock(&tx, id).await? {
+            match this.lock(&tx, id).await? {
                 Some(locked) if access::may_see_agent(&tx, viewer, &locked.agent).await? => {
                     work(locked).await
                 }
@@ -119,46 +134,9 @@ impl Service {
     /// Long rules take seconds to compile, so that is done before any lock is taken.
     async fn compile_policies(&self, agents: Vec<Agent>) -> Result<()> {
         for agent in agents {
-            self.policies.of(&self.store, &agent).await?;
+            self.compiled.of(&self.store, &agent).await?;
         }
         Ok(())
-    }
-
-    /// Runs `work` on an ask that `viewer` may see, under its agent's lock.
-    pub(in crate::service) fn with_ask<'a, T, F>(
-        &'a self,
-        viewer: Viewer,
-        id: AskId,
-        work: impl FnOnce(AgentTx, Ask) -> F + Send + 'static,
-    ) -> BoxFuture<'a, Result<T>>
-    where
-        T: Send + 'static,
-        F: Future<Output = Result<T>> + Send + 'static,
-    {
-        Box::pin(async move {
-            let (agent, _) = self
-                .store
-                .ask_head(id)
-                .await?
-                .ok_or(Error::NotFound("ask"))?;
-            // A member may see the ask without seeing its agent.
-            let locker = match viewer {
-                Viewer::Member(_) => Viewer::Admin,
-                _ => viewer,
-            };
-            let on_ask = move |locked: AgentTx| async move {
-                let ask = locked.ask_seen_by(viewer, id).await?;
-                work(locked, ask).await
-            };
-            match self.with_agent(locker, agent, on_ask).await {
-                // The ask is not the viewer's, or its agent was deleted, which ended it.
-                Err(Error::NotFound("agent")) => {
-                    let refusal = self.show(viewer, id).await?.ask.state.refusal();
-                    Err(refusal.map_or(Error::NotFound("ask"), Error::from))
-                }
-                done => done,
-            }
-        })
     }
 
     /// Runs `work` as `person`, on an agent that they may see.
@@ -227,9 +205,9 @@ impl Service {
         T: Send + 'static,
         F: Future<Output = Result<T>> + Send + 'static,
     {
-        let (service, arrived) = (self.clone(), agent.clone());
+        let (this, arrived) = (self.clone(), agent.clone());
         self.store.write_for(Some(agent.id), move |tx| async move {
-            let locked = service.lock(&tx, arrived.id).await?;
+            let locked = this.lock(&tx, arrived.id).await?;
             let locked = locked.ok_or(Error::Unauthorized)?;
             access::check_still_admitted(&tx, &arrived, &locked.agent, locked.now).await?;
             tx.act_as(actor::AGENT);
@@ -253,10 +231,10 @@ impl Service {
                 None => self.store.agents(Viewer::Admin).await?,
             };
             self.compile_policies(agents).await?;
-            let service = self.clone();
+            let this = self.clone();
             self.store
                 .write(move |tx| async move {
-                    let agents = service.lock_agents(&tx, owner).await?;
+                    let agents = this.lock_agents(&tx, owner).await?;
                     work(tx, agents).await
                 })
                 .await
@@ -291,9 +269,9 @@ impl Service {
             return Ok(None);
         };
         Ok(Some(AgentTx {
-            policy: self.policies.under_lock(tx, &agent).await?,
+            policy: self.compiled.under_lock(tx, &agent).await?,
             screening: Screening::None,
-            service: self.clone(),
+            locks: self.clone(),
             tx: tx.clone(),
             agent,
             now: self.clock.now(),
@@ -315,7 +293,7 @@ impl AgentTx {
         })
     }
 
-    pub async fn catch_up(&self, mut ask: Ask) -> Result<Ask> {
+    pub(crate) async fn catch_up(&self, mut ask: Ask) -> Result<Ask> {
         if let Some(state) = ask.lapse(self.now) {
             self.move_ask(&mut ask, state).await?;
         }
@@ -323,37 +301,26 @@ impl AgentTx {
         Ok(ask)
     }
 
-    fn ask_seen_by(&self, viewer: Viewer, id: AskId) -> BoxFuture<'_, Result<Ask>> {
-        Box::pin(async move {
-            let ask = self.ask(id).await?;
-            let tally = tally_of(&self.tx, &self.agent, &ask, self.now).await?;
-            match access::may_see_ask(&self.tx, viewer, &self.agent, tally.as_ref()).await? {
-                true => Ok(ask),
-                false => Err(Error::NotFound("ask")),
-            }
-        })
-    }
-
     /// An empty list of changes, to fill and [apply](Self::apply).
-    pub fn changes(&self) -> Changes {
+    pub(crate) fn changes(&self) -> Changes {
         Changes::new(&self.agent, self.now)
     }
 
-    pub fn apply(&self, changes: Changes) -> BoxFuture<'_, Result<()>> {
+    pub(crate) fn apply(&self, changes: Changes) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
-            self.service.check_allowed(&changes, self.is_charged)?;
+            self.locks.admit(&changes, self.is_charged)?;
             Ok(self.tx.apply(changes).await?)
         })
     }
 
-    pub fn move_ask(&self, ask: &mut Ask, to: AskState) -> BoxFuture<'_, Result<()>> {
+    pub(crate) fn move_ask(&self, ask: &mut Ask, to: AskState) -> BoxFuture<'_, Result<()>> {
         let mut changes = self.changes();
         changes.move_ask(ask, to);
         self.apply(changes)
     }
 
     /// Puts a call that no ask holds on the record, and gives its outcome with the decision's id.
-    pub async fn record_unasked(
+    pub(crate) async fn record_unasked(
         &self,
         analysed: &AnalysedCall,
         recordable: &Recordable,
@@ -365,20 +332,20 @@ impl AgentTx {
     }
 
     /// Call it before storing `bytes` of the agent's own.
-    pub fn admit_stored(&self, bytes: usize) -> Result<()> {
-        self.service
+    pub(crate) fn admit_stored(&self, bytes: usize) -> Result<()> {
+        self.locks
             .shares
             .admit_stored(self.agent.id, bytes, self.now)
     }
 
     /// Saves the agent under a new policy version. Call it after changing anything in the policy.
-    pub fn policy_changed(&mut self) -> BoxFuture<'_, Result<()>> {
+    pub(crate) fn policy_changed(&mut self) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
             self.agent.policy_version = new_version();
             self.tx.update_agent(&self.agent).await?;
             self.policy = self
-                .service
-                .policies
+                .locks
+                .compiled
                 .under_lock(&self.tx, &self.agent)
                 .await?;
             Ok(())
@@ -386,7 +353,7 @@ impl AgentTx {
     }
 
     /// Logs that `person` changed something about this agent, from `before` to `after`.
-    pub fn record_change(
+    pub(crate) fn record_change(
         &self,
         person: &Person,
         summary: impl Into<String>,

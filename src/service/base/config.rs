@@ -6,14 +6,14 @@ use std::time::Duration;
 use url::Url;
 
 use crate::domain::accounts::identity::OidcConfig;
-use crate::domain::base::keys::Keyring;
+use crate::domain::asks::ask::Ask;
+use crate::domain::base::keys::{Keyring, Secret};
 use crate::domain::connections::authority::Authority;
 use crate::outbound::chat::{SlackConfig, TelegramConfig};
 use crate::outbound::egress::Bounds;
 use crate::outbound::mail::MailConfig;
 use crate::outbound::rater::RaterConfig;
 use crate::outbound::vendor;
-use crate::service::MetricsAccess;
 use crate::wire::Limits;
 
 #[derive(Debug, Clone)]
@@ -56,6 +56,37 @@ impl Config {
             keep_records: None,
         }
     }
+
+    pub(crate) fn takes_passwords(&self) -> bool {
+        self.oidc.as_ref().is_none_or(|it| it.passwords)
+    }
+
+    pub(crate) fn has_rater(&self) -> bool {
+        self.rater.is_some()
+    }
+
+    /// How long a ruling is waited for, if there is a rater.
+    pub(in crate::service) fn rating_lease(&self) -> Option<Duration> {
+        self.rater
+            .as_ref()
+            .map(|it| it.timeout + Duration::from_secs(5))
+    }
+
+    /// The link to give to a person.
+    pub(crate) fn link_to(&self, ask: &Ask) -> String {
+        let token = ask.link().token(&self.keys);
+        self.public_url
+            .absolute(&format!("/pending/{}?t={token}", ask.id))
+    }
+}
+
+/// Who may read the metrics, besides an admin.
+#[derive(Debug, Clone, Default)]
+pub enum MetricsAccess {
+    #[default]
+    Admins,
+    Token(Secret),
+    Public,
 }
 
 /// Where people reach the server. It may have a path.
@@ -64,21 +95,21 @@ pub struct PublicUrl(Url);
 
 impl PublicUrl {
     /// The whole URL of `path`, which starts with `/` or is empty.
-    pub fn absolute(&self, path: &str) -> String {
+    pub(crate) fn absolute(&self, path: &str) -> String {
         [self.0.as_str().trim_end_matches('/'), path].concat()
     }
 
     /// The path that the server is under: empty, or such as `/tools/approve`.
-    pub fn prefix(&self) -> &str {
+    pub(crate) fn prefix(&self) -> &str {
         self.0.path().trim_end_matches('/')
     }
 
-    pub fn is_https(&self) -> bool {
+    pub(crate) fn is_https(&self) -> bool {
         self.0.scheme() == "https"
     }
 
     /// Whether only this machine can open it.
-    pub fn is_loopback(&self) -> bool {
+    pub(crate) fn is_loopback(&self) -> bool {
         crate::domain::base::hosts::is_loopback(&self.0)
     }
 }

@@ -71,7 +71,7 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn invalid(field: impl Into<String>, problem: impl ToString) -> Self {
+    pub(crate) fn invalid(field: impl Into<String>, problem: impl ToString) -> Self {
         Invalid::new(field, problem).into()
     }
 

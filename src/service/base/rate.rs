@@ -24,7 +24,7 @@ impl Rate {
         }
     }
 
-    pub fn keep_only(&self, agents: &HashSet<AgentId>) {
+    pub(crate) fn keep_only(&self, agents: &HashSet<AgentId>) {
         let mut all = self.used.lock().unwrap_or_else(PoisonError::into_inner);
         all.retain(|agent, _| agents.contains(agent));
     }

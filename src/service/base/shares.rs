@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use super::fair_semaphore::{Claim, FairSemaphore, Holder};
 use super::rate::Rate;
-use super::room::{Claim, Holder, Room};
 use crate::domain::base::id::AgentId;
 use crate::domain::base::time::{MINUTE, Timestamp};
+use crate::domain::call::Call;
+use crate::domain::call::analysed::AnalysedCall;
 use crate::service::{Error, Result};
 use crate::wire::{HeldBack, Limits};
 
@@ -26,12 +28,12 @@ pub(crate) struct Shares {
     limits: Limits,
     calls: Rate,
     stored_bytes: Rate,
-    parsing: Room,
-    large_writes: Room,
-    loads: Room,
-    large_loads: Room,
+    parsing: FairSemaphore,
+    large_writes: FairSemaphore,
+    loads: FairSemaphore,
+    large_loads: FairSemaphore,
     /// In KiB.
-    vendor_replies: Room,
+    vendor_replies: FairSemaphore,
     /// The refusals that have not been saved yet.
     refusals: Mutex<HashMap<AgentId, HeldBack>>,
 }
@@ -43,24 +45,24 @@ pub(in crate::service) fn cost(bytes: usize, entries: usize) -> usize {
 
 impl Shares {
     /// A cost that is never cheap.
-    pub const COSTLY: usize = usize::MAX;
+    pub(crate) const COSTLY: usize = usize::MAX;
 
     pub fn new(limits: Limits) -> Self {
         let replies = limits.vendor_buffered_bytes / 1024;
         Self {
             calls: Rate::new(limits.agent_calls_per_second, Duration::from_secs(1)),
             stored_bytes: Rate::new(limits.agent_stored_bytes_per_minute, MINUTE),
-            parsing: Room::new(limits.parsing_turns, limits.agent_parsing_turns),
-            large_writes: Room::new(Room::LARGEST, 1),
-            loads: Room::new(Room::LARGEST, 4),
-            large_loads: Room::new(Room::LARGEST, 1),
-            vendor_replies: Room::new(replies, replies / 4),
+            parsing: FairSemaphore::new(limits.parsing_turns, limits.agent_parsing_turns),
+            large_writes: FairSemaphore::new(FairSemaphore::LARGEST, 1),
+            loads: FairSemaphore::new(FairSemaphore::LARGEST, 4),
+            large_loads: FairSemaphore::new(FairSemaphore::LARGEST, 1),
+            vendor_replies: FairSemaphore::new(replies, replies / 4),
             refusals: Mutex::default(),
             limits,
         }
     }
 
-    pub fn admit_call(&self, agent: AgentId, now: Timestamp) -> Result<()> {
+    pub(crate) fn admit_call(&self, agent: AgentId, now: Timestamp) -> Result<()> {
         let refuse = |retry_after| Error::TooMany {
             message: format!(
                 "This agent is sending more than {} requests a second (the limit is \
@@ -74,7 +76,7 @@ impl Shares {
     }
 
     /// Refuses to store a call of `bytes` if the agent has stored too much lately.
-    pub fn admit_stored(&self, agent: AgentId, bytes: usize, now: Timestamp) -> Result<()> {
+    pub(crate) fn admit_stored(&self, agent: AgentId, bytes: usize, now: Timestamp) -> Result<()> {
         let refuse = |retry_after| Error::TooMany {
             message: format!(
                 "This agent is storing more than {} bytes of calls a minute (the limit is \
@@ -90,7 +92,7 @@ impl Shares {
 
     /// Runs `work`: at once if its [`cost`] is small, and otherwise off the runtime's threads in one
     /// of the holder's turns. It keeps that turn until it ends, even if its caller has gone.
-    pub async fn compute<T: Send + 'static>(
+    pub(crate) async fn compute<T: Send + 'static>(
         &self,
         holder: Holder,
         cost: usize,
@@ -107,9 +109,15 @@ impl Shares {
         Ok(done.await?)
     }
 
+    /// Reads a call for the gate on a person's behalf.
+    pub async fn analyse(&self, call: Call) -> Result<AnalysedCall> {
+        self.compute(None, call.size(), || AnalysedCall::new(call))
+            .await
+    }
+
     /// Lets one of an agent's large calls at the database at a time, so that a commit which others
     /// share holds at most one of them.
-    pub async fn turn_to_write(&self, agent: AgentId, bytes: usize) -> Option<Claim> {
+    pub(crate) async fn turn_to_write(&self, agent: AgentId, bytes: usize) -> Option<Claim> {
         match bytes {
             ..=SMALL => None,
             _ => Some(Box::pin(self.large_writes.claim(Some(agent), 1)).await),
@@ -117,18 +125,18 @@ impl Shares {
     }
 
     /// Keeps a crowd of one holder's held requests from all loading their calls when they wake.
-    pub async fn turn_to_load(&self, holder: Holder) -> Claim {
+    pub(crate) async fn turn_to_load(&self, holder: Holder) -> Claim {
         self.loads.claim_share(holder, 1).await
     }
 
     /// Forgets how fast every other agent has been going.
-    pub fn keep_only(&self, agents: &HashSet<AgentId>) {
+    pub(crate) fn keep_only(&self, agents: &HashSet<AgentId>) {
         self.calls.keep_only(agents);
         self.stored_bytes.keep_only(agents);
     }
 
     /// Lets an agent have one large call loaded from the store at a time.
-    pub async fn turn_to_load_large(&self, agent: AgentId, bytes: usize) -> Option<Claim> {
+    pub(crate) async fn turn_to_load_large(&self, agent: AgentId, bytes: usize) -> Option<Claim> {
         match bytes {
             ..=SMALL => None,
             _ => Some(Box::pin(self.large_loads.claim(Some(agent), 1)).await),
@@ -136,7 +144,7 @@ impl Shares {
     }
 
     /// Room to read and pass on a vendor's reply of up to `bytes`.
-    pub async fn room_for_reply(&self, agent: AgentId, bytes: usize) -> Claim {
+    pub(crate) async fn room_for_reply(&self, agent: AgentId, bytes: usize) -> Claim {
         let kibibytes = bytes.saturating_mul(REPLY_GROWTH) / 1024;
         self.vendor_replies.claim(Some(agent), kibibytes).await
     }
@@ -149,7 +157,7 @@ impl Shares {
         }
     }
 
-    pub fn take_refusals(&self) -> HashMap<AgentId, HeldBack> {
+    pub(crate) fn take_refusals(&self) -> HashMap<AgentId, HeldBack> {
         std::mem::take(&mut self.refusals())
     }
 

@@ -16,10 +16,10 @@ use crate::domain::base::time::MINUTE;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Action, Call};
 use crate::domain::changes::{Change, Changes};
-use crate::domain::policy::gate::{self, Decision, Situation};
+use crate::domain::policy::gate::{self, Judgement, Situation};
 use crate::domain::policy::outcome::{Outcome, Status};
 use crate::domain::policy::rating::Ruling;
-use crate::service::{Error, Result};
+use crate::service::{Config, Error, Result};
 use crate::store::Rating;
 use crate::wire::Limits;
 
@@ -54,19 +54,17 @@ struct Deciding<'a> {
     changes: Changes,
 }
 
-/// `rating_lease` is how long a ruling is waited for, if there is a rater.
 pub(super) fn decide(
     snapshot: &Snapshot,
     submission: &Submission,
-    limits: &Limits,
-    rating_lease: Option<Duration>,
+    config: &Config,
 ) -> Result<(Step, Changes)> {
     let mut deciding = Deciding {
         changes: Changes::new(&snapshot.agent, snapshot.now),
         snapshot,
         submission,
-        limits,
-        rating_lease,
+        limits: &config.limits,
+        rating_lease: config.rating_lease(),
     };
     let step = match deciding.replay()? {
         Some(outcome) => Step::Decided {
@@ -124,25 +122,25 @@ impl Deciding<'_> {
             snapshot.now,
         );
         let decision = gate::decide_by(&matched.findings, analysed, &matched.policy, situation);
-        if !matches!(decision, Decision::EnableServer(_)) {
+        if !matches!(decision, Judgement::EnableServer(_)) {
             self.collect_enabling();
         }
         match (decision, live) {
-            (Decision::Final(outcome), _) => Ok(self.conclude(*outcome)),
-            (Decision::PickUp(answer), Some(ask)) => Ok(self.pick_up(ask, answer)),
-            (Decision::Wait, Some(ask)) => Ok(self.wait_on(ask.clone(), false)),
-            (Decision::PickUp(_) | Decision::Wait, None) => Err(Error::Internal(anyhow::anyhow!(
-                "the gate chose an ask that is not there"
-            ))),
-            (Decision::EnableServer(server), _) => self.ask_to_enable(server),
-            (Decision::Ask(cause), _) => {
+            (Judgement::Final(outcome), _) => Ok(self.conclude(*outcome)),
+            (Judgement::PickUp(answer), Some(ask)) => Ok(self.pick_up(ask, answer)),
+            (Judgement::Wait, Some(ask)) => Ok(self.wait_on(ask.clone(), false)),
+            (Judgement::PickUp(_) | Judgement::Wait, None) => Err(Error::Internal(
+                anyhow::anyhow!("the gate chose an ask that is not there"),
+            )),
+            (Judgement::EnableServer(server), _) => self.ask_to_enable(server),
+            (Judgement::Ask(cause), _) => {
                 let earlier = snapshot
                     .reservation
                     .clone()
                     .and_then(Reservation::into_objection);
                 self.open(analysed, cause, earlier)
             }
-            (Decision::Rate, _) => self.rate(),
+            (Judgement::Rate, _) => self.rate(),
         }
     }
 

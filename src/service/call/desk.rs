@@ -1,5 +1,6 @@
 //! The answer that a harness's own prompt got. It goes on the record, and lets nothing go.
 
+use super::Calls;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::answer::{Answer, Choice};
 use crate::domain::asks::ask::{AskState, CloseReason};
@@ -9,10 +10,10 @@ use crate::domain::call::{Call, Relay};
 use crate::domain::policy::outcome::Outcome;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::call::submission::Submission;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::wire::Handling;
 
-impl Service {
+impl Calls {
     pub(crate) async fn answered_at_the_desk(
         &self,
         agent: &Agent,
@@ -29,7 +30,7 @@ impl Service {
         let record = move |locked: AgentTx| async move {
             locked.record_desk_answer(&submission, choice).await
         };
-        let decision = self.as_agent_even_if_paused(agent, record).await?;
+        let decision = self.locks.as_agent_even_if_paused(agent, record).await?;
         decision
             .ok_or_else(|| Error::Internal(anyhow::anyhow!("an answer at the desk left no record")))
     }

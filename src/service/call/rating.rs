@@ -1,8 +1,8 @@
 //! Puts a shell command to the rater, once however many copies of it are waiting.
 
 use std::sync::Arc;
-use std::time::Duration;
 
+use super::Calls;
 use super::submission::Submission;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::{Event, EventType};
@@ -13,11 +13,8 @@ use crate::domain::policy::Halt;
 use crate::domain::policy::rating::{Attempt, Escalation, Ruling, Verdict};
 use crate::outbound::rater;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::Rating;
-
-/// How long past the rater's own time-out a ruling is waited for.
-const LEASE_MARGIN: Duration = Duration::from_secs(5);
 
 /// A verdict, or why there is none.
 type Rated = std::result::Result<Verdict, String>;
@@ -66,16 +63,7 @@ impl AgentTx {
     }
 }
 
-impl Service {
-    pub fn has_rater(&self) -> bool {
-        self.rater.is_some()
-    }
-
-    /// How long a ruling is waited for, if there is a rater.
-    pub(super) fn rating_lease(&self) -> Option<Duration> {
-        self.rater.as_ref().map(|it| it.timeout() + LEASE_MARGIN)
-    }
-
+impl Calls {
     /// Returns once `rating` has its ruling or its lease is over. If it is `ours`, asks the rater.
     pub(in crate::service) async fn await_ruling(
         &self,
@@ -85,10 +73,10 @@ impl Service {
     ) -> Result<()> {
         if ours {
             // In a task, so that the other copies get their ruling even if this client goes.
-            let (service, submission) = (self.clone(), submission.clone());
+            let (this, submission) = (self.clone(), submission.clone());
             return self
                 .tasks
-                .spawn(async move { service.rate(submission, rating.id).await })
+                .spawn(async move { this.rate(submission, rating.id).await })
                 .await?;
         }
         let mut log = self.store.wakeups().on_log();
@@ -116,10 +104,11 @@ impl Service {
         if let Err(why) = &rated {
             tracing::warn!(%agent, why, "a command is unrated");
         }
-        self.with_agent(Viewer::Agent(agent), agent, move |locked| async move {
-            locked.settle(id, &submission.analysed, rated).await
-        })
-        .await
+        self.locks
+            .with_agent(Viewer::Agent(agent), agent, move |locked| async move {
+                locked.settle(id, &submission.analysed, rated).await
+            })
+            .await
     }
 
     async fn ask_rater(

@@ -9,15 +9,15 @@ use super::submission::{Matched, Submission};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::answer::Reservation;
 use crate::domain::asks::ask::Ask;
-use crate::domain::base::id::{AgentId, AskId, RatingId};
+use crate::domain::base::id::{AskId, RatingId};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Action, Call};
-use crate::domain::policy::findings::Findings;
-use crate::domain::policy::spending::{Charge, Spent};
+use crate::domain::policy::spending::Spent;
 use crate::service::asks::votes::tally_of;
-use crate::service::{Error, Result, Service, access};
+use crate::service::policy::forecast::read_spent;
+use crate::service::{Config, Error, Result, access};
 use crate::store::{CallRows, Db, Rating, Replay};
 
 /// What this request has already waited for.
@@ -56,118 +56,123 @@ pub(super) enum Outdated {
     Ask(AskId),
 }
 
-impl Service {
-    pub(super) fn read_snapshot<'a>(
-        &'a self,
-        db: &'a Db,
-        submission: &'a Submission,
-        progress: Progress,
-        now: Timestamp,
-    ) -> BoxFuture<'a, Result<Result<Snapshot, Outdated>>> {
-        Box::pin(async move {
-            let (analysed, handling) = (&submission.analysed, &submission.handling);
-            let (id, key) = (submission.agent.id, handling.idempotency_key.as_deref());
-            let rows = db.call_rows(id, analysed, key, now).await?;
-            let CallRows {
-                agent,
-                replay,
-                reservation,
-                mut live,
-            } = rows.ok_or(Error::Unauthorized)?;
-            access::check_still_admitted(db, &submission.agent, &agent, now).await?;
-            access::check_not_paused(&agent)?;
+pub(super) fn read_snapshot<'a>(
+    config: &'a Config,
+    db: &'a Db,
+    submission: &'a Submission,
+    progress: Progress,
+    now: Timestamp,
+) -> BoxFuture<'a, Result<Result<Snapshot, Outdated>>> {
+    Box::pin(async move {
+        let (analysed, handling) = (&submission.analysed, &submission.handling);
+        let (id, key) = (submission.agent.id, handling.idempotency_key.as_deref());
+        let rows = db.call_rows(id, analysed, key, now).await?;
+        let CallRows {
+            agent,
+            replay,
+            reservation,
+            mut live,
+        } = rows.ok_or(Error::Unauthorized)?;
+        access::check_still_admitted(db, &submission.agent, &agent, now).await?;
+        access::check_not_paused(&agent)?;
 
-            let mut awaited = Vec::new();
-            // A final reply is repeated whatever has become of its ask.
-            let is_replayed = replay.as_ref().is_some_and(|it| it.outcome.is_some());
-            let named = [handling.ask_id, progress.waited_on].into_iter().flatten();
-            for named in named.filter(|_| !is_replayed) {
-                if live.iter().chain(&awaited).all(|it| it.id != named) {
-                    let ask = db.ask(named).await?.filter(|it| it.agent == id);
-                    awaited.push(ask.ok_or(Error::NotFound("ask"))?);
-                }
+        let mut awaited = Vec::new();
+        // A final reply is repeated whatever has become of its ask.
+        let is_replayed = replay.as_ref().is_some_and(|it| it.outcome.is_some());
+        let named = [handling.ask_id, progress.waited_on].into_iter().flatten();
+        for named in named.filter(|_| !is_replayed) {
+            if live.iter().chain(&awaited).all(|it| it.id != named) {
+                let ask = db.ask(named).await?.filter(|it| it.agent == id);
+                awaited.push(ask.ok_or(Error::NotFound("ask"))?);
             }
-            // Naming an ask reaches it from another session.
-            let is_reached = |it: &Ask| {
-                Some(it.id) == handling.ask_id && it.due_at().is_some() && it.is_about(analysed)
-            };
-            if awaited.first().is_some_and(is_reached) {
-                live = Some(awaited.remove(0));
+        }
+        // Naming an ask reaches it from another session.
+        let is_reached = |it: &Ask| {
+            Some(it.id) == handling.ask_id && it.due_at().is_some() && it.is_about(analysed)
+        };
+        if awaited.first().is_some_and(is_reached) {
+            live = Some(awaited.remove(0));
+        }
+        let enabling = match analysed.call.tool().and_then(|it| it.server.as_deref()) {
+            Some(server) => db.call_rows(id, &enabling(server), None, now).await?,
+            None => None,
+        };
+        let enabling = enabling.and_then(|it| it.live);
+        for ask in live.iter().chain(&awaited).chain(&enabling) {
+            if is_outdated(db, &agent, ask, now).await? {
+                return Ok(Err(Outdated::Ask(ask.id)));
             }
-            let enabling = match analysed.call.tool().and_then(|it| it.server.as_deref()) {
-                Some(server) => db.call_rows(id, &enabling(server), None, now).await?,
-                None => None,
-            };
-            let enabling = enabling.and_then(|it| it.live);
-            for ask in live.iter().chain(&awaited).chain(&enabling) {
-                if is_outdated(db, &agent, ask, now).await? {
-                    return Ok(Err(Outdated::Ask(ask.id)));
-                }
-            }
-            if let Some(key) = key {
-                let asks = handling
-                    .ask_id
-                    .into_iter()
-                    .chain(live.as_ref().map(|it| it.id));
-                idempotency::check_key(db, id, asks.collect(), key).await?;
-            }
+        }
+        if let Some(key) = key {
+            let asks = handling
+                .ask_id
+                .into_iter()
+                .chain(live.as_ref().map(|it| it.id));
+            idempotency::check_key(db, id, asks.collect(), key).await?;
+        }
 
-            let edit = match replay.as_ref().and_then(|it| it.outcome.as_ref()) {
-                Some(given) => given.edited_args.as_ref(),
-                None => live
-                    .as_ref()
-                    .and_then(Ask::waiting_yes)
-                    .and_then(|it| it.args.as_ref()),
-            };
-            let matched = submission.matched();
-            if !matched.holds(&agent, edit, now) {
-                return Ok(Err(Outdated::Matching(agent.into(), edit.cloned())));
-            }
-            let mut snapshot = Snapshot {
-                revoked: self.was_revoked(db, &analysed.call).await?,
-                spent: Vec::new(),
-                open_of_user: 0,
-                rating: None,
-                agent,
-                now,
-                matched,
-                replay,
-                reservation,
-                live,
-                awaited,
-                enabling,
-            };
-            if snapshot.live.is_none() && !is_replayed {
-                self.read_for_a_new_call(db, analysed, progress, &mut snapshot)
-                    .await?;
-            }
-            Ok(Ok(snapshot))
-        })
+        let edit = match replay.as_ref().and_then(|it| it.outcome.as_ref()) {
+            Some(given) => given.edited_args.as_ref(),
+            None => live
+                .as_ref()
+                .and_then(Ask::waiting_yes)
+                .and_then(|it| it.args.as_ref()),
+        };
+        let matched = submission.matched();
+        if !matched.holds(&agent, edit, now) {
+            return Ok(Err(Outdated::Matching(agent.into(), edit.cloned())));
+        }
+        let mut snapshot = Snapshot {
+            revoked: was_revoked(db, &analysed.call).await?,
+            spent: Vec::new(),
+            open_of_user: 0,
+            rating: None,
+            agent,
+            now,
+            matched,
+            replay,
+            reservation,
+            live,
+            awaited,
+            enabling,
+        };
+        if snapshot.live.is_none() && !is_replayed {
+            read_for_a_new_call(config, db, analysed, progress, &mut snapshot).await?;
+        }
+        Ok(Ok(snapshot))
+    })
+}
+
+async fn read_for_a_new_call(
+    config: &Config,
+    db: &Db,
+    analysed: &AnalysedCall,
+    progress: Progress,
+    snapshot: &mut Snapshot,
+) -> Result<()> {
+    let (agent, found, now) = (&snapshot.agent, &snapshot.matched.findings, snapshot.now);
+    snapshot.spent = read_spent(db, agent.id, found, now).await?;
+    if let Some(user) = &analysed.call.user
+        && agent.open_asks >= config.limits.open_asks_of_a_user()
+    {
+        snapshot.open_of_user = db.open_asks_of_user(agent.id, user).await?;
     }
+    if analysed.shell.is_some() && agent.mode.uses_rater() && config.has_rater() {
+        if let Some(id) = progress.rating {
+            snapshot.rating = db.rating(id).await?.filter(|it| it.ruling.is_some());
+        }
+        if snapshot.rating.is_none() {
+            snapshot.rating = db.joinable_rating(agent.id, analysed, now).await?;
+        }
+    }
+    Ok(())
+}
 
-    async fn read_for_a_new_call(
-        &self,
-        db: &Db,
-        analysed: &AnalysedCall,
-        progress: Progress,
-        snapshot: &mut Snapshot,
-    ) -> Result<()> {
-        let (agent, found, now) = (&snapshot.agent, &snapshot.matched.findings, snapshot.now);
-        snapshot.spent = read_spent(db, agent.id, found, now).await?;
-        if let Some(user) = &analysed.call.user
-            && agent.open_asks >= self.config.limits.open_asks_of_a_user()
-        {
-            snapshot.open_of_user = db.open_asks_of_user(agent.id, user).await?;
-        }
-        if analysed.shell.is_some() && agent.mode.uses_rater() && self.has_rater() {
-            if let Some(id) = progress.rating {
-                snapshot.rating = db.rating(id).await?.filter(|it| it.ruling.is_some());
-            }
-            if snapshot.rating.is_none() {
-                snapshot.rating = db.joinable_rating(agent.id, analysed, now).await?;
-            }
-        }
-        Ok(())
+/// Whether the connection that the call was prepared for has been revoked since.
+async fn was_revoked(db: &Db, call: &Call) -> Result<bool> {
+    match &call.connection {
+        Some(facts) => Ok(db.connection(facts.id).await?.is_none()),
+        None => Ok(false),
     }
 }
 
@@ -177,24 +182,6 @@ async fn is_outdated(db: &Db, agent: &Agent, ask: &Ask, now: Timestamp) -> Resul
         None => None,
     };
     Ok(ask.lapse(now).is_some() || tally.is_some_and(|it| ask.recount(&it, now).is_some()))
-}
-
-/// What has been spent of each budget that binds the call.
-pub(super) async fn read_spent(
-    db: &Db,
-    agent: AgentId,
-    found: &Findings,
-    now: Timestamp,
-) -> Result<Vec<Spent>> {
-    let mut spent = Vec::new();
-    for Charge { account, per, .. } in &found.charges {
-        spent.push(Spent {
-            usage: db.spent(agent, account, now - per.duration()).await?,
-            account: account.clone(),
-            per: *per,
-        });
-    }
-    Ok(spent)
 }
 
 /// The call that asks to enable `server`.

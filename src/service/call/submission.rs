@@ -3,17 +3,21 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::Calls;
 use crate::domain::accounts::agent::Agent;
+use crate::domain::accounts::person::Person;
 use crate::domain::audit::kept::{HASH_PURPOSE, Recordable};
+use crate::domain::base::id::AgentId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::findings::Findings;
 use crate::domain::policy::{Grant, Policy};
+use crate::service::Result;
+use crate::service::access;
 use crate::service::base::shares::{Shares, cost};
-use crate::service::{Result, Service};
-use crate::wire::Handling;
+use crate::wire::{Explanation, Handling};
 
 pub(in crate::service) struct Submission {
     /// The agent, as its key found it.
@@ -66,14 +70,14 @@ impl Matched {
 
 impl Submission {
     /// The latest matching.
-    pub fn matched(&self) -> Arc<Matched> {
+    pub(crate) fn matched(&self) -> Arc<Matched> {
         self.matched
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .clone()
     }
 
-    pub fn match_with(
+    pub(crate) fn match_with(
         &self,
         edit: Option<&Json>,
         policy: Arc<Policy>,
@@ -85,14 +89,14 @@ impl Submission {
     }
 }
 
-impl Service {
+impl Calls {
     pub(in crate::service) async fn receive(
         &self,
         agent: &Agent,
         call: Call,
         handling: Handling,
     ) -> Result<Submission> {
-        let call = self.prepare(agent, call, &handling).await?;
+        let call = self.connections.prepare(agent, call, &handling).await?;
         let call = match call.has_schema() {
             true => {
                 let check = || call.check_schemas().map(|()| call);
@@ -102,7 +106,7 @@ impl Service {
             }
             false => call,
         };
-        let policy = self.policies.of(&self.store, agent).await?;
+        let policy = self.compiled.of(&self.store, agent).await?;
         let (agent, now) = (agent.clone(), self.clock.now());
         let key = self.config.keys.current(HASH_PURPOSE);
         let (id, cost) = (agent.id, cost(call.size(), policy.size()));
@@ -121,6 +125,25 @@ impl Service {
         self.shares.compute(Some(id), cost, read).await
     }
 
+    /// Says what the gate would do with a call, and records nothing.
+    pub(crate) async fn explain(
+        &self,
+        person: &Person,
+        agent: AgentId,
+        call: Call,
+        unattended: bool,
+    ) -> Result<Explanation> {
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
+        let handling = Handling {
+            unattended,
+            ..Handling::default()
+        };
+        let analysed = self.receive(&agent, call, handling).await?.analysed;
+        self.policies
+            .forecast(&agent, &analysed, |_| true, unattended)
+            .await
+    }
+
     /// Matches the call with the policy that `agent` now has, and with a person's `edit`.
     pub(super) async fn match_again(
         &self,
@@ -128,7 +151,7 @@ impl Service {
         agent: &Agent,
         edit: Option<Json>,
     ) -> Result<()> {
-        let policy = self.policies.of(&self.store, agent).await?;
+        let policy = self.compiled.of(&self.store, agent).await?;
         let size = submission.analysed.call.size() + edit.as_ref().map_or(0, |it| it.text().len());
         let (cost, version, now) = (
             cost(size, policy.size()),

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
+use super::Calls;
 use super::decide::{Step, decide};
-use super::snapshot::{Outdated, Progress};
+use super::snapshot::{Outdated, Progress, read_snapshot};
 use super::submission::Submission;
 use super::wait::Tried;
 use crate::domain::accounts::agent::Agent;
@@ -17,7 +18,7 @@ use crate::domain::call::Call;
 use crate::domain::policy::gate;
 use crate::domain::policy::outcome::Outcome;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::{Applied, Db};
 use crate::wire::{Handling, Reply};
 
@@ -26,7 +27,7 @@ const TRIES: usize = 3;
 /// How often a call is matched again, or an ask of its brought up to date, before it does.
 const UPDATES: usize = 8;
 
-impl Service {
+impl Calls {
     /// Decides `call`, holding it for up to `handling.wait` while a person is asked.
     ///
     /// Dropping the future, as a door does when its client has gone, picks nothing up.
@@ -54,7 +55,10 @@ impl Service {
         let large = self.shares.turn_to_write(agent, call.size()).await;
         // All its tries share one turn, so a call that has been let into the queue keeps its place.
         let deciding = Box::pin(self.next_step(&submission, progress));
-        let step = self.in_turn(Viewer::Agent(agent), agent, deciding).await?;
+        let step = self
+            .locks
+            .in_turn(Viewer::Agent(agent), agent, deciding)
+            .await?;
         drop(large);
         Ok(match step {
             Step::Decided { outcome, replayed } => {
@@ -63,6 +67,7 @@ impl Service {
             Step::Waiting { ask, opened } => {
                 let policy = submission.matched().policy.clone();
                 let details = self
+                    .locks
                     .details(&self.store, *ask, &submission.agent, &policy)
                     .await?;
                 Tried::Waiting {
@@ -86,16 +91,18 @@ impl Service {
     async fn next_step(&self, submission: &Arc<Submission>, progress: Progress) -> Result<Step> {
         let (charged, mut tries) = (Arc::<AtomicBool>::default(), 0);
         for _ in 0..UPDATES {
-            let (service, shared, charged) = (self.clone(), submission.clone(), charged.clone());
+            let (locks, shared, charged) =
+                (self.locks.clone(), submission.clone(), charged.clone());
             let read_and_decide = move |db: Db| async move {
-                let now = service.clock.now();
-                let snapshot = match service.read_snapshot(&db, &shared, progress, now).await? {
-                    Ok(snapshot) => snapshot,
-                    Err(outdated) => return Ok((Err(outdated), None)),
-                };
-                let (limits, lease) = (&service.config.limits, service.rating_lease());
-                let (step, changes) = decide(&snapshot, &shared, limits, lease)?;
-                service.check_allowed(&changes, charged.load(Relaxed))?;
+                let now = locks.clock.now();
+                let snapshot =
+                    match read_snapshot(&locks.config, &db, &shared, progress, now).await? {
+                        Ok(snapshot) => snapshot,
+                        Err(outdated) => return Ok((Err(outdated), None)),
+                    };
+
+                let (step, changes) = decide(&snapshot, &shared, &locks.config)?;
+                locks.admit(&changes, charged.load(Relaxed))?;
                 charged.fetch_or(changes.stored_bytes.is_some(), Relaxed);
                 Ok::<_, Error>((Ok(step), Some(changes.made_by(actor::AGENT))))
             };
@@ -107,19 +114,22 @@ impl Service {
                 Applied::Done(Err(Outdated::Ask(ask))) => {
                     let catch_up =
                         move |locked: AgentTx| async move { locked.ask(ask).await.map(drop) };
-                    self.lock_as_agent(&submission.agent, catch_up).await?;
+                    self.locks
+                        .lock_as_agent(&submission.agent, catch_up)
+                        .await?;
                 }
                 Applied::Stale if tries + 1 < TRIES => tries += 1,
                 Applied::Stale | Applied::NeedsLock => break,
             }
         }
         let (shared, charged) = (submission.clone(), charged.load(Relaxed));
-        self.lock_as_agent(&submission.agent, move |mut locked| async move {
-            access::check_not_paused(&locked.agent)?;
-            locked.is_charged = charged;
-            locked.decide(&shared, progress).await
-        })
-        .await
+        self.locks
+            .lock_as_agent(&submission.agent, move |mut locked| async move {
+                access::check_not_paused(&locked.agent)?;
+                locked.is_charged = charged;
+                locked.decide(&shared, progress).await
+            })
+            .await
     }
 }
 
@@ -131,15 +141,11 @@ impl AgentTx {
         progress: Progress,
     ) -> BoxFuture<'a, Result<Step>> {
         Box::pin(async move {
-            let service = &self.service;
+            let config = &self.locks.config;
             for _ in 0..UPDATES {
-                match service
-                    .read_snapshot(&self.tx, submission, progress, self.now)
-                    .await?
-                {
+                match read_snapshot(config, &self.tx, submission, progress, self.now).await? {
                     Ok(snapshot) => {
-                        let (limits, lease) = (&service.config.limits, service.rating_lease());
-                        let (step, changes) = decide(&snapshot, submission, limits, lease)?;
+                        let (step, changes) = decide(&snapshot, submission, config)?;
                         return self.apply(changes).await.map(|()| step);
                     }
                     Err(Outdated::Ask(ask)) => drop(self.ask(ask).await?),

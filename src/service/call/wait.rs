@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use tokio::time::Instant;
 
+use super::Calls;
 use super::snapshot::Progress;
 use super::submission::Submission;
 use crate::domain::accounts::agent::Agent;
-use crate::domain::asks::ask::State;
+
 use crate::domain::base::id::AskId;
-use crate::service::{Error, Result, Service, access};
+use crate::service::Result;
 use crate::store::Rating;
 
 /// How one try ended.
@@ -31,7 +32,7 @@ pub(in crate::service) enum Tried<T> {
     },
 }
 
-impl Service {
+impl Calls {
     /// Repeats `attempt` until it is done. Only the wait for a person ends at `deadline`.
     pub(in crate::service) async fn until_decided<T, F>(
         &self,
@@ -52,7 +53,10 @@ impl Service {
                     again_at,
                 } => {
                     let until = again_at.map_or(deadline, |at| at.min(deadline));
-                    let has_changed = self.unless_stopped(agent, self.hold(ask, until)).await?;
+                    let has_changed = self
+                        .asks
+                        .unless_stopped(agent, self.asks.hold(ask, until))
+                        .await?;
                     if !has_changed && (until == deadline || self.shutdown.is_cancelled()) {
                         return Ok(meanwhile);
                     }
@@ -65,58 +69,9 @@ impl Service {
                 } => {
                     progress.rating = Some(rating.id);
                     let ruling = Box::pin(self.await_ruling(&submission, *rating, ours));
-                    self.unless_stopped(agent, ruling).await?;
+                    self.asks.unless_stopped(agent, ruling).await?;
                 }
             }
         }
-    }
-
-    /// Drops `waiting` as soon as the agent's key ends, it is suspended or deleted, or the server is paused.
-    pub(in crate::service) async fn unless_stopped<T>(
-        &self,
-        agent: &Agent,
-        waiting: impl Future<Output = Result<T>>,
-    ) -> Result<T> {
-        let stopped = async {
-            let mut settings = self.store.wakeups().on_settings(agent.id);
-            loop {
-                if let Err(refusal) = Box::pin(self.check_not_stopped(agent)).await {
-                    return refusal;
-                }
-                tokio::select! {
-                    _ = settings.changed() => {}
-                    () = self.clock.reaches(agent.key.and_then(|it| it.expires_at)) => {}
-                }
-            }
-        };
-        tokio::select! {
-            biased;
-            done = waiting => done,
-            refusal = stopped => Err(refusal),
-        }
-    }
-
-    pub(in crate::service) async fn check_not_stopped(&self, arrived: &Agent) -> Result<()> {
-        self.store.check_schema()?;
-        let current = self.store.live_agent(arrived.id).await?;
-        let current = current.ok_or(Error::Unauthorized)?;
-        access::check_still_admitted(&self.store, arrived, &current, self.clock.now()).await?;
-        access::check_not_paused(&current)
-    }
-
-    /// Waits until the ask is no longer open. `false` means that the deadline or a shutdown came first.
-    pub(in crate::service) async fn hold(&self, ask: AskId, deadline: Instant) -> Result<bool> {
-        if Instant::now() >= deadline {
-            return Ok(false);
-        }
-        let mut subscription = self.store.wakeups().on_ask(ask);
-        while let Some((_, State::Open)) = self.store.ask_head(ask).await? {
-            tokio::select! {
-                () = subscription.changed() => {}
-                () = tokio::time::sleep_until(deadline) => return Ok(false),
-                () = self.shutdown.cancelled() => return Ok(false),
-            }
-        }
-        Ok(true)
     }
 }

@@ -1,7 +1,8 @@
 //! What connections add to asking and answering.
 
+use super::Connections;
 use super::manage::Entered;
-use super::{Error, Result, Service, connected};
+use super::{Error, Result, connected};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
@@ -10,18 +11,10 @@ use crate::domain::connections::connection::{Connection, Scheme};
 use crate::domain::connections::toolbox::VERSION_PREFIX;
 use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
-use crate::store::Db;
+
 use crate::wire::{CredentialInput, Handling};
 
-impl Service {
-    /// Whether the connection that the call was prepared for has been revoked since.
-    pub(in crate::service) async fn was_revoked(&self, db: &Db, call: &Call) -> Result<bool> {
-        match &call.connection {
-            Some(facts) => Ok(db.connection(facts.id).await?.is_none()),
-            None => Ok(false),
-        }
-    }
-
+impl Connections {
     /// Checks what a call says about connections, and adds what askfirst knows of them.
     pub(in crate::service) async fn prepare(
         &self,
@@ -71,12 +64,11 @@ impl Service {
         call.connection = existing.as_ref().map(Connection::facts);
         Ok(call)
     }
-}
 
-impl AgentTx {
     /// Does what a yes to `ask` means for a connection, in the answer's transaction.
     pub(in crate::service) async fn on_approve(
         &self,
+        locked: &AgentTx,
         person: &Person,
         ask: &Ask,
         credential: Option<CredentialInput>,
@@ -90,7 +82,7 @@ impl AgentTx {
                 None => Ok(()),
             };
         }
-        access::check_connection_manager(person, self.agent.owner)?;
+        access::check_connection_manager(person, locked.agent.owner)?;
         let entered = Entered {
             by: person.clone(),
             credential,
@@ -100,16 +92,15 @@ impl AgentTx {
             Action::Connect(proposal) => proposal.check()?,
             _ => {
                 connected(
-                    &self.tx,
-                    self.agent.owner,
+                    &locked.tx,
+                    locked.agent.owner,
                     ask.call.vendor().unwrap_or_default(),
                 )
                 .await?
                 .spec
             }
         };
-        self.service
-            .enter(&self.tx, self.agent.owner, spec, entered)
+        self.enter(&locked.tx, locked.agent.owner, spec, entered)
             .await
             .map(drop)
     }

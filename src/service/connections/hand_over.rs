@@ -2,15 +2,16 @@
 
 use serde_json::json;
 
+use super::Connections;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::CloseReason;
 use crate::domain::audit::event::Event;
 use crate::domain::connections::connection::vault::{self, Binding};
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::{AskSelector, Tx};
 
-impl Service {
+impl Connections {
     /// Gives `heir` the connections of `leaver` with their tools, and names the vendors. Where `heir`
     /// has a connection of the same name already, theirs stays as it is.
     pub(in crate::service) async fn hand_on_connections(

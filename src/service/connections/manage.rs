@@ -1,7 +1,8 @@
 //! Puts credentials into the vault, and keeps them under the current key.
 
+use super::Connections;
 use super::settle::settle;
-use super::{Error, Result, Service, managed};
+use super::{Error, Result, managed};
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
@@ -12,34 +13,35 @@ use crate::wire::{ConnectionChanges, CredentialInput};
 use serde_json::{Value, json};
 
 /// A credential as it arrives.
-pub(super) struct Entered {
+pub(in crate::service) struct Entered {
     pub by: Person,
     pub credential: Option<CredentialInput>,
     /// The ask that it answers.
     pub ask: Option<AskId>,
 }
 
-impl Service {
-    pub async fn add_connection(
+impl Connections {
+    pub(crate) async fn add_connection(
         &self,
         person: &Person,
         spec: Spec,
         credential: Option<CredentialInput>,
     ) -> Result<Connection> {
-        let (service, owner) = (self.clone(), person.id);
+        let (this, owner) = (self.clone(), person.id);
         let entered = Entered {
             by: person.clone(),
             credential,
             ask: None,
         };
-        self.with_agents(Some(owner), move |tx, agents| async move {
-            check_unconnected(&tx, owner, &spec).await?;
-            let by = entered.by.clone();
-            let connection = service.enter(&tx, owner, spec, entered).await?;
-            settle(&agents, &by, &connection).await?;
-            Ok(connection)
-        })
-        .await
+        self.locks
+            .with_agents(Some(owner), move |tx, agents| async move {
+                check_unconnected(&tx, owner, &spec).await?;
+                let by = entered.by.clone();
+                let connection = this.enter(&tx, owner, spec, entered).await?;
+                settle(&agents, &by, &connection).await?;
+                Ok(connection)
+            })
+            .await
     }
 
     pub(crate) async fn change_connection(
@@ -70,42 +72,47 @@ impl Service {
     }
 
     /// Replaces the credential, which also answers every agent that is asking for it.
-    pub async fn renew_credential(
+    pub(crate) async fn renew_credential(
         &self,
         person: &Person,
         id: ConnectionId,
         credential: CredentialInput,
     ) -> Result<Connection> {
-        let (service, person, owner) = (
+        let (this, person, owner) = (
             self.clone(),
             person.clone(),
             self.connection(person, id).await?.owner,
         );
-        self.with_agents(Some(owner), move |tx, agents| async move {
-            let spec = managed(&person, tx.connection(id).await?)?.spec;
-            if spec.auth.scheme() == Scheme::None {
-                return Err(Error::invalid(
-                    "credential",
-                    "is not used: the scheme is none",
-                ));
-            }
-            let entered = Entered {
-                by: person.clone(),
-                credential: Some(credential),
-                ask: None,
-            };
-            let connection = service.enter(&tx, owner, spec, entered).await?;
-            settle(&agents, &person, &connection).await?;
-            Ok(connection)
-        })
-        .await
+        self.locks
+            .with_agents(Some(owner), move |tx, agents| async move {
+                let spec = managed(&person, tx.connection(id).await?)?.spec;
+                if spec.auth.scheme() == Scheme::None {
+                    return Err(Error::invalid(
+                        "credential",
+                        "is not used: the scheme is none",
+                    ));
+                }
+                let entered = Entered {
+                    by: person.clone(),
+                    credential: Some(credential),
+                    ask: None,
+                };
+                let connection = this.enter(&tx, owner, spec, entered).await?;
+                settle(&agents, &person, &connection).await?;
+                Ok(connection)
+            })
+            .await
     }
 
     /// Refuses a connection that could never be used, or that would lead an existing one, with all
     /// that was approved for it, somewhere else.
-    pub(super) fn check_spec(&self, spec: &Spec, existing: Option<&Connection>) -> Result<()> {
+    pub(in crate::service) fn check_spec(
+        &self,
+        spec: &Spec,
+        existing: Option<&Connection>,
+    ) -> Result<()> {
         for (field, url) in spec.endpoints() {
-            self.guard
+            self.egress
                 .check(url)
                 .map_err(|why| Error::invalid(field, format!("is refused: {why}")))?;
         }
@@ -121,7 +128,7 @@ impl Service {
 
     /// What a person typed, checked. Where they left the user name or an OAuth client's secret
     /// blank, the stored one stays.
-    pub(super) fn read_credential(
+    pub(in crate::service) fn read_credential(
         &self,
         spec: &Spec,
         existing: Option<&Connection>,
@@ -139,7 +146,7 @@ impl Service {
     }
 
     /// Makes the connection that `spec` describes, or gives it a new credential if it exists.
-    pub(super) async fn enter(
+    pub(in crate::service) async fn enter(
         &self,
         tx: &Tx,
         owner: PersonId,
@@ -219,7 +226,11 @@ impl Service {
 }
 
 /// Adding a connection must not put another account's credential under an existing one's approvals.
-pub(super) async fn check_unconnected(db: &Db, owner: PersonId, spec: &Spec) -> Result<()> {
+pub(in crate::service) async fn check_unconnected(
+    db: &Db,
+    owner: PersonId,
+    spec: &Spec,
+) -> Result<()> {
     match db.connection_to(owner, &spec.vendor).await? {
         None => Ok(()),
         Some(_) => Err(Error::Conflict(format!(

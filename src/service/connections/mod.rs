@@ -2,30 +2,46 @@
 
 mod asks;
 mod hand_over;
-mod manage;
+pub(super) mod manage;
 mod revoke;
-mod run;
-mod send;
-mod settle;
-mod sign_in;
-mod tokens;
-mod toolbox;
 
-pub use self::sign_in::{CALLBACK_PATH, Purpose, Returned, SignedIn};
-use super::{Caller, Error, Result, Service};
+mod settle;
+
+pub(super) mod tokens;
+
+use super::{Caller, Error, Result};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::base::id::{ConnectionId, PersonId};
 use crate::domain::connections::connection::{self, Connection, Credential, vault};
+use crate::domain::connections::toolbox::{Tool, ToolName};
 use crate::domain::policy::standing::StandingAnswer;
+use crate::outbound::egress::EgressClient;
+use crate::service::Clock;
+use crate::service::Config;
 use crate::service::access;
+use crate::service::base::agent_tx::AgentLocks;
+use crate::service::base::policy_cache::PolicyCache;
 use crate::store::Db;
+use crate::store::Store;
 use crate::wire::ConnectionView;
+use std::collections::HashMap;
+use std::sync::Arc;
 
-impl Service {
+#[derive(Clone)]
+pub struct Connections {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) compiled: Arc<PolicyCache>,
+    pub(super) egress: Arc<EgressClient>,
+    pub(super) locks: Arc<AgentLocks>,
+}
+
+impl Connections {
     /// An agent's owner's connections, a member's own, or for an admin everyone's.
     pub async fn connections(&self, caller: &Caller) -> Result<Vec<ConnectionView>> {
         let policy = match caller {
-            Caller::Agent(agent) => Some(self.policies.of(&self.store, agent).await?),
+            Caller::Agent(agent) => Some(self.compiled.of(&self.store, agent).await?),
             Caller::Person(_) => None,
         };
         let view = |it: Connection| ConnectionView {
@@ -52,7 +68,7 @@ impl Service {
             .ok_or(Error::NotFound("connection"))
     }
 
-    pub async fn connection_to(
+    pub(crate) async fn connection_to(
         &self,
         person: &Person,
         owner: PersonId,
@@ -64,7 +80,11 @@ impl Service {
     }
 
     /// Whose connections and tools `person` means: their own, or as an admin those of `email`.
-    pub async fn owner_named(&self, person: &Person, email: Option<&str>) -> Result<PersonId> {
+    pub(crate) async fn owner_named(
+        &self,
+        person: &Person,
+        email: Option<&str>,
+    ) -> Result<PersonId> {
         let Some(email) = email else {
             return Ok(person.id);
         };
@@ -79,20 +99,58 @@ impl Service {
     }
 
     /// The agents that may dry-run and publish against `connection`, by name, with their approvals.
-    pub async fn acquirers(
+    pub(crate) async fn acquirers(
         &self,
         connection: &Connection,
     ) -> Result<Vec<(String, StandingAnswer)>> {
         let mut found = Vec::new();
         for agent in self.store.agents_of(connection.owner).await? {
-            let policy = self.policies.of(&self.store, &agent).await?;
+            let policy = self.compiled.of(&self.store, &agent).await?;
             let approval = policy.acquisition(&connection.spec.vendor, self.clock.now());
             found.extend(approval.map(|it| (agent.name, it.clone())));
         }
         Ok(found)
     }
 
-    fn credential_of(&self, connection: &Connection) -> Result<Credential, vault::Unreadable> {
+    /// Each tool with its connection. An agent is shown only those that have one.
+    pub async fn tools(&self, caller: &Caller) -> Result<Vec<(Tool, Option<Connection>)>> {
+        let owner = access::owner_seen_by(caller);
+        let connections = self.store.connections(owner).await?;
+        let by_vendor: HashMap<_, _> = connections
+            .iter()
+            .map(|it| ((it.owner, it.spec.vendor.clone()), it))
+            .collect();
+        let tools = self.store.tools(owner).await?.into_iter().map(|tool| {
+            let connection = by_vendor.get(&(tool.owner, tool.name.vendor.clone()));
+            (tool, connection.copied().cloned())
+        });
+        Ok(tools
+            .filter(|(_, connection)| connection.is_some() || matches!(caller, Caller::Person(_)))
+            .collect())
+    }
+
+    pub async fn tool(
+        &self,
+        person: &Person,
+        owner: PersonId,
+        name: &str,
+    ) -> Result<(Tool, Option<Connection>)> {
+        let name = ToolName::parse(name)
+            .ok()
+            .filter(|_| access::may_see_connections(person, owner));
+        let tool = self
+            .store
+            .tool(owner, &name.ok_or(Error::NotFound("tool"))?)
+            .await?;
+        let tool = tool.ok_or(Error::NotFound("tool"))?;
+        let connection = self.store.connection_to(owner, &tool.name.vendor).await?;
+        Ok((tool, connection))
+    }
+
+    pub(in crate::service) fn credential_of(
+        &self,
+        connection: &Connection,
+    ) -> Result<Credential, vault::Unreadable> {
         vault::open(
             &self.config.keys,
             &connection.binding(),
@@ -101,14 +159,14 @@ impl Service {
     }
 }
 
-fn managed(person: &Person, found: Option<Connection>) -> Result<Connection> {
+pub(super) fn managed(person: &Person, found: Option<Connection>) -> Result<Connection> {
     found
         .filter(|it| access::may_manage_connections(person, it.owner))
         .ok_or(Error::NotFound("connection"))
 }
 
 /// The connection that an agent names.
-async fn connected(db: &Db, owner: PersonId, vendor: &str) -> Result<Connection> {
+pub(super) async fn connected(db: &Db, owner: PersonId, vendor: &str) -> Result<Connection> {
     let found = match connection::vendor_name("connection", vendor) {
         Ok(vendor) => db.connection_to(owner, &vendor).await?,
         Err(_) => None,

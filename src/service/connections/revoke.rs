@@ -1,9 +1,10 @@
 //! Takes a connection or a tool back from all of an owner's agents, in one transaction.
 
-use super::{Error, Result, Service};
+use super::Connections;
+use super::{Error, Result};
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Choice;
-use crate::domain::asks::ask::CloseReason;
+use crate::domain::asks::ask::{Ask, CloseReason};
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
 use crate::domain::call::Kind;
@@ -15,21 +16,21 @@ use crate::service::base::agent_tx::AgentTx;
 use crate::store::{AskSelector, Tx};
 use serde_json::{Value, json};
 
-impl Service {
+impl Connections {
     /// Deletes the credential and every yes that was given for the vendor, and closes its asks.
     pub async fn revoke(&self, person: &Person, id: ConnectionId) -> Result<()> {
         access::check_may_act(person)?;
-        let (service, person, connection) = (
+        let (this, person, connection) = (
             self.clone(),
             person.clone(),
             self.connection(person, id).await?,
         );
-        self.with_agents(Some(connection.owner), move |tx, agents| async move {
-            service
-                .revoke_in(&tx, agents, &person, &connection, None)
-                .await
-        })
-        .await
+        self.locks
+            .with_agents(Some(connection.owner), move |tx, agents| async move {
+                this.revoke_in(&tx, agents, &person, &connection, None)
+                    .await
+            })
+            .await
     }
 
     async fn revoke_in(
@@ -71,9 +72,9 @@ impl Service {
     pub(in crate::service) async fn undo_connecting(
         &self,
         person: &Person,
-        id: AskId,
+        ask: &Ask,
     ) -> Result<bool> {
-        let ask = self.show(person.viewer(), id).await?.ask;
+        let (id, agent) = (ask.id, ask.agent);
         let is_yes = ask
             .state
             .waiting()
@@ -81,12 +82,14 @@ impl Service {
         if !(is_yes && matches!(ask.call.kind(), Kind::Connect | Kind::Credential)) {
             return Ok(false);
         }
-        let owner = self.agent(person, ask.agent).await?.owner;
+        let owner = access::agent_seen_by(&self.store, person, ask.agent)
+            .await?
+            .owner;
         access::check_connection_manager(person, owner)?;
-        let (service, person) = (self.clone(), person.clone());
-        self.with_agents(Some(owner), move |tx, agents| async move {
+        let (this, person) = (self.clone(), person.clone());
+        self.locks.with_agents(Some(owner), move |tx, agents| async move {
             tx.act_as(&person.email);
-            let asker = agents.iter().find(|it| it.agent.id == ask.agent);
+            let asker = agents.iter().find(|it| it.agent.id == agent);
             let asker = asker.ok_or(Error::NotFound("ask"))?;
             let mut ask = asker.ask(id).await?;
             // The answer may have been picked up or taken back while the locks were awaited.
@@ -101,14 +104,19 @@ impl Service {
                 let why = "The new credential has already replaced the old one. Enter another, or revoke the connection.";
                 Error::Conflict(why.into())
             })?;
-            service.revoke_in(&tx, agents, &person, &made, Some(id)).await?;
+            this.revoke_in(&tx, agents, &person, &made, Some(id)).await?;
             Ok(true)
         })
         .await
     }
 
     /// Deletes a tool and the yeses for it, and closes its asks.
-    pub async fn remove_tool(&self, person: &Person, owner: PersonId, name: &str) -> Result<()> {
+    pub(crate) async fn remove_tool(
+        &self,
+        person: &Person,
+        owner: PersonId,
+        name: &str,
+    ) -> Result<()> {
         access::check_may_act(person)?;
         let name = self.tool(person, owner, name).await?.0.name;
         let event = Event::setting(
@@ -120,22 +128,23 @@ impl Service {
         .about(owner)
         .changing(json!({ "tool": name.to_string() }), Value::Null);
         let email = person.email.clone();
-        self.with_agents(Some(owner), move |tx, agents| async move {
-            tx.act_as(&email);
-            if !tx.delete_tool(owner, &name).await? {
-                return Err(Error::NotFound("tool"));
-            }
-            let entry = Entry::exact(EntryType::Tool, &name.to_string());
-            for mut locked in agents {
-                locked.drop_yeses(|it| it.entry.shares_name(&entry)).await?;
-                locked
-                    .close_all(&AskSelector::Family(entry.family()), CloseReason::Cancelled)
-                    .await?;
-            }
-            tx.record(event);
-            Ok(())
-        })
-        .await
+        self.locks
+            .with_agents(Some(owner), move |tx, agents| async move {
+                tx.act_as(&email);
+                if !tx.delete_tool(owner, &name).await? {
+                    return Err(Error::NotFound("tool"));
+                }
+                let entry = Entry::exact(EntryType::Tool, &name.to_string());
+                for mut locked in agents {
+                    locked.drop_yeses(|it| it.entry.shares_name(&entry)).await?;
+                    locked
+                        .close_all(&AskSelector::Family(entry.family()), CloseReason::Cancelled)
+                        .await?;
+                }
+                tx.record(event);
+                Ok(())
+            })
+            .await
     }
 }
 

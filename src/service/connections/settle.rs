@@ -1,6 +1,7 @@
 //! Once a credential has been entered, no agent of its owner still waits for it.
 
-use super::{Result, Service};
+use super::Connections;
+use super::Result;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::{Ask, AskState, State};
@@ -13,7 +14,7 @@ use crate::service::base::agent_tx::AgentTx;
 use crate::store::AskSelector;
 use crate::wire::AnswerRequest;
 
-impl Service {
+impl Connections {
     /// Follows a yes that entered a credential. That yes holds whatever happens here, so a failure
     /// is only logged, and leaves the other asks open.
     pub(in crate::service) async fn settle_alike(&self, person: &Person, answered: &Ask) {
@@ -33,13 +34,14 @@ impl Service {
         };
         let vendor = answered.call.vendor().unwrap_or_default().to_owned();
         let person = person.clone();
-        self.with_agents(Some(agent.owner), move |tx, agents| async move {
-            match tx.connection_to(agent.owner, &vendor).await? {
-                Some(connection) => settle(&agents, &person, &connection).await,
-                None => Ok(()),
-            }
-        })
-        .await
+        self.locks
+            .with_agents(Some(agent.owner), move |tx, agents| async move {
+                match tx.connection_to(agent.owner, &vendor).await? {
+                    Some(connection) => settle(&agents, &person, &connection).await,
+                    None => Ok(()),
+                }
+            })
+            .await
     }
 
     /// The email address of the owner of the agent that made `ask`, if a yes to it takes a
@@ -71,7 +73,7 @@ pub(super) async fn settle(
     for locked in agents {
         locked.tx.act_as(&person.email);
         let (yes, _) =
-            AnswerRequest::new(Choice::Approve).into_draft(&locked.service.config.limits)?;
+            AnswerRequest::new(Choice::Approve).into_draft(&locked.locks.config.limits)?;
         let live = locked.tx.live_asks(locked.agent.id, &of_vendor).await?;
         for (id, _) in live.into_iter().filter(|(_, state)| *state == State::Open) {
             let mut ask = locked.ask(id).await?;

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{Error, Service};
+use super::Connections;
+use super::Error;
 use crate::domain::base::id::ConnectionId;
 use crate::domain::connections::connection::{
     Connection, Credential, Scheme, TokenEndpoint, vault,
@@ -18,10 +19,10 @@ use crate::store::{StoreError, Tx};
 /// Longer than a token request can take, so only a holder that has died loses its lease.
 const LEASE: Duration = oauth::TIMEOUT.saturating_add(Duration::from_secs(10));
 
-pub(super) const POLL: Duration = Duration::from_millis(50);
+pub(in crate::service) const POLL: Duration = Duration::from_millis(50);
 
 /// Why there is nothing to send a request with.
-pub(super) enum Blocked {
+pub(in crate::service) enum Blocked {
     Revoked,
     /// Only a person can mend it. The text is a clause.
     NeedsPerson(Box<Connection>, String),
@@ -40,10 +41,10 @@ impl From<StoreError> for Blocked {
     }
 }
 
-impl Service {
+impl Connections {
     /// The connection as it is now, with its credential. `refused` is the generation whose token
     /// the vendor has just turned down.
-    pub(super) async fn usable(
+    pub(in crate::service) async fn usable(
         &self,
         id: ConnectionId,
         refused: Option<i64>,
@@ -99,7 +100,7 @@ impl Service {
     ) -> Result<Result<(), TokenError>, StoreError> {
         let (client, now) = (
             oauth::Client {
-                guard: &self.guard,
+                guard: &self.egress,
                 endpoint,
                 credential: &credential,
             },

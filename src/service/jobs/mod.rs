@@ -3,7 +3,6 @@
 //! To add a kind, name it in [`JobKind`], give it an arm in `run_job`, and call `Tx::schedule` in
 //! the transaction that makes it necessary. A job may run twice if its process dies.
 
-mod expiry;
 mod runner;
 mod tidy;
 
@@ -25,7 +24,7 @@ impl Service {
         self.spawn(runner::run);
         self.spawn(Self::watch_schema);
         self.spawn(Self::keep_forgetting_deleted_agents);
-        self.spawn(Self::keep_saving_key_uses);
+        self.spawn(|service| async move { service.agents.keep_saving_key_uses().await });
     }
 
     async fn watch_schema(self) {
@@ -52,16 +51,25 @@ impl Service {
         let bad_key = |_| Error::Internal(anyhow::anyhow!("a job's key is not an id"));
         let next_minute = NextRun::At(self.clock.now() + MINUTE);
         match job.kind {
-            JobKind::Notify | JobKind::Callback | JobKind::Mail => self.send_deliveries(job).await,
-            JobKind::Listen => self.listen_to_chat(&job.key).await,
+            JobKind::Notify | JobKind::Callback | JobKind::Mail => {
+                self.notices.send_deliveries(job).await
+            }
+            JobKind::Listen => self.notices.listen_to_chat(&job.key).await,
             JobKind::Expire => {
                 let agent = job.key.parse().map_err(bad_key)?;
-                self.end_due_asks_of(agent).await.map(|()| NextRun::Never)
+                self.asks
+                    .end_due_asks_of(agent)
+                    .await
+                    .map(|()| NextRun::Never)
             }
-            JobKind::Canvass => self.canvass(job.key.parse().map_err(bad_key)?).await,
-            JobKind::Recount => self.recount_all().await.map(|()| NextRun::Never),
-            JobKind::Retain => self.remove_old_arguments().await.map(|()| next_minute),
-            JobKind::Backfill => self.finish_backfill().await.map(|()| NextRun::Never),
+            JobKind::Canvass => self.asks.remind(job.key.parse().map_err(bad_key)?).await,
+            JobKind::Recount => self.asks.recount_all().await.map(|()| NextRun::Never),
+            JobKind::Retain => self
+                .record
+                .remove_old_arguments()
+                .await
+                .map(|()| next_minute),
+            JobKind::Backfill => self.record.finish_backfill().await.map(|()| NextRun::Never),
             JobKind::Tidy => self.tidy().await.map(|()| next_minute),
         }
     }

@@ -35,10 +35,10 @@ pub(super) async fn run(service: Service) {
         if Instant::now() >= next_tick {
             next_tick = Instant::now() + TICK;
             has_begun = has_begun || logged(schedule_recurring(&service).await);
-            logged(service.schedule_expiry().await);
-            logged(service.save_refusals().await);
+            logged(service.asks.schedule_expiry().await);
+            logged(service.agents.save_refusals().await);
         }
-        logged(feed.catch_up(&service).await);
+        logged(feed.catch_up(&service.notices).await);
         logged(start_due(&service, &mut running).await);
         let rest = sleep(PACE).then(|()| timeout(TICK, log.changed()));
         tokio::select! {
@@ -56,7 +56,7 @@ async fn schedule_recurring(service: &Service) -> Result<()> {
         }
         Ok(())
     };
-    service.schedule_listening().await?;
+    service.notices.schedule_listening().await?;
     service.store.write(schedule).await
 }
 

@@ -25,13 +25,16 @@ impl Service {
     pub async fn forget_deleted_agents(&self) -> Result<usize> {
         let live: HashSet<_> = self.store.live_agent_ids().await?.into_iter().collect();
         self.shares.keep_only(&live);
-        Ok(self.policies.keep_only(|agent| live.contains(&agent)))
+        Ok(self
+            .agents
+            .compiled
+            .keep_only(|agent| live.contains(&agent)))
     }
 
     /// Drops rows that have outlived their use.
     pub async fn tidy(&self) -> Result<()> {
-        self.tidy_aap().await?;
-        self.tidy_chat().await?;
+        self.aap.tidy_aap().await?;
+        self.notices.tidy_chat().await?;
         let now = self.clock.now();
         while self
             .store

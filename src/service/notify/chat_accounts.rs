@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::Notices;
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::notify::chat::{
     CODE_LASTS, ChatAccount, ChatProvider, ChatUser, Command, PendingLink, new_code,
 };
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::Tx;
 use crate::wire::NewChannel;
 
@@ -28,7 +29,7 @@ pub(crate) struct LinkCode {
     pub url: Option<String>,
 }
 
-impl Service {
+impl Notices {
     pub(crate) async fn chat_accounts(&self, person: &Person) -> Result<Vec<ChatAccount>> {
         Ok(self.store.chat_accounts_of(person.id).await?)
     }
@@ -89,7 +90,7 @@ impl Service {
         user_id: String,
         with_channel: bool,
     ) -> Result<()> {
-        let (service, person, now) = (self.clone(), person.clone(), self.clock.now());
+        let (notices, person, now) = (self.clone(), person.clone(), self.clock.now());
         let link = move |tx: Tx| async move {
             tx.lock_people().await?;
             let linked = tx.chat_account_of(person.id, provider).await?;
@@ -120,7 +121,7 @@ impl Service {
             }
             tx.delete_chat_code(person.id, provider).await?;
             tx.record(
-                service
+                notices
                     .link_event(&person, "linked", &account)
                     .changing(Value::Null, shown(&account)),
             );
@@ -133,7 +134,7 @@ impl Service {
                     token: None,
                     include_args: Some(true),
                 };
-                service.add_channel(&tx, &person, new).await?;
+                notices.add_channel(&tx, &person, new).await?;
             }
             Ok(())
         };
@@ -157,11 +158,11 @@ impl Service {
         person: &Person,
         provider: ChatProvider,
     ) -> Result<()> {
-        let (service, person) = (self.clone(), person.clone());
+        let (notices, person) = (self.clone(), person.clone());
         let unlink = move |tx: Tx| async move {
             tx.lock_people().await?;
             match tx.chat_account_of(person.id, provider).await? {
-                Some(account) => service.unlink(&tx, &person, &account).await,
+                Some(account) => notices.unlink(&tx, &person, &account).await,
                 None => Ok(()),
             }
         };

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::Notices;
 use crate::domain::asks::answer::{Choice, Scope};
 use crate::domain::asks::ask::State;
 use crate::domain::base::job::{Job, JobKind, NextRun, backoff};
@@ -16,7 +17,8 @@ use crate::domain::notify::chat::{ChatProvider, ChatUser};
 use crate::domain::notify::press::{Press, Says};
 use crate::outbound::chat::{Act, Chat, Incoming, ReplyTo};
 use crate::outbound::notify::Undelivered;
-use crate::service::{Error, Result, Service};
+use crate::service::access;
+use crate::service::{Error, Result};
 use crate::store::{AT_ONCE, Tx};
 use crate::wire::AnswerRequest;
 
@@ -27,9 +29,9 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 /// Telegram keeps an update for one day, and Slack retries for minutes.
 const RECEIPTS_LAST: Duration = DAY.saturating_mul(2);
 
-impl Service {
+impl Notices {
     pub(in crate::service) async fn schedule_listening(&self) -> Result<()> {
-        for chat in &self.chats {
+        for chat in &*self.chats {
             let job = Job::new(JobKind::Listen, chat.provider());
             self.store
                 .write(move |tx| async move { tx.schedule(&job, AT_ONCE).await })
@@ -119,15 +121,15 @@ impl Service {
             }
         });
         // A slow reply must not hold up the next person's press.
-        let service = self.clone();
-        let tell = async move { service.tell(provider, &reply_to, &text).await };
+        let notices = self.clone();
+        let tell = async move { notices.tell(provider, &reply_to, &text).await };
         self.tasks
             .spawn(self.shutdown.clone().run_until_cancelled_owned(tell));
     }
 
     /// Answers as the person whom `user` is linked to, and gives what to tell them.
     async fn press(&self, provider: ChatProvider, user: &ChatUser, value: &str) -> Result<String> {
-        self.check_not_restored().await?;
+        access::check_not_restored(&self.store).await?;
         let Some(person) = self.person_in_chat(provider, user).await? else {
             return Ok(format!(
                 "Nothing was changed: this {} account is not linked. Sign in to askfirst, and link it under Settings, then Channels.",
@@ -144,7 +146,14 @@ impl Service {
             Says::Yes => (Choice::Approve, None),
             Says::No => (Choice::Decline, None),
             Says::Choice(at) => {
-                match self.show(person.viewer(), press.ask).await?.ask.call.action {
+                match self
+                    .asks
+                    .show(person.viewer(), press.ask)
+                    .await?
+                    .ask
+                    .call
+                    .action
+                {
                     Action::Question { choices, .. } => {
                         (Choice::Approve, choices.into_iter().nth(at))
                     }
@@ -158,7 +167,7 @@ impl Service {
             answer,
             ..AnswerRequest::new(decision)
         };
-        let shown = self.answer(&person, press.ask, request).await?.shown;
+        let shown = self.asks.answer(&person, press.ask, request).await?.shown;
         if let Some(tally) = shown
             .tally
             .filter(|_| shown.ask.state.name() == State::Open)

@@ -1,11 +1,12 @@
 //! Where each type of channel sends, and by what.
 
 use super::Attempt;
+use super::Notices;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::input;
 use crate::domain::notify::channel::{Channel, ChannelType, Destination, Endpoint, Recipient};
 use crate::outbound::notify::{self, Message, Undelivered};
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::Db;
 use crate::wire::NewChannel;
 
@@ -13,7 +14,7 @@ pub(super) fn not_set_up(kind: ChannelType) -> Undelivered {
     Undelivered::because(format!("{} is not set up on this server", kind.noun()))
 }
 
-impl Service {
+impl Notices {
     /// Checks what `person` asked for. Gives where it leads, and what may be shown of that.
     pub(super) async fn destination_for(
         &self,
@@ -33,7 +34,7 @@ impl Service {
         }
         if kind.has_url() {
             let endpoint = Endpoint::new(kind, &new.url.0, new.token.clone())?;
-            self.guard
+            self.egress
                 .check(endpoint.url())
                 .map_err(|why| Error::invalid("url", format!("cannot be used: {why}")))?;
             let address = endpoint.address();
@@ -71,7 +72,7 @@ impl Service {
                     "its address cannot be decrypted with this server's secrets, so add it again",
                 )),
                 (Some(Destination::Url(endpoint)), _) => {
-                    notify::send(&self.guard, &endpoint, message, self.clock.now()).await
+                    notify::send(&self.egress, &endpoint, message, self.clock.now()).await
                 }
                 (Some(Destination::Through(to)), Some(provider)) => {
                     self.post_to_chat(channel, provider, to, &message.content)

@@ -5,7 +5,8 @@
 
 use std::time::Duration;
 
-use crate::service::{Result, Service};
+use super::Notices;
+use crate::service::Result;
 use crate::store::Tx;
 
 /// The most events that one transaction queues the news of.
@@ -27,7 +28,7 @@ pub(in crate::service) struct Feed {
     read: i64,
 }
 
-impl Service {
+impl Notices {
     pub async fn outbox_lag(&self) -> Result<OutboxLag> {
         let (waiting, since) = self.store.outbox_backlog().await?;
         let oldest = since.map_or(Duration::ZERO, |since| self.clock.now().since(since));
@@ -36,24 +37,24 @@ impl Service {
 }
 
 impl Feed {
-    pub async fn catch_up(&mut self, service: &Service) -> Result<()> {
+    pub(crate) async fn catch_up(&mut self, notices: &Notices) -> Result<()> {
         // In this order, a channel that was made before any of these events is sure to be seen.
-        let head = service.store.end_of_log().await?;
-        let Some(cursor) = service.store.outbox_cursor().await? else {
+        let head = notices.store.end_of_log().await?;
+        let Some(cursor) = notices.store.outbox_cursor().await? else {
             return Ok(());
         };
         self.read = self.read.max(cursor);
         while self.read < head {
             let through = head.min(self.read + BATCH);
             let events = self.read + 1..=through;
-            if service.store.has_news(&events).await?
-                || !service.chats.is_empty() && service.store.touches_chat_messages(&events).await?
+            if notices.store.has_news(&events).await?
+                || !notices.chats.is_empty() && notices.store.touches_chat_messages(&events).await?
             {
                 let queue = move |tx: Tx| async move {
                     tx.queue_news(&events).await?;
                     tx.touch_chat_messages(&events).await
                 };
-                service.store.write(queue).await?;
+                notices.store.write(queue).await?;
             }
             self.read = through;
         }

@@ -6,11 +6,13 @@ mod delivery;
 mod destination;
 mod feed;
 
+use std::sync::Arc;
+
 pub(crate) use self::chat_accounts::{ChatLink, LinkCode};
 use self::destination::group_for;
 pub(super) use self::feed::Feed;
 pub use self::feed::OutboxLag;
-use super::{Error, Result, Service};
+use super::{Error, Result};
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::ChannelId;
@@ -21,11 +23,20 @@ use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::notify::channel::{
     Channel, ChannelType, Destination, Endpoint, Failure, Outage,
 };
+use crate::outbound::chat::Chat;
+use crate::outbound::egress::EgressClient;
 use crate::outbound::notify::{Content, Message, Undelivered};
+use crate::service::Clock;
+use crate::service::Config;
 use crate::service::access;
+use crate::service::asks::Asks;
+use crate::service::base::alarm::Alarm;
+use crate::store::Store;
 use crate::store::Tx;
 use crate::wire::{ChannelTest, ChannelView, NewChannel};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
 
 /// The most channels that one person may have.
 const MAX_CHANNELS: usize = 20;
@@ -33,7 +44,20 @@ const MAX_CHANNELS: usize = 20;
 /// How an attempt to send went.
 type Attempt = std::result::Result<(), Undelivered>;
 
-impl Service {
+#[derive(Clone)]
+pub struct Notices {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) shutdown: CancellationToken,
+    pub(super) tasks: TaskTracker,
+    pub(super) alarm: Arc<Alarm>,
+    pub(super) chats: Arc<[Chat]>,
+    pub(super) egress: Arc<EgressClient>,
+    pub(super) asks: Arc<Asks>,
+}
+
+impl Notices {
     /// Oldest first.
     pub async fn channels(&self, person: &Person) -> Result<Vec<ChannelView>> {
         let channels = self.store.channels_of(person.id).await?;
@@ -48,12 +72,16 @@ impl Service {
     }
 
     /// The view holds a webhook's signing secret, which is never shown again.
-    pub async fn create_channel(&self, person: &Person, new: NewChannel) -> Result<ChannelView> {
-        let (service, person) = (self.clone(), person.clone());
+    pub(crate) async fn create_channel(
+        &self,
+        person: &Person,
+        new: NewChannel,
+    ) -> Result<ChannelView> {
+        let (notices, person) = (self.clone(), person.clone());
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
-                service.add_channel(&tx, &person, new).await
+                notices.add_channel(&tx, &person, new).await
             })
             .await
     }
@@ -119,7 +147,7 @@ impl Service {
         Ok(outages)
     }
 
-    pub async fn delete_channel(&self, person: &Person, id: ChannelId) -> Result<()> {
+    pub(crate) async fn delete_channel(&self, person: &Person, id: ChannelId) -> Result<()> {
         let event = self.channel_event(person, false, &self.channel(person, id).await?);
         self.store
             .write(move |tx| async move {
@@ -130,7 +158,7 @@ impl Service {
     }
 
     /// Sends a test message now. If it arrives, the channel stops waiting out earlier failures.
-    pub async fn test_channel(&self, person: &Person, id: ChannelId) -> Result<ChannelTest> {
+    pub(crate) async fn test_channel(&self, person: &Person, id: ChannelId) -> Result<ChannelTest> {
         let message = Message {
             id: format!("test_{}", random_word()),
             content: Content::Test {

@@ -1,5 +1,6 @@
 //! An agent's standing answers and halts, as people manage them.
 
+use super::Policies;
 use super::screening::Screening;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
@@ -8,11 +9,12 @@ use crate::domain::base::text::shorten;
 use crate::domain::policy::Halt;
 use crate::domain::policy::rules::{Effect, EntryType};
 use crate::domain::policy::standing::StandingAnswer;
+use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use serde_json::{Value, json};
 
-impl Service {
+impl Policies {
     /// Newest first.
     pub async fn approvals(&self, person: &Person, agent: AgentId) -> Result<Vec<StandingAnswer>> {
         Ok(self.approvals_and_acquires(person, agent).await?.0)
@@ -24,7 +26,7 @@ impl Service {
         person: &Person,
         agent: AgentId,
     ) -> Result<(Vec<StandingAnswer>, Vec<StandingAnswer>)> {
-        let agent = self.agent(person, agent).await?;
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
         let standing = self.store.standing(agent.id).await?.into_iter();
         let live = standing.filter(|it| it.is_live(self.clock.now()));
         Ok(live.partition(|it| it.entry.kind != EntryType::Acquire))
@@ -48,15 +50,16 @@ impl Service {
             }
             None => Screening::None,
         };
-        self.as_person(person, agent, move |mut locked, person| async move {
-            locked.screening = screening;
-            let standing = locked.approval(id)?;
-            locked
-                .withdraw_as(&person, &standing)
-                .await
-                .map(|()| standing)
-        })
-        .await
+        self.locks
+            .as_person(person, agent, move |mut locked, person| async move {
+                locked.screening = screening;
+                let standing = locked.approval(id)?;
+                locked
+                    .withdraw_as(&person, &standing)
+                    .await
+                    .map(|()| standing)
+            })
+            .await
     }
 
     async fn find_standing(
@@ -66,8 +69,11 @@ impl Service {
         id: ApprovalId,
     ) -> Result<Option<StandingAnswer>> {
         let policy = self
-            .policies
-            .of(&self.store, &self.agent(person, agent).await?)
+            .compiled
+            .of(
+                &self.store,
+                &access::agent_seen_by(&self.store, person, agent).await?,
+            )
             .await?;
         Ok(policy.standing().iter().find(|it| it.id == id).cloned())
     }
@@ -86,7 +92,7 @@ impl Service {
         Ok(standing)
     }
 
-    pub async fn set_ask_every_time(
+    pub(crate) async fn set_ask_every_time(
         &self,
         person: &Person,
         agent: AgentId,
@@ -100,65 +106,71 @@ impl Service {
             }
             None => Screening::None,
         };
-        self.as_person(person, agent, move |mut locked, person| async move {
-            locked.screening = screening;
-            let StandingAnswer {
-                effect,
-                entry,
-                ask_every_time,
-                ..
-            } = locked.approval(id)?;
-            if effect != Effect::Allow
-                || matches!(entry.kind, EntryType::McpServer | EntryType::Acquire)
-            {
-                return Err(Error::invalid(
-                    "ask_every_time",
-                    "applies only to an approved tool or command",
-                ));
-            }
-            let position = if on { "on" } else { "off" };
-            locked.record_change(
-                &person,
-                format!(
-                    "turned Ask every time {position} for {}",
-                    shorten(&entry.pattern, 200)
-                ),
-                json!({ "ask_every_time": ask_every_time }),
-                json!({ "ask_every_time": on }),
-            );
-            locked.set_switch(&entry, on).await?;
-            locked.approval(id)
-        })
-        .await
+        self.locks
+            .as_person(person, agent, move |mut locked, person| async move {
+                locked.screening = screening;
+                let StandingAnswer {
+                    effect,
+                    entry,
+                    ask_every_time,
+                    ..
+                } = locked.approval(id)?;
+                if effect != Effect::Allow
+                    || matches!(entry.kind, EntryType::McpServer | EntryType::Acquire)
+                {
+                    return Err(Error::invalid(
+                        "ask_every_time",
+                        "applies only to an approved tool or command",
+                    ));
+                }
+                let position = if on { "on" } else { "off" };
+                locked.record_change(
+                    &person,
+                    format!(
+                        "turned Ask every time {position} for {}",
+                        shorten(&entry.pattern, 200)
+                    ),
+                    json!({ "ask_every_time": ask_every_time }),
+                    json!({ "ask_every_time": on }),
+                );
+                locked.set_switch(&entry, on).await?;
+                locked.approval(id)
+            })
+            .await
     }
 
-    pub async fn halts(&self, person: &Person, agent: AgentId) -> Result<Vec<Halt>> {
+    pub(crate) async fn halts(&self, person: &Person, agent: AgentId) -> Result<Vec<Halt>> {
         Ok(self
             .store
-            .halts(self.agent(person, agent).await?.id)
+            .halts(access::agent_seen_by(&self.store, person, agent).await?.id)
             .await?)
     }
 
-    pub async fn lift_halts(&self, person: &Person, agent: AgentId) -> Result<()> {
-        self.as_person(person, agent, move |mut locked, person| async move {
-            if locked.tx.delete_halts(agent).await? > 0 {
-                locked.record_change(
-                    &person,
-                    "lifted the halts",
-                    json!({ "halted": true }),
-                    json!({ "halted": false }),
-                );
-                locked.policy_changed().await?;
-            }
-            Ok(())
-        })
-        .await
+    pub(crate) async fn lift_halts(&self, person: &Person, agent: AgentId) -> Result<()> {
+        self.locks
+            .as_person(person, agent, move |mut locked, person| async move {
+                if locked.tx.delete_halts(agent).await? > 0 {
+                    locked.record_change(
+                        &person,
+                        "lifted the halts",
+                        json!({ "halted": true }),
+                        json!({ "halted": false }),
+                    );
+                    locked.policy_changed().await?;
+                }
+                Ok(())
+            })
+            .await
     }
 }
 
 impl AgentTx {
     /// Withdraws `standing`, and records that `person` did.
-    pub async fn withdraw_as(&mut self, person: &Person, standing: &StandingAnswer) -> Result<()> {
+    pub(crate) async fn withdraw_as(
+        &mut self,
+        person: &Person,
+        standing: &StandingAnswer,
+    ) -> Result<()> {
         let words = shorten(&standing.summary(), 200);
         let before = json!({ "standing": [words], "given_by": standing.decided_by });
         self.record_change(person, format!("withdrew: {words}"), before, Value::Null);

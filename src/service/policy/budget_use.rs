@@ -2,11 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::Policies;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::policy::rules::{Entry, Period};
 use crate::domain::policy::spending::Usage;
-use crate::service::{Result, Service};
+use crate::service::Result;
+use crate::service::access;
 use crate::store::RulesOwner;
 
 /// An account does not say whose it is, so this many of the latest users are tried.
@@ -30,20 +32,23 @@ impl BudgetUse {
     }
 
     /// Each user who has taken from a budget that is counted for each. `None` is the calls with no user.
-    pub fn by_user(&self, entry: &Entry) -> Vec<(Option<&str>, Usage)> {
+    pub(crate) fn by_user(&self, entry: &Entry) -> Vec<(Option<&str>, Usage)> {
         let users = self.users.iter().map(|it| Some(it.as_str())).chain([None]);
         let used = users.map(|user| (user, self.of(entry, user)));
         used.filter(|it| it.1.calls > 0).collect()
     }
 }
 
-impl Service {
+impl Policies {
     pub(crate) async fn budget_use(&self, person: &Person, agent: AgentId) -> Result<BudgetUse> {
-        let (agent, now) = (self.agent(person, agent).await?, self.clock.now());
-        let policy = self.policies.of(&self.store, &agent).await?;
-        let for_all = self.policies.rules_of(&self.store, RulesOwner::All).await?;
+        let (agent, now) = (
+            access::agent_seen_by(&self.store, person, agent).await?,
+            self.clock.now(),
+        );
+        let policy = self.compiled.of(&self.store, &agent).await?;
+        let for_all = self.compiled.rules_of(&self.store, RulesOwner::All).await?;
         let own = RulesOwner::Agent(agent.id);
-        let own = self.policies.rules_of(&self.store, own).await?;
+        let own = self.compiled.rules_of(&self.store, own).await?;
         let entries = (for_all.allow.entries().iter())
             .chain(own.allow.entries())
             .chain(policy.standing().iter().map(|it| &it.entry));

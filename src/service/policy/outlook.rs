@@ -1,5 +1,6 @@
 //! What happens next to calls like one that was answered, withdrawn or ruled on.
 
+use super::Policies;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
@@ -8,7 +9,8 @@ use crate::domain::call::Call;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::rules::{Effect, Entry, Rules, Side};
 use crate::domain::policy::standing::StandingAnswer;
-use crate::service::{Result, Service};
+use crate::service::Result;
+use crate::service::access;
 use crate::store::RulesOwner;
 use crate::wire::{Explanation, Forecast, Warning};
 
@@ -20,7 +22,7 @@ pub(crate) struct Outlook {
     pub exceptions: Vec<Entry>,
 }
 
-impl Service {
+impl Policies {
     /// What happens when the agent next sends the very call of `ask`, after whatever answer waits.
     /// `None` if the agent is deleted or the arguments have been removed.
     pub(crate) async fn outlook_for_ask(
@@ -32,7 +34,7 @@ impl Service {
         let Some(agent) = agent.filter(|it| !it.deleted && !ask.arguments_were_removed()) else {
             return Ok(None);
         };
-        let analysed = self.analyse_call(ask.call.clone()).await?;
+        let analysed = self.shares.analyse(ask.call.clone()).await?;
         // A later ask for the same call may be open, or have its answer waiting.
         self.forecast(&agent, &analysed, |live| live.id != ask.id, false)
             .await
@@ -46,13 +48,13 @@ impl Service {
         standing: &StandingAnswer,
     ) -> Result<Outlook> {
         let (agent, call) = (
-            self.agent(person, standing.agent).await?,
+            access::agent_seen_by(&self.store, person, standing.agent).await?,
             standing.example(),
         );
         let explanation = self
             .forecast(
                 &agent,
-                &self.analyse_call(call.clone()).await?,
+                &self.shares.analyse(call.clone()).await?,
                 |_| false,
                 false,
             )
@@ -62,10 +64,10 @@ impl Service {
             && explanation.entry.is_none()
         {
             for owner in [RulesOwner::All, RulesOwner::Agent(agent.id)] {
-                let rules = self.policies.rules_of(&self.store, owner).await?;
+                let rules = self.compiled.rules_of(&self.store, owner).await?;
                 exceptions.extend(limits_on(&rules, &call).into_iter().map(|(_, it)| it));
             }
-            let policy = self.policies.of(&self.store, &agent).await?;
+            let policy = self.compiled.of(&self.store, &agent).await?;
             let others = policy
                 .standing()
                 .iter()
@@ -88,8 +90,8 @@ impl Service {
         agent: &Agent,
         owner: RulesOwner,
     ) -> Result<Vec<Warning>> {
-        let (policy, mut warnings) = (self.policies.of(&self.store, agent).await?, Vec::new());
-        let rules = self.policies.rules_of(&self.store, owner).await?;
+        let (policy, mut warnings) = (self.compiled.of(&self.store, agent).await?, Vec::new());
+        let rules = self.compiled.rules_of(&self.store, owner).await?;
         for yes in policy
             .standing()
             .iter()
@@ -106,7 +108,7 @@ impl Service {
                 continue;
             };
             let next = self
-                .forecast(agent, &self.analyse_call(call).await?, |_| false, false)
+                .forecast(agent, &self.shares.analyse(call).await?, |_| false, false)
                 .await?;
             if (next.decision, next.stage) == (Forecast::Approve, Stage::Standing) {
                 warnings.push(useless_limit(at, agent.id, &agent.name, yes));

@@ -1,13 +1,14 @@
 //! What an agent may know of its own rules.
 
+use super::Policies;
 use crate::domain::accounts::agent::Agent;
-use crate::service::{Result, Service};
+use crate::service::Result;
 use crate::wire::AgentRules;
 
-impl Service {
+impl Policies {
     pub(crate) async fn own_rules(&self, agent: &Agent) -> Result<AgentRules> {
         let (policy, now) = (
-            self.policies.of(&self.store, agent).await?,
+            self.compiled.of(&self.store, agent).await?,
             self.clock.now(),
         );
         Ok(AgentRules {

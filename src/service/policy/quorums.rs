@@ -1,13 +1,14 @@
 //! Checks the approvals of rules against the people and groups that there are.
 
+use super::Policies;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::group;
 use crate::domain::asks::tally::eligible;
 use crate::domain::policy::rules::{Approval, RuleLists, USUAL_PEOPLE};
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::wire::Warning;
 
-impl Service {
+impl Policies {
     /// Refuses an approval that names no group there is, if it is among those `added` to `lists`.
     /// One that was saved before its group went is only warned of, so the rules can still be changed.
     pub(super) async fn check_groups(&self, lists: &RuleLists, added: &RuleLists) -> Result<()> {

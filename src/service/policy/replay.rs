@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
+use super::Policies;
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::decision::Decision;
 use crate::domain::audit::kept::HASH_PURPOSE;
@@ -17,7 +18,7 @@ use crate::domain::policy::replay::{Replay, Replayer};
 use crate::domain::policy::rules::{RuleLists, Rules};
 use crate::domain::policy::suggestions::{Suggester, Suggestion};
 use crate::service::base::blocking::BlockingLimiter;
-use crate::service::{Result, Service, access};
+use crate::service::{Result, access};
 use crate::store::RulesOwner;
 
 /// How many of an agent's latest calls are replayed at most.
@@ -33,7 +34,7 @@ const PAGE_BYTES: u64 = 4 << 20;
 static REPLAYING: BlockingLimiter = BlockingLimiter::new(2);
 pub(super) static SUGGESTING: BlockingLimiter = BlockingLimiter::new(2);
 
-impl Service {
+impl Policies {
     /// What would change for the recorded calls if the owner's rules were what `edit` makes of them.
     pub(crate) async fn replay(
         &self,
@@ -44,7 +45,7 @@ impl Service {
     ) -> Result<Replay> {
         match owner {
             RulesOwner::All => access::check_admin(person)?,
-            RulesOwner::Agent(id) => drop(self.agent(person, id).await?),
+            RulesOwner::Agent(id) => drop(access::agent_seen_by(&self.store, person, id).await?),
         }
         let (_, current) = self.store.rules(owner).await?;
         let mut draft = edit(current.clone())?;
@@ -55,12 +56,12 @@ impl Service {
         };
         let rules = Arc::new(REPLAYING.run(compile).await??);
         let situation = Situation {
-            has_rater: self.has_rater(),
+            has_rater: self.config.has_rater(),
             ..Situation::at(self.clock.now())
         };
         let (mut result, since) = (Replay::default(), since.unwrap_or(Timestamp(0)));
         for agent in self.agents_bound_by(owner).await? {
-            let today = self.policies.of(&self.store, &agent).await?;
+            let today = self.compiled.of(&self.store, &agent).await?;
             let draft = self.policy_with(&agent, owner, rules.clone()).await?;
             let replayer = Replayer::new([today, draft.into()], situation, result);
             let mut calls = self.store.latest_calls(agent.id, since, MOST_CALLS).await?;
@@ -78,10 +79,10 @@ impl Service {
         person: &Person,
         agent: AgentId,
     ) -> Result<Vec<Suggestion>> {
-        let agent = self.agent(person, agent).await?;
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
         let mut asks = self.store.latest_asked(agent.id, MOST_ASKS).await?;
         asks.truncate(fitting(&asks, MOST_ASK_BYTES));
-        let policy = self.policies.of(&self.store, &agent).await?;
+        let policy = self.compiled.of(&self.store, &agent).await?;
         let suggester = Suggester::new(policy, self.clock.now());
         let suggester = self
             .feed(&SUGGESTING, person, &asks, suggester, Suggester::add)

@@ -1,15 +1,17 @@
 //! Going back to rules that were saved before.
 
+use super::Policies;
 use crate::domain::accounts::person::Person;
 use crate::domain::policy::rules::RuleLists;
-use crate::service::{Error, Result, Service};
+use crate::service::access;
+use crate::service::{Error, Result};
 use crate::store::RulesOwner;
 use crate::wire::SavedRules;
 
 /// How many versions back a removed rule is looked for.
 const RECENT_VERSIONS: u32 = 10;
 
-impl Service {
+impl Policies {
     /// Saves the kept version `number` as a new one, with every check that saving makes, if the
     /// present rules are as `expected`.
     pub(crate) async fn restore_rules(
@@ -43,7 +45,7 @@ impl Service {
         owner: RulesOwner,
     ) -> Result<Vec<RuleLists>> {
         if let RulesOwner::Agent(id) = owner {
-            self.agent(person, id).await?;
+            access::agent_seen_by(&self.store, person, id).await?;
         }
         let kept = self.store.rule_versions(owner, u32::MAX, RECENT_VERSIONS);
         Ok(kept.await?.into_iter().map(|it| it.lists).collect())

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::cache::new_version;
+use super::Policies;
 use super::screening::Screening;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
@@ -12,8 +12,9 @@ use crate::domain::base::text::shorten;
 use crate::domain::policy::Policy;
 use crate::domain::policy::rules::{RuleLists, Rules};
 use crate::service::base::agent_tx::AgentTx;
+use crate::service::base::policy_cache::new_version;
 use crate::service::base::shares::Shares;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::{AskSelector, RulesOwner, Tx};
 use crate::wire::{RulesVersion, RulesVersionList, SavedRules, Warning};
 use std::collections::HashMap;
@@ -41,14 +42,14 @@ struct Change {
     removed: RuleLists,
 }
 
-impl Service {
+impl Policies {
     pub async fn rules(&self, person: &Person, agent: AgentId) -> Result<RuleLists> {
-        let agent = self.agent(person, agent).await?;
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
         Ok(self.store.rules(RulesOwner::Agent(agent.id)).await?.1)
     }
 
     /// Every person may read them, since they bind every person's agents.
-    pub async fn rules_for_all(&self) -> Result<RuleLists> {
+    pub(crate) async fn rules_for_all(&self) -> Result<RuleLists> {
         Ok(self.store.rules(RulesOwner::All).await?.1)
     }
 
@@ -60,19 +61,13 @@ impl Service {
     }
 
     /// Replaces one agent's rules, and gives them back tidied. A bad entry leaves the old ones.
-    pub async fn set_rules(
+    pub(crate) async fn set_rules(
         &self,
         person: &Person,
         agent: AgentId,
         lists: RuleLists,
     ) -> Result<RuleLists> {
         let saved = self.edit_rules(person, RulesOwner::Agent(agent), |_| Ok(lists.clone()));
-        Ok(saved.await?.lists)
-    }
-
-    /// The same, for the rules that bind all agents.
-    pub async fn set_rules_for_all(&self, person: &Person, lists: RuleLists) -> Result<RuleLists> {
-        let saved = self.edit_rules(person, RulesOwner::All, |_| Ok(lists.clone()));
         Ok(saved.await?.lists)
     }
 
@@ -86,9 +81,10 @@ impl Service {
     ) -> Result<SavedRules> {
         match owner {
             RulesOwner::All => access::check_admin(person)?,
-            RulesOwner::Agent(id) => {
-                access::check_agent_manager(person, &self.agent(person, id).await?)?
-            }
+            RulesOwner::Agent(id) => access::check_agent_manager(
+                person,
+                &access::agent_seen_by(&self.store, person, id).await?,
+            )?,
         }
         for _ in 0..TRIES {
             let (from_version, before) = self.store.rules(owner).await?;
@@ -155,23 +151,24 @@ impl Service {
             let screening = self.screen_for_rules(&agent, change.owner, &change.rules);
             change.screenings.insert(agent.id, screening.await?);
         }
-        let service = self.clone();
+        let this = self.clone();
         match change.owner {
             // Locking reads each policy, so all are locked before the rules change.
             RulesOwner::All => {
-                self.with_agents(None, |tx, agents| async move {
-                    service.store_rules(&tx, agents, change).await
-                })
-                .await
+                self.locks
+                    .with_agents(None, |tx, agents| async move {
+                        this.store_rules(&tx, agents, change).await
+                    })
+                    .await
             }
             RulesOwner::Agent(id) => {
-                self.as_person(&change.person.clone(), id, |locked, person| async move {
-                    access::check_agent_manager(&person, &locked.agent)?;
-                    service
-                        .store_rules(&locked.tx.clone(), vec![locked], change)
-                        .await
-                })
-                .await
+                self.locks
+                    .as_person(&change.person.clone(), id, |locked, person| async move {
+                        access::check_agent_manager(&person, &locked.agent)?;
+                        this.store_rules(&locked.tx.clone(), vec![locked], change)
+                            .await
+                    })
+                    .await
             }
         }
     }
@@ -207,7 +204,7 @@ impl Service {
             side(number - 1, &change.removed),
             side(number, &change.added),
         ));
-        self.policies.rules.put(change.owner, version, change.rules);
+        self.compiled.rules.put(change.owner, version, change.rules);
         for mut locked in agents {
             let screening = change.screenings.remove(&locked.agent.id);
             let is_current = |it: &Screening| matches!(it, Screening::Rules(version, _) if *version == locked.agent.policy_version);
@@ -232,7 +229,7 @@ impl Service {
         owner: RulesOwner,
         rules: Arc<Rules>,
     ) -> Result<Policy> {
-        let policy = self.policies.of(&self.store, agent).await?;
+        let policy = self.compiled.of(&self.store, agent).await?;
         Ok(match owner {
             RulesOwner::All => policy.with_rules(Some(rules), None)?,
             RulesOwner::Agent(_) => policy.with_rules(None, Some(rules))?,
@@ -243,7 +240,7 @@ impl Service {
     pub(crate) async fn warnings_of(&self, owner: RulesOwner) -> Result<Vec<Warning>> {
         let agents = self.agents_bound_by(owner).await?;
         let mut warnings = Vec::new();
-        let rules = self.policies.rules_of(&self.store, owner).await?;
+        let rules = self.compiled.rules_of(&self.store, owner).await?;
         if rules.escalate.has_approvals() {
             warnings = self.unmeetable(&rules.lists(), &agents).await?;
         }

@@ -1,13 +1,14 @@
 //! Recent calls of tools, from which the editor learns their arguments.
 
+use super::Policies;
 use super::replay::SUGGESTING;
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::kept::{HASH_PURPOSE, KeptCall};
 use crate::domain::call::ToolCall;
-use crate::service::{Result, Service, access};
+use crate::service::{Result, access};
 use crate::store::RulesOwner;
 
-impl Service {
+impl Policies {
     /// A few of each tool that the owner's rules bear on, with their secrets masked. Those that are
     /// still waiting come first, and then the newest.
     pub(crate) async fn recent_tool_calls(
@@ -17,7 +18,7 @@ impl Service {
     ) -> Result<Vec<ToolCall>> {
         let agent = match owner {
             RulesOwner::All => access::check_admin(person).map(|()| None)?,
-            RulesOwner::Agent(id) => Some(self.agent(person, id).await?.id),
+            RulesOwner::Agent(id) => Some(access::agent_seen_by(&self.store, person, id).await?.id),
         };
         let asks = self.store.sample_asks(agent).await?;
         let ids = self.store.sample_decisions(agent).await?;

@@ -5,6 +5,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Policies;
 use super::take_back::EntryMatcher;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Viewer;
@@ -23,7 +24,7 @@ use crate::domain::policy::rules::Effect;
 use crate::domain::policy::rules::Entry;
 use crate::domain::policy::rules::Rules;
 use crate::service::base::shares::Shares;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::{AskSelector, RulesOwner};
 
 /// What is known ahead of some of an agent's live asks.
@@ -80,7 +81,7 @@ impl AskFindings {
     }
 
     /// Whether nobody has edited `ask` since.
-    pub fn hold_for(&self, ask: &Ask) -> bool {
+    pub(crate) fn hold_for(&self, ask: &Ask) -> bool {
         self.edit.as_ref().map(|(args, _)| args.text()) == ask.live_edit().map(Json::text)
     }
 }
@@ -99,7 +100,7 @@ impl EditFindings {
     }
 }
 
-impl Service {
+impl Policies {
     pub(in crate::service) async fn screen_for_rules(
         &self,
         agent: &Agent,
@@ -142,7 +143,7 @@ impl Service {
         let Some(agent) = agent.filter(|_| given.iter().any(|it| it.effect == Effect::Deny)) else {
             return Ok(Screening::None);
         };
-        let policy = self.policies.of(&self.store, &agent).await?;
+        let policy = self.compiled.of(&self.store, &agent).await?;
         let after =
             Arc::new(policy.without_standing(&Vec::from_iter(given.iter().map(|it| it.id)))?);
         let now = self.clock.now();
@@ -151,17 +152,12 @@ impl Service {
         Ok(Screening::Rules(agent.policy_version, found.await?))
     }
 
-    /// For a yes to `ask` that may have edited `args`.
+    /// For a yes that has edited the call of an ask.
     pub(in crate::service) async fn screen_edit(
         &self,
-        viewer: Viewer,
-        ask: AskId,
-        args: Option<&Json>,
+        Ask { agent, call, .. }: Ask,
+        args: Json,
     ) -> Result<Screening> {
-        let Some(args) = args.cloned() else {
-            return Ok(Screening::None);
-        };
-        let Ask { agent, call, .. } = self.show(viewer, ask).await?.ask;
         if call.tool().is_none()
             && let Some(command) = args.root().get("command").and_then(|it| it.as_str())
         {
@@ -171,7 +167,7 @@ impl Service {
         let agent = self.store.agent(Viewer::Admin, agent).await?;
         let agent = agent.ok_or(Error::NotFound("ask"))?;
         let (policy, now) = (
-            self.policies.of(&self.store, &agent).await?,
+            self.compiled.of(&self.store, &agent).await?,
             self.clock.now(),
         );
         let found = self.shares.compute(None, Shares::COSTLY, move || {
@@ -180,20 +176,19 @@ impl Service {
         Ok(Screening::Edit(agent.policy_version, found.await?))
     }
 
-    /// For the standing no that declining `ask` could store.
+    /// For the standing no that declining an ask could store.
     pub(in crate::service) async fn screen_for_no(
         &self,
-        viewer: Viewer,
-        ask: AskId,
+        agent: AgentId,
+        deny: Option<&Entry>,
     ) -> Result<Screening> {
-        let details = self.show(viewer, ask).await?;
-        let Some(entry) = &details.offers.previews.deny else {
+        let Some(entry) = deny else {
             return Ok(Screening::None);
         };
         let matcher = Arc::new(EntryMatcher::of(entry, None)?);
         let among = matcher.among();
         let judge = move |ask: &Ask| matcher.covers(&AnalysedCall::new(ask.call.clone()));
-        let found = self.screen(details.ask.agent, &among, None, judge);
+        let found = self.screen(agent, &among, None, judge);
         Ok(Screening::StandingNo(found.await?))
     }
 

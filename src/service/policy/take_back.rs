@@ -36,7 +36,7 @@ impl EntryMatcher {
     }
 
     /// Where to look. A command may be part of any other, and a server has any number of tools.
-    pub fn among(&self) -> AskSelector {
+    pub(crate) fn among(&self) -> AskSelector {
         match self.entry.kind {
             EntryType::Shell | EntryType::McpServer => AskSelector::All,
             EntryType::Tool | EntryType::McpTool | EntryType::Acquire => self.named(),
@@ -53,7 +53,7 @@ impl EntryMatcher {
         }
     }
 
-    pub fn covers(&self, analysed: &AnalysedCall) -> bool {
+    pub(crate) fn covers(&self, analysed: &AnalysedCall) -> bool {
         (self.session.is_none() || self.session == analysed.call.session)
             && self.entry.has_user_of(&analysed.call)
             && !self.set.stopping(analysed).is_empty()
@@ -67,12 +67,12 @@ impl AgentTx {
     }
 
     /// Closes every ask `among` these that is open or uncollected, and stops their replays.
-    pub async fn close_all(&self, among: &AskSelector, reason: CloseReason) -> Result<()> {
+    pub(crate) async fn close_all(&self, among: &AskSelector, reason: CloseReason) -> Result<()> {
         self.close_all_but(None, among, reason).await
     }
 
     /// [`Self::close_all`], leaving the ask `spared` as it is.
-    pub async fn close_all_but(
+    pub(crate) async fn close_all_but(
         &self,
         spared: Option<AskId>,
         among: &AskSelector,
@@ -92,7 +92,7 @@ impl AgentTx {
 
     /// Stores a standing answer given on the card of `ask`, in place of any that it replaces.
     /// Gives the number of other open asks that it declined.
-    pub async fn make_stand(&mut self, standing: StandingAnswer, ask: AskId) -> Result<u32> {
+    pub(crate) async fn make_stand(&mut self, standing: StandingAnswer, ask: AskId) -> Result<u32> {
         for earlier in self
             .policy
             .standing()
@@ -135,7 +135,7 @@ impl AgentTx {
     }
 
     /// Sets Ask every time on each approval of the tool that `entry` names, and gives those that it moved.
-    pub async fn set_switch(&mut self, entry: &Entry, on: bool) -> Result<Vec<ApprovalId>> {
+    pub(crate) async fn set_switch(&mut self, entry: &Entry, on: bool) -> Result<Vec<ApprovalId>> {
         let policy = self.policy.clone();
         let mut moved = Vec::new();
         for it in policy.standing() {
@@ -183,7 +183,7 @@ impl AgentTx {
     /// is closed, so is a no whose rule has gone, and the rest must meet today's approvals. Counts the declined.
     /// `new_no` is a
     /// standing no that has just been given, and the ask that it was given on, which is left alone.
-    pub async fn enforce_denials(
+    pub(crate) async fn enforce_denials(
         &self,
         among: &AskSelector,
         new_no: Option<(AskId, &StandingAnswer)>,

@@ -112,11 +112,15 @@ fn read_receipt(row: &mut Row) -> Result<Receipt> {
 }
 
 impl Db {
-    pub async fn aap_request(&self, agent: AgentId, id: RequestId) -> Result<Option<Request>> {
+    pub(crate) async fn aap_request(
+        &self,
+        agent: AgentId,
+        id: RequestId,
+    ) -> Result<Option<Request>> {
         self.one(AAP_REQUEST, args![agent, id], read_request).await
     }
 
-    pub async fn aap_request_by_key(
+    pub(crate) async fn aap_request_by_key(
         &self,
         agent: AgentId,
         key_hash: &str,
@@ -149,17 +153,21 @@ impl Db {
         Ok(self.cell(REMOVED_AAP_DIGEST, args![id]).await?.flatten())
     }
 
-    pub async fn receipt(&self, person: PersonId, key_hash: &str) -> Result<Option<Receipt>> {
+    pub(crate) async fn receipt(
+        &self,
+        person: PersonId,
+        key_hash: &str,
+    ) -> Result<Option<Receipt>> {
         self.one(RECEIPT, args![person, key_hash], read_receipt)
             .await
     }
 
-    pub async fn receipts_with_tokens(&self) -> Result<Vec<Receipt>> {
+    pub(crate) async fn receipts_with_tokens(&self) -> Result<Vec<Receipt>> {
         self.all(RECEIPTS_WITH_TOKENS, args![], read_receipt).await
     }
 
     /// Whether [`Tx::delete_aap_before`] has anything to do.
-    pub async fn has_aap_before(&self, time: Timestamp) -> Result<bool> {
+    pub(crate) async fn has_aap_before(&self, time: Timestamp) -> Result<bool> {
         Ok(self
             .cell::<Timestamp>(HAS_AAP_BEFORE, args![time])
             .await?
@@ -168,7 +176,7 @@ impl Db {
 }
 
 impl Tx {
-    pub async fn insert_aap_request(&self, it: &Request) -> Result<()> {
+    pub(crate) async fn insert_aap_request(&self, it: &Request) -> Result<()> {
         let (state, submitted) = (json(&it.state)?, json(&it.submitted)?);
         let args = args![
             it.id,
@@ -183,7 +191,7 @@ impl Tx {
     }
 
     /// Saves the request's state. Its agent's lock must be held.
-    pub async fn update_aap_request(&self, it: &Request) -> Result<()> {
+    pub(crate) async fn update_aap_request(&self, it: &Request) -> Result<()> {
         self.execute(UPDATE_AAP_REQUEST, args![it.id, json(&it.state)?])
             .await
             .map(drop)
@@ -201,18 +209,18 @@ impl Tx {
     }
 
     /// Drops every approved request, whether or not it has been consumed.
-    pub async fn delete_approved_aap_requests(&self) -> Result<()> {
+    pub(crate) async fn delete_approved_aap_requests(&self) -> Result<()> {
         self.execute(DELETE_APPROVED_AAP_REQUESTS, args![])
             .await
             .map(drop)
     }
 
     /// Makes uses of a key on the instance routes happen one at a time.
-    pub async fn lock_receipts(&self) -> Result<()> {
+    pub(crate) async fn lock_receipts(&self) -> Result<()> {
         self.lock_meta("aap receipts", "").await.map(drop)
     }
 
-    pub async fn save_receipt(&self, it: &Receipt) -> Result<()> {
+    pub(crate) async fn save_receipt(&self, it: &Receipt) -> Result<()> {
         let token = it.token.as_ref().map(|it| &it.0);
         let args = args![
             it.person,
@@ -227,7 +235,7 @@ impl Tx {
     }
 
     /// Drops some of the requests whose deadline was before `time`, and the receipts made before it.
-    pub async fn delete_aap_before(&self, time: Timestamp) -> Result<()> {
+    pub(crate) async fn delete_aap_before(&self, time: Timestamp) -> Result<()> {
         self.execute(DELETE_OLD_REQUESTS, args![time]).await?;
         self.execute(DELETE_OLD_RECEIPTS, args![time])
             .await

@@ -150,12 +150,12 @@ impl Db {
     }
 
     /// In the order to lock them in.
-    pub async fn agents_of(&self, owner: PersonId) -> Result<Vec<Agent>> {
+    pub(crate) async fn agents_of(&self, owner: PersonId) -> Result<Vec<Agent>> {
         self.all(AGENTS_OF, args![owner], read_agent).await
     }
 
     /// How many open asks `viewer` may see.
-    pub async fn open_count(&self, viewer: Viewer) -> Result<u32> {
+    pub(crate) async fn open_count(&self, viewer: Viewer) -> Result<u32> {
         let only = Conditions::new("open_asks > 0").seen_by(viewer);
         let sql = over_agents("CAST(COALESCE(SUM(open_asks), 0) AS BIGINT)", &only);
         let of_own_agents: u32 = self.cell(sql, only.args).await?.unwrap_or(0);
@@ -166,7 +166,7 @@ impl Db {
         Ok(self.meta(NO_BYPASS).await?.is_some())
     }
 
-    pub async fn approvers(&self, agent: AgentId) -> Result<Vec<Person>> {
+    pub(crate) async fn approvers(&self, agent: AgentId) -> Result<Vec<Person>> {
         self.all(APPROVERS, args![agent], read_person).await
     }
 }
@@ -175,7 +175,7 @@ impl Tx {
     /// Locks the agent's row until the transaction ends, and reads it. A deleted agent is absent.
     ///
     /// It fails on a newer schema, so that nothing is decided by rules that this program cannot read.
-    pub async fn lock_agent(&self, id: AgentId) -> Result<Option<Agent>> {
+    pub(crate) async fn lock_agent(&self, id: AgentId) -> Result<Option<Agent>> {
         self.one(LOCK_AGENT, args![id], |row| {
             let agent = read_agent(row)?;
             check_known(row.take()?).map(|()| agent)
@@ -189,7 +189,7 @@ impl Tx {
             .await
     }
 
-    pub async fn insert_agent(&self, it: &Agent) -> Result<()> {
+    pub(crate) async fn insert_agent(&self, it: &Agent) -> Result<()> {
         let args = args![
             it.id,
             it.name,
@@ -211,7 +211,7 @@ impl Tx {
     }
 
     /// Saves all that can change, except the count of open asks, which saving an ask keeps.
-    pub async fn update_agent(&self, it: &Agent) -> Result<()> {
+    pub(crate) async fn update_agent(&self, it: &Agent) -> Result<()> {
         self.execute(
             UPDATE_AGENT,
             args![
@@ -236,7 +236,7 @@ impl Tx {
         }
     }
 
-    pub async fn set_approvers(&self, agent: AgentId, people: &[PersonId]) -> Result<()> {
+    pub(crate) async fn set_approvers(&self, agent: AgentId, people: &[PersonId]) -> Result<()> {
         self.execute(SET_APPROVERS, args![agent]).await?;
         for person in people {
             self.add_approver(agent, *person).await?;

@@ -46,7 +46,7 @@ impl Db {
     }
 
     /// The person with this address, and the hash of their password, which is empty if they have none.
-    pub async fn person_by_email(&self, email: &str) -> Result<Option<(Person, String)>> {
+    pub(crate) async fn person_by_email(&self, email: &str) -> Result<Option<(Person, String)>> {
         self.one(PERSON_BY_EMAIL, args![email], |row| {
             Ok((read_person(row)?, row.take()?))
         })
@@ -56,7 +56,7 @@ impl Db {
 
 impl Tx {
     /// Makes changes to who exists, and who is an admin, happen one at a time.
-    pub async fn lock_people(&self) -> Result<()> {
+    pub(crate) async fn lock_people(&self) -> Result<()> {
         self.lock_meta("people", "").await.map(drop)
     }
 
@@ -96,10 +96,6 @@ impl Tx {
             .map(drop)
     }
 
-    pub async fn set_admin(&self, person: PersonId, admin: bool) -> Result<()> {
-        self.set_role(person, Role::of(admin, false)).await
-    }
-
     /// Whoever stops being an admin loses the links that they made, for good.
     pub(crate) async fn set_role(&self, person: PersonId, role: Role) -> Result<()> {
         if role != Role::Admin {
@@ -125,7 +121,7 @@ impl Tx {
     }
 
     /// Their sign-ins, links, tokens, channels, chat accounts, connections and tools go with them.
-    pub async fn delete_person(&self, person: PersonId) -> Result<()> {
+    pub(crate) async fn delete_person(&self, person: PersonId) -> Result<()> {
         self.execute(NOTE_REMOVAL, args![person]).await?;
         self.execute(DELETE_PERSON, args![person]).await.map(drop)
     }

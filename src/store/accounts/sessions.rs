@@ -92,18 +92,22 @@ impl Db {
         .await
     }
 
-    pub async fn anyone_exists(&self) -> Result<bool> {
+    pub(crate) async fn anyone_exists(&self) -> Result<bool> {
         Ok(self
             .cell::<PersonId>(ANYONE_EXISTS, args![])
             .await?
             .is_some())
     }
 
-    pub async fn pass(&self, token_hash: &str, now: Timestamp) -> Result<Option<AccountLink>> {
+    pub(crate) async fn pass(
+        &self,
+        token_hash: &str,
+        now: Timestamp,
+    ) -> Result<Option<AccountLink>> {
         self.one(PASS, args![now, token_hash], read_pass).await
     }
 
-    pub async fn invitations(&self, now: Timestamp) -> Result<Vec<AccountLink>> {
+    pub(crate) async fn invitations(&self, now: Timestamp) -> Result<Vec<AccountLink>> {
         self.all(INVITATIONS, args![now, Purpose::Invitation], read_pass)
             .await
     }
@@ -126,7 +130,7 @@ impl Db {
 }
 
 impl Tx {
-    pub async fn insert_session(
+    pub(crate) async fn insert_session(
         &self,
         token_hash: &str,
         person: PersonId,
@@ -148,37 +152,37 @@ impl Tx {
             .map(drop)
     }
 
-    pub async fn extend_session(&self, token_hash: &str, until: Timestamp) -> Result<()> {
+    pub(crate) async fn extend_session(&self, token_hash: &str, until: Timestamp) -> Result<()> {
         self.execute(EXTEND_SESSION, args![token_hash, until])
             .await
             .map(drop)
     }
 
-    pub async fn delete_session(&self, token_hash: &str) -> Result<()> {
+    pub(crate) async fn delete_session(&self, token_hash: &str) -> Result<()> {
         self.execute(DELETE_SESSION, args![token_hash])
             .await
             .map(drop)
     }
 
     /// Ends every sign-in of `person`, and any link that would reset their password.
-    pub async fn end_sign_ins(&self, person: PersonId) -> Result<()> {
+    pub(crate) async fn end_sign_ins(&self, person: PersonId) -> Result<()> {
         self.execute(END_SESSIONS_OF, args![person]).await?;
         self.execute(END_PASSES_OF, args![person]).await.map(drop)
     }
 
     /// Ends every sign-in and one-time link.
-    pub async fn end_all_sign_ins(&self) -> Result<()> {
+    pub(crate) async fn end_all_sign_ins(&self) -> Result<()> {
         self.delete_lapsed_sign_ins(Timestamp(i64::MAX)).await
     }
 
-    pub async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
+    pub(crate) async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
         self.execute(DELETE_LAPSED_SESSIONS, args![now]).await?;
         self.execute(DELETE_LAPSED_PASSES, args![now])
             .await
             .map(drop)
     }
 
-    pub async fn insert_pass(
+    pub(crate) async fn insert_pass(
         &self,
         token_hash: &str,
         pass: &AccountLink,
@@ -206,7 +210,7 @@ impl Tx {
     }
 
     /// `false` if there was none.
-    pub async fn delete_passes(&self, purpose: Purpose, email: &str) -> Result<bool> {
+    pub(crate) async fn delete_passes(&self, purpose: Purpose, email: &str) -> Result<bool> {
         Ok(self.execute(DELETE_PASSES, args![purpose, email]).await? > 0)
     }
 }

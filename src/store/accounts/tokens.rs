@@ -1,7 +1,7 @@
 //! Personal tokens. Only their hashes are kept.
 
 use super::people::read_person;
-use crate::domain::accounts::person::{Person, PersonalToken, TokenScope};
+use crate::domain::accounts::person::{Person, PersonalToken};
 use crate::domain::base::id::{PersonId, TokenId};
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
@@ -58,15 +58,6 @@ impl Db {
         self.one(TOKEN, args![id], read_with_person).await
     }
 
-    /// Its caller is told of no limits, so it finds only a token that has none.
-    pub async fn person_by_token(&self, token_hash: &str) -> Result<Option<Person>> {
-        let found = self.token_by_hash(token_hash).await?;
-        let unlimited = found.filter(|(person, token)| {
-            !person.suspended && token.scope == TokenScope::All && token.expires_at.is_none()
-        });
-        Ok(unlimited.map(|(person, _)| person))
-    }
-
     /// Oldest first, with those that have expired.
     pub async fn tokens(&self, person: PersonId) -> Result<Vec<PersonalToken>> {
         self.all(TOKENS, args![person], read_token).await
@@ -74,7 +65,7 @@ impl Db {
 }
 
 impl Tx {
-    pub async fn insert_token(
+    pub(crate) async fn insert_token(
         &self,
         person: PersonId,
         token: &PersonalToken,
@@ -94,7 +85,7 @@ impl Tx {
     }
 
     /// The tokens that it made go with it. `false` if the person has no such token.
-    pub async fn delete_token(&self, person: PersonId, token: TokenId) -> Result<bool> {
+    pub(crate) async fn delete_token(&self, person: PersonId, token: TokenId) -> Result<bool> {
         Ok(self.execute(DELETE_TOKEN, args![token, person]).await? > 0)
     }
 }

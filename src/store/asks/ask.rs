@@ -104,7 +104,7 @@ impl Db {
     }
 
     /// Whose the ask is and its stored state, without reading its call.
-    pub async fn ask_head(&self, id: AskId) -> Result<Option<(AgentId, State)>> {
+    pub(crate) async fn ask_head(&self, id: AskId) -> Result<Option<(AgentId, State)>> {
         self.one(ASK_HEAD, args![id], |row| Ok((row.take()?, row.take()?)))
             .await
     }
@@ -117,7 +117,7 @@ impl Db {
     }
 
     /// The agent's asks that are open or have an answer waiting, oldest first.
-    pub async fn live_asks(
+    pub(crate) async fn live_asks(
         &self,
         agent: AgentId,
         among: &AskSelector,
@@ -217,7 +217,7 @@ impl Tx {
     }
 
     /// Forgets that a person declined or edited this call, or undid an answer to it.
-    pub async fn clear_objections(&self, agent: AgentId, call: &Fingerprint) -> Result<()> {
+    pub(crate) async fn clear_objections(&self, agent: AgentId, call: &Fingerprint) -> Result<()> {
         let call = call.range();
         self.execute(CLEAR_OBJECTIONS, args![agent, call.start, call.end])
             .await

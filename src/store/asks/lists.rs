@@ -164,7 +164,7 @@ impl Db {
     }
 
     /// When the oldest open ask was made.
-    pub async fn oldest_open_ask(&self) -> Result<Option<Timestamp>> {
+    pub(crate) async fn oldest_open_ask(&self) -> Result<Option<Timestamp>> {
         self.cell(OLDEST_OPEN_ASK, Vec::new()).await
     }
 

@@ -52,14 +52,14 @@ impl Db {
     }
 
     /// About how many bytes the ask's call takes; 0 if there is no such ask.
-    pub async fn ask_size(&self, id: AskId) -> Result<u32> {
+    pub(crate) async fn ask_size(&self, id: AskId) -> Result<u32> {
         let size = self.cell(ASK_SIZE, args![id]);
         Ok(size.await?.unwrap_or(0))
     }
 }
 
 impl Tx {
-    pub async fn rewrite_ended_ask(&self, ask: &Ask) -> Result<()> {
+    pub(crate) async fn rewrite_ended_ask(&self, ask: &Ask) -> Result<()> {
         self.delete_brief(ask.id).await?;
         let answer = ask.state.answer().map(json).transpose()?;
         let args = args![ask.id, json(&ask.grounds)?, json(&ask.call)?, answer];
@@ -108,14 +108,14 @@ impl Tx {
         self.execute(DELETE_EVENTS, args).await.map(drop)
     }
 
-    pub async fn rewrite_event(&self, seq: i64, detail: &Detail) -> Result<()> {
+    pub(crate) async fn rewrite_event(&self, seq: i64, detail: &Detail) -> Result<()> {
         self.execute(REWRITE_EVENT, args![seq, json(detail)?])
             .await
             .map(drop)
     }
 
     /// Their rounds hold commands.
-    pub async fn delete_negotiations_before(&self, time: Timestamp) -> Result<()> {
+    pub(crate) async fn delete_negotiations_before(&self, time: Timestamp) -> Result<()> {
         self.execute(DELETE_NEGOTIATIONS_BEFORE, args![time])
             .await
             .map(drop)

@@ -50,7 +50,7 @@ impl Db {
     }
 
     /// The rating that a new copy of this call should share.
-    pub async fn joinable_rating(
+    pub(crate) async fn joinable_rating(
         &self,
         agent: AgentId,
         analysed: &AnalysedCall,
@@ -64,7 +64,11 @@ impl Db {
         .await
     }
 
-    pub async fn negotiation(&self, agent: AgentId, session: Option<&str>) -> Result<Negotiation> {
+    pub(crate) async fn negotiation(
+        &self,
+        agent: AgentId,
+        session: Option<&str>,
+    ) -> Result<Negotiation> {
         let read = |row: &mut Row| {
             Ok(Negotiation {
                 streak: row.take()?,
@@ -92,19 +96,24 @@ impl Tx {
     }
 
     /// `joinable` says whether copies that arrive from now on share the ruling too.
-    pub async fn set_ruling(&self, id: RatingId, ruling: &Ruling, joinable: bool) -> Result<()> {
+    pub(crate) async fn set_ruling(
+        &self,
+        id: RatingId,
+        ruling: &Ruling,
+        joinable: bool,
+    ) -> Result<()> {
         self.execute(SET_RULING, args![id, json(ruling)?, joinable])
             .await
             .map(drop)
     }
 
-    pub async fn delete_ratings_before(&self, time: Timestamp) -> Result<()> {
+    pub(crate) async fn delete_ratings_before(&self, time: Timestamp) -> Result<()> {
         self.execute(DELETE_RATINGS_BEFORE, args![time])
             .await
             .map(drop)
     }
 
-    pub async fn save_negotiation(
+    pub(crate) async fn save_negotiation(
         &self,
         agent: AgentId,
         session: Option<&str>,
@@ -120,13 +129,17 @@ impl Tx {
     }
 
     /// Ends the run of rejections, and keeps the rounds.
-    pub async fn end_streak(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
+    pub(crate) async fn end_streak(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
         self.execute(END_STREAK, args![agent, session])
             .await
             .map(drop)
     }
 
-    pub async fn delete_negotiation(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
+    pub(crate) async fn delete_negotiation(
+        &self,
+        agent: AgentId,
+        session: Option<&str>,
+    ) -> Result<()> {
         self.execute(DELETE_NEGOTIATION, args![agent, session])
             .await
             .map(drop)

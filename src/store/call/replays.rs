@@ -101,7 +101,7 @@ pub(in crate::store) fn row(
 
 impl Tx {
     /// Makes the agent's finished calls `among` these replay `instead` from now on.
-    pub async fn void_replays(
+    pub(crate) async fn void_replays(
         &self,
         agent: AgentId,
         among: &AskSelector,
@@ -119,7 +119,7 @@ impl Tx {
     }
 
     /// Drops some of the replays whose time is up, and says whether more may be left.
-    pub async fn delete_lapsed_replays(&self, now: Timestamp) -> Result<bool> {
+    pub(crate) async fn delete_lapsed_replays(&self, now: Timestamp) -> Result<bool> {
         Ok(self.execute(DELETE_LAPSED_REPLAYS, args![now]).await? == 1000)
     }
 }

@@ -81,7 +81,11 @@ impl Db {
         self.one(CONNECTION, args![id], read_connection).await
     }
 
-    pub async fn connection_to(&self, owner: PersonId, vendor: &str) -> Result<Option<Connection>> {
+    pub(crate) async fn connection_to(
+        &self,
+        owner: PersonId,
+        vendor: &str,
+    ) -> Result<Option<Connection>> {
         self.one(CONNECTION_TO, args![owner, vendor], read_connection)
             .await
     }
@@ -96,7 +100,7 @@ impl Db {
 
 impl Tx {
     /// Does nothing if the owner already has a connection to the vendor.
-    pub async fn insert_connection(
+    pub(crate) async fn insert_connection(
         &self,
         it: ConnectionRow<'_>,
         credential: &Sealed,
@@ -124,7 +128,7 @@ impl Tx {
     }
 
     /// Stores what a person entered. A renewal of the old tokens that is under way comes to nothing.
-    pub async fn set_credential(
+    pub(crate) async fn set_credential(
         &self,
         id: ConnectionId,
         credential: &Sealed,
@@ -137,7 +141,11 @@ impl Tx {
     }
 
     /// Stores the same credential under another key, unless it has changed since it was read.
-    pub async fn reseal_credential(&self, read: &Connection, resealed: &Sealed) -> Result<()> {
+    pub(crate) async fn reseal_credential(
+        &self,
+        read: &Connection,
+        resealed: &Sealed,
+    ) -> Result<()> {
         self.execute(
             RESEAL_CREDENTIAL,
             args![read.id, read.generation, resealed.0],
@@ -160,7 +168,7 @@ impl Tx {
     }
 
     /// Wins the sole right to renew the tokens that were read; `false` if another has, or did.
-    pub async fn lease_renewal(
+    pub(crate) async fn lease_renewal(
         &self,
         read: &Connection,
         now: Timestamp,
@@ -173,20 +181,24 @@ impl Tx {
     }
 
     /// Ends the lease with new tokens, unless the credential has changed since it was read.
-    pub async fn finish_renewal(&self, read: &Connection, renewed: &Sealed) -> Result<()> {
+    pub(crate) async fn finish_renewal(&self, read: &Connection, renewed: &Sealed) -> Result<()> {
         self.execute(FINISH_RENEWAL, args![read.id, read.generation, renewed.0])
             .await
             .map(drop)
     }
 
-    pub async fn abandon_renewal(&self, read: &Connection) -> Result<()> {
+    pub(crate) async fn abandon_renewal(&self, read: &Connection) -> Result<()> {
         self.execute(ABANDON_RENEWAL, args![read.id, read.generation])
             .await
             .map(drop)
     }
 
     /// Notes whether the vendor refuses the credential that was read; `false` if it has changed.
-    pub async fn set_refused(&self, read: &Connection, at: Option<Timestamp>) -> Result<bool> {
+    pub(crate) async fn set_refused(
+        &self,
+        read: &Connection,
+        at: Option<Timestamp>,
+    ) -> Result<bool> {
         Ok(self
             .execute(SET_REFUSED, args![read.id, read.generation, at])
             .await?
@@ -200,11 +212,11 @@ impl Tx {
             .map(drop)
     }
 
-    pub async fn delete_connection(&self, id: ConnectionId) -> Result<bool> {
+    pub(crate) async fn delete_connection(&self, id: ConnectionId) -> Result<bool> {
         Ok(self.execute(DELETE_CONNECTION, args![id]).await? == 1)
     }
 
-    pub async fn insert_vendor_sign_in(
+    pub(crate) async fn insert_vendor_sign_in(
         &self,
         state_hash: &str,
         person: PersonId,
@@ -220,7 +232,7 @@ impl Tx {
     }
 
     /// Gives a sign-in once, and only to the person who began it.
-    pub async fn take_vendor_sign_in(
+    pub(crate) async fn take_vendor_sign_in(
         &self,
         state_hash: &str,
         person: PersonId,
@@ -232,7 +244,7 @@ impl Tx {
             .map(Sealed))
     }
 
-    pub async fn delete_lapsed_vendor_sign_ins(&self, now: Timestamp) -> Result<()> {
+    pub(crate) async fn delete_lapsed_vendor_sign_ins(&self, now: Timestamp) -> Result<()> {
         self.execute(DELETE_LAPSED_VENDOR_SIGN_INS, args![now])
             .await
             .map(drop)

@@ -56,12 +56,16 @@ impl Db {
         self.all(sql, only.args, read_tool).await
     }
 
-    pub async fn tool_count(&self, owner: PersonId) -> Result<u32> {
+    pub(crate) async fn tool_count(&self, owner: PersonId) -> Result<u32> {
         Ok(self.cell(TOOL_COUNT, args![owner]).await?.unwrap_or(0))
     }
 
     /// What came of the run with this `Idempotency-Key`, once that is known.
-    pub async fn run_result(&self, agent: AgentId, key: &str) -> Result<Option<VendorResult>> {
+    pub(crate) async fn run_result(
+        &self,
+        agent: AgentId,
+        key: &str,
+    ) -> Result<Option<VendorResult>> {
         Ok(self
             .one(RUN_RESULT, args![agent, digest(key)], Row::take_json)
             .await?
@@ -71,7 +75,7 @@ impl Db {
 
 impl Tx {
     /// Saves `tool`, and gives its revision: the next one, if it replaces another definition.
-    pub async fn save_tool(&self, tool: &Tool) -> Result<i64> {
+    pub(crate) async fn save_tool(&self, tool: &Tool) -> Result<i64> {
         let args = args![
             tool.owner,
             tool.name.to_string(),
@@ -93,14 +97,14 @@ impl Tx {
             .map(drop)
     }
 
-    pub async fn delete_tool(&self, owner: PersonId, name: &ToolName) -> Result<bool> {
+    pub(crate) async fn delete_tool(&self, owner: PersonId, name: &ToolName) -> Result<bool> {
         Ok(self
             .execute(DELETE_TOOL, args![owner, name.to_string()])
             .await?
             == 1)
     }
 
-    pub async fn save_run_result(
+    pub(crate) async fn save_run_result(
         &self,
         agent: AgentId,
         key: &str,

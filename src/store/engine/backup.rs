@@ -28,13 +28,13 @@ statements! {
 
 impl Tx {
     /// Says whether the database has come from a backup, and removes the mark that says so.
-    pub async fn take_restore_mark(&self) -> Result<bool> {
+    pub(crate) async fn take_restore_mark(&self) -> Result<bool> {
         Ok(self.execute(TAKE_RESTORE_MARK, args![]).await? > 0)
     }
 }
 
 /// Writes the database as it is at one moment to a new file. Servers may go on using it.
-pub fn save(location: &Location, file: &Path) -> anyhow::Result<()> {
+pub(crate) fn save(location: &Location, file: &Path) -> anyhow::Result<()> {
     ensure!(!file.exists(), "the file exists; give a new name");
     write_whole(file, |copy| match location {
         Location::Sqlite(database) => copy_sqlite(database, copy.path()),
@@ -51,7 +51,7 @@ pub fn save(location: &Location, file: &Path) -> anyhow::Result<()> {
 }
 
 /// Puts a backup into a database that is empty, whole or not at all.
-pub fn restore(file: &Path, location: &Location) -> anyhow::Result<()> {
+pub(crate) fn restore(file: &Path, location: &Location) -> anyhow::Result<()> {
     let is_sqlite = part_of(file, SeekFrom::Start(0), SQLITE_HEADER.len())? == SQLITE_HEADER;
     match location {
         Location::Sqlite(database) => {
@@ -97,7 +97,7 @@ pub fn restore(file: &Path, location: &Location) -> anyhow::Result<()> {
 }
 
 /// Marks a database that was put back by other means, such as a snapshot.
-pub fn mark_restored(location: &Location) -> anyhow::Result<()> {
+pub(crate) fn mark_restored(location: &Location) -> anyhow::Result<()> {
     match location {
         Location::Sqlite(database) => mark_sqlite(database),
         Location::Postgres(url) => {

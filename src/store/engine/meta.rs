@@ -14,14 +14,14 @@ statements! {
 }
 
 impl Db {
-    pub async fn meta(&self, name: &str) -> Result<Option<String>> {
+    pub(crate) async fn meta(&self, name: &str) -> Result<Option<String>> {
         self.cell(META, args![name]).await
     }
 }
 
 impl Tx {
     /// Locks the value called `name` and reads it, first setting it to `initial` if it has none.
-    pub async fn lock_meta(&self, name: &str, initial: &str) -> Result<String> {
+    pub(crate) async fn lock_meta(&self, name: &str, initial: &str) -> Result<String> {
         Ok(self
             .cell(LOCK_META, args![name, initial])
             .await?
@@ -32,7 +32,7 @@ impl Tx {
         self.execute(DELETE_META, args![name]).await.map(drop)
     }
 
-    pub async fn set_meta(&self, name: &str, value: &str) -> Result<()> {
+    pub(crate) async fn set_meta(&self, name: &str, value: &str) -> Result<()> {
         self.execute(SET_META, args![name, value]).await.map(drop)
     }
 }

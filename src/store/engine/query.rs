@@ -41,7 +41,7 @@ impl Conditions {
         self.and_value(condition, value.map(|it| it.to_value()))
     }
 
-    pub fn and_value(mut self, condition: &'static str, value: Option<Value>) -> Self {
+    pub(crate) fn and_value(mut self, condition: &'static str, value: Option<Value>) -> Self {
         if let Some(value) = value {
             self.args.push(value);
             self.sql.push_str(" AND ");
@@ -52,7 +52,7 @@ impl Conditions {
     }
 
     /// Adds that `column` is one of `values`.
-    pub fn and_among(mut self, column: &'static str, values: &[impl ToValue]) -> Self {
+    pub(crate) fn and_among(mut self, column: &'static str, values: &[impl ToValue]) -> Self {
         let first = self.args.len() + 1;
         self.args.extend(values.iter().map(ToValue::to_value));
         let places: Vec<_> = (first..=self.args.len()).map(|n| format!("${n}")).collect();
@@ -62,7 +62,7 @@ impl Conditions {
     }
 
     /// Keeps the rows whose `agent_id` is that of an agent that `viewer` may see.
-    pub fn seen_by(self, viewer: Viewer) -> Self {
+    pub(crate) fn seen_by(self, viewer: Viewer) -> Self {
         self.by_viewer(
             viewer,
             "agent_id = ?",
@@ -71,7 +71,7 @@ impl Conditions {
     }
 
     /// The same, and also the rows whose `person_id` is the viewer's.
-    pub fn seen_by_or_about(self, viewer: Viewer) -> Self {
+    pub(crate) fn seen_by_or_about(self, viewer: Viewer) -> Self {
         self.by_viewer(
             viewer,
             "agent_id = ?",
@@ -80,7 +80,7 @@ impl Conditions {
     }
 
     /// Keeps the asks that `viewer` may see, which for one who `is_named` are also those that name them.
-    pub fn asks_seen_by(self, viewer: Viewer, is_named: bool) -> Self {
+    pub(crate) fn asks_seen_by(self, viewer: Viewer, is_named: bool) -> Self {
         match is_named {
             true => self.by_viewer(
                 viewer,
@@ -98,7 +98,7 @@ impl Conditions {
     }
 
     /// Keeps the asks that `person` sees only because they name them.
-    pub fn only_named(self, person: PersonId) -> Self {
+    pub(crate) fn only_named(self, person: PersonId) -> Self {
         self.and(
             concat!(
                 "id IN ",
@@ -112,7 +112,7 @@ impl Conditions {
 
     /// Keeps the decisions that `viewer` may see, with those of the asks that name them. It leaves the
     /// choice of index to the other conditions.
-    pub fn seen_by_or_naming(self, viewer: Viewer) -> Self {
+    pub(crate) fn seen_by_or_naming(self, viewer: Viewer) -> Self {
         self.by_viewer(
             viewer,
             "agent_id || '' = ?",
@@ -127,7 +127,7 @@ impl Conditions {
     }
 
     /// Keeps the events that `viewer` may see, with those about them and those of the asks that name them.
-    pub fn seen_by_about_or_naming(self, viewer: Viewer) -> Self {
+    pub(crate) fn seen_by_about_or_naming(self, viewer: Viewer) -> Self {
         self.by_viewer(
             viewer,
             "agent_id = ?",

@@ -64,7 +64,7 @@ pub(in crate::store) struct Statement {
 }
 
 impl Statement {
-    pub fn checked(sql: Sql, args: Vec<Value>) -> Result<Self> {
+    pub(crate) fn checked(sql: Sql, args: Vec<Value>) -> Result<Self> {
         check_text(&args).map(|()| Self { sql, args })
     }
 

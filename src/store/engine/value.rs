@@ -38,7 +38,7 @@ pub(in crate::store) enum Value {
 
 impl Value {
     /// As an item of one of PostgreSQL's arrays of text.
-    pub fn into_text(self) -> Option<String> {
+    pub(crate) fn into_text(self) -> Option<String> {
         match self {
             Self::Int(number) => number.map(|it| it.to_string()),
             Self::Text(text) => text,
@@ -79,7 +79,7 @@ impl Row {
     }
 
     /// Whether the next cell is NULL, as all are that an outer join did not find.
-    pub fn is_at_null(&self) -> bool {
+    pub(crate) fn is_at_null(&self) -> bool {
         let next = self.cells.as_slice().first();
         matches!(
             next,
@@ -100,7 +100,7 @@ impl Row {
     }
 
     /// Reads a cell that holds JSON. A NULL reads as `null`.
-    pub fn take_json<T: DeserializeOwned>(&mut self) -> Result<T> {
+    pub(crate) fn take_json<T: DeserializeOwned>(&mut self) -> Result<T> {
         let text: Option<String> = self.take()?;
         serde_json::from_str(text.as_deref().unwrap_or("null")).map_err(|_| {
             StoreError::unexpected(format!("a cell is not a {}", std::any::type_name::<T>()))

@@ -35,7 +35,7 @@ pub struct Subscription {
 }
 
 impl Wakeups {
-    pub fn on_ask(self: &Arc<Self>, ask: AskId) -> Subscription {
+    pub(crate) fn on_ask(self: &Arc<Self>, ask: AskId) -> Subscription {
         let changes = lock(&self.asks).entry(ask).or_default().subscribe();
         Subscription {
             wakeups: self.clone(),
@@ -64,7 +64,7 @@ impl Wakeups {
     }
 
     /// Changes whenever the events log grows.
-    pub fn on_log(&self) -> watch::Receiver<()> {
+    pub(crate) fn on_log(&self) -> watch::Receiver<()> {
         self.log.subscribe()
     }
 
@@ -74,7 +74,7 @@ impl Wakeups {
     }
 
     /// Shows `observer` each event that this process commits. Only the first observer is kept.
-    pub fn observe(&self, observer: impl Fn(&Event) + Send + Sync + 'static) {
+    pub(crate) fn observe(&self, observer: impl Fn(&Event) + Send + Sync + 'static) {
         self.observer.get_or_init(|| Box::new(observer));
     }
 

@@ -57,18 +57,18 @@ impl Db {
     }
 
     /// Oldest first.
-    pub async fn channels_of(&self, person: PersonId) -> Result<Vec<Channel>> {
+    pub(crate) async fn channels_of(&self, person: PersonId) -> Result<Vec<Channel>> {
         self.all(CHANNELS_OF, args![person], read_channel).await
     }
 
-    pub async fn all_channels(&self) -> Result<Vec<Channel>> {
+    pub(crate) async fn all_channels(&self) -> Result<Vec<Channel>> {
         self.all(ALL_CHANNELS, args![], read_channel).await
     }
 }
 
 impl Tx {
     /// Saves a channel that hears of the events from now on.
-    pub async fn insert_channel(&self, it: &Channel) -> Result<()> {
+    pub(crate) async fn insert_channel(&self, it: &Channel) -> Result<()> {
         let head = self.last_event().await?;
         let args = args![
             it.id,
@@ -84,33 +84,37 @@ impl Tx {
         self.execute(INSERT_CHANNEL, args).await.map(drop)
     }
 
-    pub async fn set_channel_endpoint(&self, id: ChannelId, endpoint: &Sealed) -> Result<()> {
+    pub(crate) async fn set_channel_endpoint(
+        &self,
+        id: ChannelId,
+        endpoint: &Sealed,
+    ) -> Result<()> {
         self.execute(SET_CHANNEL_ENDPOINT, args![id, endpoint.0])
             .await
             .map(drop)
     }
 
-    pub async fn delete_channel(&self, id: ChannelId) -> Result<()> {
+    pub(crate) async fn delete_channel(&self, id: ChannelId) -> Result<()> {
         self.execute(DELETE_CHANNEL, args![id]).await?;
         self.delete_deliveries_to(&id.to_string()).await
     }
 
     /// Notes that a message arrived. A disabled channel hears of events again from now on.
-    pub async fn channel_worked(&self, id: ChannelId, at: Timestamp) -> Result<()> {
+    pub(crate) async fn channel_worked(&self, id: ChannelId, at: Timestamp) -> Result<()> {
         let head = self.last_event().await?;
         self.execute(CHANNEL_WORKED, args![id, at, head])
             .await
             .map(drop)
     }
 
-    pub async fn channel_failed(&self, id: ChannelId, failure: &Failure) -> Result<()> {
+    pub(crate) async fn channel_failed(&self, id: ChannelId, failure: &Failure) -> Result<()> {
         self.execute(CHANNEL_FAILED, args![id, failure.at, failure.error])
             .await
             .map(drop)
     }
 
     /// Stops the channel hearing of events, and drops what it had still to send.
-    pub async fn disable_channel(&self, id: ChannelId) -> Result<()> {
+    pub(crate) async fn disable_channel(&self, id: ChannelId) -> Result<()> {
         self.execute(DISABLE_CHANNEL, args![id]).await?;
         self.execute(DELETE_NOTICES, args![id]).await.map(drop)
     }

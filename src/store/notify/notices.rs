@@ -95,7 +95,7 @@ fn read_cursor(text: &str) -> Result<i64> {
 
 impl Db {
     /// The event after which there may be news to queue; `None` if no channel listens.
-    pub async fn outbox_cursor(&self) -> Result<Option<i64>> {
+    pub(crate) async fn outbox_cursor(&self) -> Result<Option<i64>> {
         let earliest = self.cell::<Option<i64>>(OUTBOX_CURSOR, args![]);
         let Some(earliest) = earliest.await?.flatten() else {
             return Ok(None);
@@ -107,7 +107,7 @@ impl Db {
     }
 
     /// Whether any channel is to hear of any of these events.
-    pub async fn has_news(&self, events: &RangeInclusive<i64>) -> Result<bool> {
+    pub(crate) async fn has_news(&self, events: &RangeInclusive<i64>) -> Result<bool> {
         let found = self.all(
             HAS_NEWS,
             args![events.start(), events.end()],
@@ -126,7 +126,7 @@ impl Db {
     }
 
     /// How many notifications of open asks are unsent, and when the oldest of those asks was made.
-    pub async fn outbox_backlog(&self) -> Result<(u32, Option<Timestamp>)> {
+    pub(crate) async fn outbox_backlog(&self) -> Result<(u32, Option<Timestamp>)> {
         let rows = self.all(BACKLOG, args![], |row| Ok((row.take()?, row.take()?)));
         Ok(rows.await?.pop().unwrap_or_default())
     }
@@ -134,7 +134,7 @@ impl Db {
 
 impl Tx {
     /// Queues the news in those of `events` that no replica has queued yet.
-    pub async fn queue_news(&self, events: &RangeInclusive<i64>) -> Result<()> {
+    pub(crate) async fn queue_news(&self, events: &RangeInclusive<i64>) -> Result<()> {
         self.hold_briefly().await?;
         let fed = read_cursor(&self.lock_meta(CURSOR, "0").await?)?;
         let args = args![(fed + 1).max(*events.start()), events.end()];

@@ -85,7 +85,7 @@ fn read_standing(row: &mut Row) -> Result<StandingAnswer> {
 
 impl Db {
     /// The version of the owner's rules; 0 if none were ever set.
-    pub async fn rules_version(&self, owner: RulesOwner) -> Result<i64> {
+    pub(crate) async fn rules_version(&self, owner: RulesOwner) -> Result<i64> {
         Ok(self
             .cell(RULES_VERSION, args![owner.key()])
             .await?
@@ -103,11 +103,11 @@ impl Db {
     }
 
     /// Newest first.
-    pub async fn standing(&self, agent: AgentId) -> Result<Vec<StandingAnswer>> {
+    pub(crate) async fn standing(&self, agent: AgentId) -> Result<Vec<StandingAnswer>> {
         self.all(STANDING, args![agent], read_standing).await
     }
 
-    pub async fn halts(&self, agent: AgentId) -> Result<Vec<Halt>> {
+    pub(crate) async fn halts(&self, agent: AgentId) -> Result<Vec<Halt>> {
         self.all(HALTS, args![agent], |row| {
             Ok(Halt {
                 session: row.take()?,
@@ -121,13 +121,13 @@ impl Db {
 
 impl Tx {
     /// Keeps an agent from being made while the rules for all agents change, and so missing them.
-    pub async fn lock_rules_for_all(&self) -> Result<()> {
+    pub(crate) async fn lock_rules_for_all(&self) -> Result<()> {
         self.execute(LOCK_RULES_FOR_ALL, args![RulesOwner::All.key()])
             .await
             .map(drop)
     }
 
-    pub async fn set_rules(
+    pub(crate) async fn set_rules(
         &self,
         owner: RulesOwner,
         version: i64,
@@ -138,7 +138,7 @@ impl Tx {
             .map(drop)
     }
 
-    pub async fn insert_standing(&self, it: &StandingAnswer) -> Result<()> {
+    pub(crate) async fn insert_standing(&self, it: &StandingAnswer) -> Result<()> {
         let args = args![
             it.id,
             it.agent,
@@ -156,23 +156,23 @@ impl Tx {
         self.execute(INSERT_STANDING, args).await.map(drop)
     }
 
-    pub async fn set_ask_every_time(&self, id: ApprovalId, on: bool) -> Result<()> {
+    pub(crate) async fn set_ask_every_time(&self, id: ApprovalId, on: bool) -> Result<()> {
         self.execute(SET_ASK_EVERY_TIME, args![id, on])
             .await
             .map(drop)
     }
 
-    pub async fn delete_standing(&self, id: ApprovalId) -> Result<()> {
+    pub(crate) async fn delete_standing(&self, id: ApprovalId) -> Result<()> {
         self.execute(DELETE_STANDING, args![id]).await.map(drop)
     }
 
     /// Drops some of the standing answers whose time is up, and says whether more may be left. They
     /// decide nothing, so no policy changes.
-    pub async fn delete_lapsed_standing(&self, now: Timestamp) -> Result<bool> {
+    pub(crate) async fn delete_lapsed_standing(&self, now: Timestamp) -> Result<bool> {
         Ok(self.execute(DELETE_LAPSED_STANDING, args![now]).await? == 1000)
     }
 
-    pub async fn insert_halt(&self, agent: AgentId, halt: &Halt) -> Result<()> {
+    pub(crate) async fn insert_halt(&self, agent: AgentId, halt: &Halt) -> Result<()> {
         self.execute(
             INSERT_HALT,
             args![agent, halt.session, json(&halt.verdict)?, halt.halted_at],
@@ -181,7 +181,7 @@ impl Tx {
         .map(drop)
     }
 
-    pub async fn delete_halts(&self, agent: AgentId) -> Result<u64> {
+    pub(crate) async fn delete_halts(&self, agent: AgentId) -> Result<u64> {
         self.execute(DELETE_HALTS, args![agent]).await
     }
 }

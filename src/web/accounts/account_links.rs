@@ -21,7 +21,7 @@ use crate::wire::AgentView;
 
 const FORM: &str = "account link";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     let route = |router: Router<Service>, purpose| {
         router.route(&format!("/{purpose}"), get(show).post(redeem))
     };
@@ -91,14 +91,14 @@ async fn page(
     token: &str,
     form_state: &FormState,
 ) -> Reply {
-    let link = service.pass(token).await.map_err(spent)?;
+    let link = service.accounts.pass(token).await.map_err(spent)?;
     form_state.render(&AccountLinkPage {
         context,
         form_state,
         token,
         link,
-        takes_passwords: service.takes_passwords(),
-        provider: service.provider_name(),
+        takes_passwords: service.config.takes_passwords(),
+        provider: service.accounts.provider_name(),
     })
 }
 
@@ -149,8 +149,13 @@ async fn redeem(
         agent: &form.agent,
         revoke: form.revoke_tokens,
     };
-    let purpose = service.pass(&form.token).await.map_err(spent)?.purpose;
-    let admitted = match service.redeem(&form.token, given).await {
+    let purpose = service
+        .accounts
+        .pass(&form.token)
+        .await
+        .map_err(spent)?
+        .purpose;
+    let admitted = match service.accounts.redeem(&form.token, given).await {
         Ok(admitted) => admitted,
         Err(error) => {
             let form_state = FormState::refused(FORM, fields, error).map_err(spent)?;

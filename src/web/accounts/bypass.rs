@@ -13,7 +13,7 @@ use crate::web::base::fields::ticked;
 use crate::web::base::words::count;
 use crate::web::base::{Posted, Reply, Visitor};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/settings/bypass", get(confirm).post(switch))
 }
 
@@ -25,7 +25,7 @@ struct SwitchForm {
 }
 
 async fn confirm(State(service): State<Service>, visitor: Visitor) -> Reply {
-    let agents = service.agents(&visitor.person).await?.into_iter();
+    let agents = service.agents.agents(&visitor.person).await?.into_iter();
     let names: Vec<_> = agents
         .filter(|it| it.mode == Mode::Bypass)
         .map(|it| it.name)
@@ -55,6 +55,7 @@ async fn confirm(State(service): State<Service>, visitor: Visitor) -> Reply {
 async fn switch(State(service): State<Service>, posted: Posted<SwitchForm>) -> Reply {
     let forbidden = !posted.form.allow;
     let notice = match service
+        .agents
         .set_forbids_bypass(&posted.person, forbidden)
         .await?
     {

@@ -17,7 +17,7 @@ use crate::web::base::words::count;
 use crate::web::base::{Path, Posted, Reply, Visitor};
 use crate::wire::NewToken;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/settings/password", post(change_password))
         .route("/settings/tokens", post(create_token))
@@ -52,6 +52,7 @@ async fn change_password(
 ) -> Reply {
     let (person, form) = (&posted.person, &posted.form);
     match service
+        .accounts
         .change_password(person, &form.current_password, &form.password, from)
         .await
     {
@@ -67,7 +68,7 @@ async fn change_password(
 }
 
 /// After a new password: revokes the person's tokens if they chose to, and says how those stand.
-pub async fn settle_tokens(
+pub(crate) async fn settle_tokens(
     service: &Service,
     person: &Person,
     revoke: bool,

@@ -13,7 +13,7 @@ use crate::web::base::{FormState, PageContext, Reply};
 
 const FORM: &str = "forgotten";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/forgot", get(show).post(ask))
 }
 
@@ -38,7 +38,7 @@ fn page(context: &PageContext, form_state: &FormState) -> Reply {
 }
 
 async fn show(State(service): State<Service>, request_context: RequestContext) -> Reply {
-    match service.mails_reset_links() {
+    match service.accounts.mails_reset_links() {
         true => page(&request_context.context, &FormState::default()),
         false => Err(Error::NotFound("page").into()),
     }
@@ -46,7 +46,7 @@ async fn show(State(service): State<Service>, request_context: RequestContext) -
 
 async fn ask(State(service): State<Service>, posted: GuestPosted<ForgottenForm>) -> Reply {
     let context = &posted.request_context.context;
-    match service.forgot_password(&posted.form.email).await {
+    match service.accounts.forgot_password(&posted.form.email).await {
         Ok(()) => Ok(context.redirect_saying(
             "/login",
             "If that address signs in here with a password, a reset link is on its way to it.",

@@ -19,7 +19,7 @@ use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
 const HOME: &str = "/settings/groups";
 const NEW: &str = "new group";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route(HOME, get(show).post(change))
         .route("/settings/groups/delete", get(confirm_delete).post(delete))
@@ -63,7 +63,7 @@ async fn page(
         false => None,
     };
     form_state.render(&GroupsPage {
-        groups: service.groups(person).await?,
+        groups: service.accounts.groups(person).await?,
         people: people.map(|all| all.into_iter().map(|it| it.email).collect()),
         context,
         form_state,
@@ -99,7 +99,7 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
         (None, _) => (&form.name, GroupChange::Create(typed)),
     };
     let (own, person, name) = (service.clone(), posted.person.clone(), name.clone());
-    let work = async move { own.change_group(&person, &name, change).await };
+    let work = async move { own.accounts.change_group(&person, &name, change).await };
     match posted.once(&service, work).await {
         Ok(it) => {
             let said = format!(
@@ -118,7 +118,10 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
 }
 
 async fn confirm_delete(State(service): State<Service>, visitor: Visitor<GroupForm>) -> Reply {
-    let group = service.group(&visitor.person, &visitor.query.name).await?;
+    let group = service
+        .accounts
+        .group(&visitor.person, &visitor.query.name)
+        .await?;
     Confirmation {
         question: format!("Delete the group {}?", group.name),
         consequences: vec![
@@ -133,7 +136,10 @@ async fn confirm_delete(State(service): State<Service>, visitor: Visitor<GroupFo
 }
 
 async fn delete(State(service): State<Service>, posted: Posted<GroupForm>) -> Reply {
-    let group = service.change_group(&posted.person, &posted.form.name, GroupChange::Delete);
+    let group =
+        service
+            .accounts
+            .change_group(&posted.person, &posted.form.name, GroupChange::Delete);
     let said = format!("The group {} is deleted.", group.await?.name);
     Ok(posted.context.redirect_saying(HOME, said))
 }

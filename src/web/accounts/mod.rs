@@ -1,15 +1,15 @@
 //! Agents, people, and how people sign in.
 
-pub mod account_links;
+pub(crate) mod account_links;
 pub mod agents;
-pub mod bypass;
-pub mod credentials;
-pub mod forgotten;
-pub mod groups;
+pub(crate) mod bypass;
+pub(crate) mod credentials;
+pub(crate) mod forgotten;
+pub(crate) mod groups;
 pub mod oidc;
 pub mod pause;
 pub mod people;
 pub mod person;
-pub mod removal;
-pub mod settings;
+pub(crate) mod removal;
+pub(crate) mod settings;
 pub mod sign_in;

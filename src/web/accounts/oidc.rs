@@ -26,7 +26,7 @@ use crate::wire::{LinkChange, PersonChanges};
 /// A cookie holds 4 KiB, and sealing makes its content a third longer.
 const MAX_NEXT_BYTES: usize = 2000;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/login/oidc", get(leave))
         .route(OIDC_CALLBACK_PATH, get(come_back))
@@ -84,6 +84,7 @@ async fn leave(
         query.next.filter(|it| it.len() <= MAX_NEXT_BYTES),
     );
     let Departure { url, state, trip } = service
+        .accounts
         .leave_for_provider(next.clone(), None)
         .await?
         .map_err(|why| not_signed_in(StatusCode::BAD_GATEWAY, why, &next))?;
@@ -102,6 +103,7 @@ async fn link_own(
     posted: Posted,
 ) -> Reply {
     let Departure { url, state, trip } = service
+        .accounts
         .leave_for_provider(HOME.to_owned(), Some(&posted.person))
         .await?
         .map_err(|why| not_linked(StatusCode::BAD_GATEWAY, why))?;
@@ -144,6 +146,7 @@ async fn come_back(
         });
     let present = request_context.session.as_ref();
     let arrival = service
+        .accounts
         .return_from_provider((state, &trip), reply, present.map(|it| &it.0), from)
         .await?;
     let response = match arrival {
@@ -153,7 +156,7 @@ async fn come_back(
             session: Ok(token),
         }) => {
             if let Some((_, earlier)) = present {
-                service.sign_out(earlier).await?;
+                service.accounts.sign_out(earlier).await?;
             }
             let notice = if was_linking {
                 "Your account is linked."
@@ -199,7 +202,10 @@ async fn change_link(
         oidc: Some(posted.form.oidc),
         ..PersonChanges::default()
     };
-    service.change_person(&posted.person, id, changes).await?;
+    service
+        .accounts
+        .change_person(&posted.person, id, changes)
+        .await?;
     let notice = match posted.form.oidc {
         LinkChange::AllowLink => {
             "Their next sign-in through the provider, within seven days, links this account."

@@ -24,7 +24,7 @@ const AFTER_A_RESTORE: [&str; 7] = [
     "Open asks: some may have been answered and acted on already, so check before you approve one.",
 ];
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/settings/pause", get(confirm_resume).post(switch))
 }
 
@@ -54,7 +54,7 @@ async fn confirm_resume(visitor: Visitor) -> Reply {
 
 async fn switch(State(service): State<Service>, posted: Posted<SwitchForm>) -> Reply {
     let paused = !posted.form.resume;
-    service.set_paused(&posted.person, paused).await?;
+    service.agents.set_paused(&posted.person, paused).await?;
     Ok(match paused {
         true => posted.context.redirect(HOME),
         false => posted.context.redirect_saying(HOME, "The pause is over."),

@@ -15,7 +15,7 @@ use crate::web::base::words::count;
 use crate::web::base::{Path, Posted, Reply, Visitor};
 use crate::wire::{NewInvitation, PersonChanges};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/settings/invitations", post(invite))
         .route("/settings/invitations/cancel", post(cancel_invitation))
@@ -80,7 +80,7 @@ async fn invite(State(service): State<Service>, posted: Posted<InvitationForm>) 
         groups: posted.form.groups.clone(),
     };
     let make = async move {
-        let invitation = own.invite_as(&by, new).await?;
+        let invitation = own.accounts.invite_as(&by, new).await?;
         Ok(Fresh {
             secret: invitation.url.unwrap_or_default().0,
             caption: format!("Invitation for {}", invitation.email),
@@ -96,7 +96,7 @@ async fn invite(State(service): State<Service>, posted: Posted<InvitationForm>) 
 async fn reset(State(service): State<Service>, Path(id): Path<PersonId>, posted: Posted) -> Reply {
     let (own, by) = (service.clone(), posted.person.clone());
     let make = async move {
-        let (person, link) = own.reset_link(&by, id).await?;
+        let (person, link) = own.accounts.reset_link(&by, id).await?;
         Ok(Fresh {
             caption: format!("Reset link for {}", person.email),
             secret: link,
@@ -147,6 +147,7 @@ async fn confirm_role(
             .push("The invitations and reset links that they made end for good.".to_owned());
     }
     let owned = service
+        .accounts
         .belongings(&visitor.person, &person)
         .await?
         .agents
@@ -173,7 +174,10 @@ async fn confirm_suspend(
     Path(id): Path<String>,
 ) -> Reply {
     let person = service.people.find(&visitor.person, &id).await?;
-    let theirs = service.belongings(&visitor.person, &person).await?;
+    let theirs = service
+        .accounts
+        .belongings(&visitor.person, &person)
+        .await?;
     let mut consequences = vec![
         "They are signed out everywhere. Their tokens and channels stop until you reinstate them.".to_owned(),
         "Each yes of theirs that no agent has picked up is taken back, and their votes do not count.".to_owned(),
@@ -205,6 +209,7 @@ async fn cancel_invitation(
     posted: Posted<InvitationForm>,
 ) -> Reply {
     let done = service
+        .accounts
         .cancel_invitation(&posted.person, &posted.form.email)
         .await;
     report(&service, posted, done, "The invitation is cancelled.").await
@@ -219,7 +224,10 @@ async fn set_role(
         role: Some(posted.form.role),
         ..PersonChanges::default()
     };
-    let done = service.change_person(&posted.person, id, changes).await;
+    let done = service
+        .accounts
+        .change_person(&posted.person, id, changes)
+        .await;
     report(&service, posted, done.map(drop), "The role is changed.").await
 }
 
@@ -236,6 +244,9 @@ async fn set_suspended(
         true => "They are reinstated. They can sign in, and their tokens and channels work again.",
         false => "They are suspended, and signed out everywhere.",
     };
-    let done = service.change_person(&posted.person, id, changes).await;
+    let done = service
+        .accounts
+        .change_person(&posted.person, id, changes)
+        .await;
     report(&service, posted, done.map(drop), notice).await
 }

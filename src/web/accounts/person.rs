@@ -12,7 +12,7 @@ use crate::web::base::text::{Marked, Text};
 use crate::web::base::{PageContext, Path, Reply, Visitor, render};
 use crate::wire::PersonView;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/settings/people/{id}", get(show))
 }
 
@@ -33,11 +33,11 @@ async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<S
     let person = service.people.find(by, &id).await?;
     render(&PersonPage {
         context: &visitor.context,
-        theirs: service.belongings(by, &person).await?,
+        theirs: service.accounts.belongings(by, &person).await?,
         tokens: service.people.tokens_of(by, &person).await?,
         may_revoke: may_revoke_tokens(by, &person),
         may_administer: may_administer(by),
-        linking: service.linking_of(person.id).await?,
-        view: service.describe_person(person).await?,
+        linking: service.accounts.linking_of(person.id).await?,
+        view: service.accounts.describe_person(person).await?,
     })
 }

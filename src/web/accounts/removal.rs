@@ -19,7 +19,7 @@ use crate::wire::Removal;
 
 const FORM: &str = "removal";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/settings/people/{id}/remove", get(show).post(remove))
 }
 
@@ -133,8 +133,8 @@ async fn page(
     form_state.render(&RemovalPage {
         context,
         form_state,
-        left: service.left_behind(by, &person).await?,
-        theirs: service.belongings(by, &person).await?,
+        left: service.accounts.left_behind(by, &person).await?,
+        theirs: service.accounts.belongings(by, &person).await?,
         person,
         heirs,
     })
@@ -176,7 +176,11 @@ async fn remove(
         withdraw_yeses: form.withdraw_yeses,
         keep_keys: form.keep_keys,
     };
-    match service.remove_person(&by, person.id, removal).await {
+    match service
+        .accounts
+        .remove_person(&by, person.id, removal)
+        .await
+    {
         Ok(left) => {
             for (number, noun) in [(left.keys.len(), "key"), (left.callbacks.len(), "callback")] {
                 if number > 0 {

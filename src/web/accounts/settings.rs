@@ -13,7 +13,7 @@ use crate::service::access::{may_administer, may_oversee};
 use crate::service::{Error, Linking, Service};
 use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
 
-pub const HOME: &str = "/settings";
+pub(crate) const HOME: &str = "/settings";
 
 /// The lives that a token or a key can be given, as seconds and in words.
 pub(super) const TOKEN_LIVES: [(&str, &str); 6] = [
@@ -25,7 +25,7 @@ pub(super) const TOKEN_LIVES: [(&str, &str); 6] = [
     ("31536000", "In a year"),
 ];
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route(HOME, get(show))
 }
 
@@ -67,9 +67,9 @@ async fn page(
     let (people, invitations, agents, groups) = match may_oversee(me) {
         true => (
             service.people.list(me).await?,
-            service.invitations(me).await?,
-            service.agents(me).await?,
-            service.joinable_groups(me).await?,
+            service.accounts.invitations(me).await?,
+            service.agents.agents(me).await?,
+            service.accounts.joinable_groups(me).await?,
         ),
         false => Default::default(),
     };
@@ -82,17 +82,17 @@ async fn page(
         invitations,
         agents,
         groups,
-        forbids_bypass: service.forbids_bypass().await?,
-        takes_passwords: service.takes_passwords(),
-        has_password: service.has_password(me).await?,
-        linking: service.linking_of(me.id).await?,
-        trouble: service.provider_trouble().await,
+        forbids_bypass: service.agents.forbids_bypass().await?,
+        takes_passwords: service.config.takes_passwords(),
+        has_password: service.accounts.has_password(me).await?,
+        linking: service.accounts.linking_of(me.id).await?,
+        trouble: service.accounts.provider_trouble().await,
         tokens,
         fresh,
     })
 }
 
-pub async fn refuse<F>(
+pub(crate) async fn refuse<F>(
     service: &Service,
     posted: Posted<F>,
     form: &'static str,
@@ -103,7 +103,7 @@ pub async fn refuse<F>(
 }
 
 /// Makes a token or link, once however often the form is sent, and shows it.
-pub async fn reveal<F>(
+pub(crate) async fn reveal<F>(
     service: &Service,
     posted: Posted<F>,
     form: &'static str,

@@ -17,7 +17,7 @@ use crate::web::base::{FormState, PageContext, Posted, Reply};
 
 const FORM: &str = "sign in";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/login", get(show).post(sign_in))
         .route("/logout", post(sign_out))
@@ -71,16 +71,16 @@ async fn page(
     next: &str,
     form_state: &FormState,
 ) -> Reply {
-    let needs_set_up = service.needs_set_up().await?;
+    let needs_set_up = service.accounts.needs_set_up().await?;
     form_state.render(&SignInPage {
         context,
         form_state,
         next,
         needs_set_up,
-        takes_passwords: service.takes_passwords(),
-        provider: service.provider_name(),
-        trouble: service.provider_trouble().await,
-        mails_reset_links: service.mails_reset_links(),
+        takes_passwords: service.config.takes_passwords(),
+        provider: service.accounts.provider_name(),
+        trouble: service.accounts.provider_trouble().await,
+        mails_reset_links: service.accounts.mails_reset_links(),
     })
 }
 
@@ -110,10 +110,14 @@ async fn sign_in(
     }: GuestPosted<SignInForm>,
 ) -> Reply {
     let next = next(&request_context, form.next.or(query.next));
-    let form_state = match service.sign_in(&form.email, &form.password, from).await {
+    let form_state = match service
+        .accounts
+        .sign_in(&form.email, &form.password, from)
+        .await
+    {
         Ok(Some(token)) => {
             if let Some((_, earlier)) = &request_context.session {
-                service.sign_out(earlier).await?;
+                service.accounts.sign_out(earlier).await?;
             }
             return Ok(SignedIn(Some(token)).on(request_context.context.redirect(&next)));
         }
@@ -135,7 +139,7 @@ async fn sign_out(
     posted: Posted<Onward>,
 ) -> Reply {
     if let Some((_, token)) = &request_context.session {
-        service.sign_out(token).await?;
+        service.accounts.sign_out(token).await?;
     }
     let onward = sign_in_path(&next(&request_context, posted.form.next));
     Ok(SignedIn(None).on(request_context

@@ -14,7 +14,7 @@ use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::{AskState, CloseReason};
 use crate::domain::asks::link::without_trailing_marks;
 use crate::domain::base::id::AskId;
-use crate::service::connections::Purpose;
+use crate::service::vendor_sign_in::Purpose;
 use crate::service::{Answered, AskDetails, Error, Service};
 use crate::web::base::site::Site;
 use crate::web::base::words::count;
@@ -27,7 +27,7 @@ use serde::Deserialize;
 
 const NOTHING_HAPPENED: &str = "Nothing has been approved or declined by opening it.";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/pending/{id}", get(open))
         .route("/pending/{id}/answer", post(answer))
@@ -79,7 +79,7 @@ async fn page(
 
 pub async fn find(service: &Service, person: &Person, id: &str) -> Reply<AskDetails> {
     let found = match without_trailing_marks(id).parse() {
-        Ok(id) => service.show(person.viewer(), id).await,
+        Ok(id) => service.asks.show(person.viewer(), id).await,
         Err(_) => Err(Error::NotFound("ask")),
     };
     found.map_err(|error| match error {
@@ -206,6 +206,7 @@ async fn answer(
                 note: request.note,
             };
             match service
+                .vendor_sign_ins
                 .begin_sign_in(&person, purpose, &form.credential.input())
                 .await
             {
@@ -216,7 +217,7 @@ async fn answer(
         (None, Ok(request)) => {
             check_ticked(&form.also)?;
             let (id, also) = (details.ask.id, form.also.clone());
-            service.answer_with(&person, id, request, also).await
+            service.asks.answer_with(&person, id, request, also).await
         }
     };
     match answered {
@@ -261,13 +262,13 @@ async fn after_answering(
 }
 
 /// The page that says Done.
-pub fn done_path(answered: &Answered) -> String {
+pub(crate) fn done_path(answered: &Answered) -> String {
     let done = if answered.was_awaited { "awaited" } else { "1" };
     format!("/pending/{}?done={done}", answered.shown.ask.id)
 }
 
 /// Shows the card as it now is, with why the form was refused and all that was typed.
-pub async fn refuse(
+pub(crate) async fn refuse(
     service: &Service,
     person: &Person,
     context: &PageContext,
@@ -276,7 +277,7 @@ pub async fn refuse(
     error: Error,
 ) -> Reply {
     let form_state = FormState::refused(FORM, fields, error)?;
-    let details = service.show(person.viewer(), id).await?;
+    let details = service.asks.show(person.viewer(), id).await?;
     page(
         service,
         person,

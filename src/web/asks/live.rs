@@ -39,10 +39,12 @@ pub async fn follow(State(service): State<Service>, request_context: RequestCont
     };
     let (_, token) = request_context.session.ok_or_else(signed_out)?;
     let (checker, checked) = (service.clone(), token.clone());
-    let events = service.follow_asks(service.last_event().await?, move || {
-        let (service, token) = (checker.clone(), checked.clone());
-        async move { Ok(person(&service, &token).await?.viewer()) }
-    });
+    let events = service
+        .record
+        .follow_asks(service.record.last_event().await?, move || {
+            let (service, token) = (checker.clone(), checked.clone());
+            async move { Ok(person(&service, &token).await?.viewer()) }
+        });
     let batches = events.ready_chunks(BATCH).then(|batch| async {
         tokio::time::sleep(PACE).await;
         batch
@@ -66,15 +68,23 @@ pub async fn follow(State(service): State<Service>, request_context: RequestCont
 
 /// Asked again for each message, so that a sign-in that has ended learns no more.
 async fn person(service: &Service, token: &Secret) -> Result<Person> {
-    service.signed_in(token).await?.ok_or(Error::Unauthorized)
+    service
+        .accounts
+        .signed_in(token)
+        .await?
+        .ok_or(Error::Unauthorized)
 }
 
 async fn tally(service: &Service, token: &Secret, events: Vec<Logged>) -> Result<Tally> {
     let viewer = person(service, token).await?.viewer();
-    let reads = |it: Service| async move {
-        Ok((it.open_count(viewer).await?, it.newest_open(viewer).await?))
+    let asks = service.asks.clone();
+    let reads = async move {
+        Ok((
+            asks.open_count(viewer).await?,
+            asks.newest_open(viewer).await?,
+        ))
     };
-    let (waiting, newest) = service.in_stream_turn(reads).await?;
+    let (waiting, newest) = service.record.in_stream_turn(reads).await?;
     let endings = events
         .into_iter()
         .filter(|it| it.event.kind.ends_ask() || it.event.kind == EventType::AskAnswered);

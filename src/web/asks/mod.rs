@@ -2,8 +2,8 @@
 
 pub mod card;
 pub mod link;
-pub mod live;
+pub(crate) mod live;
 pub mod pending;
 mod review;
-pub mod several;
-pub mod take_back;
+pub(crate) mod several;
+pub(crate) mod take_back;

@@ -39,7 +39,7 @@ const NAME: usize = 32;
 const EMBEDDED_ASK: u32 = 8 << 10;
 const EMBEDDED_HTML: usize = 32 << 10;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/pending", get(pending))
 }
 
@@ -160,8 +160,8 @@ impl QuietDay {
             ..AskFilter::new(Listing::History(None))
         };
         Ok(Self {
-            passed: service.passed_since(person.viewer(), start).await?,
-            recent: service.asks(Reader::of(person), &recent).await?.items,
+            passed: service.asks.passed_since(person.viewer(), start).await?,
+            recent: service.asks.asks(Reader::of(person), &recent).await?.items,
             has_agents,
             start,
         })
@@ -243,7 +243,7 @@ async fn find(service: &Service, person: &Person, id: Option<AskId>) -> Result<O
     let Some(id) = id else {
         return Ok(None);
     };
-    match service.show(person.viewer(), id).await {
+    match service.asks.show(person.viewer(), id).await {
         Err(Error::NotFound(_)) => Ok(None),
         found => found.map(Some),
     }
@@ -299,7 +299,7 @@ async fn pending(State(service): State<Service>, visitor: Visitor<PendingQuery>)
         kind: query.kind,
         cursor: query.cursor,
         except: match query.for_me {
-            true => service.waiting_for_others(person).await?,
+            true => service.asks.waiting_for_others(person).await?,
             false => Vec::new(),
         },
         ..AskFilter::new(Listing::Open)
@@ -309,12 +309,13 @@ async fn pending(State(service): State<Service>, visitor: Visitor<PendingQuery>)
         || filter.agent.is_some()
         || filter.kind.is_some()
         || filter.cursor.is_some();
-    let newest = service.newest_open(person.viewer()).await?;
+    let newest = service.asks.newest_open(person.viewer()).await?;
     let mut inbox = service
+        .asks
         .inbox(person.viewer(), &filter, MAX_TICKED as u32)
         .await?;
     if context.read_only {
-        service.mask_rows(&mut inbox.rows.items).await?;
+        service.asks.mask_rows(&mut inbox.rows.items).await?;
     }
     let groups = grouped(&inbox.rows.items, query.group);
     let rows = Vec::from_iter(groups.iter().flat_map(|it| it.rows.iter().copied()));
@@ -322,7 +323,7 @@ async fn pending(State(service): State<Service>, visitor: Visitor<PendingQuery>)
     let mut filters = context.query();
     filters.remove(&["ask", "answered"]);
 
-    let mut agents = service.agents(person).await?;
+    let mut agents = service.agents.agents(person).await?;
     let quiet = match rows.is_empty() && !is_filtered {
         true => Some(QuietDay::load(&service, person, !agents.is_empty()).await?),
         false => None,
@@ -331,7 +332,7 @@ async fn pending(State(service): State<Service>, visitor: Visitor<PendingQuery>)
     agents.sort_by_key(|it| (Some(it.id) != query.agent, std::cmp::Reverse(it.open_asks)));
     agents.truncate(AGENTS);
     agents.sort_by_key(|it| it.name.to_lowercase());
-    let mut failing = service.channels(person).await?;
+    let mut failing = service.notices.channels(person).await?;
     failing.retain(|it| it.disabled || it.last_error.is_some());
 
     render(&PendingPage {
@@ -351,7 +352,7 @@ async fn pending(State(service): State<Service>, visitor: Visitor<PendingQuery>)
         groups,
         chosen,
         failing,
-        outages: service.outages(person).await?,
+        outages: service.notices.outages(person).await?,
         quiet,
     })
 }

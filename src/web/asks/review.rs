@@ -28,7 +28,7 @@ pub async fn show(
 ) -> Reply {
     let (mut shown, mut left_out, mut ended) = (Vec::<AskDetails>::new(), Vec::new(), 0);
     for &id in ids {
-        let details = service.show(person.viewer(), id).await?;
+        let details = service.asks.show(person.viewer(), id).await?;
         if details.ask.state.refusal().is_some() {
             ended += 1;
         } else if fits_among_others(&details.ask)

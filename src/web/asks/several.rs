@@ -20,9 +20,9 @@ use crate::web::base::{Posted, Reply};
 use crate::wire::AnswerRequest;
 
 /// The most asks that one form answers.
-pub const MAX_TICKED: usize = 200;
+pub(crate) const MAX_TICKED: usize = 200;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/pending", post(answer_several))
         .route("/pending/undo", post(undo_several))
@@ -41,7 +41,7 @@ struct Tally {
     left_open: usize,
 }
 
-pub fn check_ticked(ids: &[AskId]) -> Result<(), Error> {
+pub(crate) fn check_ticked(ids: &[AskId]) -> Result<(), Error> {
     match ids.len() {
         ..=MAX_TICKED => Ok(()),
         _ => Err(Error::invalid(
@@ -64,12 +64,14 @@ async fn answer_each_once(
             scope: Some(Scope::Once),
             ..AnswerRequest::new(decision)
         };
-        match service.answer(person, id, request).await {
+        match service.asks.answer(person, id, request).await {
             Ok(it) if it.shown.ask.state.refusal().is_none() => tally.voted += 1,
             Ok(_) => tally.answered += 1,
             Err(Error::Forbidden(_) | Error::Conflict(_))
-                if Part::of(&service.show(person.viewer(), id).await?, &person.email)
-                    != Part::MayVote =>
+                if Part::of(
+                    &service.asks.show(person.viewer(), id).await?,
+                    &person.email,
+                ) != Part::MayVote =>
             {
                 tally.not_theirs += 1
             }
@@ -178,7 +180,7 @@ async fn answer_several(
 async fn undo_several(State(service): State<Service>, posted: Posted<SeveralForm>) -> Reply {
     let (person, mut undone, mut too_late) = (&posted.person, 0, 0);
     for id in posted.form.ticked()? {
-        let ask = service.show(person.viewer(), id).await?.ask;
+        let ask = service.asks.show(person.viewer(), id).await?.ask;
         let mut votes = ask.ballot().into_iter().flat_map(|it| &it.votes);
         let has_vote = votes.any(|it| it.person == person.email)
             && (ask.state.answer()).is_none_or(|it| it.decision == Choice::Approve);
@@ -191,7 +193,7 @@ async fn undo_several(State(service): State<Service>, posted: Posted<SeveralForm
         {
             continue;
         }
-        match service.undo(person, id).await {
+        match service.asks.undo(person, id).await {
             Ok(_) => undone += 1,
             Err(Error::Refused(_)) => too_late += 1,
             Err(error) => return Err(error.into()),

@@ -15,7 +15,7 @@ use crate::web::policy::approvals::withdraw_and_tell;
 
 const VOTE_TAKEN_BACK: &str = "Your vote is taken back.";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/pending/{id}/undo", post(undo))
         .route("/pending/{id}/withdraw", post(withdraw))
@@ -37,8 +37,8 @@ async fn undo(
     let (person, context) = (&posted.person, &posted.context);
     let id = find(&service, person, &id).await?.ask.id;
     let said = match posted.form.only_vote {
-        true => (service.take_back_vote(person, id).await).map(|_| VOTE_TAKEN_BACK.to_owned()),
-        false => (service.undo(person, id).await)
+        true => (service.asks.take_back_vote(person, id).await).map(|_| VOTE_TAKEN_BACK.to_owned()),
+        false => (service.asks.undo(person, id).await)
             .map(|(details, undone)| what_was_undone(&details.ask, &undone)),
     };
     match said {
@@ -90,7 +90,7 @@ fn what_was_undone(ask: &Ask, undone: &Undone) -> String {
 async fn withdraw(State(service): State<Service>, Path(id): Path<String>, posted: Posted) -> Reply {
     let ask = find(&service, &posted.person, &id).await?.ask;
     let mut said = "No answer from this card stands any longer.".to_owned();
-    for standing in service.standing_of(&ask).await? {
+    for standing in service.policies.standing_of(&ask).await? {
         said = withdraw_and_tell(&service, &posted.person, ask.agent, standing.id).await?;
     }
     let card = format!("/pending/{}", ask.id);

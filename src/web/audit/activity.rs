@@ -25,7 +25,7 @@ use serde::Deserialize;
 
 const ROWS: usize = 50;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/activity", get(show))
         .route(
@@ -80,10 +80,10 @@ async fn show(
         limit: ROWS as u32 + 1,
         ..EventFilter::new(person.viewer())
     };
-    let mut events = service.events(&filter).await?;
+    let mut events = service.record.events(&filter).await?;
     let older = (events.len() > ROWS).then(|| events[ROWS - 1].seq);
     events.truncate(ROWS);
-    let agents = service.agents_ever(&person).await?;
+    let agents = service.agents.agents_ever(&person).await?;
     render(&ActivityPage {
         context: &context,
 

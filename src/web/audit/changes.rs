@@ -11,7 +11,7 @@ pub struct Change {
     pub after: Vec<String>,
 }
 
-pub fn changes(detail: &Detail) -> Vec<Change> {
+pub(crate) fn changes(detail: &Detail) -> Vec<Change> {
     let [before, after] = [&detail.before, &detail.after].map(|it| it.as_ref()?.as_object());
     let mut names: Vec<_> = before.into_iter().chain(after).flatten().collect();
     names.sort_by_key(|(name, _)| *name);

@@ -10,7 +10,7 @@ use crate::service::DayCount;
 use crate::web::base::PageContext;
 use crate::web::base::words::count;
 
-pub const DAYS: u32 = 14;
+pub(crate) const DAYS: u32 = 14;
 
 #[derive(Template)]
 #[template(path = "audit/chart.html")]

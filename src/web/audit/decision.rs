@@ -18,7 +18,7 @@ use crate::web::base::words::{count, kind_name};
 use crate::web::base::{PageContext, Path, Reply, Visitor, render};
 use crate::wire::{DecisionView, RunEnding};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/pending/history/{id}", get(show))
 }
 
@@ -103,7 +103,7 @@ async fn show(
     Path(id): Path<DecisionId>,
 ) -> Reply {
     render(&DecisionPage {
-        decision: service.decision(visitor.person.viewer(), id).await?,
+        decision: service.record.decision(visitor.person.viewer(), id).await?,
         context: &visitor.context,
     })
 }

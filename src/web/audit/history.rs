@@ -22,7 +22,7 @@ use crate::web::base::text::Marked;
 use crate::web::base::{FormState, PageContext, Reply, Visitor};
 use crate::wire::{DecisionList, DecisionView, RunEnding};
 
-pub const PATH: &str = "/pending/history";
+pub(crate) const PATH: &str = "/pending/history";
 const FORM: &str = "filter";
 /// The filters that are typed and seldom needed, with their labels.
 const TYPED: [(&str, &str); 5] = [
@@ -34,7 +34,7 @@ const TYPED: [(&str, &str); 5] = [
 ];
 const UNCOLLECTED: u32 = 20;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route(PATH, get(show))
         .route(
@@ -48,7 +48,7 @@ pub fn routes() -> Router<Service> {
 }
 
 /// The path of History with these filters.
-pub fn path_with(filters: &[(&str, &str)]) -> String {
+pub(crate) fn path_with(filters: &[(&str, &str)]) -> String {
     let mut query = url::form_urlencoded::Serializer::new(String::new());
     format!("{PATH}?{}", query.extend_pairs(filters).finish())
 }
@@ -111,7 +111,7 @@ async fn find(service: &Service, person: &Person, context: &PageContext) -> Resu
     let DecisionList {
         mut decisions,
         next,
-    } = service.decisions(person.viewer(), &filter).await?;
+    } = service.record.decisions(person.viewer(), &filter).await?;
     let is_timeline = filter.session.is_some();
     if is_timeline {
         decisions.reverse();
@@ -156,7 +156,7 @@ async fn uncollected(
         limit: UNCOLLECTED,
         ..AskFilter::new(Listing::History(Some(AskState::Answered)))
     };
-    Ok(service.asks(Reader::of(person), &asks).await?.items)
+    Ok(service.asks.asks(Reader::of(person), &asks).await?.items)
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
@@ -171,7 +171,7 @@ async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
     form_state.render(&HistoryPage {
         context,
         form_state: &form_state,
-        agents: service.agents_ever(person).await?,
+        agents: service.agents.agents_ever(person).await?,
         found,
     })
 }

@@ -1,8 +1,8 @@
 //! What has happened.
 
-pub mod activity;
+pub(crate) mod activity;
 mod changes;
 pub mod chart;
 pub mod decision;
 pub mod history;
-pub mod words;
+pub(crate) mod words;

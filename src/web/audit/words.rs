@@ -8,7 +8,7 @@ use crate::wire::{DecisionView, RunEnding};
 /// The word and tone of a badge.
 pub type Badge = (&'static str, &'static str);
 
-pub fn status_badge(status: &Status) -> Badge {
+pub(crate) fn status_badge(status: &Status) -> Badge {
     match status {
         Status::Approved => ("Approved", "good"),
         Status::Answered => ("Answered", "good"),
@@ -22,14 +22,14 @@ pub fn status_badge(status: &Status) -> Badge {
     }
 }
 
-pub fn badge_of(decision: &DecisionView) -> Badge {
+pub(crate) fn badge_of(decision: &DecisionView) -> Badge {
     match (decision.status, decision.kind) {
         (Status::Approved, Kind::McpServer) => ("Enabled", "good"),
         (status, _) => status_badge(&status),
     }
 }
 
-pub fn ending_badge(ending: &RunEnding) -> Badge {
+pub(crate) fn ending_badge(ending: &RunEnding) -> Badge {
     match ending {
         RunEnding::Succeeded => ("Succeeded", "good"),
         RunEnding::Failed => ("Failed", "bad"),
@@ -39,7 +39,7 @@ pub fn ending_badge(ending: &RunEnding) -> Badge {
 }
 
 /// Who or what decides at `stage`. It reads on from "by".
-pub fn decider(stage: &Stage) -> &'static str {
+pub(crate) fn decider(stage: &Stage) -> &'static str {
     match stage {
         Stage::Person => "a person",
         Stage::Standing => "a standing answer",
@@ -54,7 +54,7 @@ pub fn decider(stage: &Stage) -> &'static str {
 }
 
 /// Such as "by the standing answer of kim@example.org".
-pub fn by_whom(by: &DecidedBy) -> String {
+pub(crate) fn by_whom(by: &DecidedBy) -> String {
     let name = by.entry.as_ref().and_then(|it| it.name.as_ref());
     match (by.stage, by.people(), by.pack, name) {
         (Stage::Person, Some(person), ..) => format!("by {person}"),

@@ -68,7 +68,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// The same, with the titles of `schema` beside the names.
-    pub fn titled(json: &'a Json, schema: Option<&'a Json>) -> Self {
+    pub(crate) fn titled(json: &'a Json, schema: Option<&'a Json>) -> Self {
         let mut all = Self::of(json);
         if let (Self::Rows { rows }, Some(schema)) = (&mut all, schema) {
             for field in fields_of(schema) {
@@ -110,7 +110,7 @@ impl<'a> Arguments<'a> {
     }
 
     /// Whether some of it is out of view until it is unfolded.
-    pub fn is_folded(&self) -> bool {
+    pub(crate) fn is_folded(&self) -> bool {
         match self {
             Self::Text { text } | Self::Literal { text } => text.is_folded(),
             Self::Edit { diff } => diff.is_folded(),
@@ -120,7 +120,7 @@ impl<'a> Arguments<'a> {
 }
 
 /// `node` as a person would write it, and indented unless it is too large for that.
-pub fn indented(node: Node<'_>) -> String {
+pub(crate) fn indented(node: Node<'_>) -> String {
     let readable = node.readable();
     match readable.len() {
         ..=MAX_INDENTED => Json::parse(&readable).map_or(readable, |it| it.pretty()),
@@ -129,7 +129,7 @@ pub fn indented(node: Node<'_>) -> String {
 }
 
 /// The start of `text`, or else of `args` as `name: value` pairs, for one line of a list.
-pub fn in_brief(text: Option<&str>, args: Option<&Json>) -> String {
+pub(crate) fn in_brief(text: Option<&str>, args: Option<&Json>) -> String {
     let pair = |(name, value): (String, String)| match name.is_empty() {
         true => value,
         false => format!("{name}: {value}"),

@@ -19,19 +19,19 @@ impl Csrf {
     }
 
     /// The same, and signed as `person`'s, which can still be checked when the cookie has gone.
-    pub fn signed(cookie: &Secret, person: PersonId, keys: &Keyring) -> Self {
+    pub(crate) fn signed(cookie: &Secret, person: PersonId, keys: &Keyring) -> Self {
         let claim = format!("{}.{person}", Self::of(cookie).0);
         Self(format!("{claim}.{}", signature(&claim, keys)))
     }
 
     /// Only the part that is made from the cookie counts, so a form outlives a change of secret.
-    pub fn accepts(&self, given: &str) -> bool {
+    pub(crate) fn accepts(&self, given: &str) -> bool {
         let cookie_part = |token: &str| token.split('.').next().unwrap_or_default().to_owned();
         same(&cookie_part(&self.0), &cookie_part(given))
     }
 
     /// Whom the form with the token `given` was shown to. That grants nothing but to keep its text.
-    pub fn shown_to(given: &str, keys: &Keyring) -> Option<PersonId> {
+    pub(crate) fn shown_to(given: &str, keys: &Keyring) -> Option<PersonId> {
         let (claim, signed) = given.rsplit_once('.')?;
         same(signed, &signature(claim, keys)).then_some(())?;
         claim.split_once('.')?.1.parse().ok()

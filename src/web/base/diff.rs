@@ -52,7 +52,7 @@ impl Differ {
         }
     }
 
-    pub fn between(&mut self, old: &str, new: &str) -> Option<Diff> {
+    pub(crate) fn between(&mut self, old: &str, new: &str) -> Option<Diff> {
         // Where the line ends differ, that is part of the change, and shows.
         let is_crlf = |text: &str| text.matches('\n').count() == text.matches("\r\n").count();
         let end = if is_crlf(old) && is_crlf(new) {
@@ -80,7 +80,7 @@ impl Differ {
     }
 
     /// `text`, if it is a patch already.
-    pub fn of_patch(&mut self, text: &str) -> Option<Diff> {
+    pub(crate) fn of_patch(&mut self, text: &str) -> Option<Diff> {
         let is_patch = ["*** Begin Patch", "diff --git ", "--- a/"]
             .iter()
             .any(|start| text.starts_with(start));
@@ -130,7 +130,7 @@ impl Diff {
     }
 
     /// Whether a change may be out of view.
-    pub fn is_folded(&self) -> bool {
+    pub(crate) fn is_folded(&self) -> bool {
         !self.folded.is_empty()
     }
 

@@ -64,7 +64,7 @@ struct Envelope {
 impl<F> Posted<F> {
     /// Does `work`, unless this same form has been sent with the same content: then it gives that
     /// result. The form must hold `ui::once()`, which tells it from the next one that is shown.
-    pub fn once<T, W>(
+    pub(crate) fn once<T, W>(
         &self,
         service: &Service,
         work: W,
@@ -78,7 +78,7 @@ impl<F> Posted<F> {
             None => Secret::generate(""),
         };
         let (service, person) = (service.clone(), self.person.id);
-        async move { service.once(person, &token, work).await }
+        async move { service.forms.once(person, &token, work).await }
     }
 }
 

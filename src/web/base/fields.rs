@@ -23,7 +23,7 @@ pub fn decode<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Invalid> {
 }
 
 /// For `deserialize_with`: the value without the space around it, or `None` if it is blank.
-pub fn filled<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
+pub(crate) fn filled<'de, D, T>(from: D) -> Result<Option<T>, D::Error>
 where
     D: Deserializer<'de>,
     T: FromStr<Err: Display>,
@@ -35,7 +35,7 @@ where
 }
 
 /// For `deserialize_with`: whether a box is ticked.
-pub fn ticked<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
+pub(crate) fn ticked<'de, D: Deserializer<'de>>(from: D) -> Result<bool, D::Error> {
     let value = String::deserialize(from)?;
     Ok(matches!(input::trim(&value), "on" | "true" | "1"))
 }
@@ -65,7 +65,7 @@ impl Fields {
     }
 
     /// Whether the box, radio button or option with this name and value was on.
-    pub fn has(&self, name: &str, value: &str) -> bool {
+    pub(crate) fn has(&self, name: &str, value: &str) -> bool {
         self.0.iter().any(|it| it.0 == name && it.1 == value)
     }
 
@@ -85,7 +85,7 @@ impl Fields {
     }
 
     /// The filled fields, as a query.
-    pub fn encoded(&self) -> String {
+    pub(crate) fn encoded(&self) -> String {
         let filled = self.0.iter().filter(|(_, value)| !value.is_empty());
         url::form_urlencoded::Serializer::new(String::new())
             .extend_pairs(filled)

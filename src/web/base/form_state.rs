@@ -12,7 +12,7 @@ use crate::domain::base::input::Invalid;
 use crate::service::Error;
 
 /// The controls whose content is never written back into a page.
-pub const SECRETS: [&str; 4] = ["password", "current_password", "secret", "token"];
+pub(crate) const SECRETS: [&str; 4] = ["password", "current_password", "secret", "token"];
 
 /// The form that a page is shown again for, so that nothing typed is lost. By default, none.
 #[derive(Default)]
@@ -31,7 +31,7 @@ pub struct FormState {
 
 impl FormState {
     /// A form that was accepted, and is shown again with its result.
-    pub fn kept(form: &str, mut fields: Fields) -> Self {
+    pub(crate) fn kept(form: &str, mut fields: Fields) -> Self {
         fields.remove(&SECRETS);
         Self {
             form: form.to_owned(),
@@ -61,7 +61,7 @@ impl FormState {
         })
     }
 
-    pub fn wrong(form: &str, fields: Fields, status: StatusCode, problem: String) -> Self {
+    pub(crate) fn wrong(form: &str, fields: Fields, status: StatusCode, problem: String) -> Self {
         Self {
             problem: Some(problem),
             status,
@@ -70,7 +70,7 @@ impl FormState {
     }
 
     /// Renders `page`, with the status of the refusal if there was one.
-    pub fn render(&self, page: &impl Template) -> Reply {
+    pub(crate) fn render(&self, page: &impl Template) -> Reply {
         Ok(with_status(render(page)?, self.status, self.retry_after))
     }
 
@@ -87,14 +87,14 @@ impl FormState {
     }
 
     /// The same, for the control that holds all that is at `path`, such as `args.amount`.
-    pub fn fault_at(&self, form: &str, path: &str, label: &str) -> Option<String> {
+    pub(crate) fn fault_at(&self, form: &str, path: &str, label: &str) -> Option<String> {
         self.tell(form, label, |field| {
             let rest = field.strip_prefix(path);
             rest.is_some_and(|it| it.is_empty() || it.starts_with('.'))
         })
     }
 
-    pub fn field_at_fault(&self) -> Option<&str> {
+    pub(crate) fn field_at_fault(&self) -> Option<&str> {
         self.fault.as_ref().map(|(field, _)| field.as_str())
     }
 
@@ -109,7 +109,7 @@ impl FormState {
     }
 
     /// Why the form was refused, unless a control has told it. So it comes after the controls.
-    pub fn problem(&self, form: &str) -> Option<&str> {
+    pub(crate) fn problem(&self, form: &str) -> Option<&str> {
         self.problem
             .as_deref()
             .filter(|_| self.is(form) && !self.is_told.load(Ordering::Relaxed))
@@ -132,7 +132,7 @@ impl FormState {
     }
 
     /// Whether the box or radio button with this name and value is on.
-    pub fn is_on(&self, form: &str, name: &str, value: &str, fresh: bool) -> bool {
+    pub(crate) fn is_on(&self, form: &str, name: &str, value: &str, fresh: bool) -> bool {
         match self.is(form) {
             true => self.fields.has(name, value),
             false => fresh,

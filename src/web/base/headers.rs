@@ -20,7 +20,7 @@ const HEADERS: [(HeaderName, &str); 5] = [
     (header::CACHE_CONTROL, "no-store"),
 ];
 
-pub fn add_to(pages: Router<Service>) -> Router<Service> {
+pub(crate) fn add_to(pages: Router<Service>) -> Router<Service> {
     HEADERS.into_iter().fold(pages, |pages, (name, value)| {
         pages.layer(SetResponseHeaderLayer::if_not_present(
             name,

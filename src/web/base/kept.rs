@@ -28,7 +28,7 @@ struct KeptQuery {
 }
 
 /// Keeps what `person` posted from `form`, and gives the path of the page that shows it again.
-pub async fn keep(
+pub(crate) async fn keep(
     service: &Service,
     context: &PageContext,
     person: PersonId,
@@ -43,19 +43,19 @@ pub async fn keep(
         fields,
         had_secret,
     };
-    let token = service.keep_form(person, &kept).await?;
+    let token = service.forms.keep_form(person, &kept).await?;
     Ok(format!("{}?kept={}", kept.page, token.0))
 }
 
 /// The form that the page's address brings back, if any.
-pub async fn restore(
+pub(crate) async fn restore(
     service: &Service,
     context: &PageContext,
     person: PersonId,
 ) -> Result<FormState> {
     let query: KeptQuery = decode(context.query_string().as_bytes()).unwrap_or_default();
     let kept: Option<Kept> = match query.kept {
-        Some(token) => service.kept_form(person, &token).await?,
+        Some(token) => service.forms.kept_form(person, &token).await?,
         None => None,
     };
     let Some(kept) = kept.filter(|it| it.page == page_of_form(&context.here)) else {

@@ -1,22 +1,22 @@
 //! What all pages share: extractors, forms, replies, and the showing of untrusted text.
 
-pub mod arguments;
-pub mod assets;
-pub mod confirm;
+pub(crate) mod arguments;
+pub(crate) mod assets;
+pub(crate) mod confirm;
 mod csrf;
 mod diff;
 pub mod extract;
-pub mod fields;
-pub mod form_state;
+pub(crate) mod fields;
+pub(crate) mod form_state;
 pub mod headers;
-pub mod icons;
+pub(crate) mod icons;
 mod kept;
-pub mod page_context;
+pub(crate) mod page_context;
 pub mod reply;
-pub mod request_context;
+pub(crate) mod request_context;
 pub mod site;
 pub mod text;
-pub mod words;
+pub(crate) mod words;
 
 pub use self::extract::{Path, Posted, Visitor};
 pub use self::fields::Fields;

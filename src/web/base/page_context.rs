@@ -35,12 +35,12 @@ pub struct PageContext {
 }
 
 impl PageContext {
-    pub fn asset(&self, name: &str) -> String {
+    pub(crate) fn asset(&self, name: &str) -> String {
         format!("{}{}", self.base, assets::address(name))
     }
 
     /// The request's query, still encoded.
-    pub fn query_string(&self) -> &str {
+    pub(crate) fn query_string(&self) -> &str {
         self.here.split_once('?').unwrap_or_default().1
     }
 
@@ -50,26 +50,26 @@ impl PageContext {
     }
 
     /// Whether the page belongs under the link to `path`.
-    pub fn is_in(&self, path: &str) -> bool {
+    pub(crate) fn is_in(&self, path: &str) -> bool {
         self.here.starts_with(path)
     }
 
     /// Such as "5 minutes ago" or "in 2 hours".
-    pub fn ago(&self, at: &Timestamp) -> Time {
+    pub(crate) fn ago(&self, at: &Timestamp) -> Time {
         Time::relative(*at, self.now)
     }
 
-    pub fn date(&self, at: &Timestamp) -> Time {
+    pub(crate) fn date(&self, at: &Timestamp) -> Time {
         Time::exact(*at)
     }
 
     /// Sends the browser to `path`, which is from the site's root.
-    pub fn redirect(&self, path: &str) -> Response {
+    pub(crate) fn redirect(&self, path: &str) -> Response {
         Redirect::to(&format!("{}{path}", self.base)).into_response()
     }
 
     /// The same, with a sentence for that page to show once.
-    pub fn redirect_saying(&self, path: &str, notice: impl Into<String>) -> Response {
+    pub(crate) fn redirect_saying(&self, path: &str, notice: impl Into<String>) -> Response {
         let mut response = self.redirect(path);
         response.extensions_mut().insert(Notice(notice.into()));
         response

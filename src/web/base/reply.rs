@@ -60,11 +60,11 @@ pub fn render(page: &impl Template) -> Reply {
     Ok(Html(html).into_response())
 }
 
-pub fn status_of(error: &Error) -> StatusCode {
+pub(crate) fn status_of(error: &Error) -> StatusCode {
     StatusCode::from_u16(error.status_and_code().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
 }
 
-pub fn with_status(
+pub(crate) fn with_status(
     mut response: Response,
     status: StatusCode,
     retry_after: Option<Duration>,

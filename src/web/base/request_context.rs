@@ -40,7 +40,11 @@ pub struct RequestContext {
     pub guest: Secret,
 }
 
-pub async fn around(State(service): State<Service>, mut request: Request, next: Next) -> Response {
+pub(crate) async fn around(
+    State(service): State<Service>,
+    mut request: Request,
+    next: Next,
+) -> Response {
     let mut request_context = RequestContext::begin(&service, &request);
     let is_post = request.method() == Method::POST;
     let token = cookie(request.headers(), SESSION_COOKIE).map(Secret);
@@ -60,11 +64,11 @@ pub async fn around(State(service): State<Service>, mut request: Request, next: 
     };
     let sign_in = response.extensions().get::<SignedIn>().cloned();
     let person = match sign_in {
-        Some(SignedIn(Some(token))) => service.signed_in(&token).await.ok().flatten(),
+        Some(SignedIn(Some(token))) => service.accounts.signed_in(&token).await.ok().flatten(),
         _ => request_context.session.as_ref().map(|it| it.0.clone()),
     };
     let new_mark = person
-        .map(|it| service.browser_mark(&it.email))
+        .map(|it| service.accounts.browser_mark(&it.email))
         .filter(|it| mark.as_ref() != Some(it))
         .and_then(|it| (request_context.site).cookie(BROWSER_COOKIE, &it, BROWSER_KNOWN_FOR));
     let mut response = request_context.finish(response, is_post);
@@ -112,10 +116,10 @@ impl RequestContext {
         token: Option<Secret>,
     ) -> Result<Option<PersonId>> {
         if let Some(token) = token
-            && let Some(person) = service.resume_session(&token).await?
+            && let Some(person) = service.accounts.resume_session(&token).await?
         {
-            self.context.pause = service.pause().await?;
-            self.context.waiting = service.open_count(person.viewer()).await?;
+            self.context.pause = service.agents.pause().await?;
+            self.context.waiting = service.asks.open_count(person.viewer()).await?;
             self.sign_in(service, person, token);
         }
         Ok(self.session.as_ref().map(|(person, _)| person.id))
@@ -176,7 +180,7 @@ impl RequestContext {
 }
 
 /// Opening a form's address, as a reloaded tab does, changes nothing and leads to the form's page.
-pub async fn reopen(method: Method, request_context: RequestContext) -> Response {
+pub(crate) async fn reopen(method: Method, request_context: RequestContext) -> Response {
     match method {
         Method::GET => request_context
             .context

@@ -26,7 +26,7 @@ impl Site {
     }
 
     /// The page that `given` names, as a path from the site's root; `None` if it leads elsewhere.
-    pub fn inside(&self, given: &str) -> Option<String> {
+    pub(crate) fn inside(&self, given: &str) -> Option<String> {
         // Read as a browser would read it, with its leniency about backslashes, tabs and dots.
         let root = Url::parse("http://site.invalid/").ok()?;
         let url = root
@@ -42,7 +42,7 @@ impl Site {
     }
 
     /// A `Set-Cookie` header. A `life` of zero removes the cookie.
-    pub fn cookie(&self, name: &str, value: &str, life: Duration) -> Option<HeaderValue> {
+    pub(crate) fn cookie(&self, name: &str, value: &str, life: Duration) -> Option<HeaderValue> {
         let cookie = Cookie::build((name, value))
             .path(if self.base.is_empty() {
                 "/"
@@ -59,7 +59,7 @@ impl Site {
 }
 
 /// The value of the request's cookie called `name`.
-pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
+pub(crate) fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
     headers
         .get_all(header::COOKIE)
         .iter()
@@ -70,7 +70,7 @@ pub fn cookie(headers: &HeaderMap, name: &str) -> Option<String> {
 }
 
 /// The sign-in page that leads on to `next`.
-pub fn sign_in_path(next: &str) -> String {
+pub(crate) fn sign_in_path(next: &str) -> String {
     format!(
         "/login?next={}",
         byte_serialize(next.as_bytes()).collect::<String>()
@@ -78,7 +78,7 @@ pub fn sign_in_path(next: &str) -> String {
 }
 
 /// The page that a form which posts to `action` is on: `/section`, or `/section/page`.
-pub fn page_of_form(action: &str) -> String {
+pub(crate) fn page_of_form(action: &str) -> String {
     let mut segments = action.split(['/', '?']).skip(1);
     match (segments.next().unwrap_or_default(), segments.next()) {
         (section, Some(page @ ("rules" | "new" | "channels"))) => format!("/{section}/{page}"),

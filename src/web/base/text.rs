@@ -115,18 +115,18 @@ impl<'a> Text<'a> {
         }
     }
 
-    pub fn prose(text: impl Into<Cow<'a, str>>) -> Self {
+    pub(crate) fn prose(text: impl Into<Cow<'a, str>>) -> Self {
         Self {
             text: text.into(),
             is_prose: true,
         }
     }
 
-    pub fn has_lines(&self) -> bool {
+    pub(crate) fn has_lines(&self) -> bool {
         self.text.contains('\n')
     }
 
-    pub fn is_folded(&self) -> bool {
+    pub(crate) fn is_folded(&self) -> bool {
         UNFOLDED.measure(self.text.chars()) < self.text.len()
     }
 
@@ -154,7 +154,7 @@ impl<'a> Text<'a> {
 }
 
 /// The same JSON, with each character that hides text as an escape, so that it shows in a text area.
-pub fn visible_json(json: &str) -> String {
+pub(crate) fn visible_json(json: &str) -> String {
     let (mut out, mut written) = (String::with_capacity(json.len()), 0);
     for run in prose_runs(json) {
         out.push_str(&json[written..run.start]);

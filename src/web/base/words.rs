@@ -19,11 +19,11 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 /// Joins those that are not empty.
-pub fn sentences(all: impl IntoIterator<Item = String>) -> String {
+pub(crate) fn sentences(all: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(all.into_iter().filter(|it| !it.is_empty())).join(" ")
 }
 
-pub fn kind_name(kind: &Kind) -> &'static str {
+pub(crate) fn kind_name(kind: &Kind) -> &'static str {
     match kind {
         Kind::Tool => "Tool",
         Kind::Shell => "Shell",
@@ -36,14 +36,14 @@ pub fn kind_name(kind: &Kind) -> &'static str {
 }
 
 /// The call's subject if it has one, and otherwise its kind.
-pub fn kind_of(call: &Call) -> &'static str {
+pub(crate) fn kind_of(call: &Call) -> &'static str {
     match call.subject() {
         Some(Subject::McpTool) => "MCP tool",
         _ => kind_name(&call.kind()),
     }
 }
 
-pub fn badge_tone(badge: Badge) -> &'static str {
+pub(crate) fn badge_tone(badge: Badge) -> &'static str {
     match badge {
         Badge::Read => "info",
         Badge::Write => "warn",
@@ -68,11 +68,11 @@ impl HtmlSafe for Time {}
 
 impl Time {
     /// Such as "5 minutes ago".
-    pub fn relative(at: Timestamp, now: Timestamp) -> Self {
+    pub(crate) fn relative(at: Timestamp, now: Timestamp) -> Self {
         Self { at, now: Some(now) }
     }
 
-    pub fn exact(at: Timestamp) -> Self {
+    pub(crate) fn exact(at: Timestamp) -> Self {
         Self { at, now: None }
     }
 
@@ -97,7 +97,7 @@ impl Time {
 }
 
 /// How long ago, for a list: "now", "5 min", "3 h" or "2 d". The script keeps it fresh.
-pub fn age(at: &Timestamp, now: &Timestamp) -> String {
+pub(crate) fn age(at: &Timestamp, now: &Timestamp) -> String {
     let span = now.since(*at);
     let units = [("d", DAY), ("h", HOUR), ("min", MINUTE)];
     match units.into_iter().find(|(_, unit)| span >= *unit) {

@@ -12,7 +12,7 @@ use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::json::Json;
 use crate::domain::connections::connection::{Proposal, Scheme, Spec, headers};
 use crate::service::Service;
-use crate::service::connections::Purpose;
+use crate::service::vendor_sign_in::Purpose;
 use crate::web::base::fields::filled;
 use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
 
@@ -97,6 +97,7 @@ pub async fn submit(State(service): State<Service>, posted: Posted<AddForm>) -> 
         Err(invalid) => at_its_control(invalid).into(),
         Ok(spec) if scheme == Scheme::Oauth2 => {
             match service
+                .vendor_sign_ins
                 .begin_sign_in(person, Purpose::Add(Box::new(spec)), &credential)
                 .await
             {
@@ -106,10 +107,20 @@ pub async fn submit(State(service): State<Service>, posted: Posted<AddForm>) -> 
         }
         Ok(spec) => {
             let (own, owner) = (service.clone(), person.clone());
-            let add =
-                async move { Ok(own.add_connection(&owner, spec, Some(credential)).await?.id) };
+            let add = async move {
+                Ok(own
+                    .connections
+                    .add_connection(&owner, spec, Some(credential))
+                    .await?
+                    .id)
+            };
             match posted.once(&service, add).await {
-                Ok(id) => return Ok(saved(context, &service.connection(person, id).await?)),
+                Ok(id) => {
+                    return Ok(saved(
+                        context,
+                        &service.connections.connection(person, id).await?,
+                    ));
+                }
                 Err(error) => error,
             }
         }

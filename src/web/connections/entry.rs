@@ -7,7 +7,7 @@ use serde::Deserialize;
 use crate::domain::base::keys::Secret;
 use crate::domain::call::{Action, Call};
 use crate::domain::connections::connection::{Auth, Scheme};
-use crate::service::connections::CALLBACK_PATH;
+use crate::service::vendor_sign_in::CALLBACK_PATH;
 use crate::web::base::fields::filled;
 use crate::web::base::{FormState, PageContext};
 use crate::wire::CredentialInput;
@@ -45,7 +45,7 @@ impl<'a> Entry<'a> {
         }
     }
 
-    pub fn renewing(
+    pub(crate) fn renewing(
         context: &'a PageContext,
         form_state: &'a FormState,
         form: &'static str,
@@ -58,7 +58,7 @@ impl<'a> Entry<'a> {
     }
 
     /// The fields of the form `form` on a card, if a yes to `call` takes a credential.
-    pub fn of_call(
+    pub(crate) fn of_call(
         context: &'a PageContext,
         call: &Call,
         form_state: &'a FormState,
@@ -106,7 +106,7 @@ pub struct CredentialForm {
 }
 
 impl CredentialForm {
-    pub fn input(&self) -> CredentialInput {
+    pub(crate) fn input(&self) -> CredentialInput {
         CredentialInput {
             secret: self.secret.clone(),
             username: self.username.clone(),

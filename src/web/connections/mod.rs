@@ -4,7 +4,7 @@ mod add;
 mod entry;
 mod leaving;
 mod sign_in;
-pub mod toolbox;
+pub(crate) mod toolbox;
 
 use askama::Template;
 use axum::Router;
@@ -20,7 +20,7 @@ use crate::domain::call::Badge;
 use crate::domain::connections::connection::{Auth, Connection, Scheme};
 use crate::domain::connections::toolbox::Tool;
 use crate::domain::policy::standing::StandingAnswer;
-use crate::service::connections::{CALLBACK_PATH, Purpose};
+use crate::service::vendor_sign_in::{CALLBACK_PATH, Purpose};
 use crate::service::{Caller, Service};
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::text::Marked;
@@ -30,7 +30,7 @@ use crate::wire::{ConnectionChanges, ConnectionView};
 
 const FORM: &str = "credential";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/connections", get(list))
         .route("/connections/new", get(add::show).post(add::submit))
@@ -70,7 +70,10 @@ async fn list(
         person, context, ..
     }: Visitor,
 ) -> Reply {
-    let connections = service.connections(&Caller::Person(person)).await?;
+    let connections = service
+        .connections
+        .connections(&Caller::Person(person))
+        .await?;
     render(&ListPage {
         context: &context,
         connections,
@@ -79,6 +82,7 @@ async fn list(
 
 async fn tools_of(service: &Service, person: &Person, id: ConnectionId) -> Reply<Vec<Tool>> {
     let tools = service
+        .connections
         .tools(&Caller::Person(person.clone()))
         .await?
         .into_iter();
@@ -93,9 +97,9 @@ async fn page(
     id: ConnectionId,
     form_state: &FormState,
 ) -> Reply {
-    let connection = &service.connection(person, id).await?;
+    let connection = &service.connections.connection(person, id).await?;
     let tools = tools_of(service, person, id).await?;
-    let acquirers = service.acquirers(connection).await?;
+    let acquirers = service.connections.acquirers(connection).await?;
     form_state.render(&ConnectionPage {
         context,
         form_state,
@@ -140,15 +144,27 @@ async fn renew(
         fields,
     } = posted;
     let credential = form.input();
-    let error = match service.connection(&person, id).await?.spec.auth.scheme() {
+    let error = match service
+        .connections
+        .connection(&person, id)
+        .await?
+        .spec
+        .auth
+        .scheme()
+    {
         Scheme::Oauth2 => match service
+            .vendor_sign_ins
             .begin_sign_in(&person, Purpose::Renew(id), &credential)
             .await
         {
             Ok(url) => return leave_for_vendor(&context, &url),
             Err(error) => error,
         },
-        _ => match service.renew_credential(&person, id, credential).await {
+        _ => match service
+            .connections
+            .renew_credential(&person, id, credential)
+            .await
+        {
             Ok(connection) => return Ok(saved(&context, &connection)),
             Err(error) => error,
         },
@@ -177,6 +193,7 @@ async fn set_all_writes(
         all_writes: Some(posted.form.all_writes),
     };
     let connection = service
+        .connections
         .change_connection(&posted.person, id, changes)
         .await?;
     Ok(saved(&posted.context, &connection))
@@ -187,7 +204,7 @@ async fn confirm_revoke(
     visitor: Visitor,
     Path(id): Path<ConnectionId>,
 ) -> Reply {
-    let connection = service.connection(&visitor.person, id).await?;
+    let connection = service.connections.connection(&visitor.person, id).await?;
     let mut consequences = vec![
         "askfirst deletes the credential. It stays valid until you cancel it at the vendor."
             .to_owned(),
@@ -215,8 +232,13 @@ async fn revoke(
     Path(id): Path<ConnectionId>,
     posted: Posted,
 ) -> Reply {
-    let name = service.connection(&posted.person, id).await?.spec.name;
-    service.revoke(&posted.person, id).await?;
+    let name = service
+        .connections
+        .connection(&posted.person, id)
+        .await?
+        .spec
+        .name;
+    service.connections.revoke(&posted.person, id).await?;
     let notice =
         format!("{name} is revoked: its credential is deleted, and its tools no longer run.");
     Ok(posted.context.redirect_saying("/connections", notice))

@@ -8,7 +8,7 @@ use super::{leave_for_vendor, saved};
 use crate::domain::base::keys::Secret;
 use crate::domain::base::text::{shorten, visible};
 use crate::service::Service;
-use crate::service::connections::{Purpose, Returned, SignedIn};
+use crate::service::vendor_sign_in::{Purpose, Returned, SignedIn};
 use crate::web::asks::link::done_path;
 use crate::web::base::fields::filled;
 use crate::web::base::{Message, Reply, Visitor};
@@ -54,7 +54,11 @@ pub async fn come_back(
         state: query.state,
         code: query.code.filter(|_| complaint.is_none()).map(Secret),
     };
-    match service.finish_sign_in(&person, returned).await? {
+    match service
+        .vendor_sign_ins
+        .finish_sign_in(&person, returned)
+        .await?
+    {
         SignedIn::Answered(answered) => Ok(context.redirect(&done_path(&answered))),
         SignedIn::Connected(connection) => Ok(saved(&context, &connection)),
         SignedIn::Again(url) => leave_for_vendor(&context, &url),

@@ -14,7 +14,7 @@ use crate::web::base::confirm::Confirmation;
 use crate::web::base::text::{Marked, Text};
 use crate::web::base::{PageContext, Path, Posted, Reply, Visitor, render};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/toolbox", get(list))
         .route("/toolbox/{owner}/{name}", get(show))
@@ -53,7 +53,7 @@ async fn list(
         person, context, ..
     }: Visitor,
 ) -> Reply {
-    let tools = service.tools(&Caller::Person(person)).await?;
+    let tools = service.connections.tools(&Caller::Person(person)).await?;
     render(&ListPage {
         context: &context,
         tools,
@@ -65,7 +65,10 @@ async fn show(
     visitor: Visitor,
     Path((owner, name)): Path<(PersonId, String)>,
 ) -> Reply {
-    let (tool, connection) = service.tool(&visitor.person, owner, &name).await?;
+    let (tool, connection) = service
+        .connections
+        .tool(&visitor.person, owner, &name)
+        .await?;
     render(&ToolPage {
         context: &visitor.context,
         tool,
@@ -78,7 +81,10 @@ async fn confirm_remove(
     visitor: Visitor,
     Path((owner, name)): Path<(PersonId, String)>,
 ) -> Reply {
-    let (tool, _) = service.tool(&visitor.person, owner, &name).await?;
+    let (tool, _) = service
+        .connections
+        .tool(&visitor.person, owner, &name)
+        .await?;
     Confirmation {
         question: format!("Remove the tool {}?", tool.name),
         consequences: vec![
@@ -97,7 +103,10 @@ async fn remove(
     Path((owner, name)): Path<(PersonId, String)>,
     posted: Posted,
 ) -> Reply {
-    service.remove_tool(&posted.person, owner, &name).await?;
+    service
+        .connections
+        .remove_tool(&posted.person, owner, &name)
+        .await?;
     Ok(posted
         .context
         .redirect_saying("/toolbox", format!("{name} is removed.")))

@@ -20,7 +20,7 @@ use crate::wire::{ChannelView, NewChannel};
 
 pub(super) const HOME: &str = "/settings/channels";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route(HOME, get(show).post(add))
         .route("/settings/channels/{id}/test", post(test))
@@ -104,16 +104,16 @@ pub(super) async fn page(
     form_state.render(&ChannelsPage {
         context,
         form_state,
-        channels: service.channels(person).await?,
-        chats: service.chat_links(person).await?,
-        outages: service.outages(person).await?,
+        channels: service.notices.channels(person).await?,
+        chats: service.notices.chat_links(person).await?,
+        outages: service.notices.outages(person).await?,
         offered: ChannelType::ALL
             .iter()
             .copied()
-            .filter(|it| service.offers_channel(*it))
+            .filter(|it| service.notices.offers_channel(*it))
             .collect(),
         groups: match may_administer(person) {
-            true => service.joinable_groups(person).await?,
+            true => service.accounts.joinable_groups(person).await?,
             false => Vec::new(),
         },
         loopback_url: url.is_loopback().then(|| url.absolute("")),
@@ -135,7 +135,7 @@ async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
 async fn add(State(service): State<Service>, posted: Posted<ChannelForm>) -> Reply {
     let (person, context) = (&posted.person, &posted.context);
     let (own, owner, new) = (service.clone(), person.clone(), posted.form.channel());
-    let add = async move { Ok(own.create_channel(&owner, new?).await?.secret) };
+    let add = async move { Ok(own.notices.create_channel(&owner, new?).await?.secret) };
     match posted.once(&service, add).await {
         Ok(None) => {
             Ok(context.redirect_saying(HOME, "The channel is added. Send a test to check it."))
@@ -186,7 +186,7 @@ impl ChannelForm {
 }
 
 async fn test(State(service): State<Service>, Path(id): Path<ChannelId>, posted: Posted) -> Reply {
-    let test = service.test_channel(&posted.person, id).await?;
+    let test = service.notices.test_channel(&posted.person, id).await?;
     Ok(match test.delivered {
         true => posted
             .context
@@ -201,7 +201,7 @@ async fn confirm_remove(
     visitor: Visitor,
     Path(id): Path<ChannelId>,
 ) -> Reply {
-    let channels = service.channels(&visitor.person).await?;
+    let channels = service.notices.channels(&visitor.person).await?;
     let channel = channels
         .iter()
         .find(|it| it.id == id)
@@ -228,7 +228,7 @@ async fn remove(
     Path(id): Path<ChannelId>,
     posted: Posted,
 ) -> Reply {
-    service.delete_channel(&posted.person, id).await?;
+    service.notices.delete_channel(&posted.person, id).await?;
     Ok(posted
         .context
         .redirect_saying(HOME, "The channel is removed."))

@@ -13,7 +13,7 @@ use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::ticked;
 use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor, render};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/settings/channels/chat/{provider}/code", post(begin))
         .route("/settings/channels/chat/{provider}/confirm", post(confirm))
@@ -51,7 +51,7 @@ async fn begin(
     posted: Posted,
 ) -> Reply {
     let (own, person) = (service.clone(), posted.person.clone());
-    let make = async move { own.begin_chat_link(&person, provider).await };
+    let make = async move { own.notices.begin_chat_link(&person, provider).await };
     match posted.once(&service, make).await {
         Ok(code) => render(&CodePage {
             context: &posted.context,
@@ -68,6 +68,7 @@ async fn confirm(
 ) -> Reply {
     let (user_id, with_channel) = (posted.form.user_id.clone(), posted.form.with_channel);
     match service
+        .notices
         .confirm_chat_link(&posted.person, provider, user_id, with_channel)
         .await
     {
@@ -83,7 +84,10 @@ async fn cancel(
     Path(provider): Path<ChatProvider>,
     posted: Posted,
 ) -> Reply {
-    service.cancel_chat_link(&posted.person, provider).await?;
+    service
+        .notices
+        .cancel_chat_link(&posted.person, provider)
+        .await?;
     Ok(posted
         .context
         .redirect_saying(HOME, "That code no longer works."))
@@ -109,6 +113,7 @@ async fn unlink(
     posted: Posted,
 ) -> Reply {
     service
+        .notices
         .unlink_chat_account(&posted.person, provider)
         .await?;
     Ok(posted.context.redirect_saying(

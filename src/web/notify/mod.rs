@@ -1,4 +1,4 @@
 //! Where a person hears of new asks.
 
 pub mod channels;
-pub mod chat_accounts;
+pub(crate) mod chat_accounts;

@@ -77,7 +77,7 @@ fn seconds(field: &str, text: &str) -> Result<u64, Invalid> {
 }
 
 /// The controls as they are filled in to edit `approval`.
-pub fn controls(approval: &Approval) -> Vec<(&'static str, String)> {
+pub(crate) fn controls(approval: &Approval) -> Vec<(&'static str, String)> {
     let typed = |names: &[String]| {
         let bare = names.iter().map(|name| {
             let bare = name

@@ -19,7 +19,7 @@ use crate::web::base::{Path, Posted, Reply, Visitor};
 /// The most approvals that one form withdraws, since each takes a transaction.
 const MAX_WITHDRAWN: usize = 200;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/agents/{id}/lift", post(lift_halts))
         .route(
@@ -35,7 +35,7 @@ async fn lift_halts(
     Path(id): Path<AgentId>,
     posted: Posted,
 ) -> Reply {
-    service.lift_halts(&posted.person, id).await?;
+    service.policies.lift_halts(&posted.person, id).await?;
     done(&posted.context, id, "The agent is no longer halted.")
 }
 
@@ -49,17 +49,24 @@ async fn withdraw(
 }
 
 /// Withdraws a standing answer, and says what now happens to the calls that it covered.
-pub async fn withdraw_and_tell(
+pub(crate) async fn withdraw_and_tell(
     service: &Service,
     person: &Person,
     agent: AgentId,
     approval: ApprovalId,
 ) -> Result<String, Error> {
-    let withdrawn = match service.withdraw_standing(person, agent, approval).await {
+    let withdrawn = match service
+        .policies
+        .withdraw_standing(person, agent, approval)
+        .await
+    {
         Err(Error::NotFound("approval")) => return Ok("That answer no longer stands.".to_owned()),
         other => other?,
     };
-    let outlook = service.outlook_for_standing(person, &withdrawn).await?;
+    let outlook = service
+        .policies
+        .outlook_for_standing(person, &withdrawn)
+        .await?;
     Ok(format!(
         "The answer is withdrawn. {}",
         next_such_call(&outlook)
@@ -80,9 +87,11 @@ async fn switch(
 ) -> Reply {
     let on = posted.form.ask_every_time;
     let changed = service
+        .policies
         .set_ask_every_time(&posted.person, id, approval, on)
         .await?;
     let outlook = service
+        .policies
         .outlook_for_standing(&posted.person, &changed)
         .await?;
     let position = if on { "on" } else { "off" };
@@ -95,7 +104,7 @@ async fn confirm_withdraw_yeses(
     visitor: Visitor,
     Path(id): Path<AgentId>,
 ) -> Reply {
-    let approvals = service.approvals(&visitor.person, id).await?;
+    let approvals = service.policies.approvals(&visitor.person, id).await?;
     let yeses = approvals.iter().filter(|it| lets_calls_go(it)).count();
     let mut consequences = vec![
         "They no longer let any tool or command go, and a yes of theirs that is not picked up yet is taken back.".to_owned(),
@@ -122,14 +131,18 @@ async fn withdraw_yeses(
     Path(id): Path<AgentId>,
     posted: Posted,
 ) -> Reply {
-    let approvals = service.approvals(&posted.person, id).await?;
+    let approvals = service.policies.approvals(&posted.person, id).await?;
     let mut withdrawn = 0;
     for approval in approvals
         .iter()
         .filter(|it| lets_calls_go(it))
         .take(MAX_WITHDRAWN)
     {
-        match service.withdraw(&posted.person, id, approval.id).await {
+        match service
+            .policies
+            .withdraw(&posted.person, id, approval.id)
+            .await
+        {
             Ok(_) => withdrawn += 1,
             Err(Error::NotFound(_)) => {}
             Err(error) => return Err(error.into()),

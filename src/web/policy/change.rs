@@ -17,7 +17,7 @@ use crate::web::base::fields::{filled, ticked};
 use crate::wire::read_json;
 
 /// The name of the buttons that have no form to fill in: Remove, Undo and Restore.
-pub const BUTTONS: &str = "rule buttons";
+pub(crate) const BUTTONS: &str = "rule buttons";
 
 /// Any of the editor's forms. One with none of these fields is the form for one rule.
 #[derive(Default, Deserialize)]
@@ -111,7 +111,7 @@ impl RulesForm {
     }
 
     /// `lists` as the form changes them. `fields` is all that it posted.
-    pub fn apply(
+    pub(crate) fn apply(
         &self,
         mut lists: RuleLists,
         fields: &Fields,

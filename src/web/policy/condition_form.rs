@@ -229,7 +229,7 @@ fn as_mail_to(condition: &Condition) -> Option<String> {
 }
 
 /// The controls as they are filled in to edit `conditions`.
-pub fn controls(conditions: &[Condition]) -> Vec<(&'static str, String)> {
+pub(crate) fn controls(conditions: &[Condition]) -> Vec<(&'static str, String)> {
     let mail = conditions.first().and_then(as_mail_to);
     let rows = conditions.iter().skip(usize::from(mail.is_some()));
     let mut controls = Vec::from_iter(mail.map(|it| ("mail_to", it)));

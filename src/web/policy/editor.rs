@@ -48,7 +48,7 @@ pub struct Editor<'a> {
 }
 
 /// How far back the editor's replay looks.
-pub const REPLAYED: Duration = DAY.saturating_mul(30);
+pub(crate) const REPLAYED: Duration = DAY.saturating_mul(30);
 /// The page leaves out a suggestion that would have spared fewer asks.
 const WORTH_SUGGESTING: u32 = 2;
 
@@ -88,7 +88,7 @@ fn start_of(call: &ToolCall) -> String {
     json(&(&call.tool, &call.server))
 }
 
-pub fn handle(effect: Effect, entry: &Entry) -> String {
+pub(crate) fn handle(effect: Effect, entry: &Entry) -> String {
     digest(&json(&(effect, entry)))
 }
 
@@ -108,36 +108,36 @@ impl<'a> Editor<'a> {
         form_state: &'a FormState,
         may_edit: bool,
     ) -> Result<Self> {
-        let lists = service.rules_of(person, owner).await?;
+        let lists = service.policies.rules_of(person, owner).await?;
         let (path, mut suggestions) = match owner {
             RulesOwner::All => ("/agents/rules".to_owned(), Vec::new()),
             RulesOwner::Agent(id) => (
                 format!("/agents/{id}/rules"),
-                service.suggestions(person, id).await?,
+                service.policies.suggestions(person, id).await?,
             ),
         };
         suggestions.retain(|it| may_edit && it.saves >= WORTH_SUGGESTING);
         // Those of the rules for all agents name agents that not everyone may see.
         let warnings = match may_edit || owner != RulesOwner::All {
-            true => service.warnings_of(owner).await?,
+            true => service.policies.warnings_of(owner).await?,
             false => Vec::new(),
         };
         let groups = match may_administer(person) {
-            true => Some(service.groups(person).await?),
+            true => Some(service.accounts.groups(person).await?),
             false => None,
         };
         let samples = match may_edit {
-            true => Samples(service.recent_tool_calls(person, owner).await?),
+            true => Samples(service.policies.recent_tool_calls(person, owner).await?),
             false => Samples::default(),
         };
         let used = match owner {
             RulesOwner::All => None,
-            RulesOwner::Agent(id) => Some(service.budget_use(person, id).await?),
+            RulesOwner::Agent(id) => Some(service.policies.budget_use(person, id).await?),
         };
         let mut removed = None;
         let wanted = context.query().get("removed").map(str::to_owned);
         if let Some(wanted) = wanted.filter(|it| may_edit && find(&lists, it).is_none()) {
-            let versions = service.recent_rules(person, owner).await?;
+            let versions = service.policies.recent_rules(person, owner).await?;
             let found = versions.iter().find_map(|it| find(it, &wanted));
             removed = found.map(|(effect, entry)| (wanted.clone(), summary(effect, entry)));
         }
@@ -169,7 +169,7 @@ impl<'a> Editor<'a> {
         names.iter().any(|name| !self.typed(name).is_empty())
     }
 
-    pub fn meters(&self, entry: &Entry) -> Meters {
+    pub(crate) fn meters(&self, entry: &Entry) -> Meters {
         let used = self.used.as_ref();
         used.map(|it| Meters::of(entry, it)).unwrap_or_default()
     }

@@ -13,7 +13,7 @@ use crate::domain::policy::rules::{Budget, Each, Effect, Entry, EntryType, Match
 use crate::web::base::Fields;
 use crate::web::base::fields::filled;
 
-pub const FORM: &str = "add rule";
+pub(crate) const FORM: &str = "add rule";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -62,7 +62,7 @@ pub struct EntryForm {
 
 impl EntryForm {
     /// The arguments that recent calls of its tool had.
-    pub fn known_arguments(&self, samples: &Samples) -> Vec<SampleArgument> {
+    pub(crate) fn known_arguments(&self, samples: &Samples) -> Vec<SampleArgument> {
         samples.arguments(input::trim(&self.pattern), self.server.as_deref())
     }
 
@@ -121,7 +121,7 @@ impl EntryForm {
 
     /// A second rule for the same calls as `entry`, which limits all users together. The agent says
     /// who its user is, so a budget for each user alone would not bound an agent that makes users up.
-    pub fn total_beside(
+    pub(crate) fn total_beside(
         &self,
         entry: &Entry,
         known: &[SampleArgument],
@@ -177,7 +177,7 @@ fn usual_matcher(kind: EntryType, pattern: &str) -> Matcher {
 }
 
 /// `100,000` is `100000`.
-pub fn ungrouped(text: &str) -> String {
+pub(crate) fn ungrouped(text: &str) -> String {
     static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"^-?[1-9][0-9]{0,2}([,_\s][0-9]{3})+(\.[0-9]+)?$")
             .expect("the pattern is valid")
@@ -195,7 +195,7 @@ pub fn number(field: &str, text: &str) -> Result<Json, Invalid> {
 }
 
 /// The controls as they are filled in to edit `entry`, which the rules know as `handle`.
-pub fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
+pub(crate) fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
     let mut form = url::form_urlencoded::Serializer::new(String::new());
     let (budget, flags) = (entry.budget.as_ref(), entry.flags.join(" "));
     let calls = budget.and_then(|it| it.calls).map(|it| it.to_string());
@@ -239,7 +239,7 @@ pub fn fields_of(effect: Effect, entry: &Entry, handle: &str) -> Fields {
 }
 
 /// The controls as they are filled in to start a rule for a tool that was called lately.
-pub fn fields_for(tool: &str, server: Option<&str>) -> Fields {
+pub(crate) fn fields_for(tool: &str, server: Option<&str>) -> Fields {
     let kind = server.map_or(EntryType::Tool, |_| EntryType::McpTool);
     let mut fields = Fields::default();
     fields.set("type", Some(kind.as_str()));

@@ -7,7 +7,7 @@ use crate::wire::{Explanation, Forecast};
 const NAMED: usize = 3;
 
 /// `call` names it, such as "The next such call".
-pub fn what_happens(call: &str, explanation: &Explanation) -> String {
+pub(crate) fn what_happens(call: &str, explanation: &Explanation) -> String {
     let fate = match explanation.decision {
         Forecast::Approve => "passes without asking",
         Forecast::Ask => "asks a person",
@@ -20,7 +20,7 @@ pub fn what_happens(call: &str, explanation: &Explanation) -> String {
 }
 
 /// For the calls that a standing answer covers, or covered.
-pub fn next_such_call(outlook: &Outlook) -> String {
+pub(crate) fn next_such_call(outlook: &Outlook) -> String {
     if outlook.exceptions.is_empty() {
         return what_happens("The next such call", &outlook.explanation);
     }

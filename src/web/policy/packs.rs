@@ -10,7 +10,7 @@ use crate::service::Service;
 use crate::web::base::words::count;
 use crate::web::base::{PageContext, Path, Reply, Visitor, render};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/agents/packs/{name}", get(show))
 }
 

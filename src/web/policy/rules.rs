@@ -21,9 +21,9 @@ use crate::web::base::words::sentences;
 use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor};
 use crate::wire::SavedRules;
 
-pub const FOR_ALL: &str = "/agents/rules";
+pub(crate) const FOR_ALL: &str = "/agents/rules";
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     let for_all = |State(service), posted| submit(service, RulesOwner::All, posted);
     let for_one = |State(service), Path::<AgentId>(id), posted| {
         submit(service, RulesOwner::Agent(id), posted)
@@ -91,10 +91,10 @@ async fn background_of(
 ) -> Result<Background, Error> {
     let mut background = Background::default();
     if form.name() == entry_form::FORM {
-        background.samples = Samples(service.recent_tool_calls(person, owner).await?);
+        background.samples = Samples(service.policies.recent_tool_calls(person, owner).await?);
     }
     if form.put_back.is_some() || form.replaces.is_some() {
-        background.versions = service.recent_rules(person, owner).await?;
+        background.versions = service.policies.recent_rules(person, owner).await?;
     }
     Ok(background)
 }
@@ -110,7 +110,7 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
     let background = background_of(&service, &person, owner, &form).await?;
     let edit = |lists| form.apply(lists, &fields, &background);
     let shown = if let Some(handle) = &form.edit {
-        let lists = service.rules_of(&person, owner).await?;
+        let lists = service.policies.rules_of(&person, owner).await?;
         let gone = || Error::Conflict("That rule has been changed or removed.".to_owned());
         let found = find(&lists, handle).ok_or_else(gone);
         found.map(|(effect, entry)| {
@@ -126,7 +126,9 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
     } else if form.pick.is_some() {
         Ok(FormState::kept(entry_form::FORM, fields.clone()))
     } else if form.preview {
-        let replay = service.replay(&person, owner, Some(context.now - REPLAYED), edit);
+        let replay = service
+            .policies
+            .replay(&person, owner, Some(context.now - REPLAYED), edit);
         replay.await.map(|replay| {
             extra.replay = Some(replay);
             FormState::kept(form.name(), fields.clone())
@@ -135,10 +137,11 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
         let saved = match form.restore {
             Some(number) => {
                 service
+                    .policies
                     .restore_rules(&person, owner, number, |_| true)
                     .await
             }
-            None => service.edit_rules(&person, owner, edit).await,
+            None => service.policies.edit_rules(&person, owner, edit).await,
         };
         match (saved, owner, &form.remove) {
             // The page then says what was removed, beside a button that brings it back.

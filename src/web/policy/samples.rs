@@ -49,7 +49,7 @@ impl Samples {
     }
 
     /// The MCP server that every call of `tool` went to, if there is one.
-    pub fn only_server(&self, tool: &str) -> Option<&str> {
+    pub(crate) fn only_server(&self, tool: &str) -> Option<&str> {
         let calls = self.0.iter().filter(|it| it.tool == tool);
         let mut servers = calls.map(|it| it.server.as_deref());
         let first = servers.next()?;
@@ -57,7 +57,7 @@ impl Samples {
     }
 
     /// The arguments of the tools that `pattern` names.
-    pub fn arguments(&self, pattern: &str, server: Option<&str>) -> Vec<SampleArgument> {
+    pub(crate) fn arguments(&self, pattern: &str, server: Option<&str>) -> Vec<SampleArgument> {
         let fits = |tool: &str| match pattern.split_once('*') {
             Some((start, end)) => tool.starts_with(start) && tool.ends_with(end),
             None => tool == pattern,

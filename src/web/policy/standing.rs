@@ -15,7 +15,7 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    pub fn page(all: Vec<StandingAnswer>, wanted: usize) -> Self {
+    pub(crate) fn page(all: Vec<StandingAnswer>, wanted: usize) -> Self {
         let pages = all.len().div_ceil(ROWS).max(1);
         let page = wanted.clamp(1, pages);
         Self {
@@ -27,11 +27,11 @@ impl Approvals {
     }
 }
 
-pub fn has_switch(approval: &StandingAnswer) -> bool {
+pub(crate) fn has_switch(approval: &StandingAnswer) -> bool {
     approval.effect == Effect::Allow && approval.entry.kind != EntryType::McpServer
 }
 
 /// Whether it is a remembered yes for a tool or a command.
-pub fn lets_calls_go(approval: &StandingAnswer) -> bool {
+pub(crate) fn lets_calls_go(approval: &StandingAnswer) -> bool {
     has_switch(approval) && !approval.ask_every_time
 }

@@ -17,7 +17,7 @@ use crate::web::base::fields::filled;
 use crate::web::base::{FormState, Path, Posted, Reply};
 use crate::wire::{AskRequest, Explanation, read_json};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/agents/{id}/explain", post(explain))
 }
 
@@ -75,7 +75,10 @@ async fn forecast(
     form: &CallForm,
 ) -> Result<Explanation> {
     let (call, handling) = form.request()?.into_call(&service.config.limits)?;
-    service.explain(person, id, call, handling.unattended).await
+    service
+        .calls
+        .explain(person, id, call, handling.unattended)
+        .await
 }
 
 async fn explain(

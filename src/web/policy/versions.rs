@@ -18,7 +18,7 @@ use crate::wire::RulesVersionList;
 /// How many added or removed entries a version lists. The API has them all.
 const LISTED: usize = 50;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     let for_all = |State(service), visitor| show(service, visitor, RulesOwner::All);
     let for_one = |State(service), Path::<AgentId>(id), visitor| {
         show(service, visitor, RulesOwner::Agent(id))
@@ -49,12 +49,14 @@ struct VersionsQuery {
 }
 
 async fn show(service: Service, visitor: Visitor<VersionsQuery>, owner: RulesOwner) -> Reply {
-    let list = service.rule_versions(&visitor.person, owner, visitor.query.cursor);
+    let list = service
+        .policies
+        .rule_versions(&visitor.person, owner, visitor.query.cursor);
     let (list, person) = (list.await?, &visitor.person);
     let action = match owner {
         RulesOwner::All => may_administer(person).then(|| "/agents/rules".to_owned()),
         // A deleted agent's versions can be read, and not restored.
-        RulesOwner::Agent(id) => (service.agent(person, id).await.ok())
+        RulesOwner::Agent(id) => (service.agents.agent(person, id).await.ok())
             .filter(|agent| may_manage_agent(person, agent))
             .map(|_| format!("/agents/{id}/rules")),
     };

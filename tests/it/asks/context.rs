@@ -127,7 +127,7 @@ async fn the_record_masks_their_secrets_and_they_go_with_the_arguments() {
     );
     assert!(!record.text.contains(SECRET));
     app.advance(DAY * 2).await;
-    app.service.remove_old_arguments().await.unwrap();
+    app.service.record.remove_old_arguments().await.unwrap();
     for path in ["/v1/decisions", "/v1/asks"] {
         let text = app.owner.get(path).await.expect(200).text;
         assert!(text.contains(&ask) && !text.contains("marker"), "{text}");

@@ -11,7 +11,7 @@ const NEW_SECRET: &str = "another secret that is long enough for the tests";
 async fn starts_with(app: &TestApp, secrets: &str) -> anyhow::Result<Service> {
     let config = Config {
         keys: Keyring::parse(secrets)?,
-        ..app.service.config.clone()
+        ..(*app.service.config).clone()
     };
     Service::open(&app.database.location, config, Clock::System).await
 }

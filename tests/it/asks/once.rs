@@ -117,7 +117,7 @@ async fn a_held_request_whose_client_has_gone_picks_nothing_up() {
 
     held.abort();
     eventually("the server lets go", async || {
-        !app.service.is_awaited(ask.parse().unwrap())
+        !app.service.asks.is_awaited(ask.parse().unwrap())
     })
     .await;
     app.owner.approves_once(&ask).await;

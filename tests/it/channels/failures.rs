@@ -33,7 +33,7 @@ async fn a_failing_channel_shows_its_error_until_a_retry_arrives() {
         waiting: 1,
         oldest: Duration::from_secs(1),
     };
-    assert_eq!(app.service.outbox_lag().await.unwrap(), lag);
+    assert_eq!(app.service.notices.outbox_lag().await.unwrap(), lag);
 
     receiver.replies(204);
     app.advance(Duration::from_secs(1)).await;

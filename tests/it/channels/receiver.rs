@@ -23,7 +23,7 @@ pub async fn start_app() -> TestApp {
 /// Returns once `count` notifications of open asks are unsent.
 pub async fn until_waiting(app: &TestApp, count: u32) {
     eventually("the outbox has that many", async || {
-        app.service.outbox_lag().await.unwrap().waiting == count
+        app.service.notices.outbox_lag().await.unwrap().waiting == count
     })
     .await;
 }

@@ -1,7 +1,7 @@
 //! OAuth as vendors really speak it.
 
 use askfirst::domain::base::time::{DAY, HOUR, MINUTE};
-use askfirst::service::connections::SignedIn;
+use askfirst::service::vendor_sign_in::SignedIn;
 use serde_json::{Value, json};
 
 use crate::connections::scene::{KEY, Scene};

@@ -74,7 +74,7 @@ async fn a_held_copy_that_a_revoke_stops_does_not_name_the_record_of_the_copy_th
     let (service, owner) = (&scene.app.service, &scene.app.owner);
     let mut call = json!({ "kind": "tool", "tool": "refund", "args": {}, "connection": "acme" });
     let ask = scene.agent.asks(&call).await;
-    let Ok(Caller::Agent(agent)) = service.authenticate(&scene.agent.key).await else {
+    let Ok((Caller::Agent(agent), _)) = service.agents.authenticate(&scene.agent.key).await else {
         panic!("the key is not an agent's");
     };
     let copy = call.clone();
@@ -82,7 +82,7 @@ async fn a_held_copy_that_a_revoke_stops_does_not_name_the_record_of_the_copy_th
     let request: AskRequest = serde_json::from_str(&call.to_string()).unwrap();
     let (call, handling) = request.into_call(&service.config.limits).unwrap();
     // It is left unpolled, so that it wakes only after both the pickup and the revoke.
-    let mut held = Box::pin(service.submit(&agent, call, handling));
+    let mut held = Box::pin(service.calls.submit(&agent, call, handling));
     tokio::select! {
         _ = &mut held => panic!("it was not held"),
         () = scene.app.until_held(&ask) => {}

@@ -37,6 +37,7 @@ async fn a_write_goes_after_a_yes_exactly_as_it_was_shown() {
     let call = scene
         .app
         .service
+        .asks
         .show(Viewer::Admin, ask.parse().unwrap())
         .await
         .unwrap()

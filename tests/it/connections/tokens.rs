@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use askfirst::domain::accounts::person::Person;
 use askfirst::domain::base::keys::Secret;
 use askfirst::domain::base::time::HOUR;
-use askfirst::service::connections::{Purpose, Returned, SignedIn};
+use askfirst::service::vendor_sign_in::{Purpose, Returned, SignedIn};
 use askfirst::service::{Caller, Result};
 use askfirst::wire::CredentialInput;
 use axum::http::StatusCode;
@@ -26,7 +26,15 @@ impl Scene {
     }
 
     async fn person(&self, who: &TestPerson) -> Person {
-        match self.app.service.authenticate(&who.key).await.unwrap() {
+        match self
+            .app
+            .service
+            .agents
+            .authenticate(&who.key)
+            .await
+            .unwrap()
+            .0
+        {
             Caller::Person(person) => person,
             Caller::Agent(_) => unreachable!("it is a personal token"),
         }
@@ -47,6 +55,7 @@ impl Scene {
         let url = self
             .app
             .service
+            .vendor_sign_ins
             .begin_sign_in(&owner, purpose, &typed)
             .await
             .unwrap();
@@ -65,6 +74,7 @@ impl Scene {
         };
         self.app
             .service
+            .vendor_sign_ins
             .finish_sign_in(&self.person(who).await, returned)
             .await
     }

@@ -9,7 +9,7 @@ use askfirst::domain::call::analysed::AnalysedCall;
 use askfirst::domain::call::{Action, Call, ShellCall, ToolCall};
 use askfirst::domain::policy::Policy;
 use askfirst::domain::policy::findings::Findings;
-use askfirst::domain::policy::gate::{Decision, Situation, decide, still_goes};
+use askfirst::domain::policy::gate::{Judgement, Situation, decide, still_goes};
 use askfirst::domain::policy::outcome::Outcome;
 use askfirst::domain::policy::rules::{Entry, Rules};
 use askfirst::domain::policy::spending::{Ledger, Spend, Spent, Usage};
@@ -72,11 +72,11 @@ impl Books {
             ..Situation::at(NOW)
         };
         match decide(call, &self.policy, situation) {
-            Decision::Final(outcome) => {
+            Judgement::Final(outcome) => {
                 self.spends.extend(outcome.spends.clone());
                 Ok(*outcome)
             }
-            Decision::Ask(cause) => Err(cause.in_words()),
+            Judgement::Ask(cause) => Err(cause.in_words()),
             other => panic!("{other:?}"),
         }
     }
@@ -152,7 +152,7 @@ fn a_budget_whose_spending_is_not_known_asks() {
 
     assert!(matches!(
         decide(&refund("1"), &books.policy, Situation::at(NOW)),
-        Decision::Ask(_)
+        Judgement::Ask(_)
     ));
 }
 

@@ -6,7 +6,7 @@ use askfirst::domain::accounts::agent::Mode;
 use askfirst::domain::base::time::Timestamp;
 use askfirst::domain::call::analysed::AnalysedCall;
 use askfirst::domain::call::{Action, Call, ShellCall};
-use askfirst::domain::policy::gate::{Decision, Situation, decide};
+use askfirst::domain::policy::gate::{Judgement, Situation, decide};
 use askfirst::domain::policy::rules::{Entry, Matcher, RuleLists, Rules};
 use askfirst::domain::policy::{Pack, Policy};
 use serde_json::{Value, json};
@@ -35,7 +35,7 @@ pub(super) fn policy_of(mode: &str, lists: Value) -> Policy {
 
 pub(super) fn status_of(policy: &Policy, command: &str) -> &'static str {
     match decide(&analysed(command), policy, Situation::at(Timestamp(0))) {
-        Decision::Final(outcome) => outcome.status.as_str(),
+        Judgement::Final(outcome) => outcome.status.as_str(),
         _ => ASKS,
     }
 }

@@ -10,7 +10,7 @@ use askfirst::domain::base::time::Timestamp;
 use askfirst::domain::call::analysed::AnalysedCall;
 use askfirst::domain::call::{Action, Call, ShellCall, ToolCall};
 use askfirst::domain::policy::Policy;
-use askfirst::domain::policy::gate::{Decision, Situation, decide};
+use askfirst::domain::policy::gate::{Judgement, Situation, decide};
 use askfirst::domain::policy::outcome::Status;
 use askfirst::domain::policy::rules::{Entry, RuleLists, Rules};
 use proptest::collection::vec;
@@ -98,7 +98,7 @@ fn policy(mode: Mode, lists: RuleLists) -> Policy {
 fn status(policy: &Policy, call: &AnalysedCall) -> Status {
     let situation = Situation::at(Timestamp(0));
     match decide(call, policy, situation) {
-        Decision::Final(outcome) => outcome.status,
+        Judgement::Final(outcome) => outcome.status,
         _ => Status::AwaitingApproval,
     }
 }

@@ -89,7 +89,7 @@ async fn a_replay_counts_the_calls_whose_route_would_change_and_stores_nothing()
     )
     .await;
     desk.call(&shell("ls"), "").await;
-    let events = desk.app.service.last_event().await.unwrap();
+    let events = desk.app.service.record.last_event().await.unwrap();
 
     assert_eq!(
         desk.replay(json!({ "allow": [refunds_up_to(50)] })).await,
@@ -127,7 +127,7 @@ async fn a_replay_counts_the_calls_whose_route_would_change_and_stores_nothing()
         .refuses("since");
     let bad = json!({ "deny": [{ "type": "shell", "matcher": "regexp", "pattern": "(" }] });
     owner.post(&path, bad).await.refuses("deny[0].pattern");
-    assert_eq!(desk.app.service.last_event().await.unwrap(), events);
+    assert_eq!(desk.app.service.record.last_event().await.unwrap(), events);
     let stranger = desk.app.member("kim@example.org").await;
     stranger.post(&path, json!({})).await.expect(404);
     stranger.get(&agent.path("/suggestions")).await.expect(404);

@@ -16,7 +16,7 @@ async fn a_new_ask_returns_its_link_without_being_held() {
             result = door.calls("ask_approval", REFUND) => result,
             () = crate::support::eventually("the ask is held", async || {
                 let open = app.owner.open_asks().await;
-                open.iter().any(|it| app.service.is_awaited(it["id"].as_str().unwrap().parse().unwrap()))
+                open.iter().any(|it| app.service.asks.is_awaited(it["id"].as_str().unwrap().parse().unwrap()))
             }) => panic!("the first call was held"),
         };
         assert_eq!(status(&result), "awaiting_approval");

@@ -154,6 +154,6 @@ async fn while_askfirst_is_down_the_tools_are_listed_and_say_why_they_fail() {
 }
 
 async fn until_let_go(app: &TestApp, ask: &str) {
-    let is_free = async || !app.service.is_awaited(ask.parse().unwrap());
+    let is_free = async || !app.service.asks.is_awaited(ask.parse().unwrap());
     eventually("the request is dropped", is_free).await;
 }

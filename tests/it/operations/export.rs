@@ -30,7 +30,7 @@ async fn an_export_holds_every_event_in_order_across_pages() {
     for _ in 0..205 {
         agent.calls(&shell("ls")).await.is("approved");
     }
-    let all: Vec<_> = (1..=app.service.last_event().await.unwrap()).collect();
+    let all: Vec<_> = (1..=app.service.record.last_event().await.unwrap()).collect();
     let lines = objects(&app.owner.get("/v1/activity.jsonl").await.expect(200).text);
     assert_eq!(
         lines

@@ -95,7 +95,7 @@ async fn a_client_that_hangs_up_picks_nothing_up_and_a_shutdown_replies_to_the_o
     outwait(&app).await;
 
     drop(gone);
-    let is_dropped = async || !app.service.is_awaited(left.parse().unwrap());
+    let is_dropped = async || !app.service.asks.is_awaited(left.parse().unwrap());
     eventually("the request is dropped", is_dropped).await;
     app.owner.approves_once(&left).await;
     assert_eq!(app.owner.state_of(&left).await, "answered");

@@ -55,7 +55,7 @@ async fn replaced_rules_go_with_the_records_of_their_time() {
     app.advance(DAY * 4).await;
     app.owner.sets_rules(&agent, denying(3)).await;
 
-    app.service.remove_old_arguments().await.unwrap();
+    app.service.record.remove_old_arguments().await.unwrap();
 
     let left = versions(&app, &agent, "").await;
     assert_eq!(

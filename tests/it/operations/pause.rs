@@ -150,7 +150,7 @@ async fn a_server_fails_closed_once_a_newer_one_has_upgraded_the_database() {
     .await;
     app.owner.get("/readyz").await.expect(503);
 
-    let config = app.service.config.clone();
+    let config = (*app.service.config).clone();
     let started = Service::open(&app.database.location, config, Clock::System).await;
     assert!(
         started

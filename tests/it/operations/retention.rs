@@ -14,7 +14,7 @@ async fn keeping_for_three_days() -> TestApp {
 async fn pass_days(app: &TestApp, days: u32) {
     app.advance(DAY * days).await;
     app.service.tidy().await.unwrap();
-    app.service.remove_old_arguments().await.unwrap();
+    app.service.record.remove_old_arguments().await.unwrap();
 }
 
 async fn all_that_is_shown(app: &TestApp) -> String {

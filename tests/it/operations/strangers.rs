@@ -24,7 +24,11 @@ async fn the_addresses_of_one_ipv6_network_count_together() {
             browser_mark: None,
         };
         let email = format!("{guesses}@example.org");
-        app.service.sign_in(&email, "a guess", from).await.is_ok()
+        app.service
+            .accounts
+            .sign_in(&email, "a guess", from)
+            .await
+            .is_ok()
     };
 
     for host in 1..=5 {

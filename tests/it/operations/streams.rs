@@ -56,7 +56,7 @@ async fn reads_that_nobody_polls_hold_up_no_other() {
     let app = TestApp::start().await;
     let filter = EventFilter::new(Viewer::Admin);
     let mut stalled: Vec<_> = (0..100)
-        .map(|_| Box::pin(app.service.events(&filter)))
+        .map(|_| Box::pin(app.service.record.events(&filter)))
         .collect();
     stalled.retain_mut(|read| read.now_or_never().is_none());
     assert!(!stalled.is_empty());

@@ -43,6 +43,7 @@ async fn addresses(scene: &Scene) -> Addresses {
     let owner = app.service.people.by_email(&app.owner.email).await.unwrap();
     let token = app.service.people.tokens(&owner).await.unwrap()[0].id;
     app.service
+        .accounts
         .invite(&owner, "invited@example.org", false)
         .await
         .unwrap();
@@ -108,7 +109,7 @@ async fn signed_out_every_page_and_form_leads_to_sign_in() {
     let scene = Scene::new().await;
     let all = addresses(&scene).await;
     let (before, browser) = (
-        scene.app.service.last_event().await.unwrap(),
+        scene.app.service.record.last_event().await.unwrap(),
         Browser::new(&scene.app.url),
     );
     for page in all.pages.iter().map(String::as_str).chain(LISTS) {
@@ -121,7 +122,7 @@ async fn signed_out_every_page_and_form_leads_to_sign_in() {
             "{form}"
         );
     }
-    assert_eq!(scene.app.service.last_event().await.unwrap(), before);
+    assert_eq!(scene.app.service.record.last_event().await.unwrap(), before);
 }
 
 #[tokio::test]
@@ -135,7 +136,7 @@ async fn no_form_works_without_its_own_csrf_token_or_by_being_opened() {
         .open("/settings")
         .await
         .value("csrf");
-    let before = scene.app.service.last_event().await.unwrap();
+    let before = scene.app.service.record.last_event().await.unwrap();
     for form in all
         .forms()
         .chain(["/login", "/setup", "/invitation", "/reset"])
@@ -156,7 +157,7 @@ async fn no_form_works_without_its_own_csrf_token_or_by_being_opened() {
             .open(&format!("{form}?decision=approve"))
             .await;
     }
-    assert_eq!(scene.app.service.last_event().await.unwrap(), before);
+    assert_eq!(scene.app.service.record.last_event().await.unwrap(), before);
 }
 
 #[tokio::test]
@@ -167,7 +168,7 @@ async fn a_stranger_sees_and_changes_nothing_of_anothers() {
         .app
         .browser(&scene.app.member("stranger@example.org").await)
         .await;
-    let before = scene.app.service.last_event().await.unwrap();
+    let before = scene.app.service.record.last_event().await.unwrap();
     for page in &all.pages {
         browser.open(page).await.assert_status(404);
     }
@@ -195,7 +196,7 @@ async fn a_stranger_sees_and_changes_nothing_of_anothers() {
         .post("/pending", &[("decision", "approve"), ("ask", &all.ask)])
         .await
         .assert_status(404);
-    assert_eq!(scene.app.service.last_event().await.unwrap(), before);
+    assert_eq!(scene.app.service.record.last_event().await.unwrap(), before);
 }
 
 #[tokio::test]

@@ -24,7 +24,7 @@ async fn the_first_tap_changes_nothing_and_says_what_the_second_will_end() {
         .await;
     let settings = scene.browser.open("/settings").await;
     let channels = scene.browser.open("/settings/channels").await;
-    let before = scene.app.service.last_event().await.unwrap();
+    let before = scene.app.service.record.last_event().await.unwrap();
     for (page, button, words) in [
         (&settings, "Make admin", "remove anyone, including you"),
         (
@@ -40,7 +40,7 @@ async fn the_first_tap_changes_nothing_and_says_what_the_second_will_end() {
         asked.assert_shows(words);
         assert_eq!(asked.click("Cancel").await.url, page.url);
     }
-    assert_eq!(scene.app.service.last_event().await.unwrap(), before);
+    assert_eq!(scene.app.service.record.last_event().await.unwrap(), before);
     scene.app.owner.get("/v1/agents").await.expect(200);
 }
 

@@ -27,7 +27,7 @@ async fn set_up_makes_one_admin_and_ends_on_a_curl_with_the_key() {
         .assert_shows("Open the set-up link");
     let mut forms = Vec::new();
     for email in ["one@example.org", "two@example.org"] {
-        let link = app.service.set_up_link().await.unwrap().unwrap();
+        let link = app.service.accounts.set_up_link().await.unwrap().unwrap();
         let page = Browser::new(&app.url).open(&link).await;
         let refused = page
             .fill("email", email)
@@ -54,7 +54,7 @@ async fn set_up_makes_one_admin_and_ends_on_a_curl_with_the_key() {
     let key = &first[first.find("afk_").unwrap()..][..52];
     let ways = ready.texts("#set-up pre");
     assert!(ways.len() > 1 && ways.iter().all(|it| it.contains(key)));
-    assert_eq!(app.service.set_up_link().await.unwrap(), None);
+    assert_eq!(app.service.accounts.set_up_link().await.unwrap(), None);
 }
 
 #[tokio::test]

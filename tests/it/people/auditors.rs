@@ -124,6 +124,7 @@ async fn the_service_itself_takes_no_answer_from_an_auditor_or_a_suspended_perso
         ] {
             let answered = app
                 .service
+                .asks
                 .answer(person, ask.parse().unwrap(), AnswerRequest::new(choice))
                 .await;
             assert_eq!(answered.unwrap_err().status_and_code().0, 403);

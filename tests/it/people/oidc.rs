@@ -437,7 +437,7 @@ async fn with_passwords_off_the_first_admin_is_set_up_and_returns_through_the_pr
         .assert_status(403)
         .assert_shows("Nobody has set");
 
-    let link = app.service.set_up_link().await.unwrap().unwrap();
+    let link = app.service.accounts.set_up_link().await.unwrap().unwrap();
     let form = Browser::new(&app.url).open(&link).await.fill("email", KIM);
     form.press("Create account")
         .await

@@ -197,7 +197,7 @@ async fn one_network_cannot_try_every_account() {
             address: [192, 0, 2, host].into(),
             browser_mark: None,
         };
-        app.service.sign_in(&email, "a guess", from).await
+        app.service.accounts.sign_in(&email, "a guess", from).await
     };
     for number in 0..5 {
         assert!(guess(number, 1).await.is_ok());

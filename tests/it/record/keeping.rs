@@ -14,8 +14,8 @@ async fn pass_days(app: &TestApp, days: i64) {
         panic!("a test sets its clock");
     };
     millis.fetch_add(days * DAY.as_millis() as i64, Ordering::SeqCst);
-    app.service.end_due_asks().await.unwrap();
-    app.service.remove_old_arguments().await.unwrap();
+    app.service.asks.end_due_asks().await.unwrap();
+    app.service.record.remove_old_arguments().await.unwrap();
 }
 
 async fn everything(app: &TestApp) -> String {
@@ -117,7 +117,7 @@ async fn retention_run_from_two_places_leaves_an_aap_retry_the_same_request() {
     send_all(201).await;
     app.advance(DAY * 2).await;
 
-    let runs = (0..4).map(|_| app.service.remove_old_arguments());
+    let runs = (0..4).map(|_| app.service.record.remove_old_arguments());
     futures_util::future::try_join_all(runs).await.unwrap();
 
     send_all(200).await;
@@ -128,9 +128,9 @@ async fn old_events_are_read_once_and_one_from_the_future_is_not_lost_sight_of()
     let app = TestApp::start_with(|it| it.keep_records = Some(DAY * 3)).await;
     let agent = app.agent("bot").await;
     agent.calls(&shell("cat first")).await;
-    let first = app.service.last_event().await.unwrap();
+    let first = app.service.record.last_event().await.unwrap();
     agent.calls(&shell("cat ahead")).await;
-    let ahead = app.service.last_event().await.unwrap();
+    let ahead = app.service.record.last_event().await.unwrap();
     let later = (DAY * 30).as_millis();
     let misdate = format!("UPDATE events SET at = at + {later} WHERE seq = {ahead}");
     let calls = async || {

@@ -71,7 +71,7 @@ impl TestApp {
 
     /// A second server on the same database, clock and settings.
     pub async fn replica(&self) -> Self {
-        let config = self.service.config.clone();
+        let config = (*self.service.config).clone();
         let mut replica = Self::serve(
             self.database.clone(),
             self.millis.clone(),
@@ -86,7 +86,7 @@ impl TestApp {
     /// Shuts down gracefully, and starts again on the same port with changed settings.
     pub async fn restart_with(&mut self, configure: impl FnOnce(&mut Config)) {
         self.stop().await;
-        let mut config = self.service.config.clone();
+        let mut config = (*self.service.config).clone();
         configure(&mut config);
         let again = Self::serve(
             self.database.clone(),
@@ -143,7 +143,7 @@ impl TestApp {
     pub async fn advance(&self, by: Duration) {
         self.millis
             .fetch_add(by.as_millis().try_into().unwrap(), Ordering::SeqCst);
-        self.service.end_due_asks().await.unwrap();
+        self.service.asks.end_due_asks().await.unwrap();
     }
 
     /// A person who is not an admin. Their password is [`PASSWORD`].
@@ -182,7 +182,7 @@ impl TestApp {
     /// Returns once a request is being held on the ask by this server.
     pub async fn until_held(&self, ask: &str) {
         eventually("a request is held", async || {
-            self.service.is_awaited(ask.parse().unwrap())
+            self.service.asks.is_awaited(ask.parse().unwrap())
         })
         .await;
     }

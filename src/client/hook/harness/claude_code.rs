@@ -15,9 +15,9 @@ use crate::client::hook::{Need, Ruling, transcript};
 use crate::client::outcome;
 use crate::wire::OutcomeReport;
 
-pub const BEFORE: &str = "PreToolUse";
-pub const PROMPT: &str = "PermissionRequest";
-pub const AFTER: &str = "PostToolUse";
+pub(crate) const BEFORE: &str = "PreToolUse";
+pub(crate) const PROMPT: &str = "PermissionRequest";
+pub(crate) const AFTER: &str = "PostToolUse";
 const REFUSED: &str = "PermissionDenied";
 const FAILED: &str = "PostToolUseFailure";
 

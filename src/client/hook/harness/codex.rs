@@ -51,7 +51,7 @@ const GROUPS: [&str; 3] = ["clock", "collaboration", "multi_agent_v1"];
 
 /// Codex's newer models call tools from a script, in `exec`. After 30 seconds that hands the turn
 /// back with only "Script running", and the model may never look at it again.
-pub const BEFORE_EXEC_YIELDS: Duration = Duration::from_secs(25);
+pub(crate) const BEFORE_EXEC_YIELDS: Duration = Duration::from_secs(25);
 
 const EVENTS: &[Hooked] = &[
     Phase::Before.on(BEFORE, Some("*")),

@@ -159,7 +159,7 @@ pub(super) struct Settings {
 
 impl Settings {
     /// Where this user's settings are.
-    pub fn user_directory(&self) -> Option<PathBuf> {
+    pub(crate) fn user_directory(&self) -> Option<PathBuf> {
         let moved = self.moved_by.and_then(|(variable, way)| {
             let base = std::env::var_os(variable).filter(|value| !value.is_empty())?;
             Some(Path::new(&base).join(way))
@@ -201,7 +201,7 @@ impl Harness {
     }
 
     /// The name that its makers give it.
-    pub fn title(self) -> &'static str {
+    pub(crate) fn title(self) -> &'static str {
         self.dialect().title()
     }
 
@@ -210,7 +210,7 @@ impl Harness {
     }
 
     /// How long the hook waits for a person unless it is told otherwise.
-    pub fn usual_wait(self) -> Duration {
+    pub(crate) fn usual_wait(self) -> Duration {
         match self {
             Self::Codex => codex::BEFORE_EXEC_YIELDS,
             Self::ClaudeCode | Self::Gemini | Self::Cursor => Duration::from_secs(45),
@@ -218,7 +218,7 @@ impl Harness {
     }
 
     /// Refuses a harness that has no hook for its own prompts.
-    pub fn check_can_relay(self) -> anyhow::Result<()> {
+    pub(crate) fn check_can_relay(self) -> anyhow::Result<()> {
         ensure!(
             self.events(Phase::Prompt).next().is_some(),
             "{} has no hook that can answer its own prompts, so they cannot be relayed. Install \

@@ -86,7 +86,7 @@ pub struct Installed {
 
 impl Place {
     /// The settings that hold for all of this user's projects.
-    pub fn of_user(harness: Harness) -> anyhow::Result<Self> {
+    pub(crate) fn of_user(harness: Harness) -> anyhow::Result<Self> {
         let settings = harness.dialect().settings();
         let directory = settings
             .user_directory()
@@ -95,7 +95,7 @@ impl Place {
     }
 
     /// The settings of the project in the working directory.
-    pub fn of_project(harness: Harness) -> anyhow::Result<Self> {
+    pub(crate) fn of_project(harness: Harness) -> anyhow::Result<Self> {
         let settings = harness.dialect().settings();
         Self::at(harness, &Path::new(settings.directory).join(settings.file))
     }
@@ -105,13 +105,13 @@ impl Place {
         Ok(Self { harness, file })
     }
 
-    pub fn has_hook(&self) -> bool {
+    pub(crate) fn has_hook(&self) -> bool {
         self.read()
             .is_ok_and(|document| !self.our_commands(&document).is_empty())
     }
 
     /// The command that the harness runs before a tool, if the hook is installed here.
-    pub fn installed_command(&self) -> anyhow::Result<Option<String>> {
+    pub(crate) fn installed_command(&self) -> anyhow::Result<Option<String>> {
         let text = fs::read_to_string(&self.file).unwrap_or_default();
         if !text.contains(&format!(" hook {}", self.harness)) {
             return Ok(None);
@@ -122,13 +122,13 @@ impl Place {
     }
 
     /// Whether this user has run `hook install` for this file, with a key.
-    pub fn has_key_file(&self) -> bool {
+    pub(crate) fn has_key_file(&self) -> bool {
         self.key_file().is_some_and(|file| file.exists())
     }
 
     /// Works out the settings with the hook in them, in place of any earlier one. The key goes in a
     /// private file of its own.
-    pub fn draft(&self, setup: &Setup) -> anyhow::Result<Draft> {
+    pub(crate) fn draft(&self, setup: &Setup) -> anyhow::Result<Draft> {
         let document = self.read()?;
         let earlier = self.our_commands(&document);
         let style = self.style(setup, &earlier);
@@ -198,12 +198,12 @@ impl Place {
     }
 
     /// Runs the installed `command` in `shell`, on a call that leaves no record.
-    pub fn try_hook(&self, shell: Shell, command: &str) -> anyhow::Result<Trial> {
+    pub(crate) fn try_hook(&self, shell: Shell, command: &str) -> anyhow::Result<Trial> {
         trial::run(self.harness, shell, command)
     }
 
     /// Removes the hook and its key file; false if there was no hook.
-    pub fn uninstall(&self) -> anyhow::Result<bool> {
+    pub(crate) fn uninstall(&self) -> anyhow::Result<bool> {
         let document = self.read()?;
         let was_there = !self.our_commands(&document).is_empty();
         if was_there {
@@ -282,7 +282,7 @@ impl Place {
 }
 
 /// Whether `file` is named as the key files that `install` writes are.
-pub fn is_installed_key_file(file: &Path) -> bool {
+pub(crate) fn is_installed_key_file(file: &Path) -> bool {
     let name = file.file_name().and_then(|it| it.to_str());
     let parts = name.and_then(|it| it.strip_suffix(".key")?.rsplit_once('-'));
     parts.is_some_and(|(harness, place)| {

@@ -18,7 +18,7 @@ const MANAGED: [&str; 3] = [
 
 impl Place {
     /// Each setting that keeps the harness from running `command`, with the file that holds it.
-    pub fn switches_off(&self, command: &str) -> Vec<(PathBuf, &'static str)> {
+    pub(crate) fn switches_off(&self, command: &str) -> Vec<(PathBuf, &'static str)> {
         let files = match self.harness {
             Harness::ClaudeCode => {
                 let mut files = self.files(&["settings.json", "settings.local.json"]);
@@ -35,7 +35,7 @@ impl Place {
     }
 
     /// The harness's permission files that hold something to import, and how many entries each gives.
-    pub fn permission_files(&self) -> Vec<(PathBuf, usize)> {
+    pub(crate) fn permission_files(&self) -> Vec<(PathBuf, usize)> {
         let mut files = self.files(&["settings.json", "settings.local.json"]);
         for directory in self.directories() {
             let folders = ["rules", "policies"].map(|folder| fs::read_dir(directory.join(folder)));

@@ -15,7 +15,7 @@ word_enum! {
 
 impl Shell {
     /// Claude Code brings a POSIX shell to Windows, and the others do not.
-    pub fn usual_for(harness: Harness) -> Self {
+    pub(crate) fn usual_for(harness: Harness) -> Self {
         match cfg!(windows) && harness != Harness::ClaudeCode {
             true => Self::PowerShell,
             false => Self::Posix,

@@ -5,12 +5,12 @@ use crate::domain::call::project::EDITING_TOOLS;
 use crate::domain::policy::rules::{Effect, Entry, EntryType, Matcher};
 
 /// Stands for every shell command among the names of tools.
-pub const SHELL: &str = "run_shell_command";
+pub(crate) const SHELL: &str = "run_shell_command";
 
 /// Why an allow of a read, or of a harness's bookkeeping, needs no entry.
-pub const NOT_NEEDED: &str = "askfirst does not ask about that tool";
+pub(crate) const NOT_NEEDED: &str = "askfirst does not ask about that tool";
 
-pub fn matching(kind: EntryType, matcher: Matcher, pattern: &str) -> Entry {
+pub(crate) fn matching(kind: EntryType, matcher: Matcher, pattern: &str) -> Entry {
     Entry {
         matcher,
         ..Entry::exact(kind, pattern)
@@ -18,7 +18,7 @@ pub fn matching(kind: EntryType, matcher: Matcher, pattern: &str) -> Entry {
 }
 
 /// The glob for `text`, in which only `*` is special.
-pub fn starred(text: &str) -> String {
+pub(crate) fn starred(text: &str) -> String {
     let pieces: Vec<_> = text.split('*').map(literal).collect();
     let mut glob = pieces.join("*");
     // Two stars have a meaning of their own, and one already matches anything.
@@ -41,7 +41,7 @@ pub fn literal(text: &str) -> String {
 }
 
 /// The entry for a name or command in which `*` matches anything.
-pub fn named(kind: EntryType, name: &str) -> Entry {
+pub(crate) fn named(kind: EntryType, name: &str) -> Entry {
     match name.contains('*') {
         true => matching(kind, Matcher::Glob, &starred(name)),
         false => Entry::exact(kind, name),
@@ -61,13 +61,13 @@ pub fn tools(names: &[&str]) -> Entry {
 }
 
 /// Whether `within` can hold the entry to a directory.
-pub fn has_a_place(entry: &Entry) -> bool {
+pub(crate) fn has_a_place(entry: &Entry) -> bool {
     let mut names = entry.pattern.trim_matches(['{', '}']).split(',');
     entry.kind == EntryType::Shell
         || (entry.kind == EntryType::Tool && names.all(|name| EDITING_TOOLS.contains(&name)))
 }
 
-pub fn is_plain_word(word: &str) -> bool {
+pub(crate) fn is_plain_word(word: &str) -> bool {
     !word.is_empty()
         && word
             .chars()
@@ -75,7 +75,7 @@ pub fn is_plain_word(word: &str) -> bool {
 }
 
 /// The commands that are `start`, or `start` and then more words.
-pub fn commands_starting(start: &str, effect: Effect) -> Translation {
+pub(crate) fn commands_starting(start: &str, effect: Effect) -> Translation {
     let words: Vec<_> = start.split_whitespace().collect();
     let sets_a_variable = words.first().ok_or("it names no command")?.contains('=');
     if words.iter().all(|word| is_plain_word(word)) && !sets_a_variable {

@@ -45,7 +45,7 @@ const FOREIGN: [Foreign; 5] = [
 const CURSORS_TOOLS: [&str; 2] = ["Shell(", "Mcp("];
 
 /// Refuses JSON that is neither Claude Code's settings nor Gemini CLI's.
-pub fn check_settings(path: &Path, settings: &Object<'_>) -> anyhow::Result<()> {
+pub(crate) fn check_settings(path: &Path, settings: &Object<'_>) -> anyhow::Result<()> {
     let path = &std::path::absolute(path)?;
     let is_named = |name: &&str| path.ancestors().take(2).any(|it| it.ends_with(name));
     if [".claude", ".gemini"].iter().any(is_named) {
@@ -86,7 +86,7 @@ pub fn check_settings(path: &Path, settings: &Object<'_>) -> anyhow::Result<()> 
 }
 
 /// `title` says what the file holds, if that is known.
-pub fn refusal(path: &Path, title: Option<&str>) -> anyhow::Error {
+pub(crate) fn refusal(path: &Path, title: Option<&str>) -> anyhow::Error {
     anyhow!(
         "{} holds {}, which askfirst cannot import. It imports Claude Code's settings, Codex CLI's \
          .rules files, and Gemini CLI's settings and policies",

@@ -43,7 +43,7 @@ const WIDENING: [&str; 4] = [
 ];
 
 /// The lists under `tools` in the settings.
-pub const LISTS: [(&str, Effect); 3] = [
+pub(crate) const LISTS: [(&str, Effect); 3] = [
     ("allowed", Effect::Allow),
     ("confirmationRequired", Effect::Escalate),
     ("exclude", Effect::Deny),
@@ -68,7 +68,7 @@ struct PolicyFile {
 
 struct Rule<'a>(&'a Map<String, Value>);
 
-pub fn read_policy(reader: &mut Reader<'_>) -> anyhow::Result<()> {
+pub(crate) fn read_policy(reader: &mut Reader<'_>) -> anyhow::Result<()> {
     let file: PolicyFile = toml::from_str(&reader.source.text).map_err(|fault| {
         let place = reader
             .source
@@ -316,7 +316,7 @@ fn tool(name: &str, effect: Effect) -> Translation {
 }
 
 /// Reads lists such as `tools.allowed`, whose members are like `run_shell_command(git)`.
-pub fn read_settings(reader: &mut Reader<'_>, settings: &Object<'_>) {
+pub(crate) fn read_settings(reader: &mut Reader<'_>, settings: &Object<'_>) {
     let text = &reader.source.text;
     for (path, names) in OTHER_LIMITS {
         if let Some(offset) = reader.leave_out_setting(settings, path) {

@@ -67,7 +67,7 @@ struct Reader<'a> {
     import: Import,
 }
 
-pub fn file(path: &Path, reach: Reach) -> anyhow::Result<Import> {
+pub(crate) fn file(path: &Path, reach: Reach) -> anyhow::Result<Import> {
     let source = Source::read(path)?;
     let mut reader = Reader {
         source: &source,
@@ -216,7 +216,7 @@ impl Reader<'_> {
 }
 
 impl Import {
-    pub fn merge(&mut self, other: Self) {
+    pub(crate) fn merge(&mut self, other: Self) {
         self.carried.extend(other.carried);
         self.lost.extend(other.lost);
         self.remarks.extend(other.remarks);

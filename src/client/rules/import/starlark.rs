@@ -30,7 +30,7 @@ pub struct Statement<'a> {
 /// A call's arguments, each with its name if it has one.
 pub type Arguments<'a> = Vec<(Option<&'a str>, Value)>;
 
-pub fn statements(text: &str) -> Vec<Statement<'_>> {
+pub(crate) fn statements(text: &str) -> Vec<Statement<'_>> {
     let mut statements: Vec<Statement<'_>> = Vec::new();
     let mut depth = 0_usize;
     for found in TOKEN.find_iter(text) {
@@ -65,7 +65,7 @@ pub fn statements(text: &str) -> Vec<Statement<'_>> {
 
 impl<'a> Statement<'a> {
     /// The function and its arguments, if the statement is one call with nothing to work out.
-    pub fn as_call(&self) -> Option<(&'a str, Arguments<'a>)> {
+    pub(crate) fn as_call(&self) -> Option<(&'a str, Arguments<'a>)> {
         let [function, "(", inside @ .., ")"] = self.tokens.as_slice() else {
             return None;
         };
@@ -87,7 +87,7 @@ impl<'a> Statement<'a> {
     }
 
     /// Every string in it.
-    pub fn strings(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn strings(&self) -> impl Iterator<Item = String> {
         self.tokens.iter().filter_map(|token| unquote(token))
     }
 }

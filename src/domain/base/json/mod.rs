@@ -3,8 +3,8 @@
 //! `serde_json::Value` rounds big numbers and keeps the last of two equal keys, so a card could
 //! show one value while the tool reads another. [`Json`] keeps the text instead.
 
-pub mod amount;
-pub mod decimal;
+pub(crate) mod amount;
+pub(crate) mod decimal;
 mod node;
 mod rewrite;
 mod surrogates;
@@ -26,7 +26,7 @@ use self::tokens::{Tokens, unquote};
 use super::text::shorten;
 
 /// The deepest nesting that any setting can allow. It bounds the recursion of those who read.
-pub const MAX_DEPTH: usize = 256;
+pub(crate) const MAX_DEPTH: usize = 256;
 
 /// Compact, checked JSON text. It is cheap to clone, and equal when canonically equal.
 ///
@@ -54,7 +54,7 @@ impl Json {
         Self::from_raw(serde_json::from_str(super::input::trim(text))?)
     }
 
-    pub fn from_raw(raw: &RawValue) -> Result<Self, JsonError> {
+    pub(crate) fn from_raw(raw: &RawValue) -> Result<Self, JsonError> {
         let mut compact = String::with_capacity(raw.get().len());
         let mut keys_by_level = Vec::new();
         let mut depth = 0;
@@ -89,7 +89,7 @@ impl Json {
         Self::from_raw(&serde_json::value::to_raw_value(value)?)
     }
 
-    pub fn empty_object() -> Self {
+    pub(crate) fn empty_object() -> Self {
         Self::parse("{}").expect("an empty object is JSON")
     }
 
@@ -97,7 +97,7 @@ impl Json {
         self.text.get()
     }
 
-    pub fn root(&self) -> Node<'_> {
+    pub(crate) fn root(&self) -> Node<'_> {
         Node(self.text())
     }
 
@@ -106,7 +106,7 @@ impl Json {
     }
 
     /// Refuses JSON that is nested more than `limit` levels deep.
-    pub fn check_depth(&self, limit: usize) -> Result<(), JsonError> {
+    pub(crate) fn check_depth(&self, limit: usize) -> Result<(), JsonError> {
         if self.depth > limit {
             return Err(JsonError::TooDeep(limit));
         }

@@ -27,7 +27,7 @@ impl<'a> Node<'a> {
         self.0
     }
 
-    pub fn view(self) -> View<'a> {
+    pub(crate) fn view(self) -> View<'a> {
         let mut tokens = Tokens(self.0);
         match tokens.next().unwrap_or("null") {
             "null" => View::Null,
@@ -80,7 +80,7 @@ impl<'a> Node<'a> {
     }
 
     /// Every string that is a value, at any depth. Keys are left out.
-    pub fn strings(self) -> impl Iterator<Item = Cow<'a, str>> {
+    pub(crate) fn strings(self) -> impl Iterator<Item = Cow<'a, str>> {
         let mut tokens = Tokens(self.0);
         std::iter::from_fn(move || {
             loop {

@@ -50,7 +50,7 @@ impl<'a> Tokens<'a> {
     }
 
     /// Moves to the next member of a compact array or object, or past its closing bracket.
-    pub fn next_member(&mut self) -> bool {
+    pub(crate) fn next_member(&mut self) -> bool {
         match self.0.as_bytes().first() {
             Some(b',') => self.next().is_some(),
             Some(b']' | b'}') | None => {

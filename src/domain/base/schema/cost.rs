@@ -32,7 +32,7 @@ pub(super) struct Passes {
 }
 
 impl Passes {
-    pub const ONE: Self = Self {
+    pub(crate) const ONE: Self = Self {
         checking: 1,
         looking: 0,
     };
@@ -42,13 +42,13 @@ impl Passes {
     }
 
     /// With the passes that `schema`'s own keywords add.
-    pub fn entering(mut self, schema: &Value) -> Self {
+    pub(crate) fn entering(mut self, schema: &Value) -> Self {
         let looks = ["unevaluatedProperties", "unevaluatedItems"].map(|it| schema.get(it));
         self.looking += self.checking * looks.iter().flatten().count() as u64;
         self
     }
 
-    pub fn of_part(self, keyword: &str, role: Role) -> Self {
+    pub(crate) fn of_part(self, keyword: &str, role: Role) -> Self {
         let Self { checking, looking } = self;
         let (checking, looking) = match (role, keyword) {
             (Role::Same, _) => (checking + looking, looking),
@@ -113,12 +113,12 @@ impl Cost {
     }
 
     /// Adds a pattern for strings, which can be in `width` states at once.
-    pub fn match_text(&mut self, width: u64) {
+    pub(crate) fn match_text(&mut self, width: u64) {
         self.parts_per_byte += width * PARTS_PER_STATE;
     }
 
     /// The same, for the names of properties.
-    pub fn match_names(&mut self, width: u64) {
+    pub(crate) fn match_names(&mut self, width: u64) {
         self.parts_per_byte_of_name += width * PARTS_PER_STATE;
         self.name_patterns += 1;
     }
@@ -151,12 +151,12 @@ impl Cost {
 pub(super) struct Steps(u64);
 
 impl Steps {
-    pub fn allowed_for(bytes: usize) -> Self {
+    pub(crate) fn allowed_for(bytes: usize) -> Self {
         Self(STEPS + STEPS_PER_BYTE * bytes as u64)
     }
 
     /// Whether they are enough to check `value`. Finding out takes no more than they allow.
-    pub fn cover(mut self, cost: &Cost, value: &Value) -> bool {
+    pub(crate) fn cover(mut self, cost: &Cost, value: &Value) -> bool {
         self.visit(cost, value).is_some()
     }
 

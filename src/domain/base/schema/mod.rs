@@ -44,7 +44,7 @@ impl Schema {
     }
 
     /// The same, for what a person types: `format` is checked too, and faults are told plainly.
-    pub fn for_people(field: &'static str, schema: &Json) -> Result<Self, Invalid> {
+    pub(crate) fn for_people(field: &'static str, schema: &Json) -> Result<Self, Invalid> {
         Self::build(field, schema, true)
     }
 

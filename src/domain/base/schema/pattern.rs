@@ -36,7 +36,7 @@ pub(super) struct Patterns {
 
 impl Patterns {
     /// Adds `pattern` if there is room, and gives the most states that it can be in at once.
-    pub fn admit(&mut self, pattern: &str) -> Result<u64, String> {
+    pub(crate) fn admit(&mut self, pattern: &str) -> Result<u64, String> {
         if let Some(width) = self.widths.get(pattern) {
             return Ok(*width);
         }

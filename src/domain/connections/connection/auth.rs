@@ -129,7 +129,7 @@ impl Auth {
         }
     }
 
-    pub fn scheme(&self) -> Scheme {
+    pub(crate) fn scheme(&self) -> Scheme {
         match self {
             Self::None => Scheme::None,
             Self::Bearer => Scheme::Bearer,
@@ -141,7 +141,7 @@ impl Auth {
         }
     }
 
-    pub fn token_endpoint(&self) -> Option<&TokenEndpoint> {
+    pub(crate) fn token_endpoint(&self) -> Option<&TokenEndpoint> {
         match self {
             Self::Oauth2 { endpoint, .. } | Self::ClientCredentials(endpoint) => Some(endpoint),
             _ => None,
@@ -149,7 +149,7 @@ impl Auth {
     }
 
     /// The user name or client id that was proposed.
-    pub fn username(&self) -> Option<&str> {
+    pub(crate) fn username(&self) -> Option<&str> {
         match self {
             Self::Basic { username } => username.as_deref(),
             _ => self.token_endpoint()?.client_id.as_deref(),

@@ -28,7 +28,7 @@ pub struct Blanker {
 }
 
 impl Blanker {
-    pub fn learn(&mut self, secrets: impl IntoIterator<Item = Secret>) {
+    pub(crate) fn learn(&mut self, secrets: impl IntoIterator<Item = Secret>) {
         for Secret(secret) in secrets {
             let base64 = (0..3)
                 .map(|offset| base64_piece(&secret, offset))
@@ -49,7 +49,7 @@ impl Blanker {
 
     /// `body` as text, without the secrets. A body that was cut short may end in the start of one,
     /// so it loses its end too.
-    pub fn blank(&self, body: &[u8], was_cut: bool) -> String {
+    pub(crate) fn blank(&self, body: &[u8], was_cut: bool) -> String {
         String::from_utf8_lossy(&self.blank_bytes(body, was_cut)).into_owned()
     }
 

@@ -34,11 +34,11 @@ pub struct Tokens {
 }
 
 impl Tokens {
-    pub fn renewal_time(now: Timestamp, lifetime: Duration) -> Timestamp {
+    pub(crate) fn renewal_time(now: Timestamp, lifetime: Duration) -> Timestamp {
         now + (lifetime - RENEWAL_MARGIN.min(lifetime / 10))
     }
 
-    pub fn are_due(&self, now: Timestamp) -> bool {
+    pub(crate) fn are_due(&self, now: Timestamp) -> bool {
         self.renew_at.is_some_and(|at| at <= now)
     }
 }
@@ -46,7 +46,7 @@ impl Tokens {
 impl Credential {
     /// What a person typed or pasted, tidied, if it is all that `auth` needs from them. A user name
     /// or an OAuth client's secret that they left blank stays as it is in `stored`.
-    pub fn entered(
+    pub(crate) fn entered(
         auth: &Auth,
         secret: &str,
         username: Option<&str>,
@@ -96,13 +96,13 @@ impl Credential {
     }
 
     /// The user name and secret, as HTTP Basic sends them.
-    pub fn basic(&self) -> Option<Secret> {
+    pub(crate) fn basic(&self) -> Option<Secret> {
         let pair = format!("{}:{}", self.username.as_ref()?, self.secret.as_ref()?.0);
         Some(Secret(BASE64_STANDARD.encode(pair)))
     }
 
     /// Everything in it that nobody may be shown.
-    pub fn secrets(&self) -> impl Iterator<Item = Secret> {
+    pub(crate) fn secrets(&self) -> impl Iterator<Item = Secret> {
         let tokens = self.tokens.clone();
         let (access, refresh) = tokens.map(|it| (it.access, it.refresh)).unzip();
         // Some vendors take the key as the user name, with a password such as `X`.

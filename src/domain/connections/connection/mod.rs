@@ -48,7 +48,7 @@ impl Connection {
         vault::Binding::connection(self.id, self.owner, &self.spec)
     }
 
-    pub fn facts(&self) -> ConnectionFacts {
+    pub(crate) fn facts(&self) -> ConnectionFacts {
         ConnectionFacts {
             id: self.id,
             vendor: self.spec.vendor.clone(),

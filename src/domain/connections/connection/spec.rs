@@ -49,7 +49,7 @@ pub struct Spec {
 
 impl Proposal {
     /// Whether the credential would cross a network in the clear.
-    pub fn is_unencrypted(&self) -> bool {
+    pub(crate) fn is_unencrypted(&self) -> bool {
         let is_exposed = |(_, url): (_, &Url)| url.scheme() == "http" && !hosts::is_loopback(url);
         self.check()
             .is_ok_and(|spec| spec.auth != Auth::None && spec.endpoints().any(is_exposed))
@@ -102,7 +102,7 @@ impl Spec {
     }
 
     /// Every address that the credential goes to, with the field that gave it.
-    pub fn endpoints(&self) -> impl Iterator<Item = (&'static str, &Url)> {
+    pub(crate) fn endpoints(&self) -> impl Iterator<Item = (&'static str, &Url)> {
         let token = self.auth.token_endpoint();
         std::iter::once(("base_url", &self.base_url))
             .chain(token.map(|it| ("auth.token_url", &it.token_url)))
@@ -114,7 +114,7 @@ impl Spec {
     }
 
     /// Whether the two would send a credential to the same places in the same way.
-    pub fn leads_as(&self, other: &Self) -> bool {
+    pub(crate) fn leads_as(&self, other: &Self) -> bool {
         (&self.hosts, &self.base_url, &self.auth) == (&other.hosts, &other.base_url, &other.auth)
             && headers::canonical(&self.headers) == headers::canonical(&other.headers)
     }
@@ -147,7 +147,7 @@ pub(crate) mod tests {
         }
     }
 
-    pub fn spec(auth: &str) -> Spec {
+    pub(crate) fn spec(auth: &str) -> Spec {
         proposal(auth).check().unwrap()
     }
 

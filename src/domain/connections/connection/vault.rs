@@ -48,7 +48,7 @@ impl Binding {
         Self(format!("letter {token_hash}"))
     }
 
-    pub fn instance(agent: AgentId, provisioner: PersonId) -> Self {
+    pub(crate) fn instance(agent: AgentId, provisioner: PersonId) -> Self {
         Self(format!("instance {agent} {provisioner}"))
     }
 
@@ -66,7 +66,7 @@ impl Binding {
     }
 }
 
-pub fn seal(keyring: &Keyring, binding: &Binding, value: &impl Serialize) -> Sealed {
+pub(crate) fn seal(keyring: &Keyring, binding: &Binding, value: &impl Serialize) -> Sealed {
     let plain = serde_json::to_vec(value).expect("our own types can be written as JSON");
     encrypt(keyring.current(PURPOSE), binding, &plain)
 }
@@ -81,7 +81,7 @@ pub fn open<T: DeserializeOwned>(
 }
 
 /// The same value under the current key; `None` if it is under that key already.
-pub fn reseal(
+pub(crate) fn reseal(
     keyring: &Keyring,
     binding: &Binding,
     sealed: &Sealed,

@@ -11,7 +11,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::request::{Encoding, Method, RequestTemplate, VendorRequest};
+pub use self::request::{RequestTemplate, VendorRequest};
 pub use self::result::{Delivery, VendorResult};
 use super::connection::{Connection, ConnectionFacts, Spec, is_name_char, vendor_name};
 use crate::domain::base::id::{ConnectionId, PersonId};
@@ -22,7 +22,7 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::{Action, Badge, Call, ToolCall};
 
 /// How the version of a toolbox tool starts. No other call may claim such a version.
-pub const VERSION_PREFIX: &str = "toolbox-";
+pub(crate) const VERSION_PREFIX: &str = "toolbox-";
 
 /// The longest full name; MCP allows no more.
 const MAX_NAME: usize = 128;
@@ -88,7 +88,7 @@ impl fmt::Display for ToolName {
 
 impl Definition {
     /// This definition, tidied, if it could be run against `spec`.
-    pub fn checked(self, spec: &Spec) -> Result<Self, Invalid> {
+    pub(crate) fn checked(self, spec: &Spec) -> Result<Self, Invalid> {
         if self.canonical().len() > MAX_DEFINITION_BYTES {
             let problem = format!("is over {MAX_DEFINITION_BYTES} bytes, the most for a tool");
             return Err(Invalid::new("body", problem));
@@ -142,11 +142,6 @@ impl Tool {
             Badge::Read if connection.is_some_and(|it| it.spec.all_writes) => Badge::Write,
             badge => badge,
         }
-    }
-
-    /// MCP's hints, from the badge.
-    pub fn annotations(&self) -> Json {
-        self.annotations_as(self.badge())
     }
 
     /// A tool that overwrites leaves `destructiveHint` out, which MCP and rules take as true.

@@ -55,13 +55,13 @@ impl Method {
     }
 
     /// Whether it only fetches, so that a dry run may send it.
-    pub fn only_fetches(self) -> bool {
+    pub(crate) fn only_fetches(self) -> bool {
         matches!(self, Self::Get | Self::Head)
     }
 }
 
 impl Encoding {
-    pub fn content_type(self) -> &'static str {
+    pub(crate) fn content_type(self) -> &'static str {
         match self {
             Self::Json => "application/json",
             Self::Form => "application/x-www-form-urlencoded",
@@ -131,7 +131,7 @@ impl VendorRequest {
     }
 
     /// The bytes of its URL and body.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.url.as_str().len() + self.body.as_ref().map_or(0, String::len)
     }
 
@@ -205,7 +205,7 @@ impl RequestTemplate {
     }
 
     /// The request as it is written, with no placeholder filled.
-    pub fn as_written(self, spec: &Spec) -> Result<VendorRequest, Invalid> {
+    pub(crate) fn written_for(self, spec: &Spec) -> Result<VendorRequest, Invalid> {
         self.checked(spec)?.build(spec, None)
     }
 

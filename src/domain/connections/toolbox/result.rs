@@ -34,7 +34,7 @@ pub struct VendorResult {
 
 impl VendorResult {
     /// `body` must have had its secrets blanked.
-    pub fn replied(status: u16, body: &str, truncated: bool) -> Self {
+    pub(crate) fn replied(status: u16, body: &str, truncated: bool) -> Self {
         let json = Json::parse(body).ok().filter(|_| !truncated);
         let error = match status {
             301..=303 | 307 | 308 => {
@@ -73,7 +73,7 @@ impl VendorResult {
     }
 
     /// `why` is a clause.
-    pub fn not_sent(why: impl ToString) -> Self {
+    pub(crate) fn not_sent(why: impl ToString) -> Self {
         Self {
             outcome: Delivery::NotSent,
             status: None,
@@ -84,7 +84,7 @@ impl VendorResult {
     }
 
     /// `why` is a clause.
-    pub fn unknown(why: impl ToString) -> Self {
+    pub(crate) fn unknown(why: impl ToString) -> Self {
         Self {
             outcome: Delivery::Unknown,
             ..Self::not_sent(why)

@@ -134,7 +134,7 @@ fn length(words: &[&str]) -> Option<usize> {
 
 /// Whether the words after a granted `prefix` make a command into one for which none would have
 /// been offered, as `sync` does to `notes remote`, and `deploy` to `make test`.
-pub fn goes_further(run: &Run, prefix: &str) -> bool {
+pub(crate) fn goes_further(run: &Run, prefix: &str) -> bool {
     let granted = prefix.split(' ');
     let is_curated = granted
         .clone()

@@ -10,7 +10,7 @@ const HELP: &str =
     "( [a-z][a-z-]*)? (--help|-h)| help( [a-z][a-z-]*)*| (version|--version)( --(client|short))*";
 
 /// An entry for each command that does harm.
-pub fn harmful() -> Vec<Entry> {
+pub(crate) fn harmful() -> Vec<Entry> {
     let mut entries = Vec::new();
     let mut by_statements: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for tool in Tool::all() {
@@ -45,7 +45,7 @@ pub fn harmful() -> Vec<Entry> {
 }
 
 /// An entry for each tool's queries.
-pub fn queries() -> Vec<Entry> {
+pub(crate) fn queries() -> Vec<Entry> {
     let entry = |tool: &Tool| {
         let programs: Vec<&str> = tool.programs.iter().collect();
         let commands: Vec<String> = Line::all(tool.queries).map(|it| as_regexp(&it)).collect();

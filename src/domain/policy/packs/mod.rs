@@ -30,7 +30,7 @@ struct Group {
 
 impl Pack {
     /// What it does, for a person who is choosing.
-    pub fn description(self) -> &'static str {
+    pub(crate) fn description(self) -> &'static str {
         match self {
             Self::Coding => {
                 "Approves ordinary work inside the project: edits, builds, tests, linters, formatters, \

@@ -4,7 +4,7 @@ use super::Group;
 
 /// Terms that the regular expressions below share. An earlier one may use a later one.
 #[rustfmt::skip]
-pub const TERMS: &[(&str, &str)] = &[
+pub(crate) const TERMS: &[(&str, &str)] = &[
     ("<task>", "([a-z0-9-]+:)?(build|test|tests|check|lint|format|fmt|typecheck|type-check|types|tsc|compile|verify|validate|vet|clippy|coverage|bench|unit)([:_-][a-z0-9:_-]+)?"),
     ("<node tool>", "(tsc|vue-tsc|eslint|prettier|biome|oxlint|stylelint|jest|vitest|mocha|playwright test|vite build|next (build|lint)|astro (build|check)|svelte-check|markdownlint(-cli2?)?|oxfmt|knip|tsgo|ava|tsup)"),
     ("<python tool>", "(pytest|unittest|mypy|pyright|ruff (check|format)|black|isort|flake8|pylint|py_compile|compileall|ty check)"),
@@ -33,7 +33,7 @@ const fn group(
 }
 
 #[rustfmt::skip]
-pub const CODING: &[Group] = &[
+pub(crate) const CODING: &[Group] = &[
     group("Builds, tests, linters and formatters",
         "cargo build|check|test|clippy|fmt|doc|bench|tree|metadata, cargo +nightly|+stable check|test|clippy|fmt,
          bazel build|test, bin/rails test, bundle exec rails test, php artisan test, python|python3 manage.py test,
@@ -87,7 +87,7 @@ pub const CODING: &[Group] = &[
 ];
 
 #[rustfmt::skip]
-pub const NO_FORCE_PUSH: &[Group] = &[
+pub(crate) const NO_FORCE_PUSH: &[Group] = &[
     group("Forced pushes",
         "git push|send-pack with -f --force --force-with-lease --mirror, gh repo sync with --force",
         &["git .*-c remote\\.[^ ]+\\.(push=\\+|mirror)[^ ]* (.* )?push<rest>"]),
@@ -95,7 +95,7 @@ pub const NO_FORCE_PUSH: &[Group] = &[
 
 /// What `careful` holds beside the commands in the table of tools.
 #[rustfmt::skip]
-pub const CAREFUL: &[Group] = &[
+pub(crate) const CAREFUL: &[Group] = &[
     group("Scripts that deploy or reset", "",
         &[
             "(npm|pnpm|yarn|bun)( run)? ([a-z-]+:)?(deploy|publish|release)([:_-][^ ]*)?<rest>",

@@ -35,7 +35,7 @@ impl RuleSet {
     }
 
     /// The entries that allow one part of a resolved command, just as it was typed.
-    pub fn allowing_part(&self, part: &Part, call: &Call) -> Vec<usize> {
+    pub(crate) fn allowing_part(&self, part: &Part, call: &Call) -> Vec<usize> {
         let mut found = self.fitting(EntryType::Shell, part.text());
         found.retain(|&at| {
             let entry = &self.entries()[at];

@@ -46,7 +46,7 @@ impl<'a> Arguments<'a> {
         }
     }
 
-    pub fn of_call(call: &'a Call) -> Self {
+    pub(crate) fn of_call(call: &'a Call) -> Self {
         Self::of(call.tool().map(|tool| &tool.args))
     }
 
@@ -76,7 +76,7 @@ impl<'a> Arguments<'a> {
         outer.is_empty()
     }
 
-    pub fn recipients(&self) -> &[Recipient] {
+    pub(crate) fn recipients(&self) -> &[Recipient] {
         let find = || self.root.as_ref().map(|it| recipients_of(it.node));
         self.recipients.get_or_init(|| find().unwrap_or_default())
     }
@@ -123,7 +123,7 @@ impl<'a> Argument<'a> {
         matches!(self.node.text(), "null" | "\"\"" | "[]" | "{}")
     }
 
-    pub fn is_list(&self) -> bool {
+    pub(crate) fn is_list(&self) -> bool {
         self.node.text().starts_with('[')
     }
 
@@ -158,12 +158,12 @@ impl<'a> Argument<'a> {
     }
 
     /// Whether it is a path with a `..` in it.
-    pub fn climbs(&self) -> bool {
+    pub(crate) fn climbs(&self) -> bool {
         let mut steps = self.text().unwrap_or_default().split(['/', '\\']);
         *self.climbs.get_or_init(|| steps.any(|step| step == ".."))
     }
 
-    pub fn loosely(&self) -> Option<&Loosely> {
+    pub(crate) fn loosely(&self) -> Option<&Loosely> {
         let text = self.text()?;
         Some(self.loosely.get_or_init(|| {
             let whole = text.trim().to_lowercase();

@@ -26,7 +26,7 @@ word_enum! {
 }
 
 impl Period {
-    pub fn duration(self) -> Duration {
+    pub(crate) fn duration(self) -> Duration {
         match self {
             Self::Hour => HOUR,
             Self::Day => DAY,

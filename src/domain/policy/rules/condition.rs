@@ -151,7 +151,7 @@ impl Test {
         })
     }
 
-    pub fn is_of_addresses(&self) -> bool {
+    pub(crate) fn is_of_addresses(&self) -> bool {
         self.addresses.is_some()
     }
 

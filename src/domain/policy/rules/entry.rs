@@ -94,7 +94,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn exact(kind: EntryType, pattern: &str) -> Self {
+    pub(crate) fn exact(kind: EntryType, pattern: &str) -> Self {
         Self {
             kind,
             server: None,
@@ -115,7 +115,7 @@ impl Entry {
     }
 
     /// The entry for every call of this tool, command, server or connection that is made for this user.
-    pub fn naming(call: &Call) -> Option<Self> {
+    pub(crate) fn naming(call: &Call) -> Option<Self> {
         let (kind, name) = EntryType::of(call)?;
         let server = call.tool().and_then(|tool| tool.server.clone());
         Some(Self {
@@ -132,7 +132,7 @@ impl Entry {
     }
 
     /// The one user that it names, if it names one.
-    pub fn only_user(&self) -> Option<String> {
+    pub(crate) fn only_user(&self) -> Option<String> {
         user::named_by(self.user.as_deref()?)
     }
 
@@ -143,14 +143,14 @@ impl Entry {
     }
 
     /// Whether the two are about one thing and one user, whatever versions, hosts or files they narrow it to.
-    pub fn shares_name(&self, other: &Self) -> bool {
+    pub(crate) fn shares_name(&self, other: &Self) -> bool {
         (self.kind, &self.server, self.matcher, &self.pattern)
             == (other.kind, &other.server, other.matcher, &other.pattern)
             && self.user == other.user
     }
 
     /// This entry for every version, host and file.
-    pub fn widened(&self) -> Self {
+    pub(crate) fn widened(&self) -> Self {
         Self {
             host: None,
             version: None,
@@ -160,7 +160,7 @@ impl Entry {
     }
 
     /// A short text that entries with one [name](Self::shares_name) have in common.
-    pub fn family(&self) -> String {
+    pub(crate) fn family(&self) -> String {
         let server = self.server.as_deref().unwrap_or_default();
         digest(&format!("{}\n{server}\n{}", self.kind, self.pattern))[..16].to_owned()
     }
@@ -326,7 +326,7 @@ impl EntryType {
 
 impl Call {
     /// The [family](Entry::family) of the entries that name this call exactly; empty if none can.
-    pub fn family(&self) -> String {
+    pub(crate) fn family(&self) -> String {
         Entry::naming(self)
             .as_ref()
             .map(Entry::family)

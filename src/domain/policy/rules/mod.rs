@@ -39,7 +39,7 @@ use crate::domain::base::input::Invalid;
 use crate::domain::base::word::word_enum;
 
 /// The most entries in one list.
-pub const MAX_ENTRIES: usize = 10_000;
+pub(crate) const MAX_ENTRIES: usize = 10_000;
 
 word_enum! {
     /// What a matching entry does.

@@ -33,7 +33,7 @@ pub(super) struct Patterns {
 }
 
 impl Patterns {
-    pub fn add_glob(&mut self, at: usize, glob: &str) -> Result<(), String> {
+    pub(crate) fn add_glob(&mut self, at: usize, glob: &str) -> Result<(), String> {
         let regexp = from_glob(glob)?;
         self.states += weigh(&regexp)?;
         self.regexps.push(regexp);
@@ -42,7 +42,7 @@ impl Patterns {
     }
 
     /// Adds `regexp`, anchored at both ends.
-    pub fn add_regexp(&mut self, at: usize, regexp: &str) -> Result<(), String> {
+    pub(crate) fn add_regexp(&mut self, at: usize, regexp: &str) -> Result<(), String> {
         // It is tried alone first, since `a)|(b` would slip out of the anchors.
         let anchored = format!(r"\A(?:{regexp})\z");
         let states = weigh(regexp)?.max(weigh(&anchored)?);
@@ -56,14 +56,14 @@ impl Patterns {
     }
 
     /// Compiles a glob by itself, and counts it with the list.
-    pub fn glob_alone(&mut self, glob: &str) -> Result<RegexSet, String> {
+    pub(crate) fn glob_alone(&mut self, glob: &str) -> Result<RegexSet, String> {
         let regexp = from_glob(glob)?;
         self.states += STATES_OF_AN_AUTOMATON + weigh(&regexp)?;
         self.check_size()?;
         build(&[regexp], CACHE_OF_ONE)
     }
 
-    pub fn check_size(&self) -> Result<(), String> {
+    pub(crate) fn check_size(&self) -> Result<(), String> {
         match self.states > STATES_OF_ALL {
             true => Err(TOO_LARGE.to_owned()),
             false => Ok(()),

@@ -43,7 +43,7 @@ pub(super) struct Recipient {
 
 impl Recipient {
     /// The name of its argument.
-    pub fn argument(&self) -> String {
+    pub(crate) fn argument(&self) -> String {
         let name = self.place.rsplit('/').next().unwrap_or_default();
         shorten(name, LONGEST_NAME)
     }

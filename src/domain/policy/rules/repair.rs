@@ -17,7 +17,7 @@ const OPERATORS: [char; 4] = ['|', '&', ';', '\n'];
 
 impl RuleLists {
     /// Repairs what is unambiguous. Tells of each repair, and of each entry that can never match.
-    pub fn repair(&mut self) -> Vec<Remark> {
+    pub(crate) fn repair(&mut self) -> Vec<Remark> {
         let mut remarks = Vec::new();
         let lists = [
             (Effect::Deny, &mut self.deny),

@@ -186,7 +186,7 @@ impl RuleSet {
     }
 
     /// The entries that name what `call` would run, whatever they say of its arguments.
-    pub fn naming(&self, call: &Call, side: Side) -> Vec<usize> {
+    pub(crate) fn naming(&self, call: &Call, side: Side) -> Vec<usize> {
         let Some((kind, name)) = EntryType::of(call) else {
             return Vec::new();
         };

@@ -92,18 +92,18 @@ impl Shape {
     }
 
     /// The program that it starts with.
-    pub fn program(&self) -> &str {
+    pub(crate) fn program(&self) -> &str {
         &self.stages[0].program
     }
 
     /// Whether `invocation` has the words of its one command, whatever its program.
-    pub fn fits_arguments(&self, invocation: &Invocation) -> bool {
+    pub(crate) fn fits_arguments(&self, invocation: &Invocation) -> bool {
         matches!(&self.stages[..], [stage]
             if stage.operands.first().is_some_and(|it| it != "*") && stage.fits_arguments(invocation))
     }
 
     /// Whether it fits the first of `invocations`, and its later commands fit later ones.
-    pub fn fits(&self, invocations: &[Invocation]) -> bool {
+    pub(crate) fn fits(&self, invocations: &[Invocation]) -> bool {
         const FURTHEST: usize = 64;
         let Some((first, later)) = invocations.split_first() else {
             return false;

@@ -46,7 +46,7 @@ impl Users {
         }
     }
 
-    pub fn include(&self, user: &str) -> bool {
+    pub(crate) fn include(&self, user: &str) -> bool {
         match self {
             Self::One(only) => only == user,
             Self::Fitting(glob) => glob.is_match(user.as_bytes()),

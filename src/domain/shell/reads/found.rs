@@ -7,13 +7,13 @@ use crate::domain::shell::word::Word;
 /// A search for more names than this, in all its directories, is not followed.
 const MOST_GLOBS: usize = 32;
 
-pub const SOURCE_EXTENSIONS: Names = Names(
+pub(crate) const SOURCE_EXTENSIONS: Names = Names(
     "astro c cc cjs cpp cs css dart erl ex exs go h hpp hs html java js jsx kt lua m md mdx mjs proto py rb rs
      rst scala scss sh sql svelte swift ts tsx vue zig",
 );
 
 /// Whether `find … -exec PROGRAM … {} +` only reads.
-pub fn only_reads_each(command: &[Word], places: &Places) -> bool {
+pub(crate) fn only_reads_each(command: &[Word], places: &Places) -> bool {
     let Some(at) = command.iter().position(|word| word.value == "-exec") else {
         return false;
     };

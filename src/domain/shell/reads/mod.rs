@@ -100,7 +100,7 @@ pub fn is_read(command: &[Word], has_input: bool, places: &Places) -> bool {
 }
 
 /// The directories that `command` searches, if it would be a read but for the `.env` that may be in one.
-pub fn searched(command: &[Word], has_input: bool, places: &Places) -> Option<Vec<String>> {
+pub(crate) fn searched(command: &[Word], has_input: bool, places: &Places) -> Option<Vec<String>> {
     let (first, words) = command.split_first()?;
     let row = find(table::PROGRAMS, installed(&first.value))
         .filter(|row| row.searches() && row.accepts(words, places, has_input))?;
@@ -110,16 +110,16 @@ pub fn searched(command: &[Word], has_input: bool, places: &Places) -> Option<Ve
     Some(paths.flat_map(|path| places.locate(&path)).collect())
 }
 
-pub fn is_listed(program: &str) -> bool {
+pub(crate) fn is_listed(program: &str) -> bool {
     find(table::PROGRAMS, program).is_some()
 }
 
-pub fn searches(program: &str) -> bool {
+pub(crate) fn searches(program: &str) -> bool {
     find(table::PROGRAMS, program).is_some_and(Row::searches)
 }
 
 /// For a program that prints files: the operands that may reach a secret, or run or write something.
-pub fn unsafe_operands<'a>(
+pub(crate) fn unsafe_operands<'a>(
     command: &'a [Word],
     has_input: bool,
     places: &Places,
@@ -152,7 +152,7 @@ pub fn unsafe_operands<'a>(
     })
 }
 
-pub fn prints_files(program: &str) -> bool {
+pub(crate) fn prints_files(program: &str) -> bool {
     find(table::PROGRAMS, program).is_some_and(Row::prints_files)
 }
 
@@ -411,7 +411,7 @@ fn may_sweep(tree: &Word, places: &Places) -> bool {
 }
 
 /// Whether a search by name goes through a home or the system for files that hold secrets.
-pub fn hunts_for_secrets(words: &[Word], roots: &[&Word], places: &Places) -> bool {
+pub(crate) fn hunts_for_secrets(words: &[Word], roots: &[&Word], places: &Places) -> bool {
     let is_wide = roots.iter().any(|root| !may_sweep(root, places))
         || (roots.is_empty() && !places.may_sweep("."));
     let names_a_secret = |word: &Word| {

@@ -53,12 +53,12 @@ impl<'a> Places<'a> {
         }
     }
 
-    pub fn directories(&self) -> &[Directory] {
+    pub(crate) fn directories(&self) -> &[Directory] {
         &self.directories
     }
 
     /// Where `path` leads from each directory. With none known, a relative one stays relative.
-    pub fn locate(&self, path: &str) -> Vec<String> {
+    pub(crate) fn locate(&self, path: &str) -> Vec<String> {
         let nowhere = [Directory::default()];
         let from = if self.directories.is_empty() {
             &nowhere
@@ -69,7 +69,7 @@ impl<'a> Places<'a> {
         afforded.map(|directory| directory.resolve(path)).collect()
     }
 
-    pub fn enter(&mut self, path: String) {
+    pub(crate) fn enter(&mut self, path: String) {
         self.directories = whereabouts::moved(&self.directories, &[Move::To(path)]);
     }
 
@@ -86,18 +86,18 @@ impl<'a> Places<'a> {
     }
 
     /// Whether `word` may be listed or measured.
-    pub fn may_name(&self, word: &Word) -> bool {
+    pub(crate) fn may_name(&self, word: &Word) -> bool {
         word.path()
             .is_some_and(|path| self.all(&path, |path| !secrets::is_secret_file(path)))
     }
 
     /// Whether the contents of `word` may be printed.
-    pub fn may_print(&self, word: &Word) -> bool {
+    pub(crate) fn may_print(&self, word: &Word) -> bool {
         word.path()
             .is_some_and(|path| self.may_print_path(&path, word.is_glob))
     }
 
-    pub fn may_print_path(&self, path: &str, is_glob: bool) -> bool {
+    pub(crate) fn may_print_path(&self, path: &str, is_glob: bool) -> bool {
         let is_private = |path: &str| {
             secrets::is_secret_file(path)
                 || (path.starts_with("/dev/") && !matches!(path, "/dev/null" | "/dev/stdin"))
@@ -116,7 +116,7 @@ impl<'a> Places<'a> {
 
     /// Whether `path` may be a directory in which a `.env` is usually kept: the top of this project
     /// or of another, or a part such as `backend`.
-    pub fn may_hold_env(&self, path: &str) -> bool {
+    pub(crate) fn may_hold_env(&self, path: &str) -> bool {
         let top = self.top.as_str();
         let may_leave = top.is_empty() && (path.contains("..") || path.starts_with(['/', '~']));
         let is_in_a_project = !may_leave && !paths::is_vital(top);
@@ -144,7 +144,7 @@ impl<'a> Places<'a> {
     }
 
     /// Whether every file under `path` may be searched.
-    pub fn may_sweep(&self, path: &str) -> bool {
+    pub(crate) fn may_sweep(&self, path: &str) -> bool {
         self.all(path, |path| {
             !secrets::is_secret_file(path) && !holds_private_files(path)
         })

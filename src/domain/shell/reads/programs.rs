@@ -8,7 +8,7 @@ use super::table::{FIND_BARE, FIND_VALUED};
 use crate::domain::shell::word::Word;
 
 /// Whether a sed script only selects lines and substitutes text: no `w`, `r` or `e`.
-pub fn sed_only_prints(script: &str) -> bool {
+pub(crate) fn sed_only_prints(script: &str) -> bool {
     static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
         // Versions of sed disagree on a delimiter inside brackets, so none is accepted there.
         let text = |end: char| {
@@ -25,7 +25,7 @@ pub fn sed_only_prints(script: &str) -> bool {
 }
 
 /// Whether an awk program has no way to run a command, open a file or read the environment.
-pub fn awk_only_prints(program: &str) -> bool {
+pub(crate) fn awk_only_prints(program: &str) -> bool {
     const REACHING_OUT: &[&str] = &["system", "getline", "ENVIRON", "ARG", "SYMTAB", "@", "\\\n"];
     // Before the first action, `>` can only compare.
     let actions = program.split_once('{').map_or("", |(_, actions)| actions);
@@ -42,14 +42,14 @@ pub fn jq_only_prints(filter: &str) -> bool {
 }
 
 /// Whether `printf` with this format only prints. `%n` assigns to a variable.
-pub fn printf_only_prints(format: &str) -> bool {
+pub(crate) fn printf_only_prints(format: &str) -> bool {
     let is_modifier = |c: char| !c.is_ascii_alphabetic() || "hjlLtz".contains(c);
     let mut conversions = format.split('%').skip(1);
     conversions.all(|conversion| !conversion.trim_start_matches(is_modifier).starts_with('n'))
 }
 
 /// The directories that `find` starts from, if its expression only tests and prints.
-pub fn find_roots(words: &[Word]) -> Option<Vec<&Word>> {
+pub(crate) fn find_roots(words: &[Word]) -> Option<Vec<&Word>> {
     let mut roots = Vec::new();
     let mut words = words.iter();
     while let Some(word) = words.next() {

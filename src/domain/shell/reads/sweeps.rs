@@ -62,7 +62,7 @@ impl<'a> Sweep<'a> {
     }
 
     /// Whether it may print a line of a `.env`.
-    pub fn may_reach_env(&self, places: &Places) -> bool {
+    pub(crate) fn may_reach_env(&self, places: &Places) -> bool {
         self.opens_hidden && self.may_pass_env(places)
     }
 
@@ -74,7 +74,7 @@ impl<'a> Sweep<'a> {
     /// Whether it is not out to find a secret. It must stay out of homes and system directories.
     /// Where it passes over a `.env`, it must look for a particular word, and not for one such as
     /// `password`.
-    pub fn is_innocent(&self, places: &Places) -> bool {
+    pub(crate) fn is_innocent(&self, places: &Places) -> bool {
         let may_sweep = |root: &&Word| root.path().is_some_and(|it| places.may_sweep(&it));
         if !self.roots.iter().all(may_sweep) || (self.roots.is_empty() && !places.may_sweep(".")) {
             return false;
@@ -108,7 +108,7 @@ impl<'a> Sweep<'a> {
 }
 
 /// Whether the filter `glob`, as in `--include=*.rs`, chooses no secret file.
-pub fn chooses_no_secret(glob: &str, places: &Places) -> bool {
+pub(crate) fn chooses_no_secret(glob: &str, places: &Places) -> bool {
     let may_print = |all: Vec<String>| all.iter().all(|it| places.may_print_path(it, true));
     glob.starts_with('!')
         || (globs::alternatives(glob).is_some_and(may_print)

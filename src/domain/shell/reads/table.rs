@@ -4,7 +4,7 @@ use super::{Flags, Operands, Row};
 use crate::domain::shell::options::Names;
 
 /// Whole commands that are reads just as they stand.
-pub const EXACT: &[&str] = &[
+pub(crate) const EXACT: &[&str] = &[
     "cargo -V",
     "gh auth status",
     "git version",
@@ -37,7 +37,7 @@ pub const EXACT: &[&str] = &[
 ];
 
 /// Programs that are reads when `--version` is their only argument.
-pub const VERSIONED: Names = Names(
+pub(crate) const VERSIONED: Names = Names(
     "bash bun cargo clang cmake curl deno docker gcc gh git java make node npm perl php pip pip3
      psql python python3 ruby rustc rustup tsc uv pnpm yarn npx pytest ruff mypy poetry mise just jq rg
      mvn gradle dotnet swift kubectl terraform golangci-lint aws az gcloud helm tofu podman brew composer
@@ -84,7 +84,7 @@ impl Row {
 }
 
 #[rustfmt::skip]
-pub const PROGRAMS: &[Row] = &[
+pub(crate) const PROGRAMS: &[Row] = &[
     row("echo true false : pwd whoami id groups nproc uptime tty free sleep seq tr
          basename dirname which type whereis", Operands::Text),
     row("exit pgrep expr cal", Operands::Text),
@@ -158,7 +158,7 @@ pub const PROGRAMS: &[Row] = &[
 
 /// Queries of other programs. A `/` joins a program to its subcommands.
 #[rustfmt::skip]
-pub const QUERIES: &[Row] = &[
+pub(crate) const QUERIES: &[Row] = &[
     row("gh/pr/view gh/pr/list gh/pr/diff gh/pr/checks gh/pr/status gh/issue/view gh/issue/list
          gh/issue/status gh/run/view gh/run/list gh/run/watch gh/repo/view gh/repo/list gh/release/view
          gh/release/list gh/workflow/view gh/workflow/list gh/label/list gh/search/issues gh/search/prs
@@ -177,14 +177,14 @@ pub const QUERIES: &[Row] = &[
 ];
 
 /// The sections of git's settings that hold no credential, beyond what `git remote -v` shows.
-pub const GIT_SECTIONS: Names = Names("user core branch init pull push commit remote gpg");
+pub(crate) const GIT_SECTIONS: Names = Names("user core branch init pull push commit remote gpg");
 
 /// The flags that git may have before its subcommand. `-C` is handled apart.
-pub const GIT_GLOBAL: Names = Names("--no-pager -P --no-optional-locks --literal-pathspecs");
+pub(crate) const GIT_GLOBAL: Names = Names("--no-pager -P --no-optional-locks --literal-pathspecs");
 
 /// Git's subcommands. A `/` joins one to a subcommand of its own.
 #[rustfmt::skip]
-pub const GIT: &[Row] = &[
+pub(crate) const GIT: &[Row] = &[
     row("status rev-parse ls-files ls-tree describe merge-base name-rev show-ref show-branch
          for-each-ref count-objects check-ignore check-attr cherry worktree/list stash/list
          submodule/status", Operands::Names).except("--output --ext-diff --help"),
@@ -212,12 +212,12 @@ pub const GIT: &[Row] = &[
 ];
 
 /// The parts of an expression for `find` that neither write nor run anything.
-pub const FIND_BARE: Names = Names(
+pub(crate) const FIND_BARE: Names = Names(
     "-H -L -P -E -a -and -o -or -not -true -false -empty -readable -writable -executable -depth
      -xdev -mount -follow -daystart -nouser -nogroup -print -print0 -ls -prune -quit",
 );
 
-pub const FIND_VALUED: Names = Names(
+pub(crate) const FIND_VALUED: Names = Names(
     "-name -iname -path -ipath -wholename -regex -iregex -regextype -lname -type -xtype -size -perm
      -user -group -uid -gid -links -inum -samefile -maxdepth -mindepth -mtime -atime -ctime -mmin
      -amin -cmin -newer -newermt -printf",

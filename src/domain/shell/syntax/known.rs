@@ -27,7 +27,7 @@ impl Default for Variables {
 }
 
 impl Variables {
-    pub fn names(&self) -> &[String] {
+    pub(crate) fn names(&self) -> &[String] {
         &self.names
     }
 
@@ -35,7 +35,7 @@ impl Variables {
         &self.rounds
     }
 
-    pub fn forget(&mut self, is_lost: impl Fn(&str) -> bool) {
+    pub(crate) fn forget(&mut self, is_lost: impl Fn(&str) -> bool) {
         while let Some(at) = self.names.iter().position(|name| is_lost(name)) {
             self.names.remove(at);
             self.rounds
@@ -72,7 +72,7 @@ impl Variables {
 
 /// Whether setting `name` for the shell alone leaves every program as it was. One that the
 /// environment may already export, or that the shell itself heeds, does not.
-pub fn is_scratch_variable(name: &str) -> bool {
+pub(crate) fn is_scratch_variable(name: &str) -> bool {
     const WHOLE: Names = Names(
         "_ IFS PWD OLDPWD ENV SHELL EDITOR VISUAL BROWSER GLOBIGNORE ZDOTDIR NULLCMD READNULLCMD CC CXX
          AR LD LANG TERM USER PS4 RANDOM SRANDOM SECONDS OPTIND HISTFILE HISTCMD UID EUID GID EGID TMPDIR",
@@ -92,7 +92,7 @@ pub fn is_scratch_variable(name: &str) -> bool {
 
 /// Whether `value` could run something. Shells evaluate what is assigned to their numeric
 /// variables, and a subscript in that may hold a substitution.
-pub fn may_be_evaluated(value: &str) -> bool {
+pub(crate) fn may_be_evaluated(value: &str) -> bool {
     value.contains('[')
 }
 

@@ -23,7 +23,7 @@ use super::word::{self, Known, Reading, Setting, Word};
 const WORK_PER_WORD: usize = 128;
 
 /// Commands of the shell that can set any variable.
-pub const SETTERS: Names = Names(
+pub(crate) const SETTERS: Names = Names(
     ". source eval read mapfile readarray getopts let unset declare typeset local readonly export builtin command",
 );
 

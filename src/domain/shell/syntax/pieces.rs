@@ -29,7 +29,7 @@ pub enum Role {
 }
 
 /// The pieces of `nodes`, and whether nothing but blanks lies between them.
-pub fn pieces<'tree>(nodes: Vec<Node<'tree>>, source: &str) -> (Vec<Piece<'tree>>, bool) {
+pub(crate) fn pieces<'tree>(nodes: Vec<Node<'tree>>, source: &str) -> (Vec<Piece<'tree>>, bool) {
     let mut pieces: Vec<Piece> = Vec::new();
     let mut pending: Vec<_> = nodes.into_iter().rev().collect();
     let mut in_condition = false;
@@ -104,14 +104,14 @@ pub fn pieces<'tree>(nodes: Vec<Node<'tree>>, source: &str) -> (Vec<Piece<'tree>
     (pieces, sound)
 }
 
-pub fn child_of_kind<'tree>(node: Node<'tree>, kind: &str) -> Option<Node<'tree>> {
+pub(crate) fn child_of_kind<'tree>(node: Node<'tree>, kind: &str) -> Option<Node<'tree>> {
     children(node)
         .into_iter()
         .find(|child| child.kind() == kind)
 }
 
 /// The outermost `$(…)` and `<(…)` within `nodes`, in order, each with its place in the source.
-pub fn substitutions<'tree>(nodes: &[Node<'tree>]) -> Vec<(Node<'tree>, Range<usize>)> {
+pub(crate) fn substitutions<'tree>(nodes: &[Node<'tree>]) -> Vec<(Node<'tree>, Range<usize>)> {
     let mut found = Vec::new();
     let mut pending: Vec<_> = nodes.iter().rev().copied().collect();
     while let Some(node) = pending.pop() {

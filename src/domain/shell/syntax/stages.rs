@@ -34,12 +34,12 @@ pub enum Joint {
     Background,
 }
 
-pub fn children(node: Node<'_>) -> Vec<Node<'_>> {
+pub(crate) fn children(node: Node<'_>) -> Vec<Node<'_>> {
     node.children(&mut node.walk()).collect()
 }
 
 /// The stages directly inside `parent`, and whether bash would see the same ones.
-pub fn stages<'tree>(parent: Node<'tree>, source: &str) -> (Vec<Stage<'tree>>, bool) {
+pub(crate) fn stages<'tree>(parent: Node<'tree>, source: &str) -> (Vec<Stage<'tree>>, bool) {
     let mut stages: Vec<Stage> = Vec::new();
     let mut pending = Vec::new();
     let mut sound = open(parent, source, &mut pending);

@@ -4,7 +4,7 @@ use super::databases::SQL;
 use super::{Tool, tool};
 
 #[rustfmt::skip]
-pub const TOOLS: &[Tool] = &[
+pub(crate) const TOOLS: &[Tool] = &[
     // Many of its `get-` commands hand out credentials or write a file, so they are listed one by one.
     tool("aws", "--profile --region --output --query --endpoint-url --color")
         .queries("--version|help $, * help $, ec2|iam|lambda|rds|ecs|eks|s3api|logs|dynamodb|cloudformation * help $,

@@ -3,7 +3,7 @@
 use super::{Tool, program, tool};
 
 #[rustfmt::skip]
-pub const TOOLS: &[Tool] = &[
+pub(crate) const TOOLS: &[Tool] = &[
     // `inspect` of a container, and `compose config`, print the environment.
     tool("docker podman nerdctl", "-H -c -l -f -p --host --context --config --log-level --file")
         .queries("HELP, ps|images|info|logs|top|stats|port|diff|search|events, container ls|list|ps|logs|top|stats|port|diff,

@@ -3,14 +3,14 @@
 use super::{Tool, program, tool};
 
 /// Statements that lose or rewrite data.
-pub const SQL: &str = r"\b(drop\s+[a-z]|truncate\s|delete\s+from\b|update\s+\S+\s+set\b|alter\s+(table|database|role|user|system)\b|revoke\s|reset\s+master\b|pg_terminate_backend\b)";
+pub(crate) const SQL: &str = r"\b(drop\s+[a-z]|truncate\s|delete\s+from\b|update\s+\S+\s+set\b|alter\s+(table|database|role|user|system)\b|revoke\s|reset\s+master\b|pg_terminate_backend\b)";
 
 const MONGO: &str = r"\.(drop|dropDatabase|dropIndex|dropIndexes|dropUser|dropAllUsers|deleteMany|deleteOne|remove|updateMany|shutdownServer)\b";
 
 const REDIS: &str = r"\s(flushall|flushdb|del|unlink|shutdown|swapdb|replicaof|slaveof|debug|config\s+(set|rewrite)|(script|function)\s+flush|cluster\s+reset)\b";
 
 #[rustfmt::skip]
-pub const TOOLS: &[Tool] = &[
+pub(crate) const TOOLS: &[Tool] = &[
     program("psql pgcli mysql mariadb mycli sqlite3 duckdb sqlcmd sqlplus cqlsh clickhouse clickhouse-client cockroach snowsql
              usql turso invoke-sqlcmd").statements(SQL),
     // These are statements, which any program that askfirst does not know may be given.

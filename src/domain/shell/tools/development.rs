@@ -8,7 +8,7 @@ const CODE: &str = r"rmtree|os\.(remove|rmdir)|\bunlink\b|\b(rm|rmdir|unlink)Syn
 const HTTP: &str = r"(-[a-z]*X ?|--request[ =]|--method[ =])DELETE\b|_delete_by_query";
 
 #[rustfmt::skip]
-pub const TOOLS: &[Tool] = &[
+pub(crate) const TOOLS: &[Tool] = &[
     tool("git", "-C -c --git-dir --work-tree --namespace --config-env --attr-source").for_projects()
         .destroys("reset with --hard --merge, clean with -f --force, checkout with -f -B -p --ours --theirs --pathspec-from-file,
                    switch with -f --discard-changes --force-create, restore with -W --worktree, stash drop|clear,

@@ -3,7 +3,7 @@
 use super::{Tool, program, tool};
 
 #[rustfmt::skip]
-pub const TOOLS: &[Tool] = &[
+pub(crate) const TOOLS: &[Tool] = &[
     program("rm").destroys("with -r --no-preserve-root"),
     program("find").destroys("with -delete"),
     program("rsync").destroys("with --delete --delete-after --delete-before --delete-during --delete-excluded --remove-source-files"),

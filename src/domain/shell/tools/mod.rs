@@ -201,7 +201,7 @@ impl Line {
 }
 
 /// The verbs and flags with which a program that has subcommands would lose data or work.
-pub fn destructive_words<'a>(program: &str, arguments: &'a [Word]) -> Vec<&'a str> {
+pub(crate) fn destructive_words<'a>(program: &str, arguments: &'a [Word]) -> Vec<&'a str> {
     let known = INDEX.get(program);
     let known = known.filter(|it| it.tool.global_flags.is_some());
     let lines = known.into_iter().flat_map(|it| &it.destroys);

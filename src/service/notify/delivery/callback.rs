@@ -7,12 +7,13 @@ use crate::domain::connections::connection::vault;
 use crate::domain::notify::callback::CallbackDelivery;
 use crate::domain::notify::delivery::Delivery;
 use crate::outbound::notify::{Undelivered, callback};
-use crate::service::{Error, Result, Service};
+use crate::service::notify::Notices;
+use crate::service::{Error, Result};
 use crate::wire::CallbackMessage;
 
 /// An ask may be megabytes, so it is read only while holding `reading`.
 pub(super) async fn send(
-    service: &Service,
+    notices: &Notices,
     queued: &Delivery,
     reading: &Mutex<()>,
 ) -> Result<Outcome> {
@@ -24,17 +25,17 @@ pub(super) async fn send(
     };
     let delivery = CallbackDelivery::from_queued(queued).map_err(Error::Internal)?;
     let turn = reading.lock().await;
-    let Some(to) = service.store.callback(delivery.agent).await? else {
+    let Some(to) = notices.store.callback(delivery.agent).await? else {
         return Ok(gone("the callback was removed"));
     };
-    let message = match service.store.ask(delivery.ask).await? {
+    let message = match notices.store.ask(delivery.ask).await? {
         Some(ask) => CallbackMessage::new(&delivery, ask.call),
         None => return Ok(gone("its ask is no longer kept")),
     };
     drop(turn);
-    let (id, now) = (format!("msg_{}", delivery.id), service.clock.now());
-    let attempt = match vault::open(&service.config.keys, &to.binding(), &to.endpoint) {
-        Ok(endpoint) => callback::send(&service.guard, &endpoint, &id, &message, now).await,
+    let (id, now) = (format!("msg_{}", delivery.id), notices.clock.now());
+    let attempt = match vault::open(&notices.config.keys, &to.binding(), &to.endpoint) {
+        Ok(endpoint) => callback::send(&notices.egress, &endpoint, &id, &message, now).await,
         Err(_) => Err(Undelivered::because(
             "its address cannot be decrypted with this server's secrets, so set it again",
         )),

@@ -17,8 +17,9 @@ use crate::domain::notify::delivery::{Delivery, DeliveryKind};
 use crate::outbound::chat::Chat;
 use crate::outbound::notify::{Content, Undelivered};
 use crate::service::notify::Attempt;
+use crate::service::notify::Notices;
 use crate::service::notify::destination::not_set_up;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::Tx;
 
 /// Longer than any ask is open.
@@ -39,7 +40,7 @@ struct Wanted {
     is_final: bool,
 }
 
-impl Service {
+impl Notices {
     pub(in crate::service::notify) fn chat(&self, provider: ChatProvider) -> Option<&Chat> {
         self.chats.iter().find(|it| it.provider() == provider)
     }
@@ -92,7 +93,7 @@ impl Service {
     async fn wanted(&self, channel: &Channel, ask: AskId) -> Result<Wanted> {
         let owner = self.store.person(channel.person).await?;
         let shown = match owner.filter(access::may_act) {
-            Some(owner) => self.show(owner.viewer(), ask).await,
+            Some(owner) => self.asks.show(owner.viewer(), ask).await,
             None => Err(Error::NotFound("ask")),
         };
         let details = match shown {
@@ -120,16 +121,16 @@ impl Service {
     }
 }
 
-pub(super) async fn update(service: &Service, delivery: &Delivery) -> Result<Outcome> {
+pub(super) async fn update(notices: &Notices, delivery: &Delivery) -> Result<Outcome> {
     let (channel, ask) = channel_and_ask(delivery)?;
-    let Some(channel) = service.store.channel(channel).await? else {
+    let Some(channel) = notices.store.channel(channel).await? else {
         return Ok(Outcome::default());
     };
-    let Some(chat) = channel.kind.chat().and_then(|it| service.chat(it)) else {
+    let Some(chat) = channel.kind.chat().and_then(|it| notices.chat(it)) else {
         return Ok(Outcome::from(Err(not_set_up(channel.kind))));
     };
     let posted = Posted::deserialize(&delivery.content).map_err(|it| Error::Internal(it.into()))?;
-    let Wanted { message, is_final } = service.wanted(&channel, ask).await?;
+    let Wanted { message, is_final } = notices.wanted(&channel, ask).await?;
     // An update that failed may have arrived, so what the message says is then not known.
     let (shown, has_failed) = (message.digest(), delivery.error.is_some());
     if shown != posted.shown || has_failed {

@@ -10,11 +10,12 @@ use crate::domain::notify::channel::ChannelType;
 use crate::domain::notify::delivery::{Delivery, DeliveryKind};
 use crate::domain::notify::mail::Mail;
 use crate::outbound::notify::Undelivered;
+use crate::service::Result;
+use crate::service::notify::Notices;
 use crate::service::notify::destination::not_set_up;
-use crate::service::{Result, Service};
 use crate::store::Tx;
 
-impl Service {
+impl Notices {
     /// Queues a mail with `url`, the link that `tx` has just issued, if mail is set up.
     pub(in crate::service) async fn mail_link(
         &self,
@@ -33,14 +34,14 @@ impl Service {
 }
 
 /// A link that no longer works is not sent.
-pub(super) async fn send(service: &Service, delivery: &Delivery) -> Result<Outcome> {
-    let (token_hash, keys) = (&delivery.id, &service.config.keys);
-    let Some(pass) = service.store.pass(token_hash, service.clock.now()).await? else {
+pub(super) async fn send(notices: &Notices, delivery: &Delivery) -> Result<Outcome> {
+    let (token_hash, keys) = (&delivery.id, &notices.config.keys);
+    let Some(pass) = notices.store.pass(token_hash, notices.clock.now()).await? else {
         return Ok(Outcome::default());
     };
     let link = Sealed(delivery.content["link"].as_str().unwrap_or("").to_owned());
     let url = vault::open::<String>(keys, &Binding::mailed_link(token_hash), &link);
-    Ok(Outcome::from(match (&service.config.mail, url) {
+    Ok(Outcome::from(match (&notices.config.mail, url) {
         (None, _) => Err(not_set_up(ChannelType::Email)),
         (_, Err(_)) => Err(Undelivered::because(
             "the link cannot be decrypted with this server's secrets, so make it again",

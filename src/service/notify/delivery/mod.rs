@@ -25,7 +25,8 @@ use crate::domain::base::job::{Job, JobKind, NextRun};
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::delivery::{Delivery, DeliveryKind};
 use crate::outbound::notify::Undelivered;
-use crate::service::{Error, Result, Service};
+use crate::service::notify::Notices;
+use crate::service::{Error, Result};
 use crate::store::Tx;
 
 /// The most requests that an agent's receiver has to hand at once, and so can leave hanging. Other
@@ -54,7 +55,7 @@ impl From<Attempt> for Outcome {
     }
 }
 
-impl Service {
+impl Notices {
     pub(in crate::service) async fn send_deliveries(&self, job: &Job) -> Result<NextRun> {
         let at_a_time = match job.kind {
             JobKind::Callback => CALLBACKS_AT_A_TIME,

@@ -5,18 +5,19 @@ use crate::domain::asks::ask::State;
 use crate::domain::notify::delivery::Delivery;
 use crate::domain::notify::notice::Notice;
 use crate::outbound::notify::{Content, Message};
-use crate::service::{Error, Result, Service, access};
+use crate::service::notify::Notices;
+use crate::service::{Error, Result, access};
 
-pub(super) async fn send(service: &Service, delivery: &Delivery) -> Result<Outcome> {
+pub(super) async fn send(notices: &Notices, delivery: &Delivery) -> Result<Outcome> {
     let (channel, ask) = channel_and_ask(delivery)?;
-    let Some(channel) = service.store.channel(channel).await? else {
+    let Some(channel) = notices.store.channel(channel).await? else {
         return Ok(Outcome::default());
     };
-    let owner = service.store.person(channel.person).await?;
+    let owner = notices.store.person(channel.person).await?;
     let Some(owner) = owner.filter(|it| access::may_act(it) && !channel.disabled) else {
         return Ok(Outcome::default());
     };
-    let (notice, round) = match service.show(owner.viewer(), ask).await {
+    let (notice, round) = match notices.asks.show(owner.viewer(), ask).await {
         Ok(it) if it.ask.state.name() == State::Open => (
             Notice::new(&it.ask, it.agent_name, it.url, channel.include_args),
             it.ask.ballot().map_or(1, |it| it.announcements),
@@ -33,5 +34,5 @@ pub(super) async fn send(service: &Service, delivery: &Delivery) -> Result<Outco
         id: format!("msg_{ask}_{}{round}", channel.id),
         content: Content::Ask(Box::new(notice)),
     };
-    Ok(service.send_to(&channel, &message).await?.into())
+    Ok(notices.send_to(&channel, &message).await?.into())
 }

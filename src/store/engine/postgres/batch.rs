@@ -153,7 +153,7 @@ impl Batches {
     }
 
     /// `true` once the changes are on disk, and `false` if none of them was made. After an error, either may be so.
-    pub async fn apply(&self, member: Member) -> Result<bool> {
+    pub(crate) async fn apply(&self, member: Member) -> Result<bool> {
         member
             .writes
             .iter()

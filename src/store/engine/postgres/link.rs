@@ -79,7 +79,7 @@ impl Link {
     }
 
     /// Runs a statement whose parameters are all arrays of text.
-    pub async fn run_on_arrays(
+    pub(crate) async fn run_on_arrays(
         &mut self,
         sql: &'static str,
         arrays: Vec<Vec<Option<String>>>,
@@ -90,7 +90,7 @@ impl Link {
     }
 
     /// Runs statements that have no parameters, in one round trip.
-    pub async fn run_script(&mut self, script: &'static str) -> sqlx::Result<()> {
+    pub(crate) async fn run_script(&mut self, script: &'static str) -> sqlx::Result<()> {
         let output = output_of(self.connection.fetch_many(script)).await;
         self.checked(output).map(drop)
     }

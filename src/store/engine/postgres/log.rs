@@ -136,7 +136,7 @@ impl Log {
         })
     }
 
-    pub fn committed(&self, events: &[Event]) {
+    pub(crate) fn committed(&self, events: &[Event]) {
         if events.is_empty() {
             return;
         }
@@ -220,7 +220,7 @@ impl Log {
 
     /// Wakes those who wait on the asks that any replica names. Pokes `poke` when the log has grown,
     /// and after each reconnection. It never returns.
-    pub async fn listen(&self, options: &PgConnectOptions, poke: &Notify) {
+    pub(crate) async fn listen(&self, options: &PgConnectOptions, poke: &Notify) {
         let own = link::pool(options, 1, "");
         loop {
             let session = async {

@@ -113,7 +113,7 @@ impl Postgres {
         on_its_own(async move { Ok(Link::take(&pool).await?.run(&statement).await?) }).boxed()
     }
 
-    pub fn number_events(&self) -> BoxFuture<'static, Result<()>> {
+    pub(crate) fn number_events(&self) -> BoxFuture<'static, Result<()>> {
         self.log.number()
     }
 
@@ -178,7 +178,7 @@ impl Postgres {
     }
 
     /// Hears of other replicas' commits, and frees the locks of any that is frozen. It never returns.
-    pub async fn follow_others(&self, poke: &Notify) {
+    pub(crate) async fn follow_others(&self, poke: &Notify) {
         let watch = async {
             loop {
                 tokio::time::sleep(WATCH_EVERY).await;

@@ -43,7 +43,7 @@ impl Transaction {
     }
 
     /// Runs a statement that locks many rows. It does not hold some for long while it waits for another.
-    pub fn lock_together(&self, select: Statement) -> BoxFuture<'_, Result<()>> {
+    pub(crate) fn lock_together(&self, select: Statement) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
             let mut slot = self.link.lock().await;
             let mut link = slot.take().ok_or_else(ended)?;
@@ -64,7 +64,7 @@ impl Transaction {
         })
     }
 
-    pub fn number_events(&self) -> BoxFuture<'static, Result<()>> {
+    pub(crate) fn number_events(&self) -> BoxFuture<'static, Result<()>> {
         self.log.number()
     }
 

@@ -24,7 +24,7 @@ pub(super) struct Reserve {
 
 impl Reserve {
     /// Makes the file beside `database`, unless it is there or the disk is already full.
-    pub fn beside(database: &Path) -> Self {
+    pub(crate) fn beside(database: &Path) -> Self {
         let mut file = database.as_os_str().to_owned();
         file.push("-reserve");
         let reserve = Self {
@@ -39,17 +39,17 @@ impl Reserve {
         reserve
     }
 
-    pub fn is_spent(&self) -> bool {
+    pub(crate) fn is_spent(&self) -> bool {
         self.is_spent.load(Ordering::Relaxed)
     }
 
-    pub fn spend(&self) {
+    pub(crate) fn spend(&self) {
         self.is_spent.store(true, Ordering::Relaxed);
         let _ = fs::remove_file(&self.file);
     }
 
     /// Says whether it is there again. While this tries, it takes all the room that there is.
-    pub fn win_back(&self) -> bool {
+    pub(crate) fn win_back(&self) -> bool {
         let mut last_try = lock(&self.last_try);
         if self.is_spent() && last_try.is_none_or(|it| it.elapsed() >= TRY_EVERY) {
             *last_try = Some(Instant::now());

@@ -47,7 +47,10 @@ impl Readers {
     }
 
     /// Reads off the runtime's threads.
-    pub fn scan(self: &Arc<Self>, statement: Statement) -> BoxFuture<'static, Result<Output>> {
+    pub(crate) fn scan(
+        self: &Arc<Self>,
+        statement: Statement,
+    ) -> BoxFuture<'static, Result<Output>> {
         let readers = self.clone();
         let scan = async move {
             let turn = readers.scans.clone().acquire_owned().await;
@@ -60,7 +63,7 @@ impl Readers {
         on_its_own(scan).boxed()
     }
 
-    pub fn look_up(&self, statement: &Statement) -> Result<Output> {
+    pub(crate) fn look_up(&self, statement: &Statement) -> Result<Output> {
         let idle = lock(&self.idle).pop();
         let connection = match idle {
             Some(connection) => connection,

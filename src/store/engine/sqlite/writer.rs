@@ -116,7 +116,7 @@ impl Writer {
     }
 
     /// Fails while the disk has room only for what people write.
-    pub async fn check_room(&self) -> Result<()> {
+    pub(crate) async fn check_room(&self) -> Result<()> {
         if !self.session.reserve.is_spent() {
             return Ok(());
         }
@@ -134,7 +134,7 @@ impl Writer {
     }
 
     /// Moves the write-ahead log into the database file, so that the one file is whole.
-    pub async fn checkpoint(&self) {
+    pub(crate) async fn checkpoint(&self) {
         let session = self.session.clone();
         let done = tokio::task::spawn_blocking(move || {
             let _turn = lock(&session.turn);

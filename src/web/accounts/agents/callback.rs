@@ -13,7 +13,7 @@ use crate::service::Service;
 use crate::web::base::{Path, Posted, Reply};
 use crate::wire::{CallbackType, DeliveryStatus, DeliveryView, NewCallback};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/agents/{id}/callback", post(set))
         .route("/agents/{id}/callback/delete", post(remove))
@@ -36,7 +36,13 @@ async fn set(
         posted.person.clone(),
         posted.form.url.clone(),
     );
-    let set = async move { Ok(own.set_callback(&by, id, NewCallback { url }).await?.secret) };
+    let set = async move {
+        Ok(own
+            .callbacks
+            .set_callback(&by, id, NewCallback { url })
+            .await?
+            .secret)
+    };
     match posted.once(&service, set).await {
         Ok(callback_secret) => {
             let extra = Extra {
@@ -50,7 +56,10 @@ async fn set(
 }
 
 async fn remove(State(service): State<Service>, Path(id): Path<AgentId>, posted: Posted) -> Reply {
-    service.remove_callback(&posted.person, id).await?;
+    service
+        .callbacks
+        .remove_callback(&posted.person, id)
+        .await?;
     done(&posted.context, id, "The callback is removed.")
 }
 
@@ -60,7 +69,7 @@ async fn resend(
     posted: Posted,
 ) -> Reply {
     let (own, by) = (service.clone(), posted.person.clone());
-    let resend = async move { own.resend_callback(&by, id, delivery).await };
+    let resend = async move { own.callbacks.resend_callback(&by, id, delivery).await };
     posted.once(&service, resend).await?;
     let back = format!("/agents/{id}#callback");
     Ok(posted
@@ -69,7 +78,7 @@ async fn resend(
 }
 
 /// What a message tells of.
-pub fn news(delivery: &DeliveryView) -> &'static str {
+pub(crate) fn news(delivery: &DeliveryView) -> &'static str {
     match delivery.kind {
         CallbackType::Answered => "Answered",
         CallbackType::Expired => "Expired",
@@ -78,7 +87,7 @@ pub fn news(delivery: &DeliveryView) -> &'static str {
 }
 
 /// The word and tone of how sending it has gone.
-pub fn progress(delivery: &DeliveryView) -> (&'static str, &'static str) {
+pub(crate) fn progress(delivery: &DeliveryView) -> (&'static str, &'static str) {
     match (delivery.status, &delivery.last_error) {
         (DeliveryStatus::Delivered, _) => ("delivered", "good"),
         (DeliveryStatus::Pending, None) => ("sending", "info"),

@@ -73,8 +73,8 @@ pub async fn submit(
     if let Some(seen) = posted.form.seen()? {
         // What was left as it was shown is not sent, so it cannot undo anyone's change.
         changes = seen.narrow(changes);
-        let agent = service.agent(&posted.person, id).await?;
-        let agent = service.describe_agent(agent).await?;
+        let agent = service.agents.agent(&posted.person, id).await?;
+        let agent = service.agents.describe_agent(agent).await?;
         expected = Some(agent.version());
         let current = Settings::of(&agent);
         if current != seen {
@@ -100,6 +100,7 @@ pub async fn submit(
         }
     }
     match service
+        .agents
         .change_agent_from(&posted.person, id, changes, expected)
         .await
     {
@@ -114,7 +115,7 @@ pub struct OwnerForm {
     owner: String,
 }
 
-pub async fn hand_over(
+pub(crate) async fn hand_over(
     State(service): State<Service>,
     Path(id): Path<AgentId>,
     posted: Posted<OwnerForm>,
@@ -123,7 +124,11 @@ pub async fn hand_over(
         owner: Some(posted.form.owner.clone()),
         ..AgentChanges::default()
     };
-    match service.change_agent(&posted.person, id, changes).await {
+    match service
+        .agents
+        .change_agent(&posted.person, id, changes)
+        .await
+    {
         Ok(agent) => done(
             &posted.context,
             id,

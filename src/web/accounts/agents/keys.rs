@@ -15,7 +15,7 @@ use crate::web::base::fields::filled;
 use crate::web::base::{Path, Posted, Reply, Visitor};
 use crate::wire::NewKey;
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/agents/{id}/key", post(replace_all))
         .route("/agents/{id}/keys", post(add))
@@ -40,7 +40,7 @@ async fn add(
         ..NewKey::named(&posted.form.key_name)
     };
     let (own, by) = (service.clone(), posted.person.clone());
-    let add = async move { Ok(own.add_key(&by, id, new).await?.key) };
+    let add = async move { Ok(own.agents.add_key(&by, id, new).await?.key) };
     match posted.once(&service, add).await {
         Ok(key) => reveal(&service, posted, id, Some(key)).await,
         Err(Error::Invalid(fault)) => {
@@ -57,7 +57,7 @@ async fn replace_all(
     posted: Posted,
 ) -> Reply {
     let (own, by) = (service.clone(), posted.person.clone());
-    let replace = async move { Ok(own.replace_key(&by, id).await?.key) };
+    let replace = async move { Ok(own.agents.replace_key(&by, id).await?.key) };
     let key = posted.once(&service, replace).await?;
     reveal(&service, posted, id, key).await
 }
@@ -80,7 +80,7 @@ async fn confirm_end(
     visitor: Visitor,
     Path((id, key)): Path<(AgentId, KeyId)>,
 ) -> Reply {
-    let keys = service.keys(&visitor.person, id).await?;
+    let keys = service.agents.keys(&visitor.person, id).await?;
     let found = keys.iter().find(|it| it.id == key);
     let name = &found.ok_or(Error::NotFound("key"))?.name;
     let has_another = keys
@@ -108,6 +108,6 @@ async fn end(
     Path((id, key)): Path<(AgentId, KeyId)>,
     posted: Posted,
 ) -> Reply {
-    service.end_key(&posted.person, id, key).await?;
+    service.agents.end_key(&posted.person, id, key).await?;
     done(&posted.context, id, "The key has ended.")
 }

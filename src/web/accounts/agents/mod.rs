@@ -3,9 +3,9 @@
 mod callback;
 mod change;
 mod keys;
-pub mod page;
+pub(crate) mod page;
 mod settings;
-pub mod snippets;
+pub(crate) mod snippets;
 
 use std::collections::HashMap;
 
@@ -31,7 +31,7 @@ use crate::web::base::fields::{decode, filled, ticked};
 use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor};
 use crate::wire::{AgentChanges, Handling, HeldBack, NewAgent};
 
-pub fn routes() -> Router<Service> {
+pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/agents", get(list).post(create))
         .route("/agents/{id}", get(show).post(change::submit))
@@ -58,9 +58,9 @@ async fn list_page(
     context: &PageContext,
     form_state: &FormState,
 ) -> Reply {
-    let agents = service.agents(person).await?;
+    let agents = service.agents.agents(person).await?;
     form_state.render(&ListPage {
-        held_back: service.held_back().await?,
+        held_back: service.agents.held_back().await?,
         context,
         form_state,
         agents,
@@ -68,7 +68,7 @@ async fn list_page(
 }
 
 /// Leads back to the agent's page, saying what was done.
-pub fn done(context: &PageContext, id: AgentId, notice: impl Into<String>) -> Reply {
+pub(crate) fn done(context: &PageContext, id: AgentId, notice: impl Into<String>) -> Reply {
     let page = match decode::<AgentQuery>(context.query_string().as_bytes())?.page {
         Some(page @ 2..) => format!("?page={page}"),
         _ => String::new(),
@@ -76,7 +76,7 @@ pub fn done(context: &PageContext, id: AgentId, notice: impl Into<String>) -> Re
     Ok(context.redirect_saying(&format!("/agents/{id}{page}"), notice))
 }
 
-pub async fn refuse<F>(
+pub(crate) async fn refuse<F>(
     service: &Service,
     posted: Posted<F>,
     id: AgentId,
@@ -124,13 +124,13 @@ async fn create(State(service): State<Service>, posted: Posted<CreateForm>) -> R
     let (own, owner) = (service.clone(), person.clone());
     let packs = posted.form.coding.then(|| vec![Pack::Coding]);
     let create = async move {
-        let agent = own.create_agent(&owner, new).await?;
+        let agent = own.agents.create_agent(&owner, new).await?;
         if packs.is_some() {
             let rules = RuleLists {
                 packs,
                 ..RuleLists::default()
             };
-            own.set_rules(&owner, agent.id, rules).await?;
+            own.policies.set_rules(&owner, agent.id, rules).await?;
         }
         Ok((agent.id, agent.key))
     };
@@ -198,6 +198,7 @@ async fn suspend(
         ..AgentChanges::default()
     };
     let said = match service
+        .agents
         .change_agent(&posted.person, id, changes)
         .await?
         .suspended
@@ -209,7 +210,7 @@ async fn suspend(
 }
 
 async fn delete(State(service): State<Service>, Path(id): Path<AgentId>, posted: Posted) -> Reply {
-    service.delete_agent(&posted.person, id).await?;
+    service.agents.delete_agent(&posted.person, id).await?;
     Ok(posted
         .context
         .redirect_saying("/agents", "The agent is deleted, and its asks are closed."))
@@ -217,7 +218,7 @@ async fn delete(State(service): State<Service>, Path(id): Path<AgentId>, posted:
 
 /// Asks as the agent, through the same gate as any of its calls.
 async fn try_it(State(service): State<Service>, Path(id): Path<AgentId>, posted: Posted) -> Reply {
-    let agent = service.agent(&posted.person, id).await?;
+    let agent = service.agents.agent(&posted.person, id).await?;
     let args = [
         ("to", posted.person.email.as_str()),
         ("message", "Hello from askfirst."),
@@ -241,7 +242,7 @@ async fn try_it(State(service): State<Service>, Path(id): Path<AgentId>, posted:
     };
     let own = service.clone();
     let ask = async move {
-        let reply = own.submit(&agent, call, handling).await?;
+        let reply = own.calls.submit(&agent, call, handling).await?;
         Ok((reply.ask.map(|it| it.id), reply.status))
     };
     match posted.once(&service, ask).await? {

@@ -77,7 +77,7 @@ pub async fn show(
         replay,
         approvals_page,
     } = extra;
-    let agent = service.agent(person, id).await?;
+    let agent = service.agents.agent(person, id).await?;
     let may_manage = may_manage_agent(person, &agent);
     let may_resume = may_resume(person, &agent);
     let mut heirs = match may_administer(person) {
@@ -87,7 +87,7 @@ pub async fn show(
     heirs.retain(|it| it.id != agent.owner && may_act(it));
     let agent = AgentView {
         key,
-        ..service.describe_agent(agent).await?
+        ..service.agents.describe_agent(agent).await?
     };
     let address = format!("{}/agents/{id}", context.base);
     let owner = RulesOwner::Agent(id);
@@ -102,22 +102,25 @@ pub async fn show(
         agent: &agent,
         may_manage,
         may_resume,
-        keys: service.keys(person, id).await?,
+        keys: service.agents.keys(person, id).await?,
         heirs,
-        forbids_bypass: service.forbids_bypass().await?,
-        has_rater: service.has_rater(),
+        forbids_bypass: service.agents.forbids_bypass().await?,
+        has_rater: service.config.has_rater(),
         chart: Chart {
             context,
             agent: id,
-            days: service.calls_by_day(person, id, DAYS).await?,
+            days: service.record.calls_by_day(person, id, DAYS).await?,
         },
-        halts: service.halts(person, id).await?,
-        approvals: Approvals::page(service.approvals(person, id).await?, approvals_page),
+        halts: service.policies.halts(person, id).await?,
+        approvals: Approvals::page(
+            service.policies.approvals(person, id).await?,
+            approvals_page,
+        ),
         rules,
         explanation,
         snippets: Snippets::new(service, &agent),
         callback: match may_manage {
-            true => service.callback(person, id).await?,
+            true => service.callbacks.callback(person, id).await?,
             false => None,
         },
         callback_secret,

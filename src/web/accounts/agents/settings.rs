@@ -36,7 +36,7 @@ impl Settings {
     }
 
     /// Those of `changes` that differ from these settings.
-    pub fn narrow(&self, changes: AgentChanges) -> AgentChanges {
+    pub(crate) fn narrow(&self, changes: AgentChanges) -> AgentChanges {
         AgentChanges {
             name: changes.name.filter(|it| *it != self.name),
             owner: changes.owner,
@@ -49,7 +49,7 @@ impl Settings {
     }
 
     /// Brings a stale form up to these settings, except in the controls that the person `changed`.
-    pub fn refresh(&self, fields: &mut Fields, changed: &AgentChanges) {
+    pub(crate) fn refresh(&self, fields: &mut Fields, changed: &AgentChanges) {
         fields.set("version", Some(&self.version()));
         if changed.name.is_none() {
             fields.set("name", Some(&self.name));
@@ -69,7 +69,7 @@ impl Settings {
     }
 
     /// How these differ from `earlier`, in the form's words.
-    pub fn differences_from(&self, earlier: &Self) -> String {
+    pub(crate) fn differences_from(&self, earlier: &Self) -> String {
         let approvers = match self.approvers.is_empty() {
             true => "there are no approvers".to_owned(),
             false => format!("the approvers are {}", self.approvers.join(", ")),

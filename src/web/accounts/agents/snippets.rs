@@ -104,7 +104,7 @@ impl Snippets {
         }
     }
 
-    pub fn curl(&self) -> String {
+    pub(crate) fn curl(&self) -> String {
         self.fill(&CURL)
     }
 

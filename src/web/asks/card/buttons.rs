@@ -7,7 +7,7 @@ use crate::domain::policy::rules::{Effect, summary};
 use crate::service::AskDetails;
 
 /// The time limits on offer, as seconds and in words.
-pub const TIME_LIMITS: [(&str, &str); 6] = [
+pub(crate) const TIME_LIMITS: [(&str, &str); 6] = [
     ("", "None"),
     ("900", "15 minutes"),
     ("3600", "1 hour"),
@@ -77,12 +77,12 @@ impl Buttons {
         }
     }
 
-    pub fn has_session(&self, decision: &str) -> bool {
+    pub(crate) fn has_session(&self, decision: &str) -> bool {
         self.for_session.iter().any(|it| it.as_str() == decision)
     }
 
     /// Whether the main pair can stay in view while the call scrolls.
-    pub fn stay_in_view(&self) -> bool {
+    pub(crate) fn stay_in_view(&self) -> bool {
         let words = self.grants.iter().map(|it| &it.summary).chain(&self.denial);
         !self.always_first || words.map(String::len).sum::<usize>() <= SHORT_WORDS
     }

@@ -94,15 +94,15 @@ impl Aftermath {
             return Ok(Self::default());
         }
         let next = match ask.call.subject() {
-            Some(_) => service.outlook_for_ask(person, ask).await?,
+            Some(_) => service.policies.outlook_for_ask(person, ask).await?,
             None => None,
         };
-        let standing = service.standing_of(ask).await?;
+        let standing = service.policies.standing_of(ask).await?;
         Ok(Self { standing, next })
     }
 
     /// How far `answer` reaches. Empty where there is nothing to add.
-    pub fn meaning(&self, ask: &Ask, answer: &Answer) -> String {
+    pub(crate) fn meaning(&self, ask: &Ask, answer: &Answer) -> String {
         let is_closed = matches!(ask.state, AskState::Closed { .. });
         let noun = match answer.decision {
             Choice::Approve => "yes",
@@ -133,7 +133,7 @@ impl Aftermath {
     }
 
     /// What the gate would do with the same call.
-    pub fn next_call(&self, ask: &Ask) -> Option<String> {
+    pub(crate) fn next_call(&self, ask: &Ask) -> Option<String> {
         let call = match ask.state.waiting() {
             Some(_) => "Once this answer is picked up, the same call",
             None => "If it is sent again, the same call",

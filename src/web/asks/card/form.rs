@@ -16,7 +16,7 @@ use crate::web::base::text::visible_json;
 use crate::web::connections::CredentialForm;
 use crate::wire::AnswerRequest;
 
-pub const FORM: &str = "answer";
+pub(crate) const FORM: &str = "answer";
 
 /// Where a person changes an editable call.
 pub enum Editor<'a> {

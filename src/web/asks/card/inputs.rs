@@ -15,7 +15,7 @@ use crate::web::base::text::{Marked, Prose, visible_json};
 use crate::web::base::{Fields, FormState};
 
 /// More choices than this make a menu, and not a list of buttons.
-pub const LISTED_CHOICES: usize = 8;
+pub(crate) const LISTED_CHOICES: usize = 8;
 
 #[derive(Default)]
 pub struct Inputs<'a>(Vec<Input<'a>>);
@@ -72,7 +72,7 @@ pub struct ShownInputs<'a> {
 impl HtmlSafe for ShownInputs<'_> {}
 
 impl<'a> Inputs<'a> {
-    pub fn of_form(form: &'a Json) -> Self {
+    pub(crate) fn of_form(form: &'a Json) -> Self {
         let inputs = fields_of(form).into_iter().enumerate();
         Self(
             inputs
@@ -82,7 +82,7 @@ impl<'a> Inputs<'a> {
     }
 
     /// One for each argument, then those that only `schema` has. None if the arguments are too many.
-    pub fn of_args(args: &'a Json, schema: Option<&'a Json>) -> Self {
+    pub(crate) fn of_args(args: &'a Json, schema: Option<&'a Json>) -> Self {
         let sent = match args.root().view() {
             View::Object(sent) if sent.len() <= MAX_FIELDS => sent,
             _ => return Self::default(),
@@ -116,7 +116,7 @@ impl<'a> Inputs<'a> {
         self.0.is_empty()
     }
 
-    pub fn shown(&'a self, form_state: &'a FormState) -> ShownInputs<'a> {
+    pub(crate) fn shown(&'a self, form_state: &'a FormState) -> ShownInputs<'a> {
         ShownInputs {
             inputs: &self.0,
             form_state,
@@ -345,7 +345,7 @@ fn choices_in(value: Node<'_>) -> Vec<String> {
 }
 
 /// A browser rewrites line ends, and that is no edit.
-pub fn plain_lines(text: &str) -> String {
+pub(crate) fn plain_lines(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 

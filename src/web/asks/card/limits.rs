@@ -41,7 +41,7 @@ impl<'a> Boundable<'a> {
     }
 
     /// Those that are numbers, the likeliest to be an amount first.
-    pub fn numbers(call: &'a Call) -> Vec<Self> {
+    pub(crate) fn numbers(call: &'a Call) -> Vec<Self> {
         let mut all = Self::all(call);
         all.retain(|it| matches!(it.value.view(), View::Number(_)));
         all.sort_by_key(|it| {
@@ -77,7 +77,7 @@ pub struct LimitsForm {
 }
 
 impl LimitsForm {
-    pub fn conditions(&self, call: &Call) -> Result<Option<Vec<Condition>>, Invalid> {
+    pub(crate) fn conditions(&self, call: &Call) -> Result<Option<Vec<Condition>>, Invalid> {
         let mut conditions = Vec::new();
         if self.same.is_some() {
             let arg = argument(call, "same", self.same)?;

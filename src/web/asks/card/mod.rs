@@ -38,7 +38,7 @@ use crate::web::connections::Entry;
 use std::borrow::Cow;
 
 /// A larger call is shown only on its own card, and never among others.
-pub const MAX_LISTED_BYTES: usize = 32 << 10;
+pub(crate) const MAX_LISTED_BYTES: usize = 32 << 10;
 
 #[derive(Template)]
 #[template(path = "asks/card/card.html")]
@@ -85,7 +85,7 @@ impl<'a> Card<'a> {
         let ask = &details.ask;
         // Beside the list, the card's cost must not grow with the number of asks.
         let related = match (&place, &ask.state) {
-            (Place::Alone { .. }, AskState::Open) => Some(service.related(details).await?),
+            (Place::Alone { .. }, AskState::Open) => Some(service.asks.related(details).await?),
             _ => None,
         };
         let details = details.shown_to(Reader::of(person));
@@ -95,9 +95,9 @@ impl<'a> Card<'a> {
                 Cow::Owned(masked) => Cow::Owned(masked.ask.proposed_call().into_owned()),
             },
             aftermath: Aftermath::of(service, person, ask).await?,
-            undo: service.undo_effect(person, &details).await?,
-            retry: service.retry_of(ask).await?,
-            key_holder: service.who_must_enter(person, ask).await?,
+            undo: service.asks.undo_effect(person, &details).await?,
+            retry: service.asks.retry_of(ask).await?,
+            key_holder: service.connections.who_must_enter(person, ask).await?,
             form_limit: service.config.limits.body_bytes,
             context,
             details,
@@ -274,7 +274,7 @@ impl Card<'_> {
 }
 
 /// Whether its answer, or a vote towards one, can still be taken back.
-pub fn can_be_undone(ask: &Ask) -> bool {
+pub(crate) fn can_be_undone(ask: &Ask) -> bool {
     // A credential that has replaced another cannot.
     let replaces = ask.call.connection.is_some() && ask.call.auth_to_enter().is_some();
     match &ask.state {
@@ -284,7 +284,7 @@ pub fn can_be_undone(ask: &Ask) -> bool {
 }
 
 /// "*agent* asks to …", with the names in bold.
-pub fn headline(details: &AskDetails) -> HtmlSafeOutput<String> {
+pub(crate) fn headline(details: &AskDetails) -> HtmlSafeOutput<String> {
     let call = &details.ask.call;
     let wish = call.headline();
     let name = match &call.action {
@@ -303,7 +303,7 @@ pub fn headline(details: &AskDetails) -> HtmlSafeOutput<String> {
 }
 
 /// Whether the call can be shown among others with none of it out of view.
-pub fn fits_among_others(ask: &Ask) -> bool {
+pub(crate) fn fits_among_others(ask: &Ask) -> bool {
     let request = ask.call.vendor_request();
     let is_folded = |text: &str| Text::new(text).is_folded();
     // A vote on a call that has been edited must name its revision, as only its own card does.

@@ -28,7 +28,7 @@ impl Part {
 }
 
 /// Whether one more yes could leave the ask open.
-pub fn takes_several(tally: &Tally) -> bool {
+pub(crate) fn takes_several(tally: &Tally) -> bool {
     tally.counts.len() > 1 || tally.counts.iter().any(|it| it.term.approval.needed() > 1)
 }
 
@@ -45,7 +45,7 @@ pub fn votes(details: &AskDetails) -> Vec<(&Vote, bool)> {
 }
 
 /// Who still may vote for one term, with the reader first. Empty if nobody may.
-pub fn still_may(term: &Count, reader: &str) -> String {
+pub(crate) fn still_may(term: &Count, reader: &str) -> String {
     let mut people = Vec::from_iter(term.waiting_for());
     people.sort_by_key(|it| *it != reader);
     let more = people.len().saturating_sub(NAMED);
@@ -61,7 +61,7 @@ pub fn still_may(term: &Count, reader: &str) -> String {
 }
 
 /// A mark for each yes that the term needs: whether it has come.
-pub fn marks(term: &Count) -> Vec<bool> {
+pub(crate) fn marks(term: &Count) -> Vec<bool> {
     (0..term.term.approval.needed())
         .map(|at| at < term.counted)
         .collect()

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::tokens::Blocked;
-use super::{Result, Service};
+use super::Toolbox;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::ask::CloseReason;
 use crate::domain::base::id::ConnectionId;
+use crate::service::Result;
+use crate::service::connections::tokens::Blocked;
 use crate::service::{Claim, SMALL};
 use std::sync::OnceLock;
 
@@ -52,13 +53,13 @@ impl From<VendorResult> for Sent {
     }
 }
 
-impl Service {
+impl Toolbox {
     /// It runs to its end even if the caller goes away, so that no new token and no result is lost.
     pub(super) async fn send(&self, sending: Sending) -> Result<Sent> {
-        let service = self.clone();
+        let this = self.clone();
         Ok(self
             .tasks
-            .spawn(async move { service.send_and_record(sending).await })
+            .spawn(async move { this.send_and_record(sending).await })
             .await?)
     }
 
@@ -79,7 +80,7 @@ impl Service {
         });
         saved
             .await
-            .unwrap_or_else(|error: super::Error| error.log());
+            .unwrap_or_else(|error: crate::service::Error| error.log());
         let mut sent = Sent {
             _room: room.into_inner(),
             ..Sent::from(result)
@@ -106,20 +107,22 @@ impl Service {
         let mut refusal: Option<(i64, VendorResult)> = None;
         loop {
             let refused = refusal.as_ref().map(|(generation, _)| *generation);
-            let (connection, credential) = match self.usable(sending.connection, refused).await {
-                Ok(usable) => usable,
-                Err(blocked) => {
-                    let (why, refusing) = match blocked {
-                        Blocked::Revoked => (CloseReason::Revoked.in_words().to_owned(), None),
-                        Blocked::NeedsPerson(connection, why) => (why, Some(*connection)),
-                        Blocked::ForNow(why) => (why, None),
-                    };
-                    return (
-                        refusal.map_or_else(|| VendorResult::not_sent(why), |(_, result)| result),
-                        refusing,
-                    );
-                }
-            };
+            let (connection, credential) =
+                match self.connections.usable(sending.connection, refused).await {
+                    Ok(usable) => usable,
+                    Err(blocked) => {
+                        let (why, refusing) = match blocked {
+                            Blocked::Revoked => (CloseReason::Revoked.in_words().to_owned(), None),
+                            Blocked::NeedsPerson(connection, why) => (why, Some(*connection)),
+                            Blocked::ForNow(why) => (why, None),
+                        };
+                        return (
+                            refusal
+                                .map_or_else(|| VendorResult::not_sent(why), |(_, result)| result),
+                            refusing,
+                        );
+                    }
+                };
             let result = self
                 .attempt(sending, &connection, &credential, &mut blanker, room)
                 .await;
@@ -159,7 +162,7 @@ impl Service {
                     .is_ok_and(|it| room.set(it).is_ok())
         };
         match vendor::send(
-            &self.guard,
+            &self.egress,
             &sending.request,
             &connection.spec.auth,
             credential,
@@ -226,10 +229,14 @@ impl Service {
         };
         let agent = &sending.agent;
         Ok(Some(
-            match self.submit(agent, call.clone(), handling.clone()).await? {
+            match self
+                .calls
+                .submit(agent, call.clone(), handling.clone())
+                .await?
+            {
                 // That was the answer to an earlier refusal, which the agent never picked up.
                 reply if reply.status == Status::Approved => {
-                    self.submit(agent, call, handling).await?
+                    self.calls.submit(agent, call, handling).await?
                 }
                 reply => reply,
             },

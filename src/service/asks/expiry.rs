@@ -2,14 +2,15 @@
 //!
 //! Nothing relies on it being prompt: whoever reads an ask checks its time too.
 
+use super::Asks;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::job::{Job, JobKind};
 use crate::service::base::parts::in_parts;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 use crate::store::AT_ONCE;
 
-impl Service {
+impl Asks {
     /// Does now what the jobs would do within a second. An ask that cannot be read is logged.
     pub async fn end_due_asks(&self) -> Result<()> {
         for agent in self.store.agents(Viewer::Admin).await? {
@@ -22,7 +23,7 @@ impl Service {
     }
 
     /// An ask's own row holds its due time, so making one writes no job. This finds those that are needed.
-    pub(super) async fn schedule_expiry(&self) -> Result<()> {
+    pub(in crate::service) async fn schedule_expiry(&self) -> Result<()> {
         for agent in self.store.agents_with_due_asks(self.clock.now()).await? {
             let job = Job::new(JobKind::Expire, agent);
             self.store
@@ -36,7 +37,7 @@ impl Service {
     }
 
     /// An ask that cannot be ended holds up no other. Its error is given once they are done.
-    pub(super) async fn end_due_asks_of(&self, agent: AgentId) -> Result<()> {
+    pub(in crate::service) async fn end_due_asks_of(&self, agent: AgentId) -> Result<()> {
         let mut result = Ok(());
         let due = self.store.due_asks_of(agent, self.clock.now()).await?;
         for batch in in_parts(due) {
@@ -53,12 +54,13 @@ impl Service {
     }
 
     async fn end_asks(&self, agent: AgentId, asks: Vec<AskId>) -> Result<()> {
-        self.with_agent(Viewer::Admin, agent, move |locked| async move {
-            for ask in asks {
-                locked.ask(ask).await?;
-            }
-            Ok(())
-        })
-        .await
+        self.locks
+            .with_agent(Viewer::Admin, agent, move |locked| async move {
+                for ask in asks {
+                    locked.ask(ask).await?;
+                }
+                Ok(())
+            })
+            .await
     }
 }

@@ -1,18 +1,35 @@
 //! Picking an answer up by its ask's id, for a caller that no longer has the call.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
 
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AskId;
 use crate::domain::base::input::{self, optional_name};
 use crate::domain::call::Call;
 use crate::domain::policy::outcome::Status;
-use crate::service::{Error, Result, Service};
+use crate::service::asks::Asks;
+use crate::service::base::shares::Shares;
+use crate::service::call::Calls;
+use crate::service::toolbox::Toolbox;
+use crate::service::{Error, Result};
+use crate::store::Store;
 use crate::wire::{self, Handling, PickupRequest, Reply, RunRequest};
 
-impl Service {
+#[derive(Clone)]
+pub struct Pickups {
+    pub(super) store: Store,
+    pub(super) shutdown: CancellationToken,
+    pub(super) shares: Arc<Shares>,
+    pub(super) asks: Arc<Asks>,
+    pub(super) calls: Arc<Calls>,
+    pub(super) toolbox: Arc<Toolbox>,
+}
+
+impl Pickups {
     /// Sends the ask's own call again, pinned to the ask. While the request is held it keeps no call,
     /// since any number of small requests can name one large ask.
     pub(crate) async fn pick_up(
@@ -36,7 +53,8 @@ impl Service {
                 return Ok(reply);
             }
             drop(reply);
-            self.unless_stopped(agent, self.hold(open, deadline))
+            self.asks
+                .unless_stopped(agent, self.asks.hold(open, deadline))
                 .await?;
         }
     }
@@ -108,7 +126,7 @@ impl Service {
                 connection: None,
                 ..call
             };
-            return self.submit(agent, call, handling).await;
+            return self.calls.submit(agent, call, handling).await;
         };
         let run = RunRequest {
             args: Some(tool.args),
@@ -127,7 +145,8 @@ impl Service {
             context: Some(call.context),
             metadata: call.metadata,
         };
-        self.run_tool(agent, &tool.tool, run, handling.idempotency_key)
+        self.toolbox
+            .run_tool(agent, &tool.tool, run, handling.idempotency_key)
             .await
     }
 }

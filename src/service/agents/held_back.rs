@@ -3,15 +3,16 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use super::Agents;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::time::MINUTE;
-use crate::service::{Result, Service};
+use crate::service::Result;
 use crate::wire::HeldBack;
 
 /// How long after its last refusal an agent is shown as held back.
 const SHOWN_FOR: Duration = MINUTE.saturating_mul(5);
 
-impl Service {
+impl Agents {
     /// It is not narrowed to any person's agents.
     pub(crate) async fn held_back(&self) -> Result<HashMap<AgentId, HeldBack>> {
         let rows = self

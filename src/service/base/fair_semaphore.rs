@@ -11,7 +11,7 @@ use crate::domain::base::id::AgentId;
 /// Whose share is used. All people together have one, as `None`.
 pub(crate) type Holder = Option<AgentId>;
 
-pub(crate) struct Room<K = Holder> {
+pub(crate) struct FairSemaphore<K = Holder> {
     all: Arc<Semaphore>,
     shares: Mutex<HashMap<K, Weak<Semaphore>>>,
     size: usize,
@@ -24,14 +24,14 @@ pub(crate) struct Claim {
     _of_all: Option<OwnedSemaphorePermit>,
 }
 
-impl Room {
+impl FairSemaphore {
     /// No semaphore holds more than this on a 32-bit machine.
-    pub const LARGEST: usize = 1 << 28;
+    pub(crate) const LARGEST: usize = 1 << 28;
 }
 
-impl<K: Hash + Eq> Room<K> {
+impl<K: Hash + Eq> FairSemaphore<K> {
     pub fn new(size: usize, share: usize) -> Self {
-        let size = size.clamp(1, Room::LARGEST);
+        let size = size.clamp(1, FairSemaphore::LARGEST);
         Self {
             all: Semaphore::new(size).into(),
             shares: Mutex::default(),
@@ -42,13 +42,13 @@ impl<K: Hash + Eq> Room<K> {
 
     /// Waits for `amount` of the holder's share and then of the room. So a holder queues behind
     /// itself, and others wait for no more of it than its share.
-    pub async fn claim(&self, holder: K, amount: usize) -> Claim {
+    pub(crate) async fn claim(&self, holder: K, amount: usize) -> Claim {
         self.enter(self.claim_share(holder, amount).await, amount)
             .await
     }
 
     /// The first of those two steps. What is larger than a share takes the whole of it.
-    pub async fn claim_share(&self, holder: K, amount: usize) -> Claim {
+    pub(crate) async fn claim_share(&self, holder: K, amount: usize) -> Claim {
         let permits = self
             .share_of(holder)
             .acquire_many_owned(amount.min(self.share) as u32);
@@ -59,7 +59,7 @@ impl<K: Hash + Eq> Room<K> {
     }
 
     /// The second.
-    pub async fn enter(&self, claim: Claim, amount: usize) -> Claim {
+    pub(crate) async fn enter(&self, claim: Claim, amount: usize) -> Claim {
         let permits = self
             .all
             .clone()
@@ -70,7 +70,7 @@ impl<K: Hash + Eq> Room<K> {
         }
     }
 
-    pub fn is_share_spent(&self, holder: &K) -> bool {
+    pub(crate) fn is_share_spent(&self, holder: &K) -> bool {
         let shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
         let share = shares.get(holder).and_then(Weak::upgrade);
         share.is_some_and(|it| it.available_permits() == 0)

@@ -1,15 +1,20 @@
 //! Keeps a person's form from being acted on twice, and from being lost with their sign-in.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use tokio_util::task::TaskTracker;
 
 use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Keyring, Secret, digest, hmac};
 use crate::domain::base::time::{DAY, MINUTE, Timestamp};
 use crate::domain::connections::connection::vault::{self, Binding, Sealed};
-use crate::service::{Error, Result, Service};
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::{Error, Result};
+use crate::store::Store;
 use crate::store::Tx;
 
 /// How long a form counts as sent.
@@ -40,7 +45,15 @@ impl Slot {
     }
 }
 
-impl Service {
+#[derive(Clone)]
+pub struct Forms {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) tasks: TaskTracker,
+}
+
+impl Forms {
     /// Does `work` at most once for `token`, on whichever replica. A repeat gets the same result.
     pub(crate) async fn once<T>(
         &self,
@@ -51,11 +64,11 @@ impl Service {
     where
         T: Serialize + DeserializeOwned + Send + 'static,
     {
-        let (service, slot) = (self.clone(), self.slot(person, token)?);
+        let (this, slot) = (self.clone(), self.slot(person, token)?);
         // On a second tap a browser hangs up on the first request, whose work must still finish.
         self.tasks
             .spawn(async move {
-                if let Some(earlier) = service.await_turn(person, &slot).await? {
+                if let Some(earlier) = this.await_turn(person, &slot).await? {
                     return Ok(earlier);
                 }
                 let result = work.await;
@@ -65,7 +78,7 @@ impl Service {
                     // The work may have been committed all the same, so the form stays sent.
                     Err(_) => return result,
                 };
-                let noted = service.store.write(move |tx| async move {
+                let noted = this.store.write(move |tx| async move {
                     match sealed {
                         Some(sealed) => tx.finish_sent_form(&slot.hash, &sealed).await?,
                         None => tx.delete_sent_form(&slot.hash).await?,

@@ -1,7 +1,7 @@
 //! Making, changing and deleting agents.
 
+use super::Agents;
 use super::keys::issue;
-use super::people::new_owner;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::asks::ask::CloseReason;
@@ -9,20 +9,17 @@ use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::input;
 use crate::domain::base::keys::Secret;
+use crate::service::accounts::people::new_owner;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::policy::cache::new_version;
-use crate::service::{Error, Result, Service, access};
+use crate::service::base::policy_cache::new_version;
+use crate::service::{Error, Result, access};
 use crate::store::{AskSelector, Db, Tx};
 use crate::wire::{AgentChanges, AgentView, NewAgent, NewKey};
 use serde_json::{Value, json};
 
-impl Service {
-    /// An agent that `person` owns or approves for; any, for an admin.
+impl Agents {
     pub async fn agent(&self, person: &Person, id: AgentId) -> Result<Agent> {
-        let agent = self.store.agent(person.viewer(), id).await?;
-        agent
-            .filter(|it| !it.deleted)
-            .ok_or(Error::NotFound("agent"))
+        access::agent_seen_by(&self.store, person, id).await
     }
 
     /// Oldest first.
@@ -36,17 +33,17 @@ impl Service {
     }
 
     /// The agent with its owner's and approvers' addresses.
-    pub async fn describe_agent(&self, agent: Agent) -> Result<AgentView> {
+    pub(crate) async fn describe_agent(&self, agent: Agent) -> Result<AgentView> {
         let held_back = self.held_back().await?.remove(&agent.id);
         let view = describe(&self.store, agent, None).await?;
         Ok(AgentView { held_back, ..view })
     }
 
     /// The view holds the agent's key, which is never shown again.
-    pub async fn create_agent(&self, owner: &Person, new: NewAgent) -> Result<AgentView> {
-        let (service, owner) = (self.clone(), owner.clone());
+    pub(crate) async fn create_agent(&self, owner: &Person, new: NewAgent) -> Result<AgentView> {
+        let (this, owner) = (self.clone(), owner.clone());
         self.store
-            .write(move |tx| async move { service.create_agent_in(&tx, &owner, new).await })
+            .write(move |tx| async move { this.create_agent_in(&tx, &owner, new).await })
             .await
     }
 
@@ -95,7 +92,7 @@ impl Service {
         Ok(view)
     }
 
-    pub async fn change_agent(
+    pub(crate) async fn change_agent(
         &self,
         person: &Person,
         id: AgentId,
@@ -112,7 +109,7 @@ impl Service {
         changes: AgentChanges,
         expected: Option<String>,
     ) -> Result<AgentView> {
-        self.as_person(person, id, move |mut locked, person| async move {
+        self.locks.as_person(person, id, move |mut locked, person| async move {
             access::check_agent_manager(&person, &locked.agent)?;
             let before = describe(&locked.tx, locked.agent.clone(), None).await?;
             if expected.is_some_and(|it| it != before.version()) {
@@ -147,38 +144,40 @@ impl Service {
     }
 
     /// Ends all of the agent's keys at once, even for requests that are being held, and makes one.
-    pub async fn replace_key(&self, person: &Person, id: AgentId) -> Result<AgentView> {
-        self.as_person(person, id, move |locked, person| async move {
-            access::check_agent_manager(&person, &locked.agent)?;
-            locked.end_all_keys().await?;
-            let new = NewKey::named("Replacement key");
-            let key = issue(&locked.tx, id, &person, new, locked.now).await?.key;
-            locked.record_change(&person, "replaced the key", Value::Null, Value::Null);
-            describe(&locked.tx, locked.agent.clone(), Some(key)).await
-        })
-        .await
+    pub(crate) async fn replace_key(&self, person: &Person, id: AgentId) -> Result<AgentView> {
+        self.locks
+            .as_person(person, id, move |locked, person| async move {
+                access::check_agent_manager(&person, &locked.agent)?;
+                locked.end_all_keys().await?;
+                let new = NewKey::named("Replacement key");
+                let key = issue(&locked.tx, id, &person, new, locked.now).await?.key;
+                locked.record_change(&person, "replaced the key", Value::Null, Value::Null);
+                describe(&locked.tx, locked.agent.clone(), Some(key)).await
+            })
+            .await
     }
 
     /// Its keys stop working and its asks close. Its history stays.
-    pub async fn delete_agent(&self, person: &Person, id: AgentId) -> Result<()> {
-        self.as_person(person, id, move |mut locked, person| async move {
-            access::check_may_delete(&person, &locked.agent)?;
-            locked
-                .close_all(&AskSelector::All, CloseReason::Cancelled)
-                .await?;
-            for standing in locked.policy.standing() {
-                locked.tx.delete_standing(standing.id).await?;
-            }
-            locked.end_all_keys().await?;
-            locked.agent.deleted = true;
-            let before = describe(&locked.tx, locked.agent.clone(), None)
-                .await?
-                .settings();
-            locked.record_change(&person, "deleted the agent", before, Value::Null);
-            locked.policy_changed().await
-        })
-        .await?;
-        self.policies.keep_only(|agent| agent != id);
+    pub(crate) async fn delete_agent(&self, person: &Person, id: AgentId) -> Result<()> {
+        self.locks
+            .as_person(person, id, move |mut locked, person| async move {
+                access::check_may_delete(&person, &locked.agent)?;
+                locked
+                    .close_all(&AskSelector::All, CloseReason::Cancelled)
+                    .await?;
+                for standing in locked.policy.standing() {
+                    locked.tx.delete_standing(standing.id).await?;
+                }
+                locked.end_all_keys().await?;
+                locked.agent.deleted = true;
+                let before = describe(&locked.tx, locked.agent.clone(), None)
+                    .await?
+                    .settings();
+                locked.record_change(&person, "deleted the agent", before, Value::Null);
+                locked.policy_changed().await
+            })
+            .await?;
+        self.compiled.keep_only(|agent| agent != id);
         Ok(())
     }
 }

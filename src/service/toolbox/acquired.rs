@@ -1,14 +1,14 @@
 //! What an agent may do once it has acquired a connection: try requests, and publish tools.
 
-use std::collections::HashMap;
-
+use super::Toolbox;
 use super::send::Sending;
-use super::{Caller, Error, Result, Service, connected};
 use crate::domain::accounts::agent::Agent;
-use crate::domain::accounts::person::Person;
+use crate::service::connections::connected;
+use crate::service::{Error, Result};
+
 use crate::domain::audit::kept::{HASH_PURPOSE, Recordable};
 use crate::domain::base::id::DecisionId;
-use crate::domain::base::id::PersonId;
+
 use crate::domain::base::json::Json;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Action, Badge, Call, ToolCall};
@@ -28,42 +28,7 @@ use serde_json::{Value, json};
 /// The most tools of one owner, which bounds what listing them takes.
 const MAX_TOOLS: u32 = 500;
 
-impl Service {
-    /// Each tool with its connection. An agent is shown only those that have one.
-    pub async fn tools(&self, caller: &Caller) -> Result<Vec<(Tool, Option<Connection>)>> {
-        let owner = access::owner_seen_by(caller);
-        let connections = self.store.connections(owner).await?;
-        let by_vendor: HashMap<_, _> = connections
-            .iter()
-            .map(|it| ((it.owner, it.spec.vendor.clone()), it))
-            .collect();
-        let tools = self.store.tools(owner).await?.into_iter().map(|tool| {
-            let connection = by_vendor.get(&(tool.owner, tool.name.vendor.clone()));
-            (tool, connection.copied().cloned())
-        });
-        Ok(tools
-            .filter(|(_, connection)| connection.is_some() || matches!(caller, Caller::Person(_)))
-            .collect())
-    }
-
-    pub async fn tool(
-        &self,
-        person: &Person,
-        owner: PersonId,
-        name: &str,
-    ) -> Result<(Tool, Option<Connection>)> {
-        let name = ToolName::parse(name)
-            .ok()
-            .filter(|_| access::may_see_connections(person, owner));
-        let tool = self
-            .store
-            .tool(owner, &name.ok_or(Error::NotFound("tool"))?)
-            .await?;
-        let tool = tool.ok_or(Error::NotFound("tool"))?;
-        let connection = self.store.connection_to(owner, &tool.name.vendor).await?;
-        Ok((tool, connection))
-    }
-
+impl Toolbox {
     /// Sends a request that only reads and that no rule stops. Any other is only described.
     pub async fn dry_run(
         &self,
@@ -72,7 +37,7 @@ impl Service {
         template: RequestTemplate,
     ) -> Result<DryRunReply> {
         let connection = self.acquired(agent, vendor).await?;
-        let request = template.as_written(&connection.spec)?;
+        let request = template.written_for(&connection.spec)?;
         let args = json!({ "method": request.method, "url": request.url });
         let deed = self.deed(&connection, "dry_run", &args, Some(&request))?;
         let only_reads = request.only_reads(&connection.spec);
@@ -190,7 +155,7 @@ impl Service {
     /// The connection, if `agent` has acquired it.
     pub(super) async fn acquired(&self, agent: &Agent, vendor: &str) -> Result<Connection> {
         let connection = connected(&self.store, agent.owner, vendor).await?;
-        let policy = self.policies.of(&self.store, agent).await?;
+        let policy = self.compiled.of(&self.store, agent).await?;
         access::check_acquired(&policy, &connection.spec.vendor, self.clock.now())?;
         Ok(connection)
     }
@@ -207,12 +172,13 @@ impl Service {
         F: Future<Output = Result<T>> + Send + 'static,
     {
         let id = connection.id;
-        self.as_agent(agent, move |locked| async move {
-            let connection = locked.tx.connection(id).await?.ok_or(Error::NotConnected)?;
-            access::check_acquired(&locked.policy, &connection.spec.vendor, locked.now)?;
-            work(locked).await
-        })
-        .await
+        self.locks
+            .as_agent(agent, move |locked| async move {
+                let connection = locked.tx.connection(id).await?.ok_or(Error::NotConnected)?;
+                access::check_acquired(&locked.policy, &connection.spec.vendor, locked.now)?;
+                work(locked).await
+            })
+            .await
     }
 }
 

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
+use super::Toolbox;
 use super::send::{Sending, Sent};
-use super::tokens::POLL;
-use super::{Error, Result, Service, connected};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::call::{Badge, Call};
@@ -15,14 +14,17 @@ use crate::domain::connections::toolbox::{Tool, ToolName, VendorResult};
 use crate::domain::policy::outcome::Outcome;
 use crate::domain::policy::outcome::Status;
 use crate::service::base::shares::Shares;
+use crate::service::connections::connected;
+use crate::service::connections::tokens::POLL;
+use crate::service::{Error, Result};
 use crate::store::Replay;
 use crate::wire::{Handling, Reply, RunRequest};
 
 /// The least time that a replay waits for the result of the request that it repeats.
 const REPLAY_PATIENCE: Duration = Duration::from_secs(5);
 
-impl Service {
-    pub async fn run_tool(
+impl Toolbox {
+    pub(crate) async fn run_tool(
         &self,
         agent: &Agent,
         name: &str,
@@ -63,7 +65,7 @@ impl Service {
             .await??;
 
         let unattended = handling.unattended;
-        let reply = self.submit(agent, call, handling).await?;
+        let reply = self.calls.submit(agent, call, handling).await?;
         let sent: Sent = match (reply.status, key) {
             (Status::Approved, Some(key)) if reply.replayed => {
                 self.replayed_result(agent, &key, patience).await?.into()
@@ -120,7 +122,7 @@ impl Service {
         let Some(id) = handling.ask_id else {
             return Ok(None);
         };
-        let ask = self.show(Viewer::Agent(agent.id), id).await?.ask;
+        let ask = self.asks.show(Viewer::Agent(agent.id), id).await?.ask;
         Ok(ask
             .ending()
             .filter(|_| ask.call.user == asked.user)

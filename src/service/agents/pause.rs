@@ -2,24 +2,17 @@
 
 use serde_json::json;
 
+use super::Agents;
 use crate::domain::accounts::pause::Pause;
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Result, access};
 use crate::wire::SettingsChanges;
 
-impl Service {
+impl Agents {
     pub(crate) async fn pause(&self) -> Result<Option<Pause>> {
         self.store.check_schema()?;
         Ok(self.store.pause().await?)
-    }
-
-    /// Refuses a credential that a restore may have brought back.
-    pub(in crate::service) async fn check_not_restored(&self) -> Result<()> {
-        match self.pause().await? {
-            Some(pause) if pause.is_after_restore() => Err(Error::Restored),
-            _ => Ok(()),
-        }
     }
 
     /// A pause comes first and a resume last, so that no call slips between two changes.

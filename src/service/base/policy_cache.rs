@@ -15,7 +15,7 @@ use crate::domain::base::input::Invalid;
 use crate::domain::base::keys::random;
 use crate::domain::policy::Policy;
 use crate::domain::policy::rules::{RuleLists, Rules};
-use crate::service::{Error, Result, Room};
+use crate::service::{Error, FairSemaphore, Result};
 use crate::store::{Db, RulesOwner, Store};
 use futures_util::TryFutureExt;
 
@@ -59,26 +59,26 @@ impl<K: Hash + Eq, V> Versioned<K, V> {
     }
 }
 
-pub(in crate::service) struct Policies {
-    policies: Versioned<AgentId, Policy>,
+pub(in crate::service) struct PolicyCache {
+    by_agent: Versioned<AgentId, Policy>,
     /// Kept apart, so that a new standing answer does not compile the rules again.
     pub rules: Versioned<RulesOwner, Rules>,
-    compiling: Room,
+    compiling: FairSemaphore,
 }
 
-impl Default for Policies {
+impl Default for PolicyCache {
     fn default() -> Self {
         Self {
-            policies: Versioned::default(),
+            by_agent: Versioned::default(),
             rules: Versioned::default(),
-            compiling: Room::new(Room::LARGEST, 1),
+            compiling: FairSemaphore::new(FairSemaphore::LARGEST, 1),
         }
     }
 }
 
-impl Policies {
-    pub fn if_compiled(&self, agent: &Agent) -> Option<Arc<Policy>> {
-        self.policies.get(&agent.id, agent.policy_version)
+impl PolicyCache {
+    pub(crate) fn if_compiled(&self, agent: &Agent) -> Option<Arc<Policy>> {
+        self.by_agent.get(&agent.id, agent.policy_version)
     }
 
     /// Long lists take seconds to compile, so that is done off the runtime, once for all who wait.
@@ -98,7 +98,7 @@ impl Policies {
     }
 
     /// The same for a transaction, which can wait for no other thread.
-    pub fn under_lock<'a>(
+    pub(crate) fn under_lock<'a>(
         &'a self,
         db: &'a Db,
         agent: &'a Agent,
@@ -121,10 +121,10 @@ impl Policies {
         let policy =
             Policy::new(agent.mode, agent.remember, rules, standing, halts).map_err(unreadable)?;
         let policy = policy.forbidding_bypass(db.forbids_bypass().await?);
-        Ok(self.policies.put(agent.id, agent.policy_version, policy))
+        Ok(self.by_agent.put(agent.id, agent.policy_version, policy))
     }
 
-    pub fn rules_of<'a>(
+    pub(crate) fn rules_of<'a>(
         &'a self,
         store: &'a Store,
         owner: RulesOwner,
@@ -166,13 +166,13 @@ fn unreadable(fault: Invalid) -> Error {
     ))
 }
 
-impl Policies {
+impl PolicyCache {
     /// Drops all that is compiled for the agents that are not `wanted`, and gives how many they were.
-    pub fn keep_only(&self, wanted: impl Fn(AgentId) -> bool) -> usize {
+    pub(crate) fn keep_only(&self, wanted: impl Fn(AgentId) -> bool) -> usize {
         self.rules.retain(|owner| match owner {
             RulesOwner::All => true,
             RulesOwner::Agent(agent) => wanted(*agent),
         });
-        self.policies.retain(|agent| wanted(*agent))
+        self.by_agent.retain(|agent| wanted(*agent))
     }
 }

@@ -1,12 +1,11 @@
 //! Signing in at a vendor with OAuth 2. Nothing is approved or changed until a token has come back.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::manage::check_unconnected;
-use super::{Error, Result, Service, connected};
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Choice;
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
@@ -15,12 +14,21 @@ use crate::domain::base::time::MINUTE;
 use crate::domain::call::Action;
 use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::connections::connection::{Auth, Connection, Credential, Spec, Tokens};
+use crate::outbound::egress::EgressClient;
 use crate::outbound::oauth::{self, Consent};
+use crate::service::Clock;
+use crate::service::Config;
+use crate::service::asks::Asks;
+use crate::service::connections::Connections;
+use crate::service::connections::connected;
+use crate::service::connections::manage::check_unconnected;
 use crate::service::{Answered, access};
+use crate::service::{Error, Result};
+use crate::store::Store;
 use crate::wire::{AnswerRequest, CredentialInput};
 
 /// Where a vendor sends the person back to.
-pub const CALLBACK_PATH: &str = "/oauth/callback";
+pub(crate) const CALLBACK_PATH: &str = "/oauth/callback";
 
 const SIGN_IN_LASTS: Duration = MINUTE.saturating_mul(15);
 
@@ -63,9 +71,19 @@ struct Begun {
     consent: Consent,
 }
 
-impl Service {
+#[derive(Clone)]
+pub struct VendorSignIns {
+    pub(super) config: Arc<Config>,
+    pub(super) clock: Clock,
+    pub(super) store: Store,
+    pub(super) egress: Arc<EgressClient>,
+    pub(super) connections: Arc<Connections>,
+    pub(super) asks: Arc<Asks>,
+}
+
+impl VendorSignIns {
     /// The redirect URI to register with vendors.
-    pub fn callback_url(&self) -> Result<Url> {
+    pub(crate) fn callback_url(&self) -> Result<Url> {
         let url = self.config.public_url.absolute(CALLBACK_PATH);
         url.parse()
             .map_err(|fault| Error::Internal(anyhow::Error::new(fault)))
@@ -80,8 +98,10 @@ impl Service {
     ) -> Result<Url> {
         let (owner, spec) = self.target_of(person, &purpose).await?;
         let existing = self.store.connection_to(owner, &spec.vendor).await?;
-        self.check_spec(&spec, existing.as_ref())?;
-        let client = self.read_credential(&spec, existing.as_ref(), Some(typed))?;
+        self.connections.check_spec(&spec, existing.as_ref())?;
+        let client = self
+            .connections
+            .read_credential(&spec, existing.as_ref(), Some(typed))?;
         self.send_to_vendor(person, purpose, spec, client, None)
             .await
     }
@@ -111,7 +131,7 @@ impl Service {
             state,
             verifier,
         } = oauth::Client {
-            guard: &self.guard,
+            guard: &self.egress,
             endpoint,
             credential: &client,
         }
@@ -157,7 +177,7 @@ impl Service {
             });
         };
         let oauth = oauth::Client {
-            guard: &self.guard,
+            guard: &self.egress,
             endpoint,
             credential: &client,
         };
@@ -201,20 +221,24 @@ impl Service {
                     credential: Some(credential),
                     ..AnswerRequest::new(Choice::Approve)
                 };
-                SignedIn::Answered(Box::new(self.answer(person, ask, yes).await?))
+                SignedIn::Answered(Box::new(self.asks.answer(person, ask, yes).await?))
             }
             Purpose::Add(_) => SignedIn::Connected(Box::new(
-                self.add_connection(person, spec, Some(credential)).await?,
+                self.connections
+                    .add_connection(person, spec, Some(credential))
+                    .await?,
             )),
             Purpose::Renew(id) => SignedIn::Connected(Box::new(
-                self.renew_credential(person, id, credential).await?,
+                self.connections
+                    .renew_credential(person, id, credential)
+                    .await?,
             )),
         })
     }
 
     /// The stored refresh token, if it was given to `client`.
     fn refresh_token_for(&self, connection: &Connection, client: &Credential) -> Option<Secret> {
-        let stored = self.credential_of(connection).ok()?;
+        let stored = self.connections.credential_of(connection).ok()?;
         let is_same_client = stored.username == client.username;
         stored.tokens.filter(|_| is_same_client)?.refresh
     }
@@ -240,16 +264,19 @@ impl Service {
             }
             Purpose::Renew(id) => {
                 return self
+                    .connections
                     .connection(person, *id)
                     .await
                     .map(|it| (it.owner, it.spec));
             }
-            Purpose::Approve { ask, .. } => self.show(person.viewer(), *ask).await?.ask,
+            Purpose::Approve { ask, .. } => self.asks.show(person.viewer(), *ask).await?.ask,
         };
         if let Some(refusal) = ask.state.refusal() {
             return Err(refusal.into());
         }
-        let owner = self.agent(person, ask.agent).await?.owner;
+        let owner = access::agent_seen_by(&self.store, person, ask.agent)
+            .await?
+            .owner;
         access::check_connection_manager(person, owner)?;
         match &ask.call.action {
             Action::Connect(proposal) => Ok((owner, proposal.check()?)),

@@ -35,12 +35,12 @@ impl Default for Alarm {
 
 impl Alarm {
     /// Makes it ring when the next event of `ask` is committed.
-    pub fn set_for(&self, ask: AskId) {
+    pub(crate) fn set_for(&self, ask: AskId) {
         self.uncommitted().insert(ask);
     }
 
     /// Takes each event that this process commits.
-    pub fn observe(&self, event: &Event) {
+    pub(crate) fn observe(&self, event: &Event) {
         if let (Some(agent), Some(ask)) = (event.agent, event.ask)
             && self.uncommitted().remove(&ask)
         {
@@ -49,20 +49,20 @@ impl Alarm {
     }
 
     /// Wakes the agent's job if it is running, and the runner in case it is not.
-    pub(super) fn ring(&self, agent: AgentId) {
+    pub(crate) fn ring(&self, agent: AgentId) {
         let _ = self.senders.send(agent);
         self.wake_runner();
     }
 
-    pub fn wake_runner(&self) {
+    pub(crate) fn wake_runner(&self) {
         self.runner.notify_one();
     }
 
-    pub async fn for_runner(&self) {
+    pub(crate) async fn for_runner(&self) {
         self.runner.notified().await;
     }
 
-    pub fn listen(&self, recipient: &str) -> Listener {
+    pub(crate) fn listen(&self, recipient: &str) -> Listener {
         let (agent, rings) = (recipient.parse().ok(), self.senders.subscribe());
         Listener { agent, rings }
     }
@@ -76,7 +76,7 @@ impl Alarm {
 
 impl Listener {
     /// Returns when the agent may have a new message.
-    pub async fn rung(&mut self) {
+    pub(crate) async fn rung(&mut self) {
         while self
             .rings
             .recv()

@@ -2,24 +2,25 @@
 
 use serde_json::{Value, json};
 
-use super::tokens::LONGEST_LIFE;
+use super::Agents;
 use crate::domain::accounts::agent_key::AgentKey;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::{AgentId, KeyId, PersonId};
 use crate::domain::base::input;
 use crate::domain::base::keys::{AGENT_KEY_PREFIX, Secret, digest};
 use crate::domain::base::time::Timestamp;
+use crate::service::accounts::tokens::LONGEST_LIFE;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service, access};
+use crate::service::{Error, Result, access};
 use crate::store::Tx;
 use crate::wire::{IssuedKey, NewKey};
 
 const MOST_KEYS: usize = 100;
 
-impl Service {
+impl Agents {
     /// Oldest first, with those that have expired.
     pub(crate) async fn keys(&self, person: &Person, agent: AgentId) -> Result<Vec<AgentKey>> {
-        self.agent(person, agent).await?;
+        access::agent_seen_by(&self.store, person, agent).await?;
         // Copied first, since a use that is saved during the read would be in neither place.
         let unsaved = self.key_uses.unsaved().clone();
         let mut keys = self.store.keys_of(agent).await?;
@@ -36,28 +37,30 @@ impl Service {
         agent: AgentId,
         new: NewKey,
     ) -> Result<IssuedKey> {
-        self.as_person(person, agent, move |locked, person| async move {
-            access::check_agent_manager(&person, &locked.agent)?;
-            locked.make_room_for_key().await?;
-            let issued = issue(&locked.tx, agent, &person, new, locked.now).await?;
-            let said = format!("made the key {}", issued.about.name);
-            locked.record_change(&person, said, Value::Null, describe(&issued.about));
-            Ok(issued)
-        })
-        .await
+        self.locks
+            .as_person(person, agent, move |locked, person| async move {
+                access::check_agent_manager(&person, &locked.agent)?;
+                locked.make_room_for_key().await?;
+                let issued = issue(&locked.tx, agent, &person, new, locked.now).await?;
+                let said = format!("made the key {}", issued.about.name);
+                locked.record_change(&person, said, Value::Null, describe(&issued.about));
+                Ok(issued)
+            })
+            .await
     }
 
     /// It stops working at once, even for a request that is being held.
     pub(crate) async fn end_key(&self, person: &Person, agent: AgentId, id: KeyId) -> Result<()> {
-        self.as_person(person, agent, move |locked, person| async move {
-            access::check_agent_manager(&person, &locked.agent)?;
-            let keys = locked.tx.keys_of(agent).await?;
-            let key = keys.iter().find(|it| it.id == id);
-            locked
-                .end_key(&person, key.ok_or(Error::NotFound("key"))?)
-                .await
-        })
-        .await
+        self.locks
+            .as_person(person, agent, move |locked, person| async move {
+                access::check_agent_manager(&person, &locked.agent)?;
+                let keys = locked.tx.keys_of(agent).await?;
+                let key = keys.iter().find(|it| it.id == id);
+                locked
+                    .end_key(&person, key.ok_or(Error::NotFound("key"))?)
+                    .await
+            })
+            .await
     }
 }
 
@@ -86,7 +89,7 @@ impl AgentTx {
     }
 
     /// The caller records why, which wakes their held requests.
-    pub(super) async fn end_all_keys(&self) -> Result<()> {
+    pub(in crate::service) async fn end_all_keys(&self) -> Result<()> {
         for key in self.tx.keys_of(self.agent.id).await? {
             self.tx.delete_key(&key).await?;
         }
@@ -105,7 +108,7 @@ impl AgentTx {
     }
 }
 
-pub(super) async fn issue(
+pub(in crate::service) async fn issue(
     tx: &Tx,
     agent: AgentId,
     maker: &Person,

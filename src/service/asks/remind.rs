@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::Asks;
 use super::votes::count;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::{Ask, State};
@@ -10,11 +11,11 @@ use crate::domain::base::id::AskId;
 use crate::domain::base::job::NextRun;
 use crate::domain::policy::rules::names_in_words;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, Result};
 
-impl Service {
-    pub(in crate::service) async fn canvass(&self, id: AskId) -> Result<NextRun> {
-        let work = async |locked: AgentTx, ask| locked.canvass(ask).await;
+impl Asks {
+    pub(in crate::service) async fn remind(&self, id: AskId) -> Result<NextRun> {
+        let work = async |locked: AgentTx, ask| locked.remind(ask).await;
         match self.with_ask(Viewer::Admin, id, work).await {
             Err(Error::NotFound(_) | Error::Refused(_)) => Ok(NextRun::Never),
             done => done,
@@ -23,7 +24,7 @@ impl Service {
 }
 
 impl AgentTx {
-    async fn canvass(&self, mut ask: Ask) -> Result<NextRun> {
+    async fn remind(&self, mut ask: Ask) -> Result<NextRun> {
         if ask.state.name() != State::Open {
             return Ok(NextRun::Never);
         }

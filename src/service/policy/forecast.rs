@@ -1,38 +1,25 @@
 //! Says what the gate would do with a call, and records nothing.
 
-use super::snapshot::read_spent;
+use super::Policies;
 use crate::domain::accounts::agent::Agent;
-use crate::domain::accounts::person::Person;
+use crate::domain::base::time::Timestamp;
+use crate::domain::policy::spending::{Charge, Spent};
+use crate::store::Db;
+
 use crate::domain::asks::ask::Ask;
 use crate::domain::asks::cause::Cause;
 use crate::domain::base::id::AgentId;
-use crate::domain::call::Call;
+
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::findings::Findings;
-use crate::domain::policy::gate::{self, Decision, Situation};
+use crate::domain::policy::gate::{self, Judgement, Situation};
 use crate::domain::policy::outcome::{Outcome, Status};
-use crate::service::{Result, Service};
-use crate::wire::Handling;
+use crate::service::Result;
+
 use crate::wire::{Explanation, Forecast};
 
-impl Service {
-    pub async fn explain(
-        &self,
-        person: &Person,
-        agent: AgentId,
-        call: Call,
-        unattended: bool,
-    ) -> Result<Explanation> {
-        let agent = self.agent(person, agent).await?;
-        let handling = Handling {
-            unattended,
-            ..Handling::default()
-        };
-        let analysed = self.receive(&agent, call, handling).await?.analysed;
-        self.forecast(&agent, &analysed, |_| true, unattended).await
-    }
-
+impl Policies {
     /// What happens to this call now. Every sentence about what happens next comes from here. Unless
     /// the call's own ask `counts`, this is about the next call that is like it.
     pub(in crate::service) async fn forecast(
@@ -42,7 +29,7 @@ impl Service {
         counts: impl Fn(&Ask) -> bool,
         unattended: bool,
     ) -> Result<Explanation> {
-        let policy = self.policies.of(&self.store, agent).await?;
+        let policy = self.compiled.of(&self.store, agent).await?;
         let now = self.clock.now();
         let found = Findings::of(analysed, &policy, now);
         let rows = self.store.call_rows(agent.id, analysed, None, now).await?;
@@ -53,7 +40,7 @@ impl Service {
             live.as_ref(),
             reservation.as_ref(),
             &spent,
-            self.has_rater(),
+            self.config.has_rater(),
             now,
         );
         let asks = |stage, entry, reason| match unattended {
@@ -67,21 +54,21 @@ impl Service {
         };
         Ok(
             match (gate::decide_by(&found, analysed, &policy, situation), &live) {
-                (Decision::Final(outcome), _) => of_outcome(*outcome),
-                (Decision::PickUp(answer), Some(ask)) => {
+                (Judgement::Final(outcome), _) => of_outcome(*outcome),
+                (Judgement::PickUp(answer), Some(ask)) => {
                     of_outcome(Outcome::picked_up(ask.id, &ask.call, answer))
                 }
-                (Decision::PickUp(_) | Decision::Wait, _) => asks(
+                (Judgement::PickUp(_) | Judgement::Wait, _) => asks(
                     Stage::Person,
                     None,
                     "This call already has an open ask.".to_owned(),
                 ),
-                (Decision::EnableServer(server), _) => asks(
+                (Judgement::EnableServer(server), _) => asks(
                     Stage::Person,
                     None,
                     format!("A person must first enable the MCP server {server}."),
                 ),
-                (Decision::Ask(cause), _) => {
+                (Judgement::Ask(cause), _) => {
                     let stage = match cause {
                         Cause::EscalateRule(_) => Stage::Rule,
                         Cause::AskEveryTime(_) => Stage::Standing,
@@ -89,7 +76,7 @@ impl Service {
                     };
                     asks(stage, cause.escalated_by().cloned(), cause.in_words())
                 }
-                (Decision::Rate, _) => Explanation {
+                (Judgement::Rate, _) => Explanation {
                     decision: Forecast::Rate,
                     stage: Stage::Rater,
                     entry: None,
@@ -131,4 +118,22 @@ fn of_outcome(outcome: Outcome) -> Explanation {
         entry: by.entry,
         reason: reason + &unjudged.unwrap_or_default(),
     }
+}
+
+/// What has been spent of each budget that binds the call.
+pub(in crate::service) async fn read_spent(
+    db: &Db,
+    agent: AgentId,
+    found: &Findings,
+    now: Timestamp,
+) -> Result<Vec<Spent>> {
+    let mut spent = Vec::new();
+    for Charge { account, per, .. } in &found.charges {
+        spent.push(Spent {
+            usage: db.spent(agent, account, now - per.duration()).await?,
+            account: account.clone(),
+            per: *per,
+        });
+    }
+    Ok(spent)
 }

@@ -6,9 +6,10 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 
+use super::Agents;
 use crate::domain::base::id::KeyId;
 use crate::domain::base::time::{MINUTE, Timestamp};
-use crate::service::{Result, Service};
+use crate::service::Result;
 use crate::store::Tx;
 
 const SAVED_EVERY: Duration = Duration::from_secs(5);
@@ -26,21 +27,21 @@ impl KeyUses {
         }
     }
 
-    pub fn unsaved(&self) -> MutexGuard<'_, HashMap<KeyId, Timestamp>> {
+    pub(crate) fn unsaved(&self) -> MutexGuard<'_, HashMap<KeyId, Timestamp>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl Service {
+impl Agents {
     /// It never returns.
-    pub(in crate::service) async fn keep_saving_key_uses(self) {
+    pub(in crate::service) async fn keep_saving_key_uses(&self) {
         loop {
             tokio::time::sleep(SAVED_EVERY).await;
             let uses = self.key_uses.unsaved().clone();
             let save = |(key, at)| {
-                let service = self.clone();
+                let this = self.clone();
                 async move {
-                    if let Err(error) = service.save_key_use(key, at).await {
+                    if let Err(error) = this.save_key_use(key, at).await {
                         tracing::debug!(%error, "a key's last use is not saved yet");
                     }
                 }
