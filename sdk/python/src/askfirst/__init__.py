@@ -2,6 +2,7 @@
 
 from ._async import AsyncAskFirst, AsyncGuarded
 from ._errors import AskFirstError, BadCallback, NotApproved
+from ._function import current_approval
 from ._sync import AskFirst, Guarded
 from ._types import Ask, Callback, Fact, Options, Reply, Result, State, Status, ToolOptions
 
@@ -22,4 +23,5 @@ __all__ = [
     "State",
     "Status",
     "ToolOptions",
+    "current_approval",
 ]

@@ -1,7 +1,9 @@
 """A Python function as a tool: its arguments as JSON, and back."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from decimal import Decimal
 from typing import Any, Generic, TypeVar, get_args
 
@@ -18,6 +20,25 @@ _JSON_TYPES: Mapping[object, str] = {
     Decimal: "number",
     str: "string",
 }
+
+_approval: ContextVar[Reply] = ContextVar("askfirst_approval")
+
+
+def current_approval() -> Reply:
+    """The yes that the running guarded function or tool has: its `receipt` and `decision_id`."""
+    try:
+        return _approval.get()
+    except LookupError:
+        raise RuntimeError("Only a guarded function has an approval, while it runs") from None
+
+
+@contextmanager
+def acting_on(reply: Reply) -> Iterator[None]:
+    token = _approval.set(reply)
+    try:
+        yield
+    finally:
+        _approval.reset(token)
 
 
 class Function(Generic[R]):

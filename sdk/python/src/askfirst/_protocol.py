@@ -85,6 +85,7 @@ class Protocol:
 
     def ask(self, call: Mapping[str, Any], wait: float | None) -> Exchange[Reply]:
         key, tool = uuid.uuid4().hex, call.get("tool")
+        call = {name: it for name, it in call.items() if name != "audience" or it is not None}
         reply = yield from self._decision("/v1/asks", {**call, "wait": 0}, key)
         if reply.ask:
             self._on_ask(reply.ask)

@@ -10,7 +10,7 @@ from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack, cast, overloa
 import httpx
 
 from ._errors import NotApproved
-from ._function import Function, find, register
+from ._function import Function, acting_on, find, register
 from ._protocol import Exchange, Protocol, Received, whose_of
 from ._types import Ask, Callback, Options, Reply, Result, State, ToolOptions, Whose
 
@@ -148,7 +148,8 @@ class AskFirst:
         if not reply.approved:
             return Result(reply)
         try:
-            value = function.run(reply.args)
+            with acting_on(reply):
+                value = function.run(reply.args)
         except Exception as failure:
             self.report(reply, failure)
             raise

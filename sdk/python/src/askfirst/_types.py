@@ -72,6 +72,8 @@ class AnyUsersToolOptions(_Common, total=False):
     """A JSON Schema that an edit must fit."""
     remember: bool
     """If false, the card offers no standing answer."""
+    audience: str
+    """The service that will act on the call. A yes then has a `receipt` for it."""
     description: str
     annotations: Any
     version: str
@@ -116,6 +118,8 @@ class Reply:
     """What the vendor replied, for a tool of the toolbox."""
     error: AskFirstError | None = None
     user: str | None = None
+    receipt: str | None = None
+    """Signed proof of the yes, for the call's `audience`."""
 
     @property
     def approved(self) -> bool:

@@ -4,35 +4,51 @@ Needs the extra `langgraph`, and a graph that has a checkpointer.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import (
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
+from contextlib import asynccontextmanager, contextmanager
 from types import EllipsisType
 from typing import Any, Unpack
 
 from langchain.agents.middleware import AgentMiddleware
-from langchain_core.messages import AIMessage, ToolMessage
-from langchain_core.runnables import RunnableConfig
+from langchain_core.messages import BaseMessage, RemoveMessage, ToolMessage
 from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_function
-from langgraph.errors import GraphBubbleUp
+from langgraph.config import get_config
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.func import task
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
 from langgraph.prebuilt.tool_node import ToolCallRequest, ToolRuntime
 from langgraph.pregel import Pregel
-from langgraph.types import Command, Interrupt, StateSnapshot, interrupt
+from langgraph.types import Command, StateSnapshot, interrupt
 
-from ._adapters import call_id_in, for_call, for_model, not_saved_yet
+from ._adapters import LOST, Turns, abandon, call_id_in, for_call, log, remarks, unawaited
 from ._errors import AskFirstError
+from ._graph_state import given_to_run, is_about, left_behind, results_in, unanswered, waiting_on
+from ._graph_tool import CANNOT_PAUSE, as_approved, pauses, why_not_ask
 from ._protocol import refusal
 from ._sync import AskFirst
 from ._types import AnyUsersToolOptions, Callback, Reply, ToolOptions, Whose
 
 __all__ = ["Approvals"]
 
+_Graph = Pregel[Any, Any, Any, Any]
 _Output = ToolMessage | Command[Any]
-# The value of an interrupt: `ask_id`, `url` and `tool`.
-_Pause = dict[str, str]
+# The value of an interrupt: `ask_id`, `url`, `tool`, `tool_call_id`, and what `resume` `needs`.
+_Pause = dict[str, Any]
 _User = str | Callable[[ToolRuntime[Any, Any]], str]
+# The arguments of `invoke` or `stream`.
+_Run = dict[str, Any]
 
-_CALL_IT_ALONE = "Not run. This tool needs approval, so call it again with no other call beside it."
+# In a checkpoint's metadata: the ask whose callback started the run that wrote it.
+_RESUMED_BY = "askfirst_resumed_by"
 
 
 class Approvals(AgentMiddleware[Any, Any]):
@@ -50,30 +66,31 @@ class Approvals(AgentMiddleware[Any, Any]):
         user: _User | EllipsisType = ...,
         **options: Unpack[AnyUsersToolOptions],
     ) -> None:
+        named = {tool.name: tool for tool in tools or ()}
+        for name, tool in named.items():
+            if pauses(tool):
+                raise TypeError(f"{name} cannot be guarded. {CANNOT_PAUSE}")
         self._askfirst = askfirst
-        self._names = None if tools is None else {tool.name for tool in tools}
+        self._names = None if tools is None else named.keys()
         self._user = user
         self._options = options
+        self._turns = Turns()
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], _Output]
     ) -> _Output:
         if not self._guards(request):
             return handler(request)
-        if _shares_a_step(request):
-            return _refused(request, _CALL_IT_ALONE)
 
         def step(pause: _Pause | None) -> _Output | _Pause:
             reply = self._decide(request, pause)
-            if not reply.approved:
-                return _not_run(request, reply, pause)
+            if not isinstance(reply, Reply):
+                return reply
             try:
-                output = handler(_as_approved(request, reply))
+                output: _Output | Exception = handler(as_approved(request, reply))
             except Exception as failure:
-                self._report(reply, failure)
-                raise
-            self._report(reply, output)
-            return _told(reply, output)
+                output = failure
+            return self._finish(request, reply, output)
 
         checkpointed = _as_task(step, request)
         output: _Output | _Pause = checkpointed(None).result()
@@ -87,20 +104,16 @@ class Approvals(AgentMiddleware[Any, Any]):
     ) -> _Output:
         if not self._guards(request):
             return await handler(request)
-        if _shares_a_step(request):
-            return _refused(request, _CALL_IT_ALONE)
 
         async def step(pause: _Pause | None) -> _Output | _Pause:
             reply = await asyncio.to_thread(self._decide, request, pause)
-            if not reply.approved:
-                return _not_run(request, reply, pause)
+            if not isinstance(reply, Reply):
+                return reply
             try:
-                output = await handler(_as_approved(request, reply))
+                output: _Output | Exception = await handler(as_approved(request, reply))
             except Exception as failure:
-                await asyncio.to_thread(self._report, reply, failure)
-                raise
-            await asyncio.to_thread(self._report, reply, output)
-            return _told(reply, output)
+                output = failure
+            return await asyncio.to_thread(self._finish, request, reply, output)
 
         checkpointed = _as_task(step, request)
         output: _Output | _Pause = await checkpointed(None)
@@ -109,12 +122,35 @@ class Approvals(AgentMiddleware[Any, Any]):
             output = await checkpointed(output)
         return output
 
+    def before_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        update = self.move_on(state["messages"])
+        return {"messages": update} if update else None
+
+    async def abefore_agent(self, state: Any, runtime: Any) -> dict[str, Any] | None:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
+
+    def move_on(self, messages: Sequence[BaseMessage]) -> list[BaseMessage]:
+        """Cancels the asks that a new message has left behind, and gives each call a result.
+
+        Gives an update for `add_messages`. In a graph of your own, call it in the first node.
+        """
+        gaps = unanswered(messages)
+        if not gaps:
+            return []
+        left, client = left_behind(get_config()), self._askfirst
+        update: list[BaseMessage] = [RemoveMessage(REMOVE_ALL_MESSAGES)]
+        for place, message in enumerate(messages):
+            for call in gaps.get(place, ()):
+                found = left.get(call["id"])
+                if not isinstance(found, ToolMessage):
+                    why = client._drive(abandon(client._protocol, found)) if found else LOST
+                    found = _error(call, why)
+                update.append(found)
+            update.append(message)
+        return update
+
     def resume(
-        self,
-        graph: Pregel[Any, Any, Any, Any],
-        body: bytes | str,
-        headers: Mapping[str, str],
-        **more: Any,
+        self, graph: _Graph, body: bytes | str, headers: Mapping[str, str], **more: Any
     ) -> Any:
         """Handles a callback by resuming its thread. `more` goes to `invoke`.
 
@@ -123,40 +159,107 @@ class Approvals(AgentMiddleware[Any, Any]):
         Gives the graph's output, or `None` if nothing waited on that ask. Raises `BadCallback`,
         or `AskFirstError` if askfirst should call again.
         """
-        callback = self._askfirst.verify(body, headers)
-        if not call_id_in(callback.metadata):
-            return None
-        thread, more = _resumed_with(callback, more)
-        command = self._command(callback, graph.get_state(thread))
-        if command is None:
-            return None
-        output = graph.invoke(command, thread, **more)
-        self._check_taken(callback, graph.get_state(thread))
-        return output
+        with self._resuming(graph, self._askfirst.verify(body, headers), more) as run:
+            return graph.invoke(**run) if run else None
+
+    def stream(
+        self, graph: _Graph, body: bytes | str, headers: Mapping[str, str], **more: Any
+    ) -> Iterator[Any]:
+        """`resume`, with the graph's `stream`."""
+        with self._resuming(graph, self._askfirst.verify(body, headers), more) as run:
+            if run:
+                yield from graph.stream(**run)
 
     async def aresume(
-        self,
-        graph: Pregel[Any, Any, Any, Any],
-        body: bytes | str,
-        headers: Mapping[str, str],
-        **more: Any,
+        self, graph: _Graph, body: bytes | str, headers: Mapping[str, str], **more: Any
     ) -> Any:
-        """The same, with `ainvoke`."""
-        callback = self._askfirst.verify(body, headers)
+        """`resume`, with the graph's `ainvoke`."""
+        async with self._aresuming(graph, self._askfirst.verify(body, headers), more) as run:
+            return await graph.ainvoke(**run) if run else None
+
+    async def astream(
+        self, graph: _Graph, body: bytes | str, headers: Mapping[str, str], **more: Any
+    ) -> AsyncIterator[Any]:
+        """`resume`, with the graph's `astream`."""
+        async with self._aresuming(graph, self._askfirst.verify(body, headers), more) as run:
+            if run:
+                async for chunk in graph.astream(**run):
+                    yield chunk
+
+    @contextmanager
+    def _resuming(self, graph: _Graph, callback: Callback, more: _Run) -> Iterator[_Run | None]:
+        with self._turns.take(callback.session):
+            run = self._plan(graph, callback, more)
+            yield run
+            if run:
+                _check_taken(callback, graph.get_state(run["config"]))
+
+    @asynccontextmanager
+    async def _aresuming(
+        self, graph: _Graph, callback: Callback, more: _Run
+    ) -> AsyncIterator[_Run | None]:
+        with self._turns.take(callback.session):
+            # An async checkpointer takes blocking calls from any thread but its loop's.
+            run = await asyncio.to_thread(self._plan, graph, callback, more)
+            yield run
+            if run:
+                _check_taken(callback, await graph.aget_state(run["config"]))
+
+    def _plan(self, graph: _Graph, callback: Callback, more: _Run) -> _Run | None:
+        """How the callback's thread goes on, if it does."""
         if not call_id_in(callback.metadata):
             return None
-        thread, more = _resumed_with(callback, more)
-        command = await asyncio.to_thread(self._command, callback, await graph.aget_state(thread))
-        if command is None:
+        client, run = self._askfirst, _run_for(callback, more)
+        ask = client._drive(client._protocol.look(callback.id))
+        if ask["state"] == "open":
             return None
-        output = await graph.ainvoke(command, thread, **more)
-        self._check_taken(callback, await graph.aget_state(thread))
-        return output
+        saved = graph.get_state(run["config"])
+        if waiting := waiting_on(callback.id, saved):
+            if missing := [it for it in waiting.value.get("needs", ()) if it not in more]:
+                names = " and ".join(f"{it}=" for it in missing)
+                why = f"The run had {names}, which a checkpoint does not keep. Give it to resume."
+                raise AskFirstError(why, "invalid")
+            return {**run, "input": Command(resume={waiting.id: callback.id})}
+        if ask["state"] == "answered":
+            steps = graph.get_state_history(run["config"])
+            has_moved_on = any(is_about(callback.id, it) for at in steps for it in at.interrupts)
+            client._drive(unawaited(client._protocol, ask, has_moved_on))
+            return None
+        has_breakpoints = bool(
+            graph.interrupt_before_nodes
+            or graph.interrupt_after_nodes
+            or more.keys() & {"interrupt_before", "interrupt_after"}
+        )
+        return {**run, "input": None} if _was_cut_short(ask, saved, has_breakpoints) else None
 
     def _guards(self, request: ToolCallRequest) -> bool:
         return self._names is None or request.tool_call["name"] in self._names
 
-    def _decide(self, request: ToolCallRequest, pause: _Pause | None) -> Reply:
+    def _decide(
+        self, request: ToolCallRequest, pause: _Pause | None
+    ) -> Reply | ToolMessage | _Pause:
+        """A yes, what the model is told in place of a result, or the ask to wait on."""
+        call = request.tool_call
+        if not pause and (why := why_not_ask(request)):
+            return _error(call, why)
+        reply = self._reply(request, pause)
+        if reply.approved:
+            return reply
+        if reply.ask and reply.waiting:
+            named = {"tool": call["name"], "tool_call_id": call["id"]}
+            needs = given_to_run(request)
+            return {"ask_id": reply.ask.id, "url": reply.ask.url, **named, "needs": needs}
+        # The answer is still there, so the thread goes on waiting for it.
+        if pause and reply.error and reply.error.status != 409:
+            return pause
+        ask_id = pause["ask_id"] if pause and reply.status == "closed" else None
+        try:
+            is_lost = ask_id and self._askfirst.state(ask_id) == "picked_up"
+        except AskFirstError:
+            is_lost = True
+        return _error(call, LOST if is_lost else reply.message)
+
+    def _reply(self, request: ToolCallRequest, pause: _Pause | None) -> Reply:
         """What a thread is resumed with is ignored: only askfirst's own reply can be a yes."""
         call = request.tool_call
         try:
@@ -164,6 +267,8 @@ class Approvals(AgentMiddleware[Any, Any]):
         except Exception as failure:
             return refusal(AskFirstError(f"The run's user is not known: {failure!r}", "invalid"))
         if pause:
+            if "context" in pause.get("needs", ()) and request.runtime.context is None:
+                return refusal(AskFirstError("The run has lost its context.", "invalid"))
             return self._askfirst.pickup(pause["ask_id"], tool=call["name"], **whose)
         thread = request.runtime.config.get("configurable", {}).get("thread_id")
         if thread is None:
@@ -180,30 +285,27 @@ class Approvals(AgentMiddleware[Any, Any]):
             return {}
         return {"user": self._user(request.runtime) if callable(self._user) else self._user}
 
-    def _report(self, reply: Reply, ending: _Output | Exception) -> None:
-        if isinstance(ending, GraphBubbleUp):
-            return  # The tool has handed over to the graph, which is not a failure.
-        if isinstance(ending, ToolMessage) and ending.status == "error":
-            self._askfirst.report(reply, str(ending.content))
-        else:
-            self._askfirst.report(reply, ending if isinstance(ending, Exception) else None)
-
-    def _command(self, callback: Callback, saved: StateSnapshot) -> Command[Any] | None:
-        state, waiting = self._askfirst.state(callback.id), _waiting_on(callback, saved)
-        if waiting is None and state == "answered":
-            raise not_saved_yet()
-        # If it was picked up, this callback is a repeat, and the first may still be running.
-        if waiting is None or state in ("open", "picked_up"):
-            return None
-        return Command(resume={waiting.id: callback.id})
-
-    def _check_taken(self, callback: Callback, saved: StateSnapshot) -> None:
-        if _waiting_on(callback, saved):
-            why = (
-                "The answer was not picked up, and still waits. askfirst is away or paused, "
-                "or the run was resumed without the user that it asked for."
-            )
-            raise AskFirstError(why, "unreachable")
+    def _finish(
+        self, request: ToolCallRequest, reply: Reply, output: _Output | Exception
+    ) -> _Output:
+        """Reports how it went. A failure becomes a result, so that nothing above tries it again."""
+        call = request.tool_call
+        if isinstance(output, GraphInterrupt):
+            output = TypeError(CANNOT_PAUSE)
+        if isinstance(output, GraphBubbleUp):
+            raise output  # The tool has handed over to the graph, which is not a failure.
+        if isinstance(output, Exception):
+            log.error("The tool %s failed with %s", call["name"], type(output).__name__)
+            output = _error(call, f"{type(output).__name__}: {output}")
+        results = [it for it in results_in(output) if it.tool_call_id == call["id"]]
+        failure = next((str(it.content) for it in results if it.status == "error"), None)
+        self._askfirst.report(reply, failure)
+        for result in results if (added := remarks(reply)) else ():
+            if isinstance(result.content, str):
+                result.content += added
+            else:
+                result.content = [*result.content, {"type": "text", "text": added}]
+        return output
 
 
 def _as_task(step: Callable[..., Any], request: ToolCallRequest) -> Any:
@@ -212,66 +314,39 @@ def _as_task(step: Callable[..., Any], request: ToolCallRequest) -> Any:
     return named(step)
 
 
-def _resumed_with(
-    callback: Callback, given: Mapping[str, Any]
-) -> tuple[RunnableConfig, dict[str, Any]]:
-    """The thread's config, and the other arguments of `invoke`."""
-    more = {
+def _run_for(callback: Callback, more: _Run) -> _Run:
+    run = {
         name: it(callback) if name in ("config", "context") and callable(it) else it
-        for name, it in given.items()
+        for name, it in more.items()
     }
-    config: RunnableConfig = more.pop("config", {})
-    configurable = {**config.get("configurable", {}), "thread_id": callback.session}
-    return {**config, "configurable": configurable}, more
+    given = run.get("config") or {}
+    config = {
+        **given,
+        "configurable": {**given.get("configurable", {}), "thread_id": callback.session},
+        "metadata": {**given.get("metadata", {}), _RESUMED_BY: callback.id},
+    }
+    # The tool's result is saved before the model is called.
+    return {"durability": "sync", **run, "config": config}
 
 
-def _waiting_on(callback: Callback, saved: StateSnapshot) -> Interrupt | None:
-    unfinished = (it for task in saved.tasks if task.result is None for it in task.interrupts)
-    ours = (
-        it
-        for it in unfinished
-        if isinstance(it.value, dict) and it.value.get("ask_id") == callback.id
-    )
-    return next(ours, None)
+def _was_cut_short(ask: Mapping[str, Any], saved: StateSnapshot, has_breakpoints: bool) -> bool:
+    """Whether an earlier callback for this ask started a run that then failed or was killed."""
+    if not saved.tasks or saved.interrupts:
+        return False
+    if not saved.next:
+        return bool(ask["state"] == "picked_up")  # The step has finished, and has no checkpoint.
+    is_ours = dict(saved.metadata or {}).get(_RESUMED_BY) == ask["id"]
+    return is_ours and (not has_breakpoints or any(it.error for it in saved.tasks))
 
 
-def _as_approved(request: ToolCallRequest, reply: Reply) -> ToolCallRequest:
-    return request.override(tool_call={**request.tool_call, "args": reply.args})
+def _check_taken(callback: Callback, saved: StateSnapshot) -> None:
+    if waiting_on(callback.id, saved):
+        why = (
+            "The answer was not picked up, and still waits. askfirst is away or paused, "
+            "or the run was resumed without the user or context that it had."
+        )
+        raise AskFirstError(why, "unreachable")
 
 
-def _not_run(request: ToolCallRequest, reply: Reply, pause: _Pause | None) -> ToolMessage | _Pause:
-    call = request.tool_call
-    if reply.ask and reply.waiting:
-        return {"ask_id": reply.ask.id, "url": reply.ask.url, "tool": call["name"]}
-    # The answer is still there, so the thread goes on waiting for it.
-    if pause and reply.error and reply.error.status != 409:
-        return pause
-    return _refused(request, reply.message)
-
-
-def _refused(request: ToolCallRequest, why: str) -> ToolMessage:
-    call = request.tool_call
+def _error(call: Mapping[str, Any], why: str) -> ToolMessage:
     return ToolMessage(why, name=call["name"], tool_call_id=call["id"], status="error")
-
-
-def _shares_a_step(request: ToolCallRequest) -> bool:
-    """Whether other calls are in the same run of the node, so that resuming would repeat them."""
-    path = request.runtime.config.get("metadata", {}).get("langgraph_path", ())
-    if "__pregel_push" in path:
-        return False  # A `Send` has given the call a run of its own.
-    state = request.state
-    messages = (
-        state.get("messages", []) if isinstance(state, dict) else getattr(state, "messages", state)
-    )
-    turns = (
-        (it for it in reversed(messages) if isinstance(it, AIMessage))
-        if isinstance(messages, list)
-        else iter(())
-    )
-    return len(next(turns, AIMessage("")).tool_calls) > 1
-
-
-def _told(reply: Reply, output: _Output) -> _Output:
-    if isinstance(output, ToolMessage):
-        output.content = for_model(reply, output.content)
-    return output
