@@ -46,7 +46,7 @@ const saved = (session: string) => `run-${encodeURIComponent(session)}.json`;
 
 async function run(session: string, earlier: ModelMessage[], callback?: Callback) {
   const { resume, ...guarded } = guardTools(askfirst, { refund }, { session, editable: true });
-  const messages = callback ? await resume(earlier, callback) : earlier;
+  const messages = await resume(earlier, callback);
   if (!messages) return;
   const result = await generateText({ model, messages, ...guarded, stopWhen: stepCountIs(5) });
   await writeFile(saved(session), JSON.stringify([...messages, ...result.responseMessages]));

@@ -1,9 +1,10 @@
 import { type CallbackRequest, Verifier } from "./callbacks.js";
 import { AskFirstError, BadCallback, NotApproved, refusal } from "./errors.js";
 import { Http, type Sending, sleep } from "./http.js";
-import { isObject } from "./json.js";
+import { isObject, parse as parseJson, stringify } from "./json.js";
 import type {
   Ask,
+  AskDetails,
   Callback,
   QuestionOptions,
   Reply,
@@ -115,21 +116,27 @@ export class AskFirst {
     return this.#ask({ ...options, kind: "question", question });
   }
 
-  /** Makes a function run only on a yes, with the approved arguments, and report how it went. */
+  /**
+   * Makes a function run only on a yes, with the approved arguments, and report how it went.
+   * Its second argument is that yes, which has the `receipt` and the `decision_id`.
+   */
   guard<Args extends object, Value>(
     tool: string,
-    run: (args: Args) => Value | Promise<Value>,
+    run: (args: Args, approval: Reply) => Value | Promise<Value>,
     { parse = (args) => args as Args, ...usual }: GuardOptions<Args> = {},
   ): Guarded<Args, Value> {
     if (this.#guarded.has(tool)) throw new Error(`Another function is already guarded as ${tool}`);
     const finish = async (reply: Reply): Promise<Result<Value>> =>
       reply.approved
-        ? { ran: true, reply, value: await this.run(reply, () => run(parse(reply.args))) }
+        ? { ran: true, reply, value: await this.run(reply, () => run(parse(reply.args), reply)) }
         : { ran: false, reply };
     const expected = { tool, ...whoseOf(usual) };
     this.#guarded.set(tool, async (askId) => finish(await claim(this, askId, expected)));
-    const attempt = async (args: Args, options?: ToolOptions & Waiting) =>
-      finish((await this.ask(tool, args, { ...usual, ...options })) as Reply);
+    const attempt = async (args: Args, options?: ToolOptions & Waiting) => {
+      // Nobody is asked about arguments that the function would refuse.
+      parse(parseJson(stringify(args)));
+      return finish((await this.ask(tool, args, { ...usual, ...options })) as Reply);
+    };
     const call = async (args: Args, options?: ToolOptions & Waiting) => {
       const result = await attempt(args, options);
       if (!result.ran) throw new NotApproved(result.reply);
@@ -187,8 +194,13 @@ export class AskFirst {
   }
 
   /** Looks at an ask, and picks nothing up. Throws `AskFirstError`. */
+  async look(askId: string): Promise<AskDetails> {
+    return (await this.#http.send("GET", askPath(askId))) as unknown as AskDetails;
+  }
+
+  /** The `state` that `look` gives. */
   async state(askId: string): Promise<State> {
-    return (await this.#http.send("GET", askPath(askId))).state as State;
+    return (await this.look(askId)).state;
   }
 
   /** Closes an ask that has not been picked up. Throws `AskFirstError`. */

@@ -58,3 +58,29 @@ export function stringify(value: unknown): string {
 export function isObject(value: unknown): value is Record<string, unknown> {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
+
+/** Whether two values that `parse` gave are equal. Numbers are, if they have the same exact value. */
+export function isSame(one: unknown, other: unknown): boolean {
+  if (isNumber(one) || isNumber(other)) {
+    return isNumber(one) && isNumber(other) && valueOf(String(one)) === valueOf(String(other));
+  }
+  if (typeof one !== "object" || typeof other !== "object" || !one || !other) return one === other;
+  const [ours, theirs] = [Object.entries(one), new Map(Object.entries(other))];
+  return (
+    Array.isArray(one) === Array.isArray(other) &&
+    ours.length === theirs.size &&
+    ours.every(([name, it]) => theirs.has(name) && isSame(it, theirs.get(name)))
+  );
+}
+
+function isNumber(value: unknown): boolean {
+  return typeof value === "number" || typeof value === "bigint" || value instanceof ExactNumber;
+}
+
+/** One spelling for each number: its sign, its digits, and the place of the first of them. */
+function valueOf(number: string): string {
+  const [, sign, whole = "", fraction = "", power = "0"] =
+    /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/.exec(number) ?? [];
+  const first = (whole + fraction).search(/[1-9]/);
+  return first < 0 ? "0" : `${sign}${digitsOf(number)}e${BigInt(power) + BigInt(whole.length - first)}`;
+}

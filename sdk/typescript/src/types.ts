@@ -59,6 +59,8 @@ export interface ToolOptions extends Options {
   args_schema?: unknown;
   /** If false, the card offers no standing answer. */
   remember?: boolean;
+  /** The service that will act on the call. A yes then has a `receipt` for it. */
+  audience?: string;
   description?: string;
   annotations?: unknown;
   version?: string;
@@ -98,12 +100,26 @@ export interface ReplyFields {
   metadata?: unknown;
   /** What the vendor replied, for a tool of the toolbox. */
   result?: unknown;
+  /** Signed proof of the yes, for the call's `audience`. */
+  receipt?: string;
   error?: AskFirstError;
 }
 
 /** A decision. `approved` is the only go, and comes with the `args` to run with. */
 export type Reply<Args = Record<string, unknown>> = ReplyFields &
   ({ approved: true; args: Args } | { approved: false; args?: undefined });
+
+/** An ask, as anyone who looks at it sees it. It never holds the answer. */
+export interface AskDetails extends Ask {
+  state: State;
+  created_at: string;
+  tool?: string;
+  args?: Record<string, unknown>;
+  ref?: string;
+  user?: string;
+  session?: string;
+  metadata?: unknown;
+}
 
 /** What came of a guarded call. */
 export type Result<Value = unknown> =
