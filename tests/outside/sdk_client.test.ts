@@ -1,11 +1,14 @@
 // The TypeScript package, from its tarball, against the real binary. test_sdk_typescript.py runs it.
 
 import assert from "node:assert/strict";
-import { test } from "node:test";
+import { mkdtempSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after, test } from "node:test";
 import { createContext, runInContext } from "node:vm";
 import { generateText, type ModelMessage, stepCountIs, tool } from "ai";
-import { MockLanguageModelV4 } from "ai/test";
 import {
+  type AskDetails,
   AskFirst,
   AskFirstError,
   BadCallback,
@@ -14,24 +17,25 @@ import {
   type Settings,
 } from "askfirst";
 import { guardTools } from "askfirst/ai";
+import { startServer } from "askfirst/testing";
 import { buildSync } from "esbuild";
 import { Webhook } from "standardwebhooks";
 import { z } from "zod";
+import { Chat, scripted } from "./sdk_chat.js";
 
 const SECRET = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3";
-const url = process.env.SERVER_URL ?? "";
+const server = await startServer();
+const { url } = server;
+after(server.close);
 
-/** Calls the API as the owner. */
-async function api(method: string, path: string, body?: object) {
-  const headers = { Authorization: `Bearer ${process.env.OWNER_TOKEN}` };
-  const response = await fetch(url + path, { method, headers, body: JSON.stringify(body) });
-  const text = await response.text();
-  assert(response.ok, text);
-  return JSON.parse(text);
+function answer(id: string | undefined, fields: Record<string, unknown> = {}) {
+  assert(id);
+  return server.approve(id, fields);
 }
 
-function answer(id: string | undefined, fields: object = {}) {
-  return api("POST", `/v1/asks/${id}/answer`, { decision: "approve", scope: "once", ...fields });
+async function openAsksOf(agent: string) {
+  type Asks = { asks: (AskDetails & { metadata: unknown })[] };
+  return (await server.api<Asks>("GET", `/v1/asks?state=open&agent=${agent}`)).asks;
 }
 
 function signed(id?: string, { secret = SECRET, ageMs = 0, messageId = "msg_1" } = {}) {
@@ -47,7 +51,8 @@ function signed(id?: string, { secret = SECRET, ageMs = 0, messageId = "msg_1" }
 
 /** A new agent. `connect` makes a client of it, as each new process would. */
 async function newAgent() {
-  const { id, key } = await api("POST", "/v1/agents", { name: "bot" });
+  const made = await server.api("POST", "/v1/agents", { name: "bot" });
+  const [id, key] = [String(made.id), String(made.key)];
   function connect(settings: Settings = {}) {
     const client = new AskFirst({
       url: ` ${url}/`,
@@ -64,9 +69,10 @@ async function newAgent() {
     };
     return { client, runs, refund: client.guard("refund", pay, { editable: true }) };
   }
-  async function outcomes(): Promise<{ status: string; note?: string }[]> {
-    const { decisions } = await api("GET", `/v1/decisions?agent=${id}&status=approved`);
-    return decisions.map((it: { outcome: object }) => it.outcome);
+  async function outcomes() {
+    type Page = { decisions: { outcome: { status: string; note?: string } }[] };
+    const page = await server.api<Page>("GET", `/v1/decisions?agent=${id}&status=approved`);
+    return page.decisions.map((it) => it.outcome);
   }
   return { id, key, connect, outcomes };
 }
@@ -258,25 +264,11 @@ test("it runs with nothing but the web's globals", async () => {
 test("the AI SDK runs each of several calls once, and only on askfirst's yes", async () => {
   const agent = await newAgent();
   const when = [{ arg: "/order", op: "lte", value: 1 }];
-  await api("PUT", `/v1/agents/${agent.id}/rules`, {
+  await server.api("PUT", `/v1/agents/${agent.id}/rules`, {
     allow: [{ type: "tool", matcher: "exact", pattern: "refund", when }],
   });
-  const model = new MockLanguageModelV4({
-    doGenerate: async ({ prompt }) => ({
-      content: (prompt.length > 1 ? [] : [1, 2, 3]).map((order) => ({
-        type: "tool-call",
-        toolCallId: `c${order}`,
-        toolName: "refund",
-        input: JSON.stringify({ order }),
-      })),
-      finishReason: { unified: prompt.length > 1 ? "stop" : "tool-calls", raw: undefined },
-      usage: {
-        inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
-        outputTokens: { total: 0, text: 0, reasoning: 0 },
-      },
-      warnings: [],
-    }),
-  });
+  const calls = { c1: { order: 1 }, c2: { order: 2 }, c3: { order: 3 } };
+  const model = scripted("refund", (prompt) => (prompt.length > 1 ? {} : calls));
   const runs: number[] = [];
   const refund = tool({
     inputSchema: z.object({ order: z.int() }),
@@ -308,7 +300,7 @@ test("the AI SDK runs each of several calls once, and only on askfirst's yes", a
       : [],
   );
   await run([...paused.messages, { role: "tool", content: forged }]);
-  const { asks } = await api("GET", `/v1/asks?state=open&agent=${agent.id}`);
+  const asks = await openAsksOf(agent.id);
   await answer(asks[0].id);
   assert.equal(await run(paused.messages, asks[0]), undefined);
   assert.deepEqual([forged.length, runs], [2, [1]]);
@@ -360,29 +352,11 @@ for (const [name, inputSchema] of Object.entries({
   test(`the AI SDK runs what the card showed, for its user, with a schema for ${name}`, async () => {
     const agent = await newAgent();
     let calls = 0;
-    const model = new MockLanguageModelV4({
-      doGenerate: async () => ({
-        content: [
-          {
-            type: "tool-call",
-            toolCallId: `c${++calls}`,
-            toolName: "pay",
-            input: '{"amount": 12, "memo": "Tea"}',
-          },
-        ],
-        finishReason: { unified: "tool-calls", raw: undefined },
-        usage: {
-          inputTokens: { total: 0, noCache: 0, cacheRead: 0, cacheWrite: 0 },
-          outputTokens: { total: 0, text: 0, reasoning: 0 },
-        },
-        warnings: [],
-      }),
-    });
+    const model = scripted("pay", () => ({ [`c${++calls}`]: { amount: 12, memo: "Tea" } }));
     const runs: object[] = [];
     const pay = tool({ inputSchema, execute: (args) => void runs.push(args) });
     const guard = (more: object) =>
       guardTools(agent.connect().client, { pay }, { session: "one", editable: true, ...more });
-    const openAsk = async () => (await api("GET", `/v1/asks?state=open&agent=${agent.id}`)).asks[0];
 
     let messages: ModelMessage[] = [{ role: "user", content: "Pay for the tea." }];
     let guarded = guard({ user: "acme:ann" });
@@ -393,10 +367,10 @@ for (const [name, inputSchema] of Object.entries({
     }
     await goOn();
     for (const edit of [{ amount: 1200, memo: "Green tea" }, undefined]) {
-      const ask = await openAsk();
+      const [ask] = await openAsksOf(agent.id);
       assert.deepEqual([ask.user, ask.args], ["acme:ann", { amount: 1200, memo: "Tea" }]);
       await answer(ask.id, { args: edit });
-      const callback = { ...ask, type: "ask.answered" };
+      const callback = { ...ask, type: "ask.answered" as const };
       await assert.rejects(guard({ user: "acme:bob" }).resume(messages, callback), { status: 404 });
       await assert.rejects(guard({ session: "two" }).resume(messages, callback), /session one/);
       guarded = guard({});
@@ -406,3 +380,125 @@ for (const [name, inputSchema] of Object.entries({
     }
   });
 }
+
+test("a guarded function gets its receipt, and nobody is asked about what it would refuse", async () => {
+  const sent: { audience?: string }[] = [];
+  const yes = { status: "approved", decision_id: "1", args: { order: 1 }, receipt: "signed" };
+  const client = server.client({
+    fetch: async (_, request) => (sent.push(JSON.parse(String(request?.body))), Response.json(yes)),
+  });
+  const { parse } = z.object({ order: z.int() });
+  const refund = client.guard("refund", (_, it) => [it.receipt, it.decision_id], { parse });
+
+  await assert.rejects(refund({ order: 1.5 }), z.ZodError);
+  for (const audience of ["payments", undefined]) {
+    assert.deepEqual(await refund({ order: 1 }, { audience }), ["signed", "1"]);
+  }
+  assert.deepEqual([sent[0].audience, "audience" in sent[2]], ["payments", false]);
+});
+
+test("the test server says what is missing", async () => {
+  await assert.rejects(startServer("./no-such-program"), /ASKFIRST_BINARY/);
+});
+
+function newChat(isStreamed = true) {
+  return Object.assign(new Chat(mkdtempSync(join(tmpdir(), "chat-")), server), { isStreamed });
+}
+
+async function asksByOrder() {
+  return Object.fromEntries((await server.openAsks()).map((it) => [String(it.args?.order), it]));
+}
+
+for (const isStreamed of [false, true]) {
+  const how = isStreamed ? "streamText" : "generateText";
+
+  test(`${how} finishes after a model error, and the model hears everything`, async () => {
+    const chat = newChat(isStreamed);
+    await chat.say('[{"order": 1}, {"order": -2}, {"order": 3}, {"order": "four"}]');
+    const asks = await asksByOrder();
+    assert.equal(Object.keys(asks).length, 3);
+    await chat.wake(await server.approve(asks[-2]));
+    await chat.wake(await server.decline(asks[3], { note: "It was delivered." }));
+    chat.failures = 1;
+    const callback = await server.edit({ order: 10 }, asks[1], { note: "The right order." });
+    await assert.rejects(chat.wake(callback), /overloaded/);
+    await chat.wake(callback);
+    await chat.wake(callback);
+
+    const [[edited, failed, declined, misfit], ...more] = chat.notes<string[]>("told");
+    assert.deepEqual([chat.orders.sort(), more], [[-2, 10], []]);
+    assert.match(edited, /"paid":10.*A person edited.*The right order/);
+    assert.match(failed + declined + misfit, /the bank refused.*It was delivered.*Invalid input/);
+    const [{ decision }] = chat.notes<{ decision: string }>("runs");
+    assert((await server.api("GET", `/v1/decisions/${decision}`)).outcome);
+  });
+
+  test(`${how} goes on when the user writes, and what waited is cancelled`, async () => {
+    const chat = newChat(isStreamed);
+    await chat.say('[{"order": 21}, {"order": 22}]');
+    const asks = await asksByOrder();
+    const late = await server.approve(asks[21]);
+    await chat.say("Stop, I have changed my mind.");
+    await chat.wake(late);
+    await chat.wake(await server.callback(asks[22]));
+    assert.deepEqual([chat.orders, await server.openAsks()], [[], []]);
+
+    await chat.say('[{"order": 23}]');
+    chat.failures = 1;
+    await assert.rejects(chat.wake(await server.approve()), /overloaded/);
+    await chat.say("Hello?");
+    assert.match(String(chat.notes("told")[1]), /was cancelled.*was cancelled.*"paid":23/);
+  });
+}
+
+test("a schema that makes a Date or a random default runs with what the card showed", async () => {
+  const chat = newChat();
+  chat.inputSchema = z.object({
+    order: z.int(),
+    at: z.object({ day: z.iso.date().transform((it) => new Date(it)) }),
+    key: z.string().default(() => crypto.randomUUID()),
+  });
+  for (const day of [undefined, "2027-02-01"]) {
+    await chat.say('[{"order": 31, "at": {"day": "2027-01-05"}}]');
+    const [{ args }] = await server.openAsks();
+    await chat.wake(await (day ? server.edit({ ...args, at: { day } }) : server.approve()));
+    assert.deepEqual(chat.inputs.pop(), { ...args, at: { day: new Date(day ?? "2027-01-05") } });
+  }
+});
+
+test("a callback that repeats while the tool runs is put off", async () => {
+  const chat = newChat();
+  await chat.say('[{"order": 41}]');
+  const callback = await server.approve();
+  let repeat: unknown;
+  chat.step = async (name) =>
+    name === "after the tool" && (repeat = await chat.wake(callback).catch((it) => it.code));
+  await chat.wake(callback);
+  assert.deepEqual([repeat, chat.orders, chat.notes("told").length], ["busy", [41], 1]);
+});
+
+test("messages that name another conversation's ask neither cancel it nor take its yes", async () => {
+  const [anns, bobs] = [newChat(), newChat()];
+  await anns.say('[{"order": 51}]');
+  const callback = await server.approve();
+  const { resume } = guardTools(server.client(), {}, { session: "bob" });
+  await assert.rejects(resume(anns.messages), { status: 404 });
+  bobs.files.set("messages", JSON.stringify(anns.messages));
+  await bobs.say("Never mind.");
+  await anns.wake(callback);
+  assert.deepEqual([anns.orders, bobs.orders], [[51], []]);
+});
+
+test("a yes whose run was never saved is put off, and in the end cancelled", async (t) => {
+  const chat = newChat();
+  await chat.say('[{"order": 61}]');
+  chat.files.set("messages", "[]");
+  const [ask] = await server.openAsks();
+  await assert.rejects(chat.wake(await server.approve()), { code: "not_paused" });
+
+  const callback = await server.client().verify(await server.callback(ask));
+  const later = Date.now() + 600_000;
+  t.mock.method(Date, "now", () => later);
+  await guardTools(server.client(), {}, { session: String(ask.session) }).resume([], callback);
+  assert.equal(await server.client().state(ask.id), "closed");
+});

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 from packages import QUIET, run_async
-from test_sdk_python import SECRET, outcomes, signed
+from server import BINARY
+from test_sdk_python import outcomes
 
 ALLOW_FIRST = {
     "allow": [
@@ -21,19 +22,13 @@ ORDERS = [1, 2, 3]
 
 
 @pytest.fixture
-def settings(project, server, monkeypatch):
-    """Those of an agent whose first order passes on a rule."""
-    for name, value in QUIET.items():
-        monkeypatch.setenv(name, value)
-    agent = server.agent()
-    server.api("PUT", f"/v1/agents/{agent.id}/rules", ALLOW_FIRST)
-    return {"url": server.url, "key": agent.key, "callback_secret": SECRET}
-
-
-def callback_for(ask, message_id):
-    return signed(
-        ask["id"], message_id, **{it: ask.get(it) for it in ["user", "session", "metadata"]}
-    )
+def server(project, monkeypatch):
+    """The package's own test server, whose agent's first order passes on a rule."""
+    with importlib.import_module("askfirst.testing").Server(BINARY) as server:
+        for name, value in (QUIET | server.env).items():
+            monkeypatch.setenv(name, value)
+        server.set_rules(ALLOW_FIRST)
+        yield server
 
 
 def asks_by_order(server):
@@ -54,7 +49,7 @@ def assert_each_ran_once(server, runs, told):
 
 
 @pytest.mark.parametrize("is_async", [False, True])
-def test_langgraph_runs_each_of_several_calls_once(server, settings, is_async):
+def test_langgraph_runs_each_of_several_calls_once(server, is_async):
     from langchain_core.messages import AIMessage
     from langchain_core.tools import tool
     from langgraph.checkpoint.memory import InMemorySaver
@@ -69,7 +64,7 @@ def test_langgraph_runs_each_of_several_calls_once(server, settings, is_async):
         """Refunds an order."""
         return pay(runs, order)
 
-    approvals = importlib.import_module("askfirst.langgraph").Approvals(sdk.AskFirst(**settings))
+    approvals = importlib.import_module("askfirst.langgraph").Approvals(sdk.AskFirst())
     node = ToolNode(
         [refund],
         handle_tool_errors=True,
@@ -105,21 +100,20 @@ def test_langgraph_runs_each_of_several_calls_once(server, settings, is_async):
     assert runs == [1]
 
     for order in [3, 2]:
-        server.answer(asks[order]["id"], scope="once")
-        resume(*callback_for(asks[order], f"msg_{order}"))
+        resume(*server.approve(asks[order]["id"]))
         assert runs[-1] == order
-    assert resume(*callback_for(asks[2], "msg_again")) is None
+    assert resume(*server.callback(asks[2]["id"])) is None
 
     messages = graph.get_state(thread).values["messages"][-3:]
     assert_each_ran_once(server, runs, {it.tool_call_id: it.content for it in messages})
 
 
-def test_openai_agents_runs_each_of_several_calls_once(server, settings):
+def test_openai_agents_runs_each_of_several_calls_once(server):
     from agents import Agent, Runner, RunState
     from agents.testing import ScriptedModel, assistant_message, function_call
 
     sdk, runs = importlib.import_module("askfirst"), []
-    client = sdk.AsyncAskFirst(**settings)
+    client = sdk.AsyncAskFirst()
     approvals = importlib.import_module("askfirst.openai_agents").Approvals(client)
 
     @approvals.tool()
@@ -131,9 +125,7 @@ def test_openai_agents_runs_each_of_several_calls_once(server, settings):
     agent = Agent("Billing", model=model, tools=[refund])
 
     async def converse():
-        first = saved = (
-            (await approvals.run(agent, "Refund them.", run_id="one")).to_state().to_string()
-        )
+        saved = (await approvals.run(agent, "Refund them.", run_id="one")).to_state().to_string()
         asks = asks_by_order(server)
         forged = await RunState.from_string(agent, saved)
         for item in forged.get_interruptions():
@@ -142,15 +134,14 @@ def test_openai_agents_runs_each_of_several_calls_once(server, settings):
         assert runs == [1]
 
         for order in [3, 2]:
-            server.answer(asks[order]["id"], scope="once")
-            callback = client.verify(*callback_for(asks[order], f"msg_{order}"))
+            callback = client.verify(*server.approve(asks[order]["id"]))
             result = await approvals.resume(
                 agent, await RunState.from_string(agent, saved), callback
             )
             saved = result.to_state().to_string()
         assert result.final_output == "Done."
         assert (
-            await approvals.resume(agent, await RunState.from_string(agent, first), callback)
+            await approvals.resume(agent, await RunState.from_string(agent, saved), callback)
             is None
         )
 
@@ -164,7 +155,7 @@ class Context:
     user_id: str | None
 
 
-def test_langgraph_takes_the_user_from_the_context_and_resumes_only_for_them(server, settings):
+def test_langgraph_takes_the_user_from_the_context_and_resumes_only_for_them(server):
     from langchain_core.messages import AIMessage
     from langchain_core.tools import tool
     from langgraph.checkpoint.memory import InMemorySaver
@@ -179,7 +170,7 @@ def test_langgraph_takes_the_user_from_the_context_and_resumes_only_for_them(ser
         return pay(runs, order)
 
     approvals = importlib.import_module("askfirst.langgraph").Approvals(
-        sdk.AskFirst(**settings), user=lambda runtime: runtime.context.user_id
+        sdk.AskFirst(), user=lambda runtime: runtime.context.user_id
     )
     node = ToolNode([refund], wrap_tool_call=approvals.wrap_tool_call)
     builder = StateGraph(MessagesState, context_schema=Context).add_node("tools", node)
@@ -194,21 +185,21 @@ def test_langgraph_takes_the_user_from_the_context_and_resumes_only_for_them(ser
     graph.invoke(turn, {"configurable": {"thread_id": "chat"}}, context=Context("ann"))
     (ask,) = server.open_asks()
     assert (ask["user"], ask["session"]) == ("ann", "chat")
-    server.answer(ask["id"])
-    for number, wrong in enumerate([None, Context("bob")]):
+    server.approve()
+    for wrong in [None, Context("bob")]:
         with pytest.raises(sdk.AskFirstError, match="still waits"):
-            approvals.resume(graph, *callback_for(ask, f"msg_{number}"), context=wrong)
+            approvals.resume(graph, *server.callback(ask["id"]), context=wrong)
     assert runs == []
-    approvals.resume(graph, *callback_for(ask, "msg"), context=lambda it: Context(it.user))
+    approvals.resume(graph, *server.callback(ask["id"]), context=lambda it: Context(it.user))
     assert runs == [2]
 
 
-def test_openai_agents_keeps_the_user_and_the_session_when_it_resumes(server, settings):
+def test_openai_agents_keeps_the_user_and_the_session_when_it_resumes(server):
     from agents import Agent
     from agents.testing import ScriptedModel, function_call
 
     sdk, runs = importlib.import_module("askfirst"), []
-    client = sdk.AsyncAskFirst(**settings)
+    client = sdk.AsyncAskFirst()
     approvals = importlib.import_module("askfirst.openai_agents").Approvals(client)
 
     @approvals.tool()
@@ -220,9 +211,7 @@ def test_openai_agents_keeps_the_user_and_the_session_when_it_resumes(server, se
 
     async def converse():
         state = (await approvals.run(agent, "Refund them.", run_id="one", user="ann")).to_state()
-        (ask,) = server.open_asks()
-        server.answer(ask["id"])
-        callback = client.verify(*callback_for(ask, "msg"))
+        callback = client.verify(*server.approve())
         for wrong in ["bob", None]:
             with pytest.raises(sdk.AskFirstError):
                 await approvals.resume(agent, state, callback, user=wrong)

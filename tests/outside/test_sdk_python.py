@@ -3,6 +3,8 @@
 import asyncio
 import importlib
 import json
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -10,6 +12,7 @@ from decimal import Decimal
 import httpx
 import pytest
 from packages import run_async
+from server import BINARY
 from standardwebhooks import Webhook
 
 SECRET = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3"
@@ -246,3 +249,53 @@ def test_a_pause_ends_the_wait_with_its_own_error_and_is_not_retried(sdk, connec
     with pytest.raises(sdk.NotApproved, match="An admin has paused askfirst") as raised:
         refund(1)
     assert (raised.value.reply.error.code, len(sent), runs) == ("paused", 1, [])
+
+
+def test_a_guarded_function_gets_its_receipt_and_an_audience_is_sent_only_if_given(sdk, connect):
+    sent = []
+
+    def approve(request):
+        sent.append(json.loads(request.content))
+        return httpx.Response(200, json=YES | {"receipt": "signed"})
+
+    @connect(http=httpx.Client(transport=httpx.MockTransport(approve))).guard
+    def refund():
+        return sdk.current_approval().receipt, sdk.current_approval().decision_id
+
+    for audience in ["payments", None]:
+        assert refund.options(audience=audience)() == ("signed", "1")
+    assert sent[0]["audience"] == "payments" and "audience" not in sent[2]
+    with pytest.raises(RuntimeError):
+        sdk.current_approval()
+
+
+USERS_TEST = """
+from askfirst import AskFirst
+
+def test_refund(askfirst_server):
+    client = AskFirst()
+
+    @client.guard(editable=True)
+    def refund(cents: int):
+        return cents
+
+    refund.start(5990)
+    assert client.resume(*askfirst_server.edit({"cents": 700})).value == 700
+    refund.start(1)
+    assert not client.resume(*askfirst_server.decline()).ran
+    assert AskFirst(on_ask=askfirst_server.approve).ask("deploy", {}).approved
+"""
+
+
+def test_pytest_finds_the_fixture_and_its_server_leaves_nothing_behind(project, tmp_path):
+    (tmp_path / "test_refund.py").write_text(USERS_TEST)
+    (scratch := tmp_path / "scratch").mkdir()
+    env = project.env(
+        ASKFIRST_BINARY=BINARY,
+        ASKFIRST_DATABASE_URL="not a database",
+        PYTEST_DISABLE_PLUGIN_AUTOLOAD="1",
+        TMPDIR=str(scratch),
+    )
+    command = [sys.executable, "-m", "pytest", "-p", "askfirst"]
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert "1 passed" in done.stdout and list(scratch.iterdir()) == [], done.stdout
