@@ -10,6 +10,7 @@ mod history;
 mod inbox;
 mod load;
 mod postgres;
+mod receipt;
 mod record;
 mod report;
 mod restate;
@@ -54,6 +55,8 @@ enum Part {
     Replicas,
     /// From an answer to its callback
     Callback,
+    /// What a receipt adds to a pickup
+    Receipt,
     /// The memory and processor time of held requests
     Held,
     /// The same with as many as may be open, up to 100,000
@@ -119,6 +122,7 @@ async fn main() {
             Part::Wake => wake::one_node(sizes).await,
             Part::Replicas => wake::across_replicas(sizes).await,
             Part::Callback => callback::measure(sizes).await,
+            Part::Receipt => receipt::measure(sizes).await,
             Part::Held => footprint::held(sizes).await,
             Part::Crowd => footprint::crowd(sizes).await,
             Part::Idle => footprint::idle(sizes).await,

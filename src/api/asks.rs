@@ -9,6 +9,7 @@ use utoipa_axum::routes;
 
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
+use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::asks::ask::State as AskState;
 use crate::domain::base::dates::Span;
 use crate::domain::base::id::{AgentId, AskId};
@@ -17,7 +18,9 @@ use crate::domain::call::Kind;
 use crate::http::body_budget::Ticket;
 use crate::http::decisions::{page_size, search_text};
 use crate::http::extract::{Bearer, Body, IdempotencyKey, Path, Query};
-use crate::service::{AskFilter, Listing, Reader, Result, Service};
+use crate::http::passes::PassOr;
+use crate::http::peer::ClientAddress;
+use crate::service::{AskFilter, Listing, Reader, Result, Service, UsersAsk};
 use crate::wire::{self, AnswerRequest, AskList, AskRecord, AskRequest, Reply};
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
@@ -75,20 +78,19 @@ struct ListParams {
     limit: Option<u32>,
 }
 
-/// The asks that a person may answer, newest first.
+/// The asks that a person, or a user with a pass, may answer, newest first.
 #[utoipa::path(get, path = "/v1/asks", tag = "asks", params(ListParams), responses((status = 200, description = "One page", body = AskList)))]
 async fn list_asks(
     State(service): State<Service>,
-    bearer: Bearer,
+    bearer: PassOr<Bearer>,
     Query(params): Query<ListParams>,
 ) -> Result<Json<AskList>> {
-    let (reader, person) = (bearer.reader(), bearer.0.into_person()?);
     let first = AskFilter::new(match params.state {
         None => Listing::All,
         Some(AskState::Open) => Listing::Open,
         state => Listing::History(state),
     });
-    let filter = AskFilter {
+    let mut filter = AskFilter {
         agent: params.agent,
         kind: params.kind,
         user: params.user,
@@ -97,12 +99,23 @@ async fn list_asks(
         limit: page_size(params.limit)?,
         text: search_text(params.q.as_deref())?,
         span: Span::read(params.since.as_deref(), params.until.as_deref())?,
-        except: match params.for_me {
-            Some(true) => service.asks.waiting_for_others(&person).await?,
-            _ => Vec::new(),
-        },
         ..first
     };
+    let for_me = params.for_me == Some(true);
+    let bearer = match bearer {
+        PassOr::Other(bearer) => bearer,
+        PassOr::Pass(pass) => {
+            let page = service.asks.asks_of_user(&pass, filter).await?;
+            let mut asks = Vec::from_iter(page.items.iter().map(UsersAsk::record));
+            asks.retain(|it| !for_me || it.ask.waits_for_user || it.ask.state != AskState::Open);
+            let next = page.next;
+            return Ok(Json(AskList { asks, next }));
+        }
+    };
+    let (reader, person) = (bearer.reader(), bearer.0.into_person()?);
+    if for_me {
+        filter.except = service.asks.waiting_for_others(&person).await?;
+    }
     let page = service.asks.asks(reader, &filter).await?;
     let asks = page.items.iter().map(|it| it.record(reader)).collect();
     Ok(Json(AskList {
@@ -123,7 +136,7 @@ struct WatchParams {
 #[utoipa::path(get, path = "/v1/asks/{id}", tag = "asks", params(("id" = AskId, Path), WatchParams), responses((status = 200, description = "The ask", body = AskRecord)))]
 async fn watch_ask(
     State(service): State<Service>,
-    bearer: Bearer,
+    bearer: PassOr<Bearer>,
     Path(id): Path<AskId>,
     Query(params): Query<WatchParams>,
     ticket: Option<Extension<Ticket>>,
@@ -132,13 +145,11 @@ async fn watch_ask(
     if let Some(ticket) = ticket.filter(|_| !wait.is_zero()) {
         ticket.end_turn();
     }
-    Ok(Json(
-        service
-            .asks
-            .watch(&bearer.0, id, wait)
-            .await?
-            .record(bearer.reader()),
-    ))
+    let asks = &service.asks;
+    Ok(Json(match bearer {
+        PassOr::Pass(pass) => asks.watch_for_user(&pass, id, wait).await?.record(),
+        PassOr::Other(bearer) => (asks.watch(&bearer.0, id, wait).await?).record(bearer.reader()),
+    }))
 }
 
 /// Cancel an ask, or as a person take back an answer that has not been picked up. Taking back your own
@@ -174,7 +185,7 @@ async fn take_back_vote(
     ))
 }
 
-/// Answer an ask. Takes a personal token; the first answer wins. Where rules say who must approve, a yes
+/// Answer an ask. Takes a personal token or a user's pass; the first answer wins. Where rules say who must approve, a yes
 /// is a vote, and the ask stays open until there are enough.
 #[utoipa::path(
     post, path = "/v1/asks/{id}/answer", tag = "asks", params(("id" = AskId, Path)), request_body = AnswerRequest,
@@ -182,16 +193,18 @@ async fn take_back_vote(
 )]
 async fn answer_ask(
     State(service): State<Service>,
-    person: Person,
+    who: PassOr<Person>,
+    ClientAddress(address): ClientAddress,
     Path(id): Path<AskId>,
     Body(request): Body<AnswerRequest>,
 ) -> Result<Json<AskRecord>> {
-    Ok(Json(
-        service
-            .asks
-            .answer(&person, id, request)
-            .await?
-            .shown
-            .record(Reader::of(&person)),
-    ))
+    let by = match &who {
+        PassOr::Pass(pass) => Answerer::user(pass, address),
+        PassOr::Other(person) => Answerer::person(person, Via::Api, Some(address)),
+    };
+    let shown = service.asks.answer(&by, id, request).await?.shown;
+    Ok(Json(match &who {
+        PassOr::Pass(pass) => service.asks.as_user_sees(pass, &shown).record(),
+        PassOr::Other(person) => shown.record(Reader::of(person)),
+    }))
 }

@@ -10,8 +10,11 @@ use utoipa::IntoParams;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use crate::domain::accounts::person::Viewer;
+use crate::domain::base::time::Timestamp;
 use crate::http::extract::{Query, bearer};
-use crate::service::{Caller, Error, Result, Service};
+use crate::http::passes::pass_token;
+use crate::service::{Caller, Error, EventFilter, Result, Service};
 use crate::wire::EventView;
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
@@ -25,6 +28,22 @@ struct Resume {
     after: Option<i64>,
 }
 
+/// What the bearer in `headers` may see now, and when it expires.
+async fn admit(service: &Service, headers: &HeaderMap) -> Result<(EventFilter, Option<Timestamp>)> {
+    if let Some(token) = pass_token(headers) {
+        let pass = service.passes.admit(&token).await?;
+        let (mut filter, end) = (EventFilter::new(Viewer::Agent(pass.agent)), pass.expires_at);
+        filter.pass = Some(pass);
+        return Ok((filter, Some(end)));
+    }
+    let (caller, token) = service.agents.authenticate(bearer(headers)?).await?;
+    let end = match &caller {
+        Caller::Agent(agent) => agent.key.and_then(|it| it.expires_at),
+        Caller::Person(_) => token.and_then(|it| it.expires_at),
+    };
+    Ok((EventFilter::new(caller.viewer()), end))
+}
+
 /// Follow the asks that the caller may see. Each event's `id` is its number and `event` its type.
 #[utoipa::path(
     get, path = "/v1/events", tag = "asks",
@@ -36,14 +55,11 @@ async fn follow_events(
     headers: HeaderMap,
     Query(resume): Query<Resume>,
 ) -> Result<Response> {
-    let (key, checker) = (bearer(&headers)?.to_owned(), service.clone());
+    let (seen, expires_at) = admit(&service, &headers).await?;
+    let (given, checker) = (headers.clone(), service.clone());
     let viewer = move || {
-        let (service, key) = (checker.clone(), key.clone());
-        async move { Ok(service.agents.authenticate(&key).await?.0.viewer()) }
-    };
-    let expires_at = match service.agents.authenticate(bearer(&headers)?).await? {
-        (Caller::Agent(agent), _) => agent.key.and_then(|it| it.expires_at),
-        (Caller::Person(_), token) => token.and_then(|it| it.expires_at),
+        let (service, headers) = (checker.clone(), given.clone());
+        async move { Ok(admit(&service, &headers).await?.0) }
     };
     let last_seen = headers
         .get("last-event-id")
@@ -58,12 +74,19 @@ async fn follow_events(
         .transpose()?
         .or(resume.after)
         .map_or(head, |after: i64| after.min(head));
-    let events = service.record.follow_asks(after, viewer).map(|logged| {
-        let event = Event::default()
-            .id(logged.seq.to_string())
-            .event(logged.event.kind.as_str());
-        event.json_data(EventView::from(logged))
-    });
+    let events = service
+        .record
+        .follow_asks(after, viewer)
+        .map(move |logged| {
+            let logged = match seen.pass {
+                Some(_) => logged.for_its_user(),
+                None => logged,
+            };
+            let event = Event::default()
+                .id(logged.seq.to_string())
+                .event(logged.event.kind.as_str());
+            event.json_data(EventView::from(logged))
+        });
     let clock = service.clock.clone();
     let events = events.take_until(async move { clock.reaches(expires_at).await });
     let opening = stream::once(async { Ok(Event::default().comment("listening")) });

@@ -14,7 +14,9 @@ mod groups;
 mod harness;
 mod health;
 mod openapi;
+mod passes;
 mod people;
+mod receipts;
 mod replay;
 mod rules;
 mod settings;
@@ -34,6 +36,8 @@ pub(crate) fn router(another: OpenApi) -> Router<Service> {
     let (router, document) = OpenApiRouter::new()
         .merge(asks::routes())
         .merge(events::routes())
+        .merge(passes::routes())
+        .merge(receipts::routes())
         .merge(agents::routes())
         .merge(callbacks::routes())
         .merge(approvals::routes())

@@ -13,7 +13,7 @@ use futures_util::StreamExt;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::domain::base::id::{AgentId, PersonId};
+use crate::domain::base::id::{AgentId, PersonId, TokenId};
 use crate::service::{Claim, Error, FairSemaphore, Holder, Result, SMALL};
 use crate::wire::Limits;
 
@@ -31,6 +31,7 @@ const EXPORT_BYTES: usize = 2 << 20;
 pub(crate) enum Client {
     Agent(AgentId),
     Person(PersonId),
+    Pass(TokenId),
 }
 
 /// The room that one server has for large bodies and replies, in KiB.
@@ -173,7 +174,7 @@ impl Ticket {
     pub(crate) fn holder(&self) -> Holder {
         match self.0.client.get() {
             Some(Client::Agent(agent)) => Some(*agent),
-            Some(Client::Person(_)) | None => None,
+            Some(Client::Person(_) | Client::Pass(_)) | None => None,
         }
     }
 
@@ -181,8 +182,9 @@ impl Ticket {
     async fn claim(&self, bytes: usize) -> Result<()> {
         let (rooms, client) = (&self.0.rooms, self.0.client.get().copied());
         let room = match client {
-            Some(_) => &rooms.bodies,
-            None => &rooms.strangers_bodies,
+            Some(Client::Agent(_) | Client::Person(_)) => &rooms.bodies,
+            // Anyone who can sign up to an application may hold any number of passes.
+            Some(Client::Pass(_)) | None => &rooms.strangers_bodies,
         };
         let deadline = Instant::now() + rooms.patience();
         let claim = rooms.claim(room, client, bytes, deadline).await?;

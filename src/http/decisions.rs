@@ -62,10 +62,18 @@ const COLUMNS: &[Column<DecisionView>] = &[
         foreign(it.outcome.as_ref()?.url.as_deref())
     }),
     ("voters", |it| {
-        let voters = it.asked.votes.as_ref()?.iter().map(|it| it.person.as_str());
+        let voters = it
+            .asked
+            .votes
+            .as_ref()?
+            .iter()
+            .filter_map(|it| it.person.as_deref());
         foreign(Some(&Vec::from_iter(voters).join(" ")))
     }),
     ("user", |it| foreign(it.call.fields.user.as_deref())),
+    ("audience", |it| foreign(it.call.fields.audience.as_deref())),
+    ("via", |it| plain(it.asked.via)),
+    ("address", |it| plain(it.asked.address.as_ref())),
 ];
 
 /// Which decisions are wanted. A blank filter is no filter, and letter case does not matter.

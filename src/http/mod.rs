@@ -5,5 +5,6 @@ pub(crate) mod body_budget;
 pub(crate) mod decisions;
 pub(crate) mod export;
 pub mod extract;
+pub(crate) mod passes;
 pub(crate) mod peer;
 pub(crate) mod problem;

@@ -1,8 +1,9 @@
 //! Whom a request came from, behind a proxy or not.
 
+use std::convert::Infallible;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
-use axum::extract::ConnectInfo;
+use axum::extract::{ConnectInfo, FromRequestParts};
 use axum::http::request::Parts;
 
 use crate::domain::base::word::word_enum;
@@ -16,6 +17,17 @@ word_enum! {
         /// It came from a public address, so anyone could have written it.
         Ignored = "ignored",
         Absent = "absent",
+    }
+}
+
+/// The network address that a request came from.
+pub(crate) struct ClientAddress(pub IpAddr);
+
+impl<S: Sync> FromRequestParts<S> for ClientAddress {
+    type Rejection = Infallible;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> Result<Self, Infallible> {
+        Ok(Self(client_address(parts).0))
     }
 }
 

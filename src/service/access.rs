@@ -10,9 +10,11 @@
 use super::{Config, Error, Result};
 use crate::domain::accounts::agent::{Agent, Mode};
 use crate::domain::accounts::group::Group;
+use crate::domain::accounts::pass::Pass;
 use crate::domain::accounts::person::{Person, TokenScope, Viewer};
 use crate::domain::asks::tally::Tally;
-use crate::domain::base::id::{AgentId, PersonId};
+use crate::domain::base::id::{AgentId, AskId, PersonId};
+use crate::domain::base::keys::{PASS_PREFIX, Secret, VOUCHING_KEY_PREFIX};
 
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::channel::Channel;
@@ -212,6 +214,10 @@ pub(super) async fn may_see_ask(
 /// Refuses the yes of someone who counts for none of the ask's approvals, even an admin's.
 pub(super) fn check_voter(person: &Person, tally: &Tally) -> Result<()> {
     require(
+        !tally.is_only_for_user(),
+        "Only the application's own user can give this yes. You can still decline it.",
+    )?;
+    require(
         tally.is_eligible(&person.email),
         "A rule says who must approve this call, and you are not one of them. You can still decline it.",
     )
@@ -232,6 +238,46 @@ pub(super) fn check_approval_editor(
                 .is_none(),
         "Only an admin can add, change or remove a rule that says who must approve.",
     )
+}
+
+/// Whoever vouches for users, or chooses the sites that show their cards, can get any user's yes.
+pub(super) fn check_may_embed(person: &Person) -> Result<()> {
+    require(
+        may_administer(person),
+        "Only an admin can make a key that vouches, or choose the sites that show users' cards.",
+    )
+}
+
+/// Tells the holder of a pass, or of a key that vouches, that this route is not one of theirs.
+pub(super) fn check_not_for_users(bearer: &str) -> Result<()> {
+    require(
+        !bearer.starts_with(PASS_PREFIX),
+        "A pass can only list, read and answer its user's asks, and follow their events.",
+    )?;
+    require(
+        !bearer.starts_with(VOUCHING_KEY_PREFIX),
+        "A key that vouches can only make and end passes, at /v1/user-passes.",
+    )
+}
+
+/// The pass with this `token`, unless it or its key has ended, or its agent is deleted or suspended.
+pub(super) async fn live_pass(db: &Db, token: &Secret, now: Timestamp) -> Result<Pass> {
+    let found = db.user_pass(token).await?;
+    let found = found.filter(|(pass, was_ended)| !was_ended && now < pass.expires_at);
+    let (pass, _) = found.ok_or(Error::Unauthorized)?;
+    let agent = db.live_agent(pass.agent).await?;
+    require(
+        !agent.ok_or(Error::Unauthorized)?.suspended,
+        "This agent is suspended, so its users' passes do nothing.",
+    )?;
+    Ok(pass)
+}
+
+/// A pass reaches only its agent's asks that take its user's own answer.
+pub(super) async fn check_pass_reaches(db: &Db, pass: &Pass, ask: AskId) -> Result<()> {
+    let reaches = pass.ask.is_none_or(|only| only == ask)
+        && db.is_ask_of_user(ask, pass.agent, &pass.user).await?;
+    reaches.then_some(()).ok_or(Error::NotFound("ask"))
 }
 
 /// A member sees only their own groups.

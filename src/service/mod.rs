@@ -17,8 +17,10 @@ mod forms;
 mod jobs;
 mod notify;
 mod open;
+mod passes;
 mod pickups;
 mod policy;
+mod receipts;
 mod toolbox;
 pub mod vendor_sign_in;
 
@@ -46,6 +48,7 @@ pub use self::accounts::sign_in::SESSION_LASTS;
 use self::agents::Agents;
 use self::asks::Asks;
 pub use self::asks::answer::Answered;
+pub(crate) use self::asks::for_user::UsersAsk;
 pub(crate) use self::asks::inbox::Inbox;
 pub use self::asks::show::{AskDetails, Reader, Related};
 pub(crate) use self::asks::undo::Undone;
@@ -66,10 +69,13 @@ use self::forms::Forms;
 use self::notify::Notices;
 pub use self::notify::OutboxLag;
 pub(crate) use self::notify::{ChatLink, LinkCode};
+use self::passes::Passes;
+pub(crate) use self::passes::Voucher;
 use self::pickups::Pickups;
 use self::policy::Policies;
 pub(crate) use self::policy::budget_use::BudgetUse;
 pub(crate) use self::policy::outlook::Outlook;
+use self::receipts::Receipts;
 use self::toolbox::Toolbox;
 use self::vendor_sign_in::VendorSignIns;
 use crate::domain::accounts::person::Viewer;
@@ -87,6 +93,8 @@ pub struct Service(Arc<Features>);
 pub struct Features {
     pub calls: Arc<Calls>,
     pub pickups: Pickups,
+    pub(crate) passes: Passes,
+    pub(crate) receipts: Arc<Receipts>,
     pub asks: Arc<Asks>,
     pub policies: Arc<Policies>,
     pub agents: Arc<Agents>,

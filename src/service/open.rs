@@ -11,6 +11,8 @@ use super::audit::events::STREAM_TURNS;
 use super::base::agent_queue::AgentQueues;
 use super::base::agent_tx::AgentLocks;
 use super::base::policy_cache::PolicyCache;
+use super::passes::Passes;
+use super::receipts::Receipts;
 use super::{
     Aap, Accounts, Agents, Alarm, Asks, Callbacks, Calls, Clock, Config, Connections, Features,
     Forms, Location, Metrics, Notices, People, Pickups, Policies, Record, Service, Shares, Toolbox,
@@ -36,6 +38,7 @@ impl Service {
             alarm.observe(event);
         });
         service.record.finish_restore().await?;
+        service.receipts.prepare().await?;
         service.record.begin_backfill().await?;
         service.callbacks.reseal_callbacks().await?;
         service.connections.reseal_credentials().await?;
@@ -89,7 +92,14 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         policies: policies.clone(),
         connections: connections.clone(),
     });
+    let receipts = Arc::new(Receipts {
+        config: config.clone(),
+        clock: clock.clone(),
+        store: store.clone(),
+        remembered: Arc::default(),
+    });
     let calls = Arc::new(Calls {
+        receipts: receipts.clone(),
         config: config.clone(),
         clock: clock.clone(),
         store: store.clone(),
@@ -176,6 +186,13 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         notices: notices.clone(),
         agents: agents.clone(),
     };
+    let passes = Passes {
+        config: config.clone(),
+        clock: clock.clone(),
+        store: store.clone(),
+        key_uses: agents.key_uses.clone(),
+        locks: locks.clone(),
+    };
     let forms = Forms {
         config: config.clone(),
         clock: clock.clone(),
@@ -204,6 +221,8 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         metrics: Metrics::new(),
         calls,
         pickups,
+        passes,
+        receipts,
         asks,
         policies,
         agents,

@@ -1,5 +1,6 @@
 //! Signing in at a vendor with OAuth 2. Nothing is approved or changed until a token has come back.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use url::Url;
 
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Choice;
+use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::MINUTE;
@@ -45,6 +47,8 @@ pub struct Returned {
     pub state: Secret,
     /// Absent if the person said no there, or the vendor did.
     pub code: Option<Secret>,
+    /// The network address of their browser.
+    pub address: IpAddr,
 }
 
 pub enum SignedIn {
@@ -221,7 +225,8 @@ impl VendorSignIns {
                     credential: Some(credential),
                     ..AnswerRequest::new(Choice::Approve)
                 };
-                SignedIn::Answered(Box::new(self.asks.answer(person, ask, yes).await?))
+                let by = Answerer::person(person, Via::Card, Some(returned.address));
+                SignedIn::Answered(Box::new(self.asks.answer(&by, ask, yes).await?))
             }
             Purpose::Add(_) => SignedIn::Connected(Box::new(
                 self.connections

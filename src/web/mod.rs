@@ -55,7 +55,7 @@ pub(crate) fn router(service: &Service) -> Router<Service> {
         .fallback(async || PageError::from(Error::NotFound("page")))
         .layer(from_fn_with_state(service.clone(), request_context::around))
         .route("/static/{name}", get(assets::serve));
-    headers::add_to(pages)
+    headers::add_to(pages).merge(asks::pass::routes())
 }
 
 async fn home(request_context: RequestContext) -> axum::response::Response {

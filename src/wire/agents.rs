@@ -24,6 +24,8 @@ pub struct NewAgent {
     pub remember: Option<bool>,
     /// If true, Always approve and Always decline are the main buttons of its cards.
     pub always_first: Option<bool>,
+    /// The sites that may frame its users' cards, such as `https://app.example.org`. Only an admin may give this.
+    pub embed_origins: Option<Vec<String>>,
 }
 
 /// What is absent stays as it is.
@@ -39,6 +41,8 @@ pub struct AgentChanges {
     pub approvers: Option<Vec<String>>,
     pub remember: Option<bool>,
     pub always_first: Option<bool>,
+    /// Only an admin may change this.
+    pub embed_origins: Option<Vec<String>>,
 }
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
@@ -51,6 +55,8 @@ pub struct AgentView {
     /// An email address.
     pub owner: String,
     pub approvers: Vec<String>,
+    /// The sites that may frame its users' cards.
+    pub embed_origins: Vec<String>,
     pub open_asks: u32,
     pub suspended: bool,
     /// If true, only an admin can resume it.
@@ -95,7 +101,7 @@ pub struct NewKey {
     pub name: String,
     /// How long it works for. If absent, it works until it is ended.
     pub seconds: Option<f64>,
-    /// `ask`, if absent.
+    /// `ask`, if absent. Only an admin makes a key that vouches.
     pub role: Option<KeyRole>,
 }
 

@@ -30,6 +30,9 @@ pub struct AskView {
     /// The application's own user, whom the call is for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
+    /// It is open, and takes that user's own answer, which they give with a pass.
+    #[serde(default, skip_serializing_if = "is_false")]
+    pub waits_for_user: bool,
     /// Finishes "*agent* asks to …".
     pub summary: String,
     /// Why a person is asked.
@@ -113,6 +116,7 @@ impl AskView {
             agent_id: ask.agent,
             agent_name: agent_name.to_owned(),
             user: call.user.clone(),
+            waits_for_user: false,
             summary: call.headline(),
             why: cause.in_words(),
             subject: call.subject(),
@@ -130,7 +134,7 @@ impl AskView {
             deny_preview: previews.deny,
             approve_scopes: offers.approve.clone(),
             decline_scopes: offers.decline.clone(),
-            answered_before: ask.grounds.earlier.clone(),
+            answered_before: ask.grounds.earlier.as_ref().map(Answer::without_address),
             answer: None,
             edited_args: None,
             ballot: BallotView::new(ask, None),
@@ -184,6 +188,8 @@ impl AskRecord {
             metadata: call.metadata,
             form: call.form,
             args_schema: call.args_schema,
+            audience: call.audience,
+            answered_by: call.answered_by,
             hosts: call.connection.map(|facts| facts.hosts),
             ..super::AskRequest::default()
         };

@@ -13,7 +13,7 @@ use crate::domain::base::text::shorten;
 use crate::domain::base::time::DAY;
 use crate::domain::call::fields::MAX_CHOICES;
 use crate::domain::call::files::is_absolute;
-use crate::domain::call::{Action, Call, Kind, Relay, ShellCall, ToolCall};
+use crate::domain::call::{Action, AnsweredBy, Call, Kind, Relay, ShellCall, ToolCall};
 pub use crate::domain::call::{ContextFact, MAX_FACT_VALUE, MAX_FACTS};
 use crate::domain::connections::connection::Proposal;
 use crate::domain::policy::rules::HINTS;
@@ -67,6 +67,10 @@ optional_fields! {
         form: Json,
         /// tool, shell: a JSON Schema that edited `args` must fit. The card shows its titles.
         args_schema: Json,
+        /// question: the call's own `user` answers it, with a pass.
+        answered_by: AnsweredBy,
+        /// tool, shell: the service that will act on the call. A yes then comes with a `receipt` for it.
+        audience: String,
         /// mcp_server: how it is started. A change asks again.
         config: Json,
         /// acquire: what the tool is for.
@@ -179,6 +183,10 @@ impl AskRequest {
         let args_schema = self
             .args_schema
             .take_if(|_| matches!(kind, Kind::Tool | Kind::Shell));
+        let answered_by = self.answered_by.take_if(|_| kind == Kind::Question);
+        let audience = self
+            .audience
+            .take_if(|_| matches!(kind, Kind::Tool | Kind::Shell));
         if let Some(field) = self.unused_field() {
             return Err(Invalid::new(
                 field,
@@ -199,6 +207,10 @@ impl AskRequest {
             idempotency_key: None,
         };
         let user = self.user.as_deref().map(input::user).transpose()?;
+        if answered_by.is_some() && user.is_none() {
+            let problem = "is required, since `answered_by` says that the user answers";
+            return Err(Invalid::new("user", problem));
+        }
         let call = Call {
             user: user.filter(|_| kind.has_user()),
             any_session: self.any_session.unwrap_or(false),
@@ -218,6 +230,10 @@ impl AskRequest {
             metadata: bounded("metadata", self.metadata, MAX_METADATA_BYTES)?,
             form: bounded("form", form, MAX_SCHEMA_BYTES)?,
             args_schema: bounded("args_schema", args_schema, MAX_SCHEMA_BYTES)?,
+            audience: audience
+                .map(|it| input::name("audience", &it))
+                .transpose()?,
+            answered_by,
             ..Call::new(action)
         };
         Ok((call, handling))
@@ -313,7 +329,7 @@ impl AskRequest {
         first_present!(
             tool args description annotations version server connection files project worktrees command cwd
             question choices form args_schema config goal vendor name hosts base_url auth headers
-            reason
+            reason answered_by audience
         )
     }
 }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::is_false;
 use crate::domain::aap::RunStatus;
 use crate::domain::asks::answer::{Choice, Scope};
+use crate::domain::asks::answerer::Via;
 use crate::domain::asks::ask::{AskState, CloseReason};
 use crate::domain::audit::decision::{Decision, Subject};
 pub use crate::domain::audit::decision::{Report as RunReport, RunEnding};
@@ -77,6 +78,7 @@ optional_fields! {
         title: String,
         context: Vec<super::ContextFact>,
         metadata: Json,
+        audience: String,
         /// The two schemas are kept only for a call that a person was asked about.
         form: Json,
         args_schema: Json,
@@ -113,6 +115,10 @@ optional_fields! {
         /// Why a person was asked.
         why: String,
         answered_at: Timestamp,
+        /// How the answer came. Each vote has its own.
+        via: Via,
+        /// The network address that it came from. A press in chat has none.
+        address: String,
         /// What was answered. Only `status` says whether the call went.
         decision: Choice,
         scope: Scope,
@@ -146,6 +152,7 @@ impl DecisionView {
             title: call.title,
             context: Some(call.context).filter(|it| !it.is_empty()),
             metadata: call.metadata,
+            audience: call.audience,
             form: call.form,
             args_schema: call.args_schema,
             ..CallAsItWent::default()
@@ -179,7 +186,10 @@ impl DecisionView {
                 }
                 asked = Asked {
                     ask_id: Some(ask.id),
-                    votes: super::BallotView::new(&ask, None).votes,
+                    votes: (ask.ballot())
+                        .map(|it| it.votes.iter().map(super::Vote::without_note).collect()),
+                    via: answer.and_then(|it| it.via),
+                    address: answer.and_then(|it| it.address).map(|it| it.to_string()),
                     asked_at: Some(ask.created_at),
                     why: Some(masked(&ask.grounds.cause.in_words())).filter(|_| !kept.removed),
                     answered_at: answer.map(|it| it.decided_at),

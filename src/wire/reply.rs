@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{AskView, explanation, is_false};
+use crate::domain::asks::tally::Tally;
 use crate::domain::base::id::AskId;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::json::Json;
@@ -45,6 +46,9 @@ pub struct Reply {
     /// What to run with. For a shell command, `{command, cwd}`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
+    /// For a yes to a call with an `audience`: an ES256 JWT, which that service checks against `/.well-known/jwks.json`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub receipt: Option<String>,
     /// The person changed `args`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub edited: bool,
@@ -73,11 +77,22 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub(crate) fn awaiting(ask: AskView, opened: bool) -> Self {
-        let message = format!(
-            "This needs a person's answer. Give them this link, then send the same call again: {}",
-            ask.url
-        );
+    pub(crate) fn awaiting(ask: AskView, tally: Option<&Tally>, opened: bool) -> Self {
+        const BY_USER: &str =
+            "This needs the user's own answer, which the application asks them for.";
+        let message = match tally.filter(|it| it.waits_for_user()) {
+            Some(tally) if tally.waits_only_for_user() => {
+                format!("{BY_USER} Send the same call again once they have answered.")
+            }
+            Some(_) => format!(
+                "{BY_USER} It needs a yes from staff too, and this link is only for them. Send the same call again once both have answered: {}",
+                ask.url
+            ),
+            None => format!(
+                "This needs a person's answer. Give them this link, then send the same call again: {}",
+                ask.url
+            ),
+        };
         Self {
             status: Status::AwaitingApproval,
             message,
@@ -89,6 +104,7 @@ impl Reply {
             kind: None,
             tool: None,
             args: None,
+            receipt: None,
             edited: false,
             note: None,
             answer: None,
@@ -118,6 +134,7 @@ impl Reply {
             tool: None,
             edited: outcome.edited_args.is_some(),
             args: outcome.edited_args.or_else(|| call.args().filter(|_| goes)),
+            receipt: None,
             note: outcome.note,
             answer: outcome.answer,
             values: outcome.values,

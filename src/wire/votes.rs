@@ -70,8 +70,12 @@ impl BallotView {
         };
         let tally = tally.filter(|_| ask.due_at().is_some());
         let votes = tally.map_or(&ballot.votes, |it| &it.votes);
+        let shown = |vote: &Vote| Vote {
+            address: None,
+            ..vote.without_note()
+        };
         Self {
-            votes: Some(votes.iter().map(Vote::without_note).collect()),
+            votes: Some(votes.iter().map(shown).collect()),
             revision: Some(ballot.revision),
             quorums: tally.map(|it| it.counts.iter().map(Quorum::of).collect()),
         }

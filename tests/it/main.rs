@@ -5,6 +5,7 @@ mod asks;
 mod callbacks;
 mod channels;
 mod connections;
+mod embedding;
 mod gate;
 #[cfg(unix)]
 mod hooks;

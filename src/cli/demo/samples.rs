@@ -10,6 +10,7 @@ use serde::Deserialize;
 use super::agent::DemoAgent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Choice, Scope};
+use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::policy::outcome::Status;
 use crate::service::Service;
 use crate::wire::{AnswerRequest, AskRequest, Reply};
@@ -56,7 +57,8 @@ pub(crate) async fn play(
                     note: Some(note),
                     ..AnswerRequest::new(Choice::Decline)
                 };
-                service.asks.answer(person, ask.id, no).await?;
+                let by = Answerer::person(person, Via::Api, None);
+                service.asks.answer(&by, ask.id, no).await?;
                 send().await?;
             }
             _ if reply.status == Status::AwaitingApproval => waiting.push(agent.ask(sample.call)),

@@ -11,6 +11,8 @@ word_enum! {
         /// It sends the agent's calls and picks their answers up.
         #[default]
         Ask = "ask",
+        /// It makes passes for the application's own users, and cannot ask.
+        Vouch = "vouch",
     }
 }
 

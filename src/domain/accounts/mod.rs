@@ -5,5 +5,6 @@ pub mod agent;
 pub(crate) mod agent_key;
 pub mod group;
 pub mod identity;
+pub(crate) mod pass;
 pub mod pause;
 pub mod person;

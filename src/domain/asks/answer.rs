@@ -1,7 +1,10 @@
 //! A person's answer.
 
+use std::net::IpAddr;
+
 use serde::{Deserialize, Serialize};
 
+use super::answerer::Via;
 use crate::domain::base::id::ApprovalId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
@@ -54,33 +57,22 @@ pub struct Answer {
     pub approval: Option<ApprovalId>,
     /// How many other open asks a standing no declined.
     pub also_declined: u32,
+    /// How it came, if someone gave it. Of several votes, it is how the last one did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
+    /// The network address that it came from. Only the record shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(ignore, value_type = Option<String>)]
+    pub address: Option<IpAddr>,
 }
 
 impl Answer {
-    /// The no that a new deny rule or standing no gives to an ask that was open.
-    pub(crate) fn from_denial(hit: PolicyMatch<'_>, now: Timestamp) -> Self {
-        let standing = hit.standing();
-        Self {
-            decision: Choice::Decline,
-            scope: Scope::Once,
-            decided_by: hit.decided_by(),
-            decided_at: now,
-            expires_at: standing.and_then(|it| it.expires_at),
-            note: standing.and_then(|it| it.note.clone()),
-            args: None,
-            text: None,
-            values: None,
-            approval: standing.map(|it| it.id),
-            also_declined: 0,
-        }
-    }
-
-    /// What a harness says that its own prompt got.
-    pub(crate) fn at_the_desk(decision: Choice, now: Timestamp) -> Self {
+    /// A bare answer for one call.
+    pub(crate) fn once(decision: Choice, decided_by: DecidedBy, now: Timestamp) -> Self {
         Self {
             decision,
             scope: Scope::Once,
-            decided_by: Stage::Harness.into(),
+            decided_by,
             decided_at: now,
             expires_at: None,
             note: None,
@@ -89,7 +81,32 @@ impl Answer {
             values: None,
             approval: None,
             also_declined: 0,
+            via: None,
+            address: None,
         }
+    }
+
+    pub(crate) fn without_address(&self) -> Self {
+        Self {
+            address: None,
+            ..self.clone()
+        }
+    }
+
+    /// The no that a new deny rule or standing no gives to an ask that was open.
+    pub(crate) fn from_denial(hit: PolicyMatch<'_>, now: Timestamp) -> Self {
+        let standing = hit.standing();
+        Self {
+            expires_at: standing.and_then(|it| it.expires_at),
+            note: standing.and_then(|it| it.note.clone()),
+            approval: standing.map(|it| it.id),
+            ..Self::once(Choice::Decline, hit.decided_by(), now)
+        }
+    }
+
+    /// What a harness says that its own prompt got.
+    pub(crate) fn at_the_desk(decision: Choice, now: Timestamp) -> Self {
+        Self::once(decision, Stage::Harness.into(), now)
     }
 
     /// The status of a call of this `kind` that was decided by it.
@@ -103,7 +120,7 @@ impl Answer {
 
     /// Whether a person looked at this very call and would not have it as it was.
     pub(crate) fn is_objection(&self) -> bool {
-        self.decided_by.stage == Stage::Person
+        self.decided_by.stage.is_an_answer()
             && (self.decision == Choice::Decline || self.args.is_some())
     }
 
@@ -117,6 +134,7 @@ impl Answer {
         };
         let nameless = match self.decided_by.stage {
             Stage::Harness => "Someone at the desk",
+            Stage::Person => "someone",
             _ => "a rule",
         };
         format!(

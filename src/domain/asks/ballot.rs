@@ -1,17 +1,19 @@
 //! The votes on an ask whose rules say who must approve it.
 
 use std::collections::BTreeSet;
+use std::net::IpAddr;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
 use super::answer::{Answer, Choice, Scope};
+use super::answerer::Via;
 use super::tally::{Named, Tally};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::decided_by::{DecidedBy, Stage};
-use crate::domain::policy::rules::{Approval, Entry};
+use crate::domain::policy::rules::{Approval, Entry, OWN_USER};
 
 /// An ask that this many reminders have not moved is left in peace.
 const MAX_REMINDERS: u32 = 12;
@@ -24,11 +26,15 @@ pub struct Term {
     pub approval: Approval,
 }
 
-/// One person's yes.
+/// The yes of one person, or of the call's own user.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Vote {
-    /// Their email address.
-    pub person: String,
+    /// The person's email address.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub person: Option<String>,
+    /// In place of `person`: the application's own user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
     /// If it is absent, the vote belongs to the account that had the address at the time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(ignore)]
@@ -39,6 +45,15 @@ pub struct Vote {
     pub expires_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<Via>,
+    /// The network address that it came from. Only the record shows it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub address: Option<IpAddr>,
+    /// A passkey confirmed it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub passkey: bool,
 }
 
 /// The arguments that a voter put in place of the agent's. Every vote is for these.
@@ -85,6 +100,18 @@ impl Term {
         })
     }
 
+    /// The term of a question that is for the application's own user.
+    pub(crate) fn of_user() -> Self {
+        let approval = Approval {
+            by: vec![OWN_USER.to_owned()],
+            ..Approval::default()
+        };
+        Self {
+            rule: None,
+            approval,
+        }
+    }
+
     pub(crate) fn distinct(all: impl IntoIterator<Item = Self>) -> Vec<Self> {
         let mut terms = Vec::<Self>::new();
         for term in all {
@@ -97,19 +124,32 @@ impl Term {
 }
 
 impl Vote {
-    /// `None` unless `answer` is a person's yes.
+    /// `None` unless `answer` is the yes of one person, or of the user.
     pub(crate) fn of(answer: &Answer, account: Option<PersonId>) -> Option<Self> {
-        let person = answer.decided_by.person.clone()?;
-        (answer.decision == Choice::Approve).then(|| Self {
-            person,
+        let by = &answer.decided_by;
+        (answer.decision == Choice::Approve && by.stage.is_an_answer()).then(|| Self {
+            person: by.person.clone(),
+            user: by.user.clone(),
             account,
             at: answer.decided_at,
             expires_at: answer.expires_at,
             note: answer.note.clone(),
+            via: answer.via,
+            address: answer.address,
+            passkey: by.passkey,
         })
     }
 
-    /// As anyone who sees the ask is shown it. Notes reach the agent with the answer.
+    pub(crate) fn is_of(&self, email: &str) -> bool {
+        self.person.as_deref() == Some(email)
+    }
+
+    /// Who gave it, in words.
+    pub(crate) fn voter(&self) -> &str {
+        self.person.as_deref().unwrap_or("the user")
+    }
+
+    /// As the record shows it. Notes reach the agent with the answer.
     pub(crate) fn without_note(&self) -> Self {
         Self {
             note: None,
@@ -122,7 +162,7 @@ impl Vote {
     pub(crate) fn is_by(&self, person: &Named) -> bool {
         match self.account {
             Some(account) => account == person.id,
-            None => self.person == person.email && person.joined_at <= self.at,
+            None => self.is_of(&person.email) && person.joined_at <= self.at,
         }
     }
 }
@@ -185,14 +225,14 @@ impl Ballot {
 
     pub(crate) fn cast(&mut self, vote: Vote) {
         self.votes.retain(|it| it.person != vote.person);
-        self.took_part.insert(vote.person.clone());
+        self.took_part.extend(vote.person.clone());
         self.votes.push(vote);
     }
 
     /// `false` if they have no vote. An edit that nobody votes for any longer goes too.
     pub(crate) fn take_back(&mut self, person: &str) -> bool {
         let before = self.votes.len();
-        self.votes.retain(|it| it.person != person);
+        self.votes.retain(|it| !it.is_of(person));
         let had_one = self.votes.len() < before;
         if had_one && self.votes.is_empty() && self.edit.is_some() {
             self.revise(None);
@@ -202,7 +242,7 @@ impl Ballot {
 
     /// Whether it holds a vote or an edit of the person at `email`.
     pub(crate) fn rests_on(&self, email: &str) -> bool {
-        self.votes.iter().any(|it| it.person == email)
+        self.votes.iter().any(|it| it.is_of(email))
             || self.edit.as_ref().is_some_and(|it| it.by == email)
     }
 
@@ -216,29 +256,32 @@ impl Ballot {
     }
 
     /// The yes that the votes add up to, if they do. Those that did not count are dropped.
-    pub(crate) fn conclude(&mut self, tally: &Tally, now: Timestamp) -> Option<Answer> {
+    /// `last` is the yes that has just been counted.
+    pub(crate) fn conclude(&mut self, tally: &Tally, last: Answer) -> Option<Answer> {
         if !tally.is_met() {
             return None;
         }
         self.votes = tally.votes.clone();
-        let voters = Vec::from_iter(self.votes.iter().map(|it| it.person.clone()));
+        let voters = Vec::from_iter(self.votes.iter().filter_map(|it| it.person.clone()));
+        let stage = match voters.is_empty() {
+            true => Stage::User,
+            false => Stage::Person,
+        };
         let notes = Vec::from_iter(self.votes.iter().filter_map(|it| it.note.as_deref()));
         Some(Answer {
-            decision: Choice::Approve,
-            scope: Scope::Once,
             decided_by: DecidedBy {
                 person: voters.last().cloned(),
                 voters: if voters.len() > 1 { voters } else { Vec::new() },
-                ..Stage::Person.into()
+                user: self.votes.iter().find_map(|it| it.user.clone()),
+                passkey: self.votes.iter().any(|it| it.passkey),
+                ..stage.into()
             },
-            decided_at: now,
             expires_at: self.votes.iter().filter_map(|it| it.expires_at).min(),
             note: (!notes.is_empty()).then(|| notes.join("\n")),
             args: self.edited_args().cloned(),
-            text: None,
-            values: None,
+            scope: Scope::Once,
             approval: None,
-            also_declined: 0,
+            ..last
         })
     }
 

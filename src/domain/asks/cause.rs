@@ -38,6 +38,8 @@ pub enum Cause {
     PlanMode,
     /// The harness refused it without asking anyone.
     RefusedByHarness,
+    /// The application's own user is to answer it.
+    ForUser,
     /// It is no longer known: it went with the arguments of an old ask.
     Removed,
 }
@@ -126,6 +128,7 @@ impl Cause {
             Self::Removed => "The arguments of this ask, and what was written about them, have \
                               been removed because of their age."
                 .to_owned(),
+            Self::ForUser => "It is for its own user to answer.".to_owned(),
             Self::Objected => {
                 "A person declined or edited this same call within the last day.".to_owned()
             }

@@ -1,16 +1,14 @@
 //! An answer as a person sends it, and the checks that it passes before it counts.
 
 use super::answer::{Answer, Choice, Scope};
+use super::answerer::Answerer;
 use super::offers::Offers;
-use crate::domain::accounts::person::Person;
 use crate::domain::base::id::ApprovalId;
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::{Action, Call, Kind};
 use crate::domain::policy::GrantChoice;
-use crate::domain::policy::decided_by::DecidedBy;
-use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::rules::Entry;
 use std::time::Duration;
 
@@ -37,7 +35,7 @@ impl Draft {
         &self,
         call: &Call,
         offers: &Offers,
-        by: &Person,
+        by: &Answerer,
         now: Timestamp,
     ) -> Result<Answer, Invalid> {
         if self.ask_every_time == Some(true) && call.kind() != Kind::Tool {
@@ -75,10 +73,7 @@ impl Draft {
         Ok(Answer {
             decision: self.decision,
             scope,
-            decided_by: DecidedBy {
-                person: Some(by.email.clone()),
-                ..Stage::Person.into()
-            },
+            decided_by: by.decided_by(),
             decided_at: now,
             expires_at: self.time_limit.map(|limit| now + limit),
             note: tidy(self.note.as_deref()),
@@ -87,6 +82,8 @@ impl Draft {
             text: self.answer_text(call)?,
             approval: (scope != Scope::Once).then(ApprovalId::generate),
             also_declined: 0,
+            via: by.via,
+            address: by.address,
         })
     }
 
@@ -130,6 +127,7 @@ impl Draft {
                 "values",
                 "applies only to a question with a form",
             )),
+            (_, Choice::Approve, None) if call.is_confirmation() => Ok(Some(Json::empty_object())),
             (Some(_), Choice::Approve, None) => {
                 Err(Invalid::new("values", "is required to answer a form"))
             }

@@ -100,15 +100,24 @@ impl Tally {
         let (eligible_now, eligible_ever) = (eligible_after(waited), eligible_after(u64::MAX));
         let mut others = terms_by_person(&eligible_now);
         let mut votes = ballot.votes.clone();
-        votes.retain(|vote| {
-            vote.expires_at.is_none_or(|end| now < end)
-                && others.contains_key(vote.person.as_str())
-                && people.iter().any(|it| vote.is_by(it))
+        // The user votes for their own terms, for which no person may.
+        let of_user =
+            Vec::from_iter((0..terms.len()).filter(|at| terms[*at].approval.is_by_user()));
+        votes.retain(|vote| match &vote.person {
+            Some(email) => {
+                vote.expires_at.is_none_or(|end| now < end)
+                    && others.contains_key(email.as_str())
+                    && people.iter().any(|it| vote.is_by(it))
+            }
+            None => !of_user.is_empty(),
         });
-        let voters =
-            Vec::from_iter((votes.iter()).filter_map(|it| others.remove(it.person.as_str())));
+        let voters = Vec::from_iter(votes.iter().filter_map(|it| match &it.person {
+            Some(email) => others.remove(email.as_str()),
+            None => Some(of_user.clone()),
+        }));
         let fit = Fit::of(&terms, voters);
-        let at_most = Fit::of(&terms, terms_by_person(&eligible_ever).into_values());
+        let everyone = terms_by_person(&eligible_ever).into_values();
+        let at_most = Fit::of(&terms, everyone.chain([of_user]));
         let kinds_of_voter = BTreeSet::from_iter(others.values());
         let helped =
             BTreeMap::from_iter(kinds_of_voter.into_iter().map(|it| (it, fit.helped_by(it))));
@@ -154,20 +163,40 @@ impl Tally {
     /// Whether another yes of theirs would add nothing. Votes that have come to be enough by a
     /// change of people or rules are never a yes by themselves, so any voter may then confirm.
     pub(crate) fn has_counted(&self, email: &str) -> bool {
-        !self.is_met() && self.votes.iter().any(|it| it.person == email)
+        !self.is_met() && self.votes.iter().any(|it| it.is_of(email))
+    }
+
+    /// Whether the yes of the call's own user would bring it nearer, or is the only one that could confirm it.
+    pub(crate) fn waits_for_user(&self) -> bool {
+        let mut own = self
+            .counts
+            .iter()
+            .filter(|it| it.term.approval.is_by_user());
+        own.any(|it| !it.is_met() || self.is_only_for_user())
+    }
+
+    pub(crate) fn waits_only_for_user(&self) -> bool {
+        let is_settled = |it: &Count| it.is_met() || it.term.approval.is_by_user();
+        self.waits_for_user() && self.counts.iter().all(is_settled)
+    }
+
+    /// Whether no person's yes could ever count.
+    pub(crate) fn is_only_for_user(&self) -> bool {
+        self.counts.iter().all(|it| it.term.approval.is_by_user())
     }
 
     /// Those whose yes would bring it nearer.
     pub(crate) fn waiting_for(&self) -> BTreeSet<&str> {
         match self.is_met() {
-            true => self.votes.iter().map(|it| it.person.as_str()).collect(),
+            true => (self.votes.iter().filter_map(|it| it.person.as_deref())).collect(),
             false => self.counts.iter().flat_map(Count::waiting_for).collect(),
         }
     }
 
     /// Whether some two of its terms cannot share a voter.
     pub(crate) fn needs_different_people(&self) -> bool {
-        let approvals = || self.counts.iter().map(|it| &it.term.approval);
+        let all = self.counts.iter().map(|it| &it.term.approval);
+        let approvals = || all.clone().filter(|it| !it.is_by_user());
         approvals().any(|one| approvals().any(|other| !one.shares_a_name_with(other)))
     }
 

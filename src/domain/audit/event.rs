@@ -20,6 +20,8 @@ use serde_json::Value;
 /// The actors who are not people. A person is named by their email address.
 pub(crate) mod actor {
     pub(crate) const AGENT: &str = "agent";
+    /// The application's own user, whom the call is for.
+    pub(crate) const USER: &str = "user";
     /// Time, the rater, or a restore.
     pub(crate) const ASKFIRST: &str = "askfirst";
     pub(crate) const COMMAND_LINE: &str = "command line";
@@ -136,7 +138,7 @@ pub struct Detail {
     /// Why, in a clause.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// Who did it: an email address, `agent`, `askfirst`, `command line`, or `unknown`.
+    /// Who did it: an email address, `agent`, `user`, `askfirst`, `command line`, or `unknown`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub actor: Option<String>,
     /// For a change: what each changed thing was. It is absent for something new.
@@ -155,6 +157,21 @@ pub struct Logged {
     /// The name that its agent had then.
     pub agent_name: Option<String>,
     pub event: Event,
+}
+
+impl Logged {
+    /// It names none of the staff, and gives none of their reasons.
+    pub(crate) fn for_its_user(mut self) -> Self {
+        let all = self.event.detail;
+        self.event.detail = Detail {
+            summary: all.summary,
+            kind: all.kind,
+            decision: all.decision,
+            stage: all.stage,
+            ..Detail::default()
+        };
+        self
+    }
 }
 
 impl Event {

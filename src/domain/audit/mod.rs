@@ -5,5 +5,6 @@ pub mod event;
 pub(crate) mod kept;
 pub(crate) mod mask;
 mod masked_ask;
+pub(crate) mod receipt;
 mod retention;
 mod rule_changes;

@@ -82,6 +82,10 @@ pub fn random_word() -> String {
 
 /// How an agent's key starts.
 pub(crate) const AGENT_KEY_PREFIX: &str = "afk_";
+/// How a key that vouches for an application's users starts.
+pub(crate) const VOUCHING_KEY_PREFIX: &str = "afv_";
+/// How a user's pass starts.
+pub(crate) const PASS_PREFIX: &str = "afu_";
 /// How a personal token starts.
 pub(crate) const PERSON_TOKEN_PREFIX: &str = "afp_";
 

@@ -91,7 +91,7 @@ static SHAPED: LazyLock<Regex> = LazyLock::new(|| {
             | \b(?:AKIA|ASIA)[A-Z0-9]{16}
             | \b(?:gh[opsur]_|github_pat_|glpat-|xox[abeprs]-|[sr]k_(?:live|test)_|whsec_)[\w-]{8}
             | \b(?:sk-|AIza|pypi-)[\w-]{20}
-            | \b(?:afk|afp|hf|npm)_[A-Za-z0-9]{30}
+            | \b(?:af[kpuv]|hf|npm)_[A-Za-z0-9]{30}
             | \beyJ[\w-]{8,}\.eyJ
             | ://[\w.%+-]*:[\w.%+!*~=-]+@
             | hooks\.slack\.com/services/\w

@@ -62,6 +62,8 @@ impl Call {
             metadata,
             form,
             args_schema,
+            audience,
+            answered_by,
             justification: _,
             call_id: _,
             connection: _,
@@ -116,6 +118,8 @@ impl Call {
             ("form", canonical(form)),
             ("args_schema", canonical(args_schema)),
             ("user", user.clone()),
+            ("audience", audience.clone()),
+            ("answered_by", answered_by.map(|it| it.to_string())),
         ];
         for field in optional.iter().filter(|(_, value)| value.is_some()) {
             add(to_vec(field));

@@ -44,6 +44,14 @@ word_enum! {
     }
 }
 
+word_enum! {
+    /// Who answers a question in place of the agent's people.
+    pub enum AnsweredBy {
+        /// The application's own user, with a pass.
+        User = "user",
+    }
+}
+
 /// A call, checked and tidied. It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Call {
@@ -98,6 +106,11 @@ pub struct Call {
     /// The schema that edited arguments must fit.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub args_schema: Option<Json>,
+    /// The service that will act on it, and to which a yes is addressed as a receipt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub audience: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub answered_by: Option<AnsweredBy>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -191,6 +204,8 @@ impl Call {
             metadata: None,
             form: None,
             args_schema: None,
+            audience: None,
+            answered_by: None,
         }
     }
 

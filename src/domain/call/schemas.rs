@@ -18,6 +18,11 @@ impl Call {
         self.form.is_some() || self.args_schema.is_some()
     }
 
+    /// Whether it is a form with no fields, which asks only for a yes or a no.
+    pub(crate) fn is_confirmation(&self) -> bool {
+        (self.form.as_ref()).is_some_and(|it| properties(it).is_empty())
+    }
+
     /// Refuses a schema that no answer could be checked against, or a form that no card could show.
     pub(crate) fn check_schemas(&self) -> Result<(), Invalid> {
         if let Some(form) = &self.form {
@@ -65,8 +70,8 @@ fn first_stranger(form: &Json, values: &Json) -> Option<String> {
 
 fn check_flat(form: &Json) -> Result<(), Invalid> {
     let all = properties(form);
-    if !(1..=MAX_FIELDS).contains(&all.len()) {
-        let problem = format!("must have from 1 to {MAX_FIELDS} fields");
+    if all.len() > MAX_FIELDS {
+        let problem = format!("must have at most {MAX_FIELDS} fields");
         return Err(Invalid::new("form.properties", problem));
     }
     for field in fields_of(form) {

@@ -202,6 +202,7 @@ fn quotes(ask: &Ask) -> Vec<Quote> {
     };
     let exact = |text: &str| visible(text).into_owned();
     add("For the user", call.user.as_deref().map(exact));
+    add("Carried out by", call.audience.as_deref().map(exact));
     match &call.action {
         Action::Tool(tool) => {
             // The title may have had to shorten or leave out the name.
@@ -273,7 +274,7 @@ fn fit(mut quotes: Vec<Quote>, withheld: Option<Withheld>) -> (Vec<Quote>, Optio
 }
 
 fn votes(tally: &Tally) -> String {
-    let voters = Vec::from_iter(tally.votes.iter().map(|it| it.person.as_str()));
+    let voters = Vec::from_iter(tally.votes.iter().map(|it| it.voter()));
     match voters.is_empty() {
         true => format!("Votes: {}.", tally.in_words()),
         false => format!("Votes: {}, from {}.", tally.in_words(), voters.join(", ")),

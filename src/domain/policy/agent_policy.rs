@@ -136,7 +136,8 @@ impl Policy {
         self.halts.iter().find(|halt| halt.session == call.session)
     }
 
-    /// The deny rule or standing no that stops the call, or its MCP server.
+    /// The deny rule or standing no that stops the call, or its MCP server. So does a rule that needs
+    /// the yes of the call's user, if it names none.
     pub(crate) fn denial(
         &self,
         analysed: &AnalysedCall,
@@ -151,6 +152,11 @@ impl Policy {
                 self.standing_answers(Effect::Deny, search, &analysed.call, now)
                     .next()
                     .map(PolicyMatch::Standing)
+            })
+            .or_else(|| {
+                let has_no_user = analysed.call.user.is_none();
+                let mut rules = has_no_user.then(|| self.approving(analysed))?.into_iter();
+                rules.find(|it| it.needs_user()).map(PolicyMatch::Rule)
             })
     }
 
@@ -191,13 +197,20 @@ impl Policy {
 
     /// The approvals that a yes to the call must meet. Enabling a server needs none, since it lets no tool go.
     pub(crate) fn terms(&self, analysed: &AnalysedCall) -> Vec<Term> {
+        if analysed.call.answered_by.is_some() {
+            return vec![Term::of_user()];
+        }
+        Term::distinct(self.approving(analysed).into_iter().filter_map(Term::of))
+    }
+
+    /// The escalate rules that match the call, of those lists in which any says who must approve.
+    fn approving(&self, analysed: &AnalysedCall) -> Vec<&Entry> {
         let search = |set: &RuleSet| match set.has_approvals() && analysed.call.subject().is_some()
         {
             true => [set.stopping(analysed), set.suspecting(analysed)].concat(),
             false => Vec::new(),
         };
-        let entries = self.rules(|rules| &rules.escalate, search, &analysed.call);
-        Term::distinct(entries.filter_map(Term::of))
+        (self.rules(|rules| &rules.escalate, search, &analysed.call)).collect()
     }
 
     /// The standing yes for this tool whose Ask every time switch is on.
@@ -330,20 +343,18 @@ impl<'a> PolicyMatch<'a> {
     }
 
     pub(crate) fn decided_by(self) -> DecidedBy {
+        let stage = match self.standing() {
+            Some(_) => Stage::Standing,
+            None => Stage::Rule,
+        };
         DecidedBy {
-            stage: if self.standing().is_some() {
-                Stage::Standing
-            } else {
-                Stage::Rule
-            },
             entry: Some(self.entry().clone()),
             person: self.standing().map(|standing| standing.decided_by.clone()),
             pack: match self {
                 Self::Pack(pack, _) => Some(pack),
                 Self::Rule(_) | Self::Standing(_) => None,
             },
-            rule: None,
-            voters: Vec::new(),
+            ..stage.into()
         }
     }
 }

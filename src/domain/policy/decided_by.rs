@@ -15,6 +15,8 @@ word_enum! {
         Bypass = "bypass",
         Rater = "rater",
         Person = "person",
+        /// The application's own user, with a pass, and no person besides.
+        User = "user",
         Unattended = "unattended",
         /// The harness's own prompt, at the desk. askfirst has only the harness's word for it.
         Harness = "harness",
@@ -39,15 +41,34 @@ pub struct DecidedBy {
     /// Everyone whose yes it took, if that was more than one. `person` is the last of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub voters: Vec<String>,
+    /// The application's own user, if they answered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub user: Option<String>,
+    /// A passkey confirmed the yes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub passkey: bool,
+}
+
+impl Stage {
+    /// Whether someone looked at the very call, and answered it through askfirst.
+    pub(crate) fn is_an_answer(self) -> bool {
+        matches!(self, Self::Person | Self::User)
+    }
 }
 
 impl DecidedBy {
     /// Who answered, such as "kim@example.org and dan@example.org".
     pub(crate) fn people(&self) -> Option<String> {
-        match self.voters.split_last() {
-            Some((last, others)) => Some(format!("{} and {last}", others.join(", "))),
-            None => self.person.clone(),
-        }
+        let staff = match self.voters.as_slice() {
+            [] => self.person.as_slice(),
+            voters => voters,
+        };
+        let user = self.user.as_ref().map(|it| format!("the user “{it}”"));
+        let all = Vec::from_iter(user.iter().chain(staff).map(String::as_str));
+        Some(match all.split_last()? {
+            (only, []) => (*only).to_owned(),
+            (last, others) => format!("{} and {last}", others.join(", ")),
+        })
     }
 }
 
@@ -60,6 +81,8 @@ impl From<Stage> for DecidedBy {
             pack: None,
             rule: None,
             voters: Vec::new(),
+            user: None,
+            passkey: false,
         }
     }
 }

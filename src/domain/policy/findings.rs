@@ -72,6 +72,9 @@ impl Findings {
             None => doubt(),
         };
         found.escalation = escalation.map(Box::new);
+        if call.answered_by.is_some() {
+            found.escalation = Some(Escalation::Doubt(Cause::ForUser).into());
+        }
         if found.escalation.is_none() {
             found.charges = policy.charges(analysed, now);
             let allowance = policy.allowance(analysed, now);

@@ -214,7 +214,7 @@ pub fn still_goes(
     let judged = given
         .decided_by
         .as_ref()
-        .is_some_and(|by| matches!(by.stage, Stage::Person | Stage::Rater));
+        .is_some_and(|by| by.stage.is_an_answer() || by.stage == Stage::Rater);
     let situation = Situation {
         ledger: Ledger::Paid,
         ..Situation::at(now)

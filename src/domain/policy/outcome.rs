@@ -65,6 +65,9 @@ pub struct Outcome {
     /// Its place on the record.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<DecisionId>,
+    /// The arguments that its receipt vouches for, as they were written when they were approved.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub receipt_args: Option<Json>,
     /// What to take from budgets in the deciding transaction. It is not stored, so a replay spends nothing.
     #[serde(skip)]
     pub spends: Vec<Spend>,
@@ -85,12 +88,24 @@ impl Outcome {
             values: None,
             verdict: None,
             decision: None,
+            receipt_args: None,
             spends: Vec::new(),
         }
     }
 
     pub(crate) fn recorded_as(self, decision: Option<DecisionId>) -> Self {
         Self { decision, ..self }
+    }
+
+    /// A yes to a call that names an audience keeps its arguments, since a retry may write them differently.
+    pub(crate) fn with_receipt_for(self, call: &Call) -> Self {
+        if self.status != Status::Approved || call.audience.is_none() {
+            return self;
+        }
+        Self {
+            receipt_args: self.edited_args.clone().or_else(|| call.args()),
+            ..self
+        }
     }
 
     pub fn approved(by: DecidedBy) -> Self {
@@ -161,7 +176,12 @@ impl Outcome {
                     .as_ref()
                     .map(|name| format!("the rule “{name}”, which"));
                 let rule = name.unwrap_or_else(|| "a rule that".to_owned());
-                format!("Permission denied by {rule} declines {entry}.")
+                match entry.needs_user() {
+                    true => format!(
+                        "Permission denied by {rule} needs the user's own yes for {entry}. This call names no `user`, so nobody could give it."
+                    ),
+                    false => format!("Permission denied by {rule} declines {entry}."),
+                }
             }
             (_, Some(entry)) => format!("Permission denied by user, whose no stands for {entry}."),
             (_, None) => "Permission denied by user.".to_owned(),
@@ -294,5 +314,6 @@ impl Outcome {
             note: answer.note.clone(),
             ..outcome
         }
+        .with_receipt_for(call)
     }
 }

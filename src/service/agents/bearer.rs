@@ -25,6 +25,7 @@ impl Agents {
                 Ok((Caller::Person(person), Some(token)))
             }
             _ => {
+                access::check_not_for_users(bearer)?;
                 access::check_not_restored(&self.store).await?;
                 Err(Error::Unauthorized)
             }

@@ -3,11 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Agents;
-use crate::domain::accounts::agent_key::AgentKey;
+use crate::domain::accounts::agent_key::{AgentKey, KeyRole};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::{AgentId, KeyId, PersonId};
 use crate::domain::base::input;
-use crate::domain::base::keys::{AGENT_KEY_PREFIX, Secret, digest};
+use crate::domain::base::keys::{AGENT_KEY_PREFIX, Secret, VOUCHING_KEY_PREFIX, digest};
 use crate::domain::base::time::Timestamp;
 use crate::service::accounts::tokens::LONGEST_LIFE;
 use crate::service::base::agent_tx::AgentTx;
@@ -42,7 +42,10 @@ impl Agents {
                 access::check_agent_manager(&person, &locked.agent)?;
                 locked.make_room_for_key().await?;
                 let issued = issue(&locked.tx, agent, &person, new, locked.now).await?;
-                let said = format!("made the key {}", issued.about.name);
+                let said = match issued.about.role {
+                    KeyRole::Ask => format!("made the key {}", issued.about.name),
+                    KeyRole::Vouch => format!("made the vouching key {}", issued.about.name),
+                };
                 locked.record_change(&person, said, Value::Null, describe(&issued.about));
                 Ok(issued)
             })
@@ -128,7 +131,10 @@ pub(in crate::service) async fn issue(
         expires_at: life.transpose()?.map(|it| now + it),
         last_used_at: None,
     };
-    let key = Secret::generate(AGENT_KEY_PREFIX);
+    let key = Secret::generate(match about.role {
+        KeyRole::Ask => AGENT_KEY_PREFIX,
+        KeyRole::Vouch => access::check_may_embed(maker).map(|()| VOUCHING_KEY_PREFIX)?,
+    });
     tx.insert_key(&about, maker.id, &digest(&key.0)).await?;
     Ok(IssuedKey { about, key })
 }

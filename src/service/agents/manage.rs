@@ -3,12 +3,14 @@
 use super::Agents;
 use super::keys::issue;
 use crate::domain::accounts::agent::Agent;
+use crate::domain::accounts::pass;
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::asks::ask::CloseReason;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::input;
 use crate::domain::base::keys::Secret;
+use crate::domain::base::time::Timestamp;
 use crate::service::accounts::people::new_owner;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::base::policy_cache::new_version;
@@ -89,7 +91,12 @@ impl Agents {
         let event = Event::setting(Some(agent.id), &owner.email, summary, agent.created_at);
         let view = describe(tx, agent, Some(key)).await?;
         tx.record(event.changing(Value::Null, view.settings()));
-        Ok(view)
+        let origins = new.embed_origins.unwrap_or_default();
+        let embed_origins = set_origins(tx, owner, &view, &origins, view.created_at).await?;
+        Ok(AgentView {
+            embed_origins,
+            ..view
+        })
     }
 
     pub(crate) async fn change_agent(
@@ -120,6 +127,9 @@ impl Agents {
             }
             if let Some(approvers) = changes.approvers {
                 locked.tx.set_approvers(id, &find_approvers(&locked.tx, &approvers).await?).await?;
+            }
+            if let Some(origins) = changes.embed_origins {
+                set_origins(&locked.tx, &person, &before, &origins, locked.now).await?;
             }
             if let Some(email) = changes.owner {
                 let owner = new_owner(&locked.tx, "owner", &email).await?;
@@ -206,6 +216,26 @@ impl AgentTx {
     }
 }
 
+/// Sets the sites that may frame the cards of the agent's users, and gives them as they are stored.
+async fn set_origins(
+    tx: &Tx,
+    by: &Person,
+    agent: &AgentView,
+    typed: &[String],
+    now: Timestamp,
+) -> Result<Vec<String>> {
+    let origins = pass::embed_origins(typed)?;
+    if origins != agent.embed_origins {
+        access::check_may_embed(by)?;
+        tx.set_embed_origins(agent.id, &origins).await?;
+        let said = "changed the sites that may show its users' cards";
+        let side = |it: &[String]| json!({ "embed_origins": it });
+        let event = Event::setting(Some(agent.id), &by.email, said, now);
+        tx.record(event.changing(side(&agent.embed_origins), side(&origins)));
+    }
+    Ok(origins)
+}
+
 async fn find_approvers(db: &Db, emails: &[String]) -> Result<Vec<PersonId>> {
     let mut people = Vec::new();
     for (at, email) in emails.iter().enumerate() {
@@ -230,6 +260,7 @@ async fn describe(db: &Db, agent: Agent, key: Option<Secret>) -> Result<AgentVie
             .into_iter()
             .map(|it| it.email)
             .collect(),
+        embed_origins: db.embed_origins(agent.id).await?,
         id: agent.id,
         name: agent.name,
         mode: agent.mode,

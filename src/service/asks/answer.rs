@@ -1,13 +1,15 @@
-//! A person answers an ask.
+//! A person, or an application's own user, answers an ask.
 
 use super::Asks;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Answer, Choice, Scope};
+use crate::domain::asks::answerer::{Answerer, Who};
 use crate::domain::asks::ask::{Ask, AskState};
 use crate::domain::asks::ballot::Term;
 use crate::domain::asks::cause::Cause;
 use crate::domain::asks::draft::Draft;
 use crate::domain::asks::offers::Offers;
+use crate::domain::audit::event::actor;
 use crate::domain::base::id::ApprovalId;
 use crate::domain::base::id::AskId;
 use crate::domain::base::time::Timestamp;
@@ -32,25 +34,33 @@ pub struct Answered {
 }
 
 impl Asks {
-    /// The API and the card's form both answer through this. The first answer wins.
+    /// Every way of answering goes through this. The first answer wins.
     pub async fn answer(
         &self,
-        person: &Person,
+        by: &Answerer,
         id: AskId,
         request: AnswerRequest,
     ) -> Result<Answered> {
-        Ok(self.answer_with(person, id, request, Vec::new()).await?.0)
+        match self.answer_with(by, id, request, Vec::new()).await {
+            Err(Error::Refused(why)) if by.account().is_none() => {
+                Err(why.as_its_user_sees_it().into())
+            }
+            answered => Ok(answered?.0),
+        }
     }
 
     /// The same, and in the same transaction gives the agent's `others` that decision, note and time
     /// limit, each for its own call alone. Counts those of them that were still open.
     pub(crate) async fn answer_with(
         &self,
-        person: &Person,
+        by: &Answerer,
         id: AskId,
         request: AnswerRequest,
         others: Vec<AskId>,
     ) -> Result<(Answered, usize)> {
+        if let Who::User(pass) = &by.who {
+            Box::pin(self.check_users_answer(pass, id, &request)).await?;
+        }
         let alike = AnswerRequest {
             scope: Some(Scope::Once),
             note: request.note.clone(),
@@ -61,29 +71,28 @@ impl Asks {
         let (draft, credential) = request.into_draft(&self.config.limits)?;
         if others.is_empty()
             && credential.is_none()
-            && let Some(answered) = self.answer_without_lock(person, id, &draft).await?
+            && let Some(answered) = self.answer_without_lock(by, id, &draft).await?
         {
             return Ok((answered, 0));
         }
-        self.check_against_schemas(person, id, &draft).await?;
+        self.check_against_schemas(by, id, &draft).await?;
         let screening = match (draft.decision, draft.scope, &draft.args) {
             (Choice::Approve, _, None) | (Choice::Decline, Some(Scope::Once), _) => Screening::None,
             (Choice::Approve, _, Some(args)) => {
-                let ask = self.show(person.viewer(), id).await?.ask;
+                let ask = self.show(by.viewer(), id).await?.ask;
                 self.policies.screen_edit(ask, args.clone()).await?
             }
             (Choice::Decline, ..) => {
-                let AskDetails { ask, offers, .. } = self.show(person.viewer(), id).await?;
+                let AskDetails { ask, offers, .. } = self.show(by.viewer(), id).await?;
                 self.policies
                     .screen_for_no(ask.agent, offers.previews.deny.as_ref())
                     .await?
             }
         };
-        let (this, by, person) = (self.clone(), person, person.clone());
+        let (this, answerer) = (self.clone(), by.clone());
         let work = move |mut locked: AgentTx, ask: Ask| async move {
-            access::check_still_acts(&locked.tx, &person).await?;
+            locked.admit_answerer(&answerer, id).await?;
             locked.screening = screening;
-            locked.tx.act_as(&person.email);
             let (was_awaited, mut count) = (this.is_awaited(id), 0);
             // They go first, or a standing no would decline them unread.
             for other in others.into_iter().filter(|other| *other != id) {
@@ -91,13 +100,13 @@ impl Asks {
                 if other.state.refusal().is_none() && ask.ballot().or(other.ballot()).is_none() {
                     locked.tx.set_answered_with(other.id, id).await?;
                     locked
-                        .answer(&this.connections, &person, other, &alike, None)
+                        .answer(&this.connections, &answerer, other, &alike, None)
                         .await?;
                     count += 1;
                 }
             }
             let ask = locked
-                .answer(&this.connections, &person, ask, &draft, credential)
+                .answer(&this.connections, &answerer, ask, &draft, credential)
                 .await?;
             Ok((
                 Answered {
@@ -108,7 +117,9 @@ impl Asks {
             ))
         };
         let (answered, count) = self.with_ask(by.viewer(), id, work).await?;
-        self.connections.settle_alike(by, &answered.shown.ask).await;
+        if let Some(person) = by.account() {
+            (self.connections.settle_alike(person, &answered.shown.ask)).await;
+        }
         Ok((answered, count))
     }
 
@@ -116,18 +127,21 @@ impl Asks {
     /// else. `None` for any other, or if the agent has changed meanwhile. That takes the agent's lock.
     async fn answer_without_lock(
         &self,
-        person: &Person,
+        by: &Answerer,
         id: AskId,
         draft: &Draft,
     ) -> Result<Option<Answered>> {
+        let Some(account) = by.account().map(|it| it.id) else {
+            return Ok(None);
+        };
         let stands =
             draft.scope.is_some_and(|it| it != Scope::Once) || draft.ask_every_time.is_some();
         if stands || draft.args.is_some() || draft.values.is_some() {
             return Ok(None);
         }
-        let (this, by, draft) = (self.clone(), person.clone(), draft.clone());
+        let (this, by, draft) = (self.clone(), by.clone(), draft.clone());
         let read_and_decide = move |db: Db| async move {
-            let rows = db.answer_rows(id, by.id, SMALL as u32).await?;
+            let rows = db.answer_rows(id, account, SMALL as u32).await?;
             let policy = rows
                 .as_ref()
                 .and_then(|it| this.compiled.if_compiled(&it.agent));
@@ -156,12 +170,12 @@ impl Asks {
     }
 
     /// The agent wrote the schema, so this runs under no lock. An ask's call never changes meanwhile.
-    async fn check_against_schemas(&self, person: &Person, id: AskId, draft: &Draft) -> Result<()> {
+    async fn check_against_schemas(&self, by: &Answerer, id: AskId, draft: &Draft) -> Result<()> {
         let (args, values) = (draft.args.clone(), draft.values.clone());
         if draft.decision == Choice::Decline || (args.is_none() && values.is_none()) {
             return Ok(());
         }
-        let Ask { call, state, .. } = self.show(person.viewer(), id).await?.ask;
+        let Ask { call, state, .. } = self.show(by.viewer(), id).await?.ask;
         match state.refusal() {
             _ if !call.has_schema() => return Ok(()),
             Some(refusal) => return Err(refusal.into()),
@@ -178,7 +192,7 @@ impl Asks {
 /// `None` unless `by` may answer an open ask that takes no votes, and their answer is for that call alone.
 fn decide_once(
     rows: &mut AnswerRows,
-    by: &Person,
+    by: &Answerer,
     draft: &Draft,
     policy: &Policy,
     now: Timestamp,
@@ -186,7 +200,8 @@ fn decide_once(
     let AnswerRows {
         agent, person, ask, ..
     } = &*rows;
-    let is_usual = access::answers_for(by, person, agent, rows.is_approver)
+    let answers_for = |arrived| access::answers_for(arrived, person, agent, rows.is_approver);
+    let is_usual = by.account().is_some_and(answers_for)
         && ask.call.kind().has_user()
         && ask.state.refusal().is_none()
         && ask.lapse(now).is_none()
@@ -201,7 +216,7 @@ fn decide_once(
     }
     let mut changes = Changes::new(agent, now);
     give(&mut changes, &mut rows.ask, answer, rows.has_negotiations);
-    Ok(Some(changes.made_by(&by.email)))
+    Ok(Some(changes.made_by(&rows.person.email)))
 }
 
 /// Adds what every answer changes.
@@ -218,10 +233,26 @@ fn give(changes: &mut Changes, ask: &mut Ask, answer: Answer, may_negotiate: boo
 }
 
 impl AgentTx {
+    /// Refuses someone who has lost the right to answer since their request arrived.
+    async fn admit_answerer(&self, by: &Answerer, ask: AskId) -> Result<()> {
+        match &by.who {
+            Who::Person(person) => {
+                access::check_still_acts(&self.tx, person).await?;
+                self.tx.act_as(&person.email);
+            }
+            Who::User(pass) => {
+                access::live_pass(&self.tx, &pass.token, self.now).await?;
+                access::check_pass_reaches(&self.tx, pass, ask).await?;
+                self.tx.act_as(actor::USER);
+            }
+        }
+        Ok(())
+    }
+
     async fn answer(
         &mut self,
         connections: &Connections,
-        person: &Person,
+        by: &Answerer,
         mut ask: Ask,
         draft: &Draft,
         credential: Option<CredentialInput>,
@@ -231,7 +262,7 @@ impl AgentTx {
         }
         let (previews, always_first) = (&ask.grounds.previews, self.agent.always_first);
         let offers = Offers::of(&ask.call, previews, &self.policy, always_first);
-        let mut answer = draft.check(&ask.call, &offers, person, self.now)?;
+        let mut answer = draft.check(&ask.call, &offers, by, self.now)?;
         let edit_terms = self.check_edit(&ask, &answer)?;
         if ask.ballot().is_some() || !edit_terms.is_empty() {
             if draft.ask_every_time.is_some() {
@@ -241,20 +272,20 @@ impl AgentTx {
                 ));
             }
             if answer.decision == Choice::Approve {
-                match Box::pin(self.vote(person, &mut ask, draft, answer, edit_terms)).await? {
+                match Box::pin(self.vote(by, &mut ask, draft, answer, edit_terms)).await? {
                     Some(of_all) => answer = of_all,
                     None => return Ok(ask),
                 }
             }
         }
-        if answer.decision == Choice::Approve {
+        if let (Choice::Approve, Some(person)) = (answer.decision, by.account()) {
             connections
                 .on_approve(self, person, &ask, credential)
                 .await?;
         }
         let was_on = self.policy.asks_every_time(&ask.call, self.now).is_some();
         for (at, entry) in draft.entries(&ask.call, &offers)?.iter().enumerate() {
-            let Some(standing) = self.standing_from(&ask, &answer, entry, person) else {
+            let Some(standing) = self.standing_from(&ask, &answer, entry, by.account()) else {
                 break;
             };
             let standing = StandingAnswer {
@@ -311,7 +342,7 @@ impl AgentTx {
         ask: &Ask,
         answer: &Answer,
         entry: &Entry,
-        person: &Person,
+        person: Option<&Person>,
     ) -> Option<StandingAnswer> {
         let declines = answer.decision == Choice::Decline;
         Some(StandingAnswer {
@@ -332,7 +363,7 @@ impl AgentTx {
             trust_read_only: false,
             note: answer.note.clone().filter(|_| declines),
             vendor: ask.call.vendor().map(str::to_owned),
-            decided_by: person.email.clone(),
+            decided_by: person?.email.clone(),
             decided_at: self.now,
             expires_at: answer.expires_at,
         })

@@ -2,6 +2,7 @@
 
 pub(super) mod answer;
 mod expiry;
+pub(super) mod for_user;
 mod hold;
 pub(super) mod inbox;
 mod lock;

@@ -54,6 +54,9 @@ impl AgentTx {
             let told = BTreeSet::from_iter(told.iter().map(|it| it.email.as_str()));
             people.retain(|it| !untold.is_empty() && !told.contains(it));
         }
+        if tally.waits_only_for_user() {
+            untold.clear();
+        }
         for email in people {
             self.tx.queue_for(ask.id, email, self.now).await?;
         }

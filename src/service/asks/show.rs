@@ -12,7 +12,9 @@ use super::votes::tally_of;
 use futures_util::future::BoxFuture;
 
 use crate::domain::accounts::agent::Agent;
+use crate::domain::accounts::pass::Pass;
 use crate::domain::accounts::person::{Person, TokenScope, Viewer};
+use crate::domain::asks::answer::Answer;
 use crate::domain::asks::ask::{Ask, State};
 use crate::domain::asks::offers::{Offers, Previews};
 use crate::domain::asks::tally::Tally;
@@ -49,6 +51,8 @@ pub struct AskDetails {
     pub url: String,
     /// How its votes stand, if it takes votes.
     pub tally: Option<Tally>,
+    /// It is open, and takes the answer of the application's own user.
+    pub waits_for_user: bool,
 }
 
 /// The agent's other open asks that bear on one ask.
@@ -73,6 +77,13 @@ impl Reader {
         Self {
             viewer: person.viewer(),
             may_answer: access::may_act(person),
+        }
+    }
+
+    pub(super) fn of_pass(pass: &Pass) -> Self {
+        Self {
+            viewer: Viewer::Agent(pass.agent),
+            may_answer: true,
         }
     }
 
@@ -107,6 +118,7 @@ impl AskDetails {
     pub(crate) fn view(&self) -> AskView {
         AskView {
             ballot: BallotView::new(&self.ask, self.tally.as_ref()),
+            waits_for_user: self.waits_for_user,
             ..AskView::new(&self.ask, &self.agent_name, &self.offers, self.url.clone())
         }
     }
@@ -116,7 +128,7 @@ impl AskDetails {
         let shown = self.shown_to(reader);
         let mut view = shown.view();
         if !matches!(reader.viewer, Viewer::Agent(_)) {
-            view.answer = shown.ask.state.answer().cloned();
+            view.answer = shown.ask.state.answer().map(Answer::without_address);
             view.edited_args = shown.ask.ballot().and_then(|it| it.edited_args()).cloned();
         }
         AskRecord::new(view, &shown.ask)
@@ -283,6 +295,8 @@ impl AgentLocks {
                 ask.state = state;
             }
             Ok(AskDetails {
+                waits_for_user: ask.state.name() == State::Open
+                    && tally.as_ref().is_some_and(Tally::waits_for_user),
                 tally,
                 agent_name: agent.name.clone(),
                 always_first: agent.always_first,

@@ -7,11 +7,12 @@ use super::Asks;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::answer::Answer;
+use crate::domain::asks::answerer::Answerer;
 use crate::domain::asks::ask::{Ask, State};
 use crate::domain::asks::ballot::{Ballot, Edit, Term, Vote};
 use crate::domain::asks::draft::Draft;
 use crate::domain::asks::tally::Tally;
-use crate::domain::audit::event::{Event, EventType};
+use crate::domain::audit::event::{Event, EventType, actor};
 use crate::domain::base::id::AskId;
 use crate::domain::base::job::{Job, JobKind};
 use crate::domain::base::time::Timestamp;
@@ -115,12 +116,39 @@ impl Asks {
     }
 }
 
+fn check_persons_vote(person: &Person, tally: &Tally, is_stale: bool) -> Result<()> {
+    access::check_voter(person, tally)?;
+    if is_stale {
+        return Err(Error::Conflict(
+            "This call has been edited since you read it, so your vote was not counted. Read it again, and vote on its latest revision.".to_owned(),
+        ));
+    }
+    if tally.has_counted(&person.email) {
+        return Err(Error::Conflict(format!(
+            "You have already voted for this call. It has {}, and needs someone else's yes.",
+            tally.in_words()
+        )));
+    }
+    Ok(())
+}
+
+fn check_users_vote(tally: &Tally, is_stale: bool) -> Result<()> {
+    let problem = match (is_stale, tally.waits_for_user()) {
+        (true, _) => {
+            "This was changed after you read it, so your yes was not counted. Read it again."
+        }
+        (_, false) => "You have already approved this. It waits for someone else.",
+        (false, true) => return Ok(()),
+    };
+    Err(Error::Conflict(problem.to_owned()))
+}
+
 impl AgentTx {
-    /// Counts the yes of `person`, and gives the ask's answer if that completes it. `edit_terms` is
+    /// Counts the yes that `by` gives, and gives the ask's answer if that completes it. `edit_terms` is
     /// what the call must meet as `yes` has edited it.
     pub(super) async fn vote(
         &self,
-        person: &Person,
+        by: &Answerer,
         ask: &mut Ask,
         draft: &Draft,
         yes: Answer,
@@ -130,7 +158,8 @@ impl AgentTx {
         ballot.waited = ballot.waited_by(self.now);
         let is_stale = draft.revision.unwrap_or(1) != ballot.revision;
         let is_edit = draft.args.is_some() && yes.args.as_ref() != ballot.edited_args();
-        if is_edit {
+        let person = by.account();
+        if let Some(person) = person.filter(|_| is_edit) {
             ballot.revise(yes.args.clone().map(|args| Edit {
                 by: person.email.clone(),
                 terms: edit_terms,
@@ -138,23 +167,15 @@ impl AgentTx {
             }));
         }
         let before = count(&self.tx, &self.agent, &ballot, true, self.now).await?;
-        access::check_voter(person, &before)?;
-        if is_stale {
-            return Err(Error::Conflict(
-                "This call has been edited since you read it, so your vote was not counted. Read it again, and vote on its latest revision.".to_owned(),
-            ));
+        match person {
+            Some(person) => check_persons_vote(person, &before, is_stale)?,
+            None => check_users_vote(&before, is_stale)?,
         }
-        if before.has_counted(&person.email) {
-            return Err(Error::Conflict(format!(
-                "You have already voted for this call. It has {}, and needs someone else's yes.",
-                before.in_words()
-            )));
-        }
-        Vote::of(&yes, Some(person.id))
+        Vote::of(&yes, person.map(|it| it.id))
             .into_iter()
             .for_each(|vote| ballot.cast(vote));
         let tally = count(&self.tx, &self.agent, &ballot, true, self.now).await?;
-        let answer = ballot.conclude(&tally, self.now);
+        let answer = ballot.conclude(&tally, yes);
         let reason = match is_edit {
             true => format!(
                 "edited the call, which cleared any other votes; {}",
@@ -162,7 +183,10 @@ impl AgentTx {
             ),
             false => tally.in_words(),
         };
-        self.record_of_ballot(EventType::AskVoted, ask, Some(&person.email), reason);
+        let email = person.map(|it| it.email.as_str());
+        let mut voted = Event::of_ballot(EventType::AskVoted, ask, email, reason, self.now);
+        voted.detail.actor = Some(email.unwrap_or(actor::USER).to_owned());
+        self.tx.record(voted);
         self.save_ballot(ask, ballot).await?;
         Ok(answer)
     }
@@ -239,7 +263,7 @@ impl AgentTx {
             && let Some(vote) = Vote::of(yes, None)
         {
             ballot.edit = yes.args.clone().map(|args| Edit {
-                by: vote.person.clone(),
+                by: vote.voter().to_owned(),
                 terms: Vec::new(),
                 args,
             });

@@ -8,7 +8,6 @@ use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::Record;
-use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::{EventType, Logged};
 use crate::service::{EventFilter, Result};
 
@@ -71,7 +70,7 @@ impl Record {
 
     /// The events of asks numbered above `after`, as they happen.
     ///
-    /// `viewer` is asked before each read, so a key or sign-in that has ended sees no more. The
+    /// `viewer` is asked before each read what may be seen, so a key or sign-in that has ended sees no more. The
     /// stream ends on shutdown or an error, and the client resumes from the last number it saw.
     pub(crate) fn follow_asks<F, V>(
         &self,
@@ -80,7 +79,7 @@ impl Record {
     ) -> impl Stream<Item = Logged> + use<F, V>
     where
         F: Fn() -> V + Send + Sync,
-        V: Future<Output = Result<Viewer>> + Send,
+        V: Future<Output = Result<EventFilter>> + Send,
     {
         let log = self.store.wakeups().on_log();
         let follower = Follower {
@@ -101,7 +100,7 @@ impl Record {
     }
 }
 
-impl<F: Fn() -> V, V: Future<Output = Result<Viewer>>> Follower<F> {
+impl<F: Fn() -> V, V: Future<Output = Result<EventFilter>>> Follower<F> {
     async fn next(&mut self) -> Result<Logged> {
         loop {
             if let Some(event) = self.unsent.pop_front() {
@@ -120,7 +119,7 @@ impl<F: Fn() -> V, V: Future<Output = Result<Viewer>>> Follower<F> {
                 types: EventType::of_asks(),
                 after: Some(self.read),
                 before: Some(head + 1),
-                ..EventFilter::new((self.viewer)().await?)
+                ..(self.viewer)().await?
             };
             let full = filter.limit as usize;
             let record = self.record.clone();

@@ -246,6 +246,7 @@ impl Deciding<'_> {
         self.changes.list.extend(spends);
         self.changes
             .record_unasked(analysed, recordable, outcome)
+            .with_receipt_for(&analysed.call)
             .into()
     }
 

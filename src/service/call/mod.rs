@@ -25,6 +25,7 @@ use crate::service::base::policy_cache::PolicyCache;
 use crate::service::base::shares::Shares;
 use crate::service::connections::Connections;
 use crate::service::policy::Policies;
+use crate::service::receipts::Receipts;
 use crate::store::Store;
 
 #[derive(Clone)]
@@ -41,4 +42,5 @@ pub struct Calls {
     pub(super) policies: Arc<Policies>,
     pub(super) connections: Arc<Connections>,
     pub(super) asks: Arc<Asks>,
+    pub(super) receipts: Arc<Receipts>,
 }

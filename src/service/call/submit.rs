@@ -53,6 +53,10 @@ impl Calls {
         let call = &submission.analysed.call;
         let agent = submission.agent.id;
         let large = self.shares.turn_to_write(agent, call.size()).await;
+        let signing_key = match call.audience {
+            Some(_) => Some(Box::pin(self.receipts.key()).await?),
+            None => None,
+        };
         // All its tries share one turn, so a call that has been let into the queue keeps its place.
         let deciding = Box::pin(self.next_step(&submission, progress));
         let step = self
@@ -62,7 +66,14 @@ impl Calls {
         drop(large);
         Ok(match step {
             Step::Decided { outcome, replayed } => {
-                Tried::Done(Reply::decided(*outcome, call, replayed).into())
+                let receipt = match signing_key {
+                    Some(key) => self.receipts.sign(&key, agent, call, &outcome)?,
+                    None => None,
+                };
+                Tried::Done(Box::new(Reply {
+                    receipt,
+                    ..Reply::decided(*outcome, call, replayed)
+                }))
             }
             Step::Waiting { ask, opened } => {
                 let policy = submission.matched().policy.clone();
@@ -74,7 +85,7 @@ impl Calls {
                     ask: details.ask.id,
                     meanwhile: Box::new(Reply {
                         metadata: call.metadata.clone(),
-                        ..Reply::awaiting(details.view(), opened)
+                        ..Reply::awaiting(details.view(), details.tally.as_ref(), opened)
                     }),
                     again_at: None,
                 }

@@ -4,6 +4,7 @@ use super::Connections;
 use super::Result;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::answer::Choice;
+use crate::domain::asks::answerer::Answerer;
 use crate::domain::asks::ask::{Ask, AskState, State};
 use crate::domain::asks::offers::Offers;
 use crate::domain::base::id::PersonId;
@@ -79,7 +80,8 @@ pub(super) async fn settle(
             let mut ask = locked.ask(id).await?;
             if ask.state.refusal().is_none() && is_met_by(&ask, connection) {
                 let offers = Offers::of(&ask.call, &ask.grounds.previews, &locked.policy, false);
-                let answer = yes.check(&ask.call, &offers, person, locked.now)?;
+                let answer =
+                    yes.check(&ask.call, &offers, &Answerer::implied(person), locked.now)?;
                 locked
                     .move_ask(&mut ask, AskState::Answered(answer))
                     .await?;

@@ -55,6 +55,11 @@ impl Service {
             .write(move |tx| async move { tx.delete_lapsed_standing(now).await })
             .await?
         {}
+        while self
+            .store
+            .write(move |tx| async move { tx.delete_passes_before(now - DAY).await })
+            .await?
+        {}
         self.store
             .write(move |tx| async move { tx.delete_ratings_before(now - MINUTE).await })
             .await?;

@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep, sleep_until};
 
 use super::Notices;
 use crate::domain::asks::answer::{Choice, Scope};
+use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::asks::ask::State;
 use crate::domain::base::job::{Job, JobKind, NextRun, backoff};
 use crate::domain::base::time::{DAY, MINUTE};
@@ -167,7 +168,12 @@ impl Notices {
             answer,
             ..AnswerRequest::new(decision)
         };
-        let shown = self.asks.answer(&person, press.ask, request).await?.shown;
+        let via = match provider {
+            ChatProvider::Slack => Via::Slack,
+            ChatProvider::Telegram => Via::Telegram,
+        };
+        let by = Answerer::person(&person, via, None);
+        let shown = self.asks.answer(&by, press.ask, request).await?.shown;
         if let Some(tally) = shown
             .tally
             .filter(|_| shown.ask.state.name() == State::Open)

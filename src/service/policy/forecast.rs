@@ -101,6 +101,9 @@ fn of_outcome(outcome: Outcome) -> Explanation {
         Status::Declined | Status::Rejected | Status::Expired | Status::Closed => Forecast::Decline,
     };
     let reason = match (by.stage, &by.entry) {
+        (Stage::Rule, Some(entry)) if entry.needs_user() => {
+            format!("A rule needs the user's own yes for {entry}, and this call names no user.")
+        }
         (Stage::Rule, Some(entry)) => match (by.pack, &entry.name) {
             (Some(pack), Some(name)) => format!("The {pack} pack covers it, under “{name}”."),
             (None, Some(name)) => format!("The rule “{name}” covers {entry}."),
@@ -109,6 +112,7 @@ fn of_outcome(outcome: Outcome) -> Explanation {
         (Stage::Standing, Some(entry)) => format!("A standing answer covers {entry}."),
         (Stage::ReadOnly, _) => "It only reads.".to_owned(),
         (Stage::Bypass, _) => "The agent is in bypass mode.".to_owned(),
+        (Stage::User, _) => "Its user's answer is waiting for this call.".to_owned(),
         (Stage::Person, _) => "A person's answer is waiting for this call.".to_owned(),
         _ => outcome.message,
     };

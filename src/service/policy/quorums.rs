@@ -39,7 +39,7 @@ impl Policies {
         agents: &[Agent],
     ) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
-        for (at, approval) in lists.approvals() {
+        for (at, approval) in lists.approvals().filter(|(_, it)| !it.is_by_user()) {
             let problem = self.problem_with(approval, agents).await?;
             warnings.extend(problem.map(|message| Warning {
                 position: format!("escalate[{at}]"),

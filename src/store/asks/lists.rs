@@ -1,6 +1,7 @@
 //! Pages of asks.
 
 use super::ask::{ask_columns, read_ask};
+use crate::domain::accounts::pass::Pass;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::{Ask, State};
 use crate::domain::base::dates::Span;
@@ -56,6 +57,8 @@ pub struct AskFilter {
     pub span: Span,
     /// Asks to leave out.
     pub except: Vec<AskId>,
+    /// Keeps only the asks that this pass reaches.
+    pub pass: Option<Pass>,
 }
 
 #[derive(Debug, Clone)]
@@ -79,6 +82,7 @@ impl AskFilter {
             text: None,
             span: Span::default(),
             except: Vec::new(),
+            pass: None,
         }
     }
 }
@@ -128,6 +132,13 @@ impl Db {
             Listing::All => (Conditions::new("TRUE"), &NEWEST_FIRST, None),
         };
         let listed = listed.asks_seen_by(viewer, self.is_named(viewer).await?);
+        let pass = filter.pass.as_ref();
+        let listed = listed
+            .and(
+                "end_user = ? AND EXISTS (SELECT 1 FROM ask_voters WHERE ask_id = asks.id AND who = 'user')",
+                pass.map(|it| &it.user),
+            )
+            .and("id = ?", pass.and_then(|it| it.ask));
         let narrow = |only: Conditions| {
             let only = match filter.except.is_empty() {
                 true => only,

@@ -1,5 +1,6 @@
 //! The events log. No event appears in it with a lower number than one that is already there.
 
+use crate::domain::accounts::pass::Pass;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::{Event, EventType, Logged};
 use crate::domain::base::id::{AgentId, AskId};
@@ -29,6 +30,8 @@ pub struct EventFilter {
     pub before: Option<i64>,
     pub newest_first: bool,
     pub limit: u32,
+    /// Keeps only the events of the asks that this pass reaches.
+    pub pass: Option<Pass>,
 }
 
 impl EventFilter {
@@ -42,6 +45,7 @@ impl EventFilter {
             before: None,
             newest_first: false,
             limit: 200,
+            pass: None,
         }
     }
 }
@@ -71,7 +75,14 @@ impl Db {
             true => only.seen_by(filter.viewer),
             false => only.seen_by_or_about(filter.viewer),
         };
+        let pass = filter.pass.as_ref();
         let mut only = only
+            .and(
+                "EXISTS (SELECT 1 FROM asks JOIN ask_voters ON ask_voters.ask_id = asks.id AND who = 'user'
+                    WHERE asks.id = events.ask_id AND end_user = ?)",
+                pass.map(|it| &it.user),
+            )
+            .and("ask_id = ?", pass.and_then(|it| it.ask))
             .and("agent_id = ?", filter.agent)
             .and("seq > ?", filter.after)
             .and("seq < ?", filter.before);

@@ -11,9 +11,11 @@ use super::card::{Aftermath, Card, CardEnding, Place};
 use super::several::check_ticked;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Choice;
+use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::asks::ask::{AskState, CloseReason};
 use crate::domain::asks::link::without_trailing_marks;
 use crate::domain::base::id::AskId;
+use crate::http::peer::ClientAddress;
 use crate::service::vendor_sign_in::Purpose;
 use crate::service::{Answered, AskDetails, Error, Service};
 use crate::web::base::site::Site;
@@ -175,6 +177,7 @@ fn check_link(service: &Service, details: &AskDetails, token: &str) -> Result<()
 async fn answer(
     State(service): State<Service>,
     Path(id): Path<String>,
+    ClientAddress(address): ClientAddress,
     posted: Posted<AnswerForm>,
 ) -> Reply {
     let Posted {
@@ -217,7 +220,9 @@ async fn answer(
         (None, Ok(request)) => {
             check_ticked(&form.also)?;
             let (id, also) = (details.ask.id, form.also.clone());
-            service.asks.answer_with(&person, id, request, also).await
+            let via = form.back.as_ref().map_or(Via::Card, |_| Via::Inbox);
+            let by = Answerer::person(&person, via, Some(address));
+            service.asks.answer_with(&by, id, request, also).await
         }
     };
     match answered {

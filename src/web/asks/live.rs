@@ -12,7 +12,7 @@ use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::{EventType, Logged};
 use crate::domain::base::id::AskId;
 use crate::domain::base::keys::Secret;
-use crate::service::{Error, Result, Service};
+use crate::service::{Error, EventFilter, Result, Service};
 use crate::web::base::request_context::RequestContext;
 use crate::web::base::{Message, Reply};
 
@@ -43,7 +43,7 @@ pub async fn follow(State(service): State<Service>, request_context: RequestCont
         .record
         .follow_asks(service.record.last_event().await?, move || {
             let (service, token) = (checker.clone(), checked.clone());
-            async move { Ok(person(&service, &token).await?.viewer()) }
+            async move { Ok(EventFilter::new(person(&service, &token).await?.viewer())) }
         });
     let batches = events.ready_chunks(BATCH).then(|batch| async {
         tokio::time::sleep(PACE).await;

@@ -3,6 +3,7 @@
 pub mod card;
 pub mod link;
 pub(crate) mod live;
+pub(crate) mod pass;
 pub mod pending;
 mod review;
 pub(crate) mod several;

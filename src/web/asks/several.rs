@@ -1,5 +1,7 @@
 //! Answering several asks with one form.
 
+use std::net::IpAddr;
+
 use axum::Router;
 use axum::extract::State;
 use axum::routing::post;
@@ -9,9 +11,11 @@ use super::card::Part;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Answer;
 use crate::domain::asks::answer::{Choice, Scope};
+use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::asks::ask::AskState;
 use crate::domain::base::id::AskId;
 use crate::domain::base::input::required;
+use crate::http::peer::ClientAddress;
 use crate::service::{Error, Service};
 use crate::web::base::fields::filled;
 use crate::web::base::words::count;
@@ -55,16 +59,18 @@ pub(crate) fn check_ticked(ids: &[AskId]) -> Result<(), Error> {
 async fn answer_each_once(
     service: &Service,
     person: &Person,
+    address: IpAddr,
     ids: &[AskId],
     decision: Choice,
 ) -> Result<Tally, Error> {
+    let by = Answerer::person(person, Via::Inbox, Some(address));
     let mut tally = Tally::default();
     for &id in ids {
         let request = AnswerRequest {
             scope: Some(Scope::Once),
             ..AnswerRequest::new(decision)
         };
-        match service.asks.answer(person, id, request).await {
+        match service.asks.answer(&by, id, request).await {
             Ok(it) if it.shown.ask.state.refusal().is_none() => tally.voted += 1,
             Ok(_) => tally.answered += 1,
             Err(Error::Forbidden(_) | Error::Conflict(_))
@@ -110,6 +116,7 @@ impl SeveralForm {
 
 async fn answer_several(
     State(service): State<Service>,
+    ClientAddress(address): ClientAddress,
     Posted {
         person,
         context,
@@ -123,7 +130,7 @@ async fn answer_several(
         Some(_) => return super::review::show(&service, &person, &context, &ticked).await,
         None => required("decision", form.decision)?,
     };
-    let tally = answer_each_once(&service, &person, &ticked, decision).await?;
+    let tally = answer_each_once(&service, &person, address, &ticked, decision).await?;
     let done = if decision == Choice::Approve {
         "Approved"
     } else {
@@ -182,7 +189,7 @@ async fn undo_several(State(service): State<Service>, posted: Posted<SeveralForm
     for id in posted.form.ticked()? {
         let ask = service.asks.show(person.viewer(), id).await?.ask;
         let mut votes = ask.ballot().into_iter().flat_map(|it| &it.votes);
-        let has_vote = votes.any(|it| it.person == person.email)
+        let has_vote = votes.any(|it| it.is_of(&person.email))
             && (ask.state.answer()).is_none_or(|it| it.decision == Choice::Approve);
         let state = ask.state;
         let is_theirs = |it: &Answer| {

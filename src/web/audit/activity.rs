@@ -161,7 +161,9 @@ fn cause(logged: &Logged) -> String {
         (kind, _) => match detail.actor.as_deref().or(detail.person.as_deref()) {
             None | Some(actor::UNKNOWN) => None,
             Some(actor::AGENT) if kind.opens_ask() => None,
-            Some(name @ (actor::AGENT | actor::COMMAND_LINE)) => Some(format!("by the {name}")),
+            Some(name @ (actor::AGENT | actor::USER | actor::COMMAND_LINE)) => {
+                Some(format!("by the {name}"))
+            }
             Some(name) => Some(format!("by {name}")),
         },
     };

@@ -42,6 +42,7 @@ pub(crate) fn ending_badge(ending: &RunEnding) -> Badge {
 pub(crate) fn decider(stage: &Stage) -> &'static str {
     match stage {
         Stage::Person => "a person",
+        Stage::User => "the user",
         Stage::Standing => "a standing answer",
         Stage::Rule => "a rule",
         Stage::ReadOnly => "default, since it only reads",
@@ -57,7 +58,7 @@ pub(crate) fn decider(stage: &Stage) -> &'static str {
 pub(crate) fn by_whom(by: &DecidedBy) -> String {
     let name = by.entry.as_ref().and_then(|it| it.name.as_ref());
     match (by.stage, by.people(), by.pack, name) {
-        (Stage::Person, Some(person), ..) => format!("by {person}"),
+        (Stage::Person | Stage::User, Some(person), ..) => format!("by {person}"),
         (Stage::Standing, Some(person), ..) => format!("by the standing answer of {person}"),
         (Stage::Rule, _, Some(pack), _) => format!("by the pack “{pack}”"),
         (Stage::Rule, _, _, Some(name)) => format!("by the rule “{name}”"),

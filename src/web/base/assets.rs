@@ -18,6 +18,7 @@ const FILES: &[(&str, &str, &[u8])] = files! {
     "style.css": "text/css; charset=utf-8",
     "app.js": "text/javascript; charset=utf-8",
     "inbox.js": "text/javascript; charset=utf-8",
+    "pass.js": "text/javascript; charset=utf-8",
     "rules.js": "text/javascript; charset=utf-8",
     "mark.svg": "image/svg+xml",
     "icon-192.png": "image/png",

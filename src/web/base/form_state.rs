@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use askama::Template;
 use axum::http::StatusCode;
+use axum::response::Response;
 
 use super::fields::Fields;
 use super::reply::{Reply, render, status_of, with_status};
@@ -71,7 +72,11 @@ impl FormState {
 
     /// Renders `page`, with the status of the refusal if there was one.
     pub(crate) fn render(&self, page: &impl Template) -> Reply {
-        Ok(with_status(render(page)?, self.status, self.retry_after))
+        Ok(self.with_status(render(page)?))
+    }
+
+    pub(crate) fn with_status(&self, page: Response) -> Response {
+        with_status(page, self.status, self.retry_after)
     }
 
     pub fn is(&self, form: &str) -> bool {

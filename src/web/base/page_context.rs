@@ -8,8 +8,9 @@ use super::words::Time;
 
 use super::csrf::Csrf;
 use crate::domain::accounts::pause::Pause;
+use crate::domain::base::keys::Secret;
 use crate::domain::base::time::Timestamp;
-use crate::service::PublicUrl;
+use crate::service::{PublicUrl, Service};
 
 #[derive(Clone)]
 pub struct PageContext {
@@ -35,6 +36,24 @@ pub struct PageContext {
 }
 
 impl PageContext {
+    /// For a request that is known by no cookie, so that no form of the console would be accepted.
+    pub(crate) fn of_stranger(service: &Service) -> Self {
+        let public_url = service.config.public_url.clone();
+        Self {
+            base: public_url.prefix().to_owned(),
+            public_url,
+            here: String::new(),
+            now: service.clock.now(),
+            csrf: Csrf::of(&Secret::generate("")),
+            email: String::new(),
+            read_only: false,
+            waiting: 0,
+            pause: None,
+            is_admin: false,
+            notice: None,
+        }
+    }
+
     pub(crate) fn asset(&self, name: &str) -> String {
         format!("{}{}", self.base, assets::address(name))
     }

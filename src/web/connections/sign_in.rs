@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::{leave_for_vendor, saved};
 use crate::domain::base::keys::Secret;
 use crate::domain::base::text::{shorten, visible};
+use crate::http::peer::ClientAddress;
 use crate::service::Service;
 use crate::service::vendor_sign_in::{Purpose, Returned, SignedIn};
 use crate::web::asks::link::done_path;
@@ -48,9 +49,11 @@ pub async fn come_back(
         query,
         ..
     }: Visitor<Callback>,
+    ClientAddress(address): ClientAddress,
 ) -> Reply {
     let complaint = query.complaint();
     let returned = Returned {
+        address,
         state: query.state,
         code: query.code.filter(|_| complaint.is_none()).map(Secret),
     };

@@ -5,13 +5,15 @@ use serde::Deserialize;
 use crate::domain::accounts::group;
 use crate::domain::base::input::Invalid;
 use crate::domain::base::time::exactly;
-use crate::domain::policy::rules::{Approval, Widening};
+use crate::domain::policy::rules::{Approval, OWN_USER, Widening};
 use crate::web::base::fields::{filled, ticked};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ApprovalForm {
     by: String,
+    #[serde(deserialize_with = "ticked")]
+    by_user: bool,
     #[serde(deserialize_with = "filled")]
     quorum: Option<String>,
     #[serde(deserialize_with = "ticked")]
@@ -34,8 +36,10 @@ impl ApprovalForm {
                 add,
             }),
         };
+        let mut by = names(&self.by);
+        by.extend(self.by_user.then(|| OWN_USER.to_owned()));
         let approval = Approval {
-            by: names(&self.by),
+            by,
             quorum: quorum.map_err(|_| Invalid::new("quorum", "must be a whole number"))?,
             not_owner: self.not_owner.then_some(true),
             remind_seconds: (self.remind.as_deref())
@@ -82,7 +86,7 @@ pub(crate) fn controls(approval: &Approval) -> Vec<(&'static str, String)> {
         let bare = names.iter().map(|name| {
             let bare = name
                 .strip_prefix(group::PREFIX)
-                .filter(|it| !it.contains('@'));
+                .filter(|it| !it.contains('@') && *it != OWN_USER);
             bare.unwrap_or(name)
         });
         Vec::from_iter(bare).join(", ")
@@ -91,7 +95,8 @@ pub(crate) fn controls(approval: &Approval) -> Vec<(&'static str, String)> {
     // An approval with nothing set must not read back as none.
     let quorum = approval.quorum.or(approval.by.is_empty().then_some(1));
     let controls = [
-        ("by", Some(typed(&approval.by))),
+        ("by", (!approval.is_by_user()).then(|| typed(&approval.by))),
+        ("by_user", approval.is_by_user().then(|| "on".to_owned())),
         ("quorum", quorum.map(|it| it.to_string())),
         ("not_owner", approval.bars_owner().then(|| "on".to_owned())),
         ("remind", approval.remind_seconds.map(exactly)),

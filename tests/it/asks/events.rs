@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 
 use crate::support::{Caller, TestApp, question, tool};
 
-struct Stream {
+pub struct Stream {
     response: reqwest::Response,
     unread: String,
 }
 
 impl Stream {
-    async fn open(caller: &Caller, last_seen: Option<&Value>) -> Self {
+    pub async fn open(caller: &Caller, last_seen: Option<&Value>) -> Self {
         let mut request = caller.request(Method::GET, "/v1/events");
         if let Some(event) = last_seen {
             request = request.header("Last-Event-ID", event["seq"].to_string());
@@ -29,7 +29,7 @@ impl Stream {
     }
 
     /// The next event's data; `None` once the stream has ended.
-    async fn next(&mut self) -> Option<Value> {
+    pub async fn next(&mut self) -> Option<Value> {
         loop {
             let Some((frame, rest)) = self.unread.split_once("\n\n") else {
                 self.unread

@@ -73,7 +73,6 @@ async fn a_schema_that_no_card_could_show_or_check_is_refused_when_the_agent_ask
     let many: Value = (0..51).map(|it| (it.to_string(), text.clone())).collect();
     let choices = Vec::from_iter((0..1001).map(|it| it.to_string()));
     for (properties, field) in [
-        (json!({}), "form.properties"),
         (many, "form.properties"),
         (json!({ "a": { "type": "object" } }), "form.properties.a"),
         (

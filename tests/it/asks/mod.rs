@@ -6,7 +6,7 @@ mod answering;
 mod bad_input;
 pub mod command_line;
 mod context;
-mod events;
+pub mod events;
 mod expiry;
 mod forms;
 mod idempotency;

@@ -69,6 +69,7 @@ impl Scene {
         code: Option<&str>,
     ) -> Result<SignedIn> {
         let returned = Returned {
+            address: [127, 0, 0, 1].into(),
             state: Secret(state.into()),
             code: code.map(|it| Secret(it.into())),
         };

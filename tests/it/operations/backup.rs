@@ -5,7 +5,7 @@ use askfirst::service::Location;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Database, Response, TestAgent, TestApp, tool};
+use crate::support::{Caller, Database, Response, TestAgent, TestApp, tool};
 
 /// Runs the binary on `database`. Gives what it said, as an error if it failed.
 async fn askfirst(database: &Database, command: &str, argument: &Path) -> Result<String, String> {
@@ -160,6 +160,38 @@ async fn what_a_restore_brings_back_is_refused_until_an_admin_resumes_in_the_con
     resume(&app).await;
     app.owner.get("/v1/asks").await.expect(200);
     agent.calls(&call("pay")).await.expect(401);
+}
+
+#[tokio::test]
+async fn a_restore_holds_passes_back_and_replaces_the_key_that_signs_receipts() {
+    let mut app = TestApp::start().await;
+    let agent = app.agent("bot").await;
+    let vouching = json!({ "name": "backend", "role": "vouch" });
+    let key = app.owner.post(&agent.path("/keys"), vouching).await;
+    let backend = Caller::new(&app.url, &key.string("/key"));
+    let issue = async || {
+        backend
+            .post("/v1/user-passes", json!({ "user": "ann" }))
+            .await
+    };
+    let ann = Caller::new(&app.url, &issue().await.string("/token"));
+    let signing = async || {
+        ann.get("/.well-known/jwks.json")
+            .await
+            .string("/keys/0/kid")
+    };
+    let (before, file) = (signing().await, back_up(&app).await);
+    app.advance(std::time::Duration::from_secs(1)).await;
+
+    restore_paused(&mut app, &file).await;
+    let after = signing().await;
+    assert_ne!(after, before);
+    app.restart().await;
+    assert_eq!(signing().await, after);
+    issue().await.expect(503);
+    ann.get("/v1/asks").await.expect(503);
+    resume(&app).await;
+    ann.get("/v1/asks").await.expect(200);
 }
 
 #[tokio::test]

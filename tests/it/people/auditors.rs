@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use askfirst::domain::asks::answer::Choice;
+use askfirst::domain::asks::answerer::{Answerer, Via};
 use askfirst::wire::AnswerRequest;
 use serde_json::json;
 
@@ -122,10 +123,11 @@ async fn the_service_itself_takes_no_answer_from_an_auditor_or_a_suspended_perso
             (&as_they_were, Choice::Approve),
             (&as_they_are, Choice::Decline),
         ] {
+            let by = Answerer::person(person, Via::Api, None);
             let answered = app
                 .service
                 .asks
-                .answer(person, ask.parse().unwrap(), AnswerRequest::new(choice))
+                .answer(&by, ask.parse().unwrap(), AnswerRequest::new(choice))
                 .await;
             assert_eq!(answered.unwrap_err().status_and_code().0, 403);
         }

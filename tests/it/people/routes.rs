@@ -50,10 +50,11 @@ impl Route {
 
     fn admits(&self, role: &str, scope: &str) -> bool {
         let (acts, is_admin, is_unscoped) = (role != "auditor", role == "admin", scope == "all");
-        match self.class.trim_end_matches("+agent") {
+        let mut classes = self.class.split('+');
+        match classes.clone().next().unwrap() {
             "anyone" => true,
-            _ if role == "agent" => self.class.ends_with("agent"),
-            "agent" => false,
+            _ if matches!(role, "agent" | "vouch" | "pass") => classes.any(|it| it == role),
+            "agent" | "vouch" => false,
             "read" => true,
             "metrics" => is_admin,
             "oversee" => role != "member",
@@ -167,8 +168,16 @@ async fn the_table_lists_every_route() {
 async fn each_role_and_scope_reaches_exactly_its_routes_of_the_api() {
     let app = TestApp::start().await;
     let suspended = app.admin("suspended@example.org").await;
+    let agent = app.agent("bot").await;
+    let vouching = json!({ "name": "backend", "role": "vouch" });
+    let vouching = app.owner.post(&agent.path("/keys"), vouching).await;
+    let backend = Caller::new(&app.url, &vouching.string("/key"));
+    let pass = backend.post("/v1/user-passes", json!({ "user": "ann" }));
+    let pass = Caller::new(&app.url, &pass.await.string("/token"));
     let mut callers = vec![
-        ("agent", "all", app.agent("bot").await.caller),
+        ("agent", "all", agent.caller),
+        ("vouch", "all", backend),
+        ("pass", "all", pass),
         ("suspended", "all", suspended.caller.clone()),
     ];
     change(&app, &suspended, json!({ "suspended": true }))

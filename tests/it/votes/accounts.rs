@@ -34,7 +34,7 @@ async fn a_removed_persons_vote_does_not_pass_to_a_new_account_at_their_address(
         (&after["state"], voters(&after)),
         (&json!("open"), vec!["dan@example.org"])
     );
-    assert_eq!(after["votes"][0].as_object().unwrap().len(), 2);
+    assert!(after["votes"][0]["account"].is_null());
     assert_eq!(agent.asks(&refund(80_000)).await, answered);
     says_yes(&anew, &answered).await.expect(200);
     agent.calls(&refund(80_000)).await.is("approved");

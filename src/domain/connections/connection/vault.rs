@@ -44,6 +44,10 @@ impl Binding {
         Self(format!("callback {agent}"))
     }
 
+    pub(crate) fn receipt_key() -> Self {
+        Self("receipt key".to_owned())
+    }
+
     pub(crate) fn mailed_link(token_hash: &str) -> Self {
         Self(format!("letter {token_hash}"))
     }

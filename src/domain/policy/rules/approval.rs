@@ -9,6 +9,9 @@ use crate::domain::base::time::DAY;
 /// Stands for the agent's owner, its approvers and the admins, where `by` names nobody.
 pub(crate) const USUAL_PEOPLE: &str = "*";
 
+/// Stands for the application's own user, whom the call is for.
+pub(crate) const OWN_USER: &str = "user";
+
 const MAX_NAMES: usize = 50;
 const MAX_QUORUM: u32 = 50;
 const MAX_SECONDS: u64 = 30 * DAY.as_secs();
@@ -16,7 +19,7 @@ const MAX_SECONDS: u64 = 30 * DAY.as_secs();
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Approval {
-    /// Email addresses, and groups as `group:NAME`. If absent, those who answer the agent's other asks.
+    /// Email addresses, and groups as `group:NAME`; or only `user`, for the call's own user. If absent, those who answer the agent's other asks.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<String>,
     /// How many different people must say yes; one if absent.
@@ -44,6 +47,10 @@ pub struct Widening {
 impl Approval {
     pub(crate) fn needed(&self) -> usize {
         self.quorum.unwrap_or(1) as usize
+    }
+
+    pub(crate) fn is_by_user(&self) -> bool {
+        self.by.iter().any(|it| it == OWN_USER)
     }
 
     pub(crate) fn bars_owner(&self) -> bool {
@@ -91,8 +98,29 @@ impl Approval {
             if after.add.is_empty() {
                 return Err(Invalid::new("after.add", "must name a group or a person"));
             }
+            if after.add.iter().any(|it| it == OWN_USER) {
+                let problem = "cannot name the call's own user. A group of that name is group:user";
+                return Err(Invalid::new("after.add", problem));
+            }
         }
-        Ok(self)
+        self.check_user_stands_alone().map(|()| self)
+    }
+
+    fn check_user_stands_alone(&self) -> Result<(), Invalid> {
+        let for_staff = [
+            ("by", self.by.len() > 1),
+            ("quorum", self.needed() > 1),
+            ("not_owner", self.bars_owner()),
+            ("remind_seconds", self.remind_seconds.is_some()),
+            ("after", self.after.is_some()),
+        ];
+        match for_staff.iter().find(|(_, is_set)| *is_set) {
+            Some((field, _)) if self.is_by_user() => Err(Invalid::new(
+                *field,
+                "cannot be combined with the call's own user, who answers alone. To need staff as well, add a second rule",
+            )),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -103,7 +131,7 @@ fn check_span(field: &str, seconds: u64) -> Result<(), Invalid> {
     }
 }
 
-/// A name with no `@` can only be a group's, so it needs no prefix.
+/// A name with no `@` can only be a group's, so it needs no prefix unless it is `user`.
 fn tidy_names(field: &str, names: &[String]) -> Result<Vec<String>, Invalid> {
     if names.len() > MAX_NAMES {
         return Err(Invalid::new(
@@ -116,6 +144,7 @@ fn tidy_names(field: &str, names: &[String]) -> Result<Vec<String>, Invalid> {
         let (field, name) = (format!("{field}[{at}]"), name.trim().to_lowercase());
         let name = match name.contains('@') && !name.starts_with(group::PREFIX) {
             true => person::email(&field, name.strip_prefix("person:").unwrap_or(&name))?,
+            false if name == OWN_USER => name,
             false => format!("{}{}", group::PREFIX, group::name(&field, &name)?),
         };
         if !tidy.contains(&name) {

@@ -114,6 +114,11 @@ impl Entry {
         }
     }
 
+    /// Whether its calls take the yes of their own user.
+    pub(crate) fn needs_user(&self) -> bool {
+        self.approval.as_ref().is_some_and(|it| it.is_by_user())
+    }
+
     /// The entry for every call of this tool, command, server or connection that is made for this user.
     pub(crate) fn naming(call: &Call) -> Option<Self> {
         let (kind, name) = EntryType::of(call)?;

@@ -24,8 +24,8 @@ mod words;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::approval::USUAL_PEOPLE;
 pub use self::approval::{Approval, Widening};
+pub(crate) use self::approval::{OWN_USER, USUAL_PEOPLE};
 pub use self::budget::{Budget, Each, Period, Sum};
 pub use self::condition::{Condition, Op};
 pub use self::entry::{Entry, EntryType, HINTS, Matcher};

@@ -1,6 +1,7 @@
 //! The one renderer that puts an entry into words.
 
-use super::{Approval, Budget, Condition, Effect, Entry, EntryType, Matcher, Op, USUAL_PEOPLE};
+use super::{Approval, Budget, Condition, Effect, Entry, EntryType, Matcher, Op};
+use super::{OWN_USER, USUAL_PEOPLE};
 use crate::domain::accounts::group;
 use crate::domain::base::time::exactly;
 
@@ -31,6 +32,7 @@ pub fn summary(effect: Effect, entry: &Entry) -> String {
 /// Such as "finance or dan@example.org".
 pub(crate) fn names_in_words(names: impl IntoIterator<Item: AsRef<str>>) -> String {
     let words = names.into_iter().map(|name| match name.as_ref() {
+        OWN_USER => "the call's own user".to_owned(),
         USUAL_PEOPLE => "those who answer the agent".to_owned(),
         name => name.strip_prefix(group::PREFIX).unwrap_or(name).to_owned(),
     });

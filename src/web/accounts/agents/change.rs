@@ -59,6 +59,7 @@ impl SettingsForm {
             approvers: self.approvers.as_deref().map(addresses),
             remember: Some(self.remember),
             always_first: Some(self.always_first),
+            embed_origins: None,
         }
     }
 }
@@ -86,6 +87,7 @@ pub async fn submit(
                 approvers: None,
                 remember: None,
                 always_first: None,
+                embed_origins: None,
             } = current.narrow(posted.form.changes())
             {
                 return done(&posted.context, id, SAVED);

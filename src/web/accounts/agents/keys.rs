@@ -7,8 +7,9 @@ use serde::Deserialize;
 
 use super::page::{self, Extra};
 use super::{done, refuse};
+use crate::domain::accounts::agent_key::KeyRole;
 use crate::domain::base::id::{AgentId, KeyId};
-use crate::domain::base::keys::Secret;
+use crate::domain::base::keys::{Secret, VOUCHING_KEY_PREFIX};
 use crate::service::{Error, Service};
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::filled;
@@ -28,6 +29,8 @@ struct KeyForm {
     key_name: String,
     #[serde(deserialize_with = "filled")]
     key_seconds: Option<f64>,
+    #[serde(deserialize_with = "filled")]
+    key_role: Option<KeyRole>,
 }
 
 async fn add(
@@ -37,6 +40,7 @@ async fn add(
 ) -> Reply {
     let new = NewKey {
         seconds: posted.form.key_seconds,
+        role: posted.form.key_role,
         ..NewKey::named(&posted.form.key_name)
     };
     let (own, by) = (service.clone(), posted.person.clone());
@@ -66,9 +70,10 @@ async fn reveal<F>(
     service: &Service,
     posted: Posted<F>,
     id: AgentId,
-    key: Option<Secret>,
+    mut key: Option<Secret>,
 ) -> Reply {
     let extra = Extra {
+        vouching_key: key.take_if(|it| it.0.starts_with(VOUCHING_KEY_PREFIX)),
         key,
         ..Extra::default()
     };
@@ -82,11 +87,13 @@ async fn confirm_end(
 ) -> Reply {
     let keys = service.agents.keys(&visitor.person, id).await?;
     let found = keys.iter().find(|it| it.id == key);
-    let name = &found.ok_or(Error::NotFound("key"))?.name;
+    let found = found.ok_or(Error::NotFound("key"))?;
+    let name = &found.name;
     let has_another = keys
         .iter()
-        .any(|it| it.id != key && it.is_live(visitor.context.now));
+        .any(|it| it.id != key && it.role == KeyRole::Ask && it.is_live(visitor.context.now));
     let rest = match has_another {
+        _ if found.role == KeyRole::Vouch => "So does every pass that it has made for a user.",
         true => "The agent's other keys go on working.",
         false => "The agent has no other key that works, so it cannot ask until you create one.",
     };

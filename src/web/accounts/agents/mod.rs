@@ -2,6 +2,7 @@
 
 mod callback;
 mod change;
+mod embedding;
 mod keys;
 pub(crate) mod page;
 mod settings;
@@ -36,6 +37,7 @@ pub(crate) fn routes() -> Router<Service> {
         .route("/agents", get(list).post(create))
         .route("/agents/{id}", get(show).post(change::submit))
         .route("/agents/{id}/owner", post(change::hand_over))
+        .route("/agents/{id}/origins", post(embedding::submit))
         .route("/agents/{id}/suspend", post(suspend))
         .route("/agents/{id}/delete", post(delete))
         .route("/agents/{id}/try", post(try_it))

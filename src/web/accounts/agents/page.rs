@@ -5,7 +5,7 @@ use askama::Template;
 use super::callback;
 use super::snippets::Snippets;
 use crate::domain::accounts::agent::Mode;
-use crate::domain::accounts::agent_key::AgentKey;
+use crate::domain::accounts::agent_key::{AgentKey, KeyRole};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::keys::Secret;
@@ -31,6 +31,7 @@ use crate::wire::{AgentView, CallbackView, Explanation, Forecast};
 pub struct Extra {
     pub form_state: FormState,
     pub key: Option<Secret>,
+    pub vouching_key: Option<Secret>,
     pub callback_secret: Option<Secret>,
     pub explanation: Option<Explanation>,
     pub replay: Option<RulesReplay>,
@@ -58,6 +59,7 @@ struct AgentPage<'a> {
     rules: Editor<'a>,
     explanation: Option<Explanation>,
     snippets: Snippets,
+    vouching_key: Option<Secret>,
     callback: Option<CallbackView>,
     callback_secret: Option<Secret>,
 }
@@ -72,6 +74,7 @@ pub async fn show(
     let Extra {
         form_state,
         key,
+        vouching_key,
         callback_secret,
         explanation,
         replay,
@@ -119,6 +122,7 @@ pub async fn show(
         rules,
         explanation,
         snippets: Snippets::new(service, &agent),
+        vouching_key,
         callback: match may_manage {
             true => service.callbacks.callback(person, id).await?,
             false => None,

@@ -40,6 +40,7 @@ impl Settings {
         AgentChanges {
             name: changes.name.filter(|it| *it != self.name),
             owner: changes.owner,
+            embed_origins: changes.embed_origins,
             suspended: changes.suspended,
             mode: changes.mode.filter(|it| *it != self.mode),
             approvers: changes.approvers.filter(|it| *it != self.approvers),

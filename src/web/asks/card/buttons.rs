@@ -37,7 +37,8 @@ pub struct Buttons {
 }
 
 impl Buttons {
-    pub fn of(details: &AskDetails) -> Self {
+    /// The application's own user knows of no yes but for once, so theirs does not say that.
+    pub fn of(details: &AskDetails, is_for_user: bool) -> Self {
         let (call, offers) = (&details.ask.call, &details.offers);
         let are_once = call.subject().is_some();
         let grants = if are_once {
@@ -58,6 +59,8 @@ impl Buttons {
                 {
                     "Vote to approve"
                 }
+                Kind::Question if call.is_confirmation() => "Confirm",
+                Kind::Tool | Kind::Shell if is_for_user => "Approve",
                 Kind::Tool | Kind::Shell => "Approve once",
                 Kind::Acquire => "Approve",
                 Kind::Question => "Send answer",

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use time::format_description::well_known::Rfc3339;
 
 use super::form::FORM;
 use crate::domain::base::input::{Invalid, trim};
@@ -144,6 +145,11 @@ impl<'a> Input<'a> {
         let described = Control::for_shape(&field.shape, is_of_form);
         let (control, start) = match (described, start) {
             (Some(control), start) if start.is_none_or(|it| control.holds(it)) => (control, start),
+            (Some(control @ Control::Line(Line::Moment)), Some(default))
+                if is_of_form && as_typed_in_utc(default).is_some() =>
+            {
+                (control, Some(default))
+            }
             // A form's default that does not fit is not offered.
             (Some(control), _) if is_of_form => (control, None),
             (_, start) => (start.map_or(Control::Json, Control::for_value), start),
@@ -173,6 +179,9 @@ impl<'a> Input<'a> {
         match (&self.control, self.start) {
             (_, None) => "".into(),
             (Control::Json, Some(node)) => visible_json(&indented(node)).into(),
+            (Control::Line(Line::Moment), Some(node)) => {
+                as_typed_in_utc(node).unwrap_or_default().into()
+            }
             (_, Some(node)) => node.as_str().unwrap_or(node.text().into()),
         }
     }
@@ -223,6 +232,10 @@ impl<'a> Input<'a> {
         };
         let (start, is_blank) = (self.text(), trim(&typed).is_empty());
         Ok(Some(match &self.control {
+            // An empty box that started empty says nothing, unless the form needs to know.
+            Control::Tick if is_blank && self.start.is_none() && !self.field.is_required => {
+                return Ok(None);
+            }
             Control::Tick => (!is_blank).to_string(),
             Control::OneOf(offers) | Control::AnyOf(offers) => {
                 let chosen = Vec::from_iter(posted.all(&self.key).filter_map(|it| it.parse().ok()));
@@ -248,7 +261,12 @@ impl<'a> Input<'a> {
             Control::Text if start.contains("\r\n") => quote(&typed.replace('\n', "\r\n")),
             Control::Text => quote(&typed),
             _ if is_blank && !self.field.is_required => return Ok(None),
-            Control::Line(Line::Moment) => quote(&in_utc(trim(&typed))),
+            Control::Line(Line::Moment) => match self.start {
+                Some(default) if in_utc(trim(&typed)) == in_utc(&start) => {
+                    default.text().to_owned()
+                }
+                _ => quote(&in_utc(trim(&typed))),
+            },
             Control::Line(_) => quote(trim(&typed)),
             Control::Number => number(&typed)?.text().to_owned(),
             Control::Json => Json::parse(&typed)
@@ -372,6 +390,14 @@ pub fn number(typed: &str) -> Result<Json, &'static str> {
     };
     let is_number = |it: &Json| matches!(it.root().view(), View::Number(_));
     Json::parse(&json).ok().filter(is_number).ok_or(PROBLEM)
+}
+
+/// An RFC 3339 time as a browser's control for a date and time holds it.
+fn as_typed_in_utc(value: Node<'_>) -> Option<String> {
+    let at = time::OffsetDateTime::parse(&value.as_str()?, &Rfc3339).ok()?;
+    let utc = at.checked_to_offset(time::UtcOffset::UTC)?;
+    let length = if utc.second() == 0 { 16 } else { 19 };
+    utc.format(&Rfc3339).ok()?.get(..length).map(str::to_owned)
 }
 
 /// Completes what a browser's control for a date and time sends.

@@ -2,6 +2,7 @@
 
 mod buttons;
 mod ending;
+pub(super) mod for_user;
 pub mod form;
 mod inputs;
 mod limits;
@@ -29,7 +30,7 @@ use crate::domain::call::{Action, Badge, Call, Kind};
 use crate::domain::connections::connection::Auth;
 use crate::domain::policy::rating::Risk;
 use crate::domain::policy::rules::Period;
-use crate::service::{AskDetails, Reader, Related, Result, Service};
+use crate::service::{AskDetails, Reader, Related, Result, Service, UsersAsk};
 use crate::web::base::arguments::Arguments;
 use crate::web::base::text::{Marked, Prose, Text};
 use crate::web::base::words::count;
@@ -71,9 +72,32 @@ pub enum Place {
     Listed { back: String },
     /// Among the calls that are about to be approved together. It has no form of its own.
     InReview,
+    /// On the page of a pass, which has this `address`.
+    ForUser { address: String },
 }
 
 impl<'a> Card<'a> {
+    pub(super) fn for_user(
+        context: &'a PageContext,
+        ask: &'a UsersAsk,
+        form_state: &'a FormState,
+        address: String,
+    ) -> Self {
+        Self {
+            details: Cow::Borrowed(ask.details()),
+            proposed: Cow::Borrowed(&ask.details().ask.call),
+            place: Place::ForUser { address },
+            related: None,
+            aftermath: Aftermath::default(),
+            undo: UndoEffect::Refused,
+            retry: None,
+            key_holder: None,
+            form_limit: 0,
+            context,
+            form_state,
+        }
+    }
+
     pub async fn load(
         service: &Service,
         person: &Person,
@@ -131,8 +155,23 @@ impl Card<'_> {
         Part::of(&self.details, &self.context.email)
     }
 
-    fn address(&self) -> String {
-        format!("{}/pending/{}", self.context.base, self.ask().id)
+    pub(super) fn address(&self) -> String {
+        match &self.place {
+            Place::ForUser { address } => address.clone(),
+            _ => format!("{}/pending/{}", self.context.base, self.ask().id),
+        }
+    }
+
+    fn is_for_user(&self) -> bool {
+        matches!(self.place, Place::ForUser { .. })
+    }
+
+    pub(super) fn status_for_user(&self) -> &'static str {
+        for_user::status(&self.details)
+    }
+
+    pub(super) fn revision(&self) -> u32 {
+        self.ask().ballot().map_or(1, |it| it.revision)
     }
 
     fn closes(&self) -> bool {
@@ -158,7 +197,7 @@ impl Card<'_> {
     fn emphasis(&self) -> Option<(&'static str, &'static str)> {
         let cause = &self.ask().grounds.cause;
         match (cause, cause.verdict().map(|it| it.outcome)) {
-            (Cause::Uncovered | Cause::Objected, _) => None,
+            (Cause::Uncovered | Cause::Objected | Cause::ForUser, _) => None,
             // The votes name the rule.
             (Cause::EscalateRule(fired), _)
                 if fired.entry.approval.is_some()
@@ -179,7 +218,7 @@ impl Card<'_> {
     fn way_back(&self) -> Option<(&'static str, &'static str, &'static str)> {
         let stands = !self.aftermath.standing.is_empty();
         let (ballot, me) = (self.ask().ballot(), &self.context.email);
-        let has_vote = ballot.is_some_and(|it| it.votes.iter().any(|it| it.person == *me));
+        let has_vote = ballot.is_some_and(|it| it.votes.iter().any(|it| it.is_of(me)));
         match self.ask().state {
             _ if self.undo == UndoEffect::Refused => None,
             _ if self.undo == UndoEffect::Vote => has_vote.then_some((
