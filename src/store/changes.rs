@@ -139,7 +139,7 @@ impl Store {
             let Some(member) = for_a_batch(changes)? else {
                 return Ok(Applied::NeedsLock);
             };
-            Ok(match postgres.batches.apply(member).await? {
+            Ok(match postgres.apply(member).await? {
                 true => Applied::Done(reply),
                 false => Applied::Stale,
             })

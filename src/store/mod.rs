@@ -133,7 +133,10 @@ impl Store {
         let work: Work<T, E> = Box::new(move |tx| Box::pin(work(tx)));
         match &self.writer {
             Writer::Sqlite(writer) => Box::pin(writer.write(work)),
-            Writer::Postgres(postgres) => Box::pin(postgres.write(agent, work)),
+            Writer::Postgres(postgres) => Box::pin(postgres.write(agent, |transaction| async {
+                let tx = Tx::new(Backend::PostgresTx(transaction));
+                Ok((work(tx.clone()).await?, tx.take_events()))
+            })),
         }
     }
 

@@ -39,7 +39,7 @@ impl Calls {
     ) -> BoxFuture<'a, Result<Reply>> {
         Box::pin(async move {
             let deadline = Instant::now() + handling.wait;
-            let submission = Arc::new(self.receive(agent, call, handling).await?);
+            let submission = Arc::new(Box::pin(self.receive(agent, call, handling)).await?);
             let attempt = |progress| Box::pin(self.try_call(submission.clone(), progress));
             Ok(*self.until_decided(agent, deadline, attempt).await?)
         })

@@ -8,7 +8,7 @@ use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::store::engine::query::Conditions;
 use crate::store::engine::schema::check_known;
-use crate::store::engine::statement::statements;
+use crate::store::engine::statement::{lookup, statements};
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
@@ -23,14 +23,13 @@ macro_rules! agent_columns {
 }
 pub(in crate::store) use agent_columns;
 
+lookup! {
+    AGENT_BY_KEY("hash") of "$1" =
+    SELECT agent_columns!(), ", agent_keys.id, expires_at, last_used_at";
+    FROM "agent_keys JOIN agents ON agents.id = agent_id WHERE key_hash = given.hash AND role = 'ask'"
+}
+
 statements! {
-    AGENT_BY_KEY = concat!(
-        "SELECT ",
-        agent_columns!(),
-        ", key_id, expires_at, last_used_at FROM agents JOIN
-        (SELECT id AS key_id, agent_id, expires_at, last_used_at FROM agent_keys
-        WHERE key_hash = $1 AND role = 'ask') AS given ON id = agent_id"
-    );
     LIVE_AGENT = concat!(
         "SELECT ",
         agent_columns!(),
@@ -98,7 +97,7 @@ impl Db {
         &self,
         key_hash: &str,
     ) -> Result<Option<(Agent, Option<Timestamp>)>> {
-        self.one(AGENT_BY_KEY, args![key_hash], |row| {
+        self.look_up(AGENT_BY_KEY, args![key_hash], |row| {
             let mut agent = read_agent(row)?;
             agent.key = Some(KeyInUse {
                 id: row.take()?,

@@ -3,24 +3,29 @@
 use super::people::read_person;
 use crate::domain::accounts::person::{Person, PersonalToken};
 use crate::domain::base::id::{PersonId, TokenId};
-use crate::store::engine::statement::statements;
+use crate::store::engine::statement::{lookup, statements};
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, Tx};
 
-macro_rules! select_with_person {
+macro_rules! columns {
     () => {
-        "SELECT people.id, email, admin, auditor, suspended_at,
-                token.id, name, token.created_at, scope, expires_at, made_by
-         FROM personal_tokens AS token JOIN people ON people.id = person_id WHERE "
+        "people.id, email, admin, auditor, suspended_at, token.id, name, token.created_at, scope, expires_at, made_by"
     };
 }
 
+lookup! {
+    TOKEN_BY_HASH("hash") of "$1" =
+    SELECT columns!();
+    FROM "personal_tokens AS token JOIN people ON people.id = person_id WHERE token_hash = given.hash
+        AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')"
+}
+
 statements! {
-    TOKEN_BY_HASH = concat!(
-        select_with_person!(),
-        "token_hash = $1 AND NOT EXISTS (SELECT 1 FROM meta WHERE meta.name = 'paused by a restore')"
+    TOKEN = concat!(
+        "SELECT ",
+        columns!(),
+        " FROM personal_tokens AS token JOIN people ON people.id = person_id WHERE token.id = $1"
     );
-    TOKEN = concat!(select_with_person!(), "token.id = $1");
     TOKENS = "SELECT id, name, created_at, scope, expires_at, made_by FROM personal_tokens
         WHERE person_id = $1 ORDER BY id";
     INSERT_TOKEN = "INSERT INTO personal_tokens (id, person_id, name, token_hash, created_at, scope,
@@ -50,7 +55,7 @@ impl Db {
         &self,
         token_hash: &str,
     ) -> Result<Option<(Person, PersonalToken)>> {
-        self.one(TOKEN_BY_HASH, args![token_hash], read_with_person)
+        self.look_up(TOKEN_BY_HASH, args![token_hash], read_with_person)
             .await
     }
 

@@ -13,40 +13,39 @@ use crate::store::accounts::agents::{agent_columns, read_agent};
 use crate::store::accounts::people::read_person;
 use crate::store::asks::ask::{ask_columns, read_ask};
 use crate::store::engine::schema::check_known;
-use crate::store::engine::statement::statements;
+use crate::store::engine::statement::lookup;
 use crate::store::engine::value::args;
 use crate::store::{Db, Result};
 
-statements! {
-    CALL_ROWS = concat!(
-        "SELECT ",
-        agent_columns!(),
-        ", (SELECT MAX(version) FROM _sqlx_migrations),
-            replay.expires_at, replay.fingerprint, replay.outcome, replay.decision_id, replay.run,
-            objected.objection_at, objected.undone, objected.answer, ",
-        ask_columns!(),
-        " FROM agents
-        LEFT JOIN replays AS replay ON replay.agent_id = $1 AND replay.key_hash = $2
+lookup! {
+    CALL_ROWS("agent, key_hash, lowest, above, family, in_session, in_any, own, session")
+        of "$1, $2, $3, $4, $5, $6, $7, $8, $9" =
+    SELECT agent_columns!(), ", (SELECT MAX(version) FROM _sqlx_migrations),
+        replay.expires_at, replay.fingerprint, replay.outcome, replay.decision_id, replay.run,
+        objected.objection_at, objected.undone, objected.answer, ", ask_columns!();
+    FROM "agents
+        LEFT JOIN replays AS replay ON replay.agent_id = given.agent AND replay.key_hash = given.key_hash
         LEFT JOIN asks AS objected ON objected.id = (SELECT id FROM asks
-            WHERE agent_id = $1 AND fingerprint >= $3 AND fingerprint < $4 AND objection_at IS NOT NULL
+            WHERE agent_id = given.agent AND fingerprint >= given.lowest AND fingerprint < given.above
+                AND objection_at IS NOT NULL
             ORDER BY objection_at DESC, id DESC LIMIT 1)
         LEFT JOIN asks ON asks.id = COALESCE(
-            (SELECT id FROM asks WHERE agent_id = $1 AND family = $5 AND fingerprint = $6 AND due_at IS NOT NULL),
-            (SELECT id FROM asks WHERE agent_id = $1 AND family = $5 AND fingerprint = $7 AND due_at IS NOT NULL
-                AND (fingerprint = $8 OR COALESCE(session, '') = COALESCE($9, ''))))
-        WHERE agents.id = $1 AND agents.deleted = 0"
-    );
-    ANSWER_ROWS = concat!(
-        "SELECT ",
-        agent_columns!(),
-        ", (SELECT MAX(version) FROM _sqlx_migrations),
-            people.id, people.email, people.admin, people.auditor, people.suspended_at,
-            EXISTS (SELECT 1 FROM approvers WHERE person_id = $2 AND agent_id = agents.id),
-            EXISTS (SELECT 1 FROM negotiations WHERE agent_id = agents.id), ",
-        ask_columns!(),
-        " FROM asks JOIN agents ON agents.id = asks.agent_id JOIN people ON people.id = $2
-        WHERE asks.id = $1 AND asks.size <= $3 AND agents.deleted = 0"
-    );
+            (SELECT id FROM asks WHERE agent_id = given.agent AND family = given.family
+                AND fingerprint = given.in_session AND due_at IS NOT NULL),
+            (SELECT id FROM asks WHERE agent_id = given.agent AND family = given.family
+                AND fingerprint = given.in_any AND due_at IS NOT NULL
+                AND (fingerprint = given.own OR COALESCE(session, '') = COALESCE(given.session, ''))))
+        WHERE agents.id = given.agent AND agents.deleted = 0"
+}
+
+lookup! {
+    ANSWER_ROWS("ask, person, most_bytes") of "$1, $2, $3" =
+    SELECT agent_columns!(), ", (SELECT MAX(version) FROM _sqlx_migrations),
+        people.id, people.email, people.admin, people.auditor, people.suspended_at,
+        EXISTS (SELECT 1 FROM approvers WHERE person_id = given.person AND agent_id = agents.id),
+        EXISTS (SELECT 1 FROM negotiations WHERE agent_id = agents.id), ", ask_columns!();
+    FROM "asks JOIN agents ON agents.id = asks.agent_id JOIN people ON people.id = given.person
+        WHERE asks.id = given.ask AND asks.size <= CAST(given.most_bytes AS BIGINT) AND agents.deleted = 0"
 }
 
 pub(crate) struct CallRows {
@@ -92,7 +91,7 @@ impl Db {
             own,
             call.session
         ];
-        self.one(CALL_ROWS, args, |row| {
+        self.look_up(CALL_ROWS, args, |row| {
             let agent = read_agent(row)?;
             check_known(row.take()?)?;
             let replay = read_replay(row, now)?;
@@ -121,7 +120,7 @@ impl Db {
         person: PersonId,
         most_bytes: u32,
     ) -> Result<Option<AnswerRows>> {
-        self.one(ANSWER_ROWS, args![ask, person, most_bytes], |row| {
+        self.look_up(ANSWER_ROWS, args![ask, person, most_bytes], |row| {
             let agent = read_agent(row)?;
             check_known(row.take()?)?;
             Ok(AnswerRows {

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use super::postgres::{Postgres, Transaction};
 use super::sqlite::statements as sqlite;
-use super::statement::{Cost, Named, Output, Runnable, Sql, Statement, lock};
+use super::statement::{Cost, Lookup, Named, Output, Runnable, Sql, Statement, lock};
 use super::value::{FromValue, Row, Value};
 use futures_util::future::BoxFuture;
 
@@ -59,6 +59,24 @@ impl Db {
     ) -> Result<Option<T>> {
         let mut output = self.run(sql.sql(), args, Cost::Lookup).await?;
         output.rows.first_mut().map(read).transpose()
+    }
+
+    /// The row that `lookup` finds, which on PostgreSQL is read together with other requests' rows.
+    pub(in crate::store) async fn look_up<T>(
+        &self,
+        lookup: Lookup,
+        args: Vec<Value>,
+        read: impl FnOnce(&mut Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let mut row = match &self.0 {
+            Backend::PostgresPool(postgres) => postgres.look_up(lookup, args).await?,
+            _ => self
+                .run(lookup.one.sql(), args, Cost::Lookup)
+                .await?
+                .rows
+                .pop(),
+        };
+        row.as_mut().map(read).transpose()
     }
 
     /// The one cell that a lookup by key finds.

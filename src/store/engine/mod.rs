@@ -4,6 +4,7 @@ pub mod backup;
 pub(super) mod coalesced;
 pub(super) mod db;
 pub(super) mod error;
+mod follow;
 pub(super) mod inspect;
 pub(super) mod listing;
 pub(super) mod meta;

@@ -34,6 +34,32 @@ macro_rules! statements {
 }
 pub(in crate::store) use statements;
 
+/// A read of one row that nearly every request makes, so that PostgreSQL is asked for many at once.
+#[derive(Clone, Copy)]
+pub(in crate::store) struct Lookup {
+    pub one: Named,
+    /// It takes an array for each parameter, and starts each row with its place in them.
+    pub many: &'static str,
+}
+
+/// Declares a [`Lookup`]. Its text reads each parameter by its name, as `given.NAME`.
+macro_rules! lookup {
+    ($name:ident($given:literal) of $places:literal = SELECT $($what:expr),+; FROM $from:expr) => {
+        const $name: $crate::store::engine::statement::Lookup = {
+            $crate::store::engine::statement::statements! {
+                $name = concat!("WITH given (", $given, ") AS (VALUES (", $places, ")) SELECT ",
+                    $($what,)+ " FROM given CROSS JOIN ", $from);
+            }
+            $crate::store::engine::statement::Lookup {
+                one: $name,
+                many: concat!("SELECT given.place, found.* FROM unnest(", $places, ") WITH ORDINALITY AS given (",
+                    $given, ", place), LATERAL (SELECT ", $($what,)+ " FROM ", $from, " LIMIT 1) AS found"),
+            }
+        };
+    };
+}
+pub(in crate::store) use lookup;
+
 /// What may be run: a named statement, or one that is put together from a list's filters. A bare
 /// literal may not, since no test would prepare it.
 pub(in crate::store) trait Runnable {

@@ -7,12 +7,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
-use tokio::sync::{Notify, watch};
+use tokio::sync::watch;
 
 use super::statement::lock;
 use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::{AgentId, AskId};
-use crate::store::{Db, Result};
 
 /// How often the log is read in case a notification was lost.
 pub(super) const SLOW_SWEEP: Duration = Duration::from_secs(2);
@@ -21,8 +20,8 @@ type Observer = Box<dyn Fn(&Event) + Send + Sync>;
 
 #[derive(Default)]
 pub struct Wakeups {
-    asks: Mutex<HashMap<AskId, watch::Sender<()>>>,
-    agents: Mutex<HashMap<AgentId, watch::Sender<()>>>,
+    pub(super) asks: Mutex<HashMap<AskId, watch::Sender<()>>>,
+    pub(super) agents: Mutex<HashMap<AgentId, watch::Sender<()>>>,
     log: watch::Sender<()>,
     observer: OnceLock<Observer>,
 }
@@ -103,39 +102,6 @@ impl Wakeups {
 
     pub(in crate::store) fn log_grew(&self) {
         self.log.send_replace(());
-    }
-
-    /// Reads the log when poked, and now and then besides, and wakes whoever it concerns.
-    pub(in crate::store) async fn follow(&self, db: &Db, poke: &Notify) {
-        let mut seen = None;
-        loop {
-            match self.catch_up(db, seen).await {
-                Ok(head) => seen = Some(head),
-                Err(error) => tracing::debug!(%error, "cannot follow the events log"),
-            }
-            let _ = tokio::time::timeout(SLOW_SWEEP, poke.notified()).await;
-        }
-    }
-
-    async fn catch_up(&self, db: &Db, seen: Option<i64>) -> Result<i64> {
-        let head = db.end_of_log().await?;
-        let waited_on = || lock(&self.asks).keys().copied().collect::<Vec<_>>();
-        let changed = match seen {
-            Some(seen) if seen == head => return Ok(head),
-            _ if lock(&self.asks).is_empty() => Vec::new(),
-            Some(seen) if seen < head => db.asks_changed(seen, head).await?,
-            _ => waited_on(),
-        };
-        self.asks_changed(changed.into_iter());
-        lock(&self.agents).retain(|_, waiters| waiters.receiver_count() > 0);
-        let changed = match seen {
-            _ if lock(&self.agents).is_empty() => Vec::new(),
-            Some(seen) if seen < head => db.settings_changed(seen, head).await?,
-            _ => vec![None],
-        };
-        self.settings_changed(changed.into_iter());
-        self.log_grew();
-        Ok(head)
     }
 }
 

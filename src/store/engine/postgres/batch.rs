@@ -6,24 +6,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use sqlx::PgPool;
-use tokio::sync::{Mutex, mpsc, oneshot};
-
+use super::gather::Work;
 use super::link::{Link, has_state};
 use super::log::{self, Log};
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::AgentId;
-use crate::store::engine::statement::check_text;
+use crate::store::Result;
 use crate::store::engine::value::{Row, Value};
-use crate::store::{Result, StoreError};
-
-/// While one batch waits for its commit, the other is being written.
-pub(super) const CONNECTIONS: u32 = 2;
-const MOST_MEMBERS: usize = 64;
-
-/// The statement finds every row by its key, so one plan serves it, whatever its arrays hold.
-pub(super) const SETTINGS: &str = "SET plan_cache_mode = force_generic_plan; SET jit = off;
-    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
 
 /// The writes that a batch can make, in the order of their parameters.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,10 +35,11 @@ const WIDTHS: [(Write, usize); 6] = [
     (Write::SaveReplay, 10),
 ];
 
-/// Each part does for many rows what the statement of its [`Write`] does for one. Its first array
-/// says whose each row is. It gives the agents whose changes it applied.
-const APPLY: &str = "
-    WITH unchanged AS (
+/// The parts of a batch's statement. Each does for many rows what the statement of its [`Write`] does
+/// for one, and its first array says whose each row is.
+macro_rules! part {
+    (lock) => {
+        "WITH unchanged AS (
         SELECT agents.id, given.opened
         FROM unnest($1, $2::bigint[], $3::bigint[]) AS given (id, revision, opened)
         JOIN agents ON agents.id = given.id AND agents.revision = given.revision
@@ -57,7 +47,10 @@ const APPLY: &str = "
     held AS (
         UPDATE agents SET revision = revision + 1, open_asks = open_asks + opened
         FROM unchanged WHERE agents.id = unchanged.id RETURNING agents.id, agents.name),
-    open_ask AS (
+    "
+    };
+    (open_ask) => {
+        "open_ask AS (
         INSERT INTO asks (id, agent_id, family, fingerprint, kind, vendor, state, created_at, expires_at,
             due_at, size, grounds, call, search, end_user, session)
         SELECT id, agent_id, family, fingerprint, kind, vendor, 'open', created_at, expires_at,
@@ -70,7 +63,10 @@ const APPLY: &str = "
         INSERT INTO ask_briefs (ask_id, brief)
         SELECT ask_id, brief FROM unnest($19, $20, $21) AS given (member, ask_id, brief)
         WHERE member IN (SELECT id FROM held)),
-    record AS (
+    "
+    };
+    (record) => {
+        "record AS (
         INSERT INTO decisions (id, agent_id, status, stage, tool, person, session, ref, outcome_status,
             outcome, end_user, agent_name, ask_id, size, search, call)
         SELECT given.id, given.agent_id, status, stage, tool, person, given.session, ref, outcome_status,
@@ -80,7 +76,10 @@ const APPLY: &str = "
             AS given (member, id, agent_id, status, stage, tool, person, session, ref, outcome_status,
                 outcome, end_user, ask_id, size, search, call)
         JOIN held ON held.id = member LEFT JOIN asks ON asks.id = ask_id),
-    answer_ask AS (
+    "
+    };
+    (answer_ask) => {
+        "answer_ask AS (
         UPDATE asks SET state = new_state, close_reason = reason, ended_at = ended, due_at = due,
             decision_id = decision, answer = new_answer, settled_id = settled,
             search = COALESCE(search, '') || more_search,
@@ -90,13 +89,19 @@ const APPLY: &str = "
             AS given (member, ask, old_state, new_state, reason, ended, due, decision, new_answer,
                 objected, settled, more_search)
         WHERE id = ask AND member IN (SELECT id FROM held)),
-    end_ask AS (
+    "
+    };
+    (end_ask) => {
+        "end_ask AS (
         UPDATE asks SET state = new_state, close_reason = reason, ended_at = ended, due_at = due,
             decision_id = decision
         FROM unnest($50, $51, $52, $53, $54, $55::bigint[], $56::bigint[], $57)
             AS given (member, ask, old_state, new_state, reason, ended, due, decision)
         WHERE id = ask AND member IN (SELECT id FROM held)),
-    save_replay AS (
+    "
+    };
+    (save_replay) => {
+        "save_replay AS (
         INSERT INTO replays (agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome,
             decision_id, run, end_user)
         SELECT agent_id, key_hash, family, fingerprint, vendor, expires_at, outcome, decision_id, run, end_user
@@ -108,13 +113,41 @@ const APPLY: &str = "
         SET family = excluded.family, fingerprint = excluded.fingerprint, vendor = excluded.vendor,
             expires_at = excluded.expires_at, outcome = excluded.outcome, result = NULL,
             decision_id = excluded.decision_id, run = excluded.run, end_user = excluded.end_user),
-    log AS (
+    "
+    };
+    (log) => {
+        "log AS (
         INSERT INTO unnumbered_events (writer, type, at, agent_id, ask_id, detail, person_id, agent_name)
         SELECT txid_current(), type, at, agent_id, ask_id, detail, person_id, held.name
         FROM unnest($69, $70::bigint[], $71, $72, $73, $74) WITH ORDINALITY
             AS given (type, at, agent_id, ask_id, detail, person_id, place)
         JOIN held ON held.id = agent_id ORDER BY place)
-    SELECT id FROM held";
+    SELECT id FROM held
+    "
+    };
+}
+
+/// It gives the agents whose changes it applied.
+macro_rules! apply {
+    ($($part:ident),+) => {
+        concat!(part!(lock), $(part!($part),)+ part!(log))
+    };
+}
+
+/// PostgreSQL pays for each part, even one with no rows. So a batch of asks alone, of answers or of
+/// endings has a shorter statement, with the same parameters.
+const SHORTER: [(&[Write], &str); 3] = [
+    (
+        &[Write::OpenAsk, Write::KeepBrief, Write::SaveReplay],
+        apply!(open_ask, save_replay),
+    ),
+    (&[Write::AnswerAsk], apply!(answer_ask)),
+    (
+        &[Write::Record, Write::EndAsk, Write::SaveReplay],
+        apply!(record, end_ask, save_replay),
+    ),
+];
+const APPLY: &str = apply!(open_ask, record, answer_ask, end_ask, save_replay);
 
 /// One decision's changes.
 pub(in crate::store) struct Member {
@@ -125,74 +158,36 @@ pub(in crate::store) struct Member {
     pub events: Vec<Event>,
 }
 
-type Waiting = (Member, oneshot::Sender<Result<bool>>);
+pub(in crate::store) struct Batches(pub(super) Arc<Log>);
 
-pub(in crate::store) struct Batches(mpsc::UnboundedSender<Waiting>);
-
-impl Batches {
-    /// Each of the pool's connections applies one batch at a time, until this is dropped.
-    pub(super) fn start(pool: &PgPool, log: &Arc<Log>) -> Self {
-        let (queue, waiting) = mpsc::unbounded_channel();
-        let waiting = Arc::new(Mutex::new(waiting));
-        for _ in 0..CONNECTIONS {
-            let (waiting, pool, log) = (waiting.clone(), pool.clone(), log.clone());
-            tokio::spawn(async move {
-                let mut came = Vec::new();
-                while waiting
-                    .lock()
-                    .await
-                    .recv_many(&mut came, MOST_MEMBERS)
-                    .await
-                    > 0
-                {
-                    serve(&pool, &log, std::mem::take(&mut came)).await;
-                }
-            });
-        }
-        Self(queue)
-    }
-
+impl Work for Batches {
+    type Member = Member;
     /// `true` once the changes are on disk, and `false` if none of them was made. After an error, either may be so.
-    pub(crate) async fn apply(&self, member: Member) -> Result<bool> {
-        member
-            .writes
-            .iter()
-            .try_for_each(|(_, row)| check_text(row))?;
-        let closed = || StoreError::unavailable("it has been closed");
-        let (reply, replied) = oneshot::channel();
-        self.0.send((member, reply)).map_err(|_| closed())?;
-        replied.await.map_err(|_| closed())?
-    }
-}
+    type Reply = bool;
+    const MOST_MEMBERS: usize = 64;
 
-async fn serve(pool: &PgPool, log: &Log, came: Vec<Waiting>) {
-    let (mut agents, mut members, mut replies) = (HashSet::new(), Vec::new(), Vec::new());
-    for (member, reply) in came {
-        // Two members of one agent would both find its revision unchanged.
-        if !reply.is_closed() && agents.insert(member.agent) {
-            members.push(member);
-            replies.push(reply);
-        } else {
-            let _ = reply.send(Ok(false));
+    async fn serve(&self, link: &mut Link, mut members: Vec<Member>) -> Result<Vec<bool>> {
+        // Two members of one agent would both find its revision unchanged, so only the first is sent.
+        let agents: Vec<_> = members.iter().map(|it| it.agent).collect();
+        let mut seen = HashSet::new();
+        members.retain(|it| seen.insert(it.agent));
+        let mut applied = send(link, &mut members).await?;
+        for member in members.iter().filter(|it| applied.contains(&it.agent)) {
+            self.0.committed(&member.events);
         }
-    }
-    let applied = send(pool, &mut members).await;
-    for (member, reply) in members.into_iter().zip(replies) {
-        let is_applied = applied.as_ref().map(|it| it.contains(&member.agent));
-        if matches!(is_applied, Ok(true)) {
-            log.committed(&member.events);
-        }
-        let _ = reply.send(is_applied.map_err(StoreError::clone));
+        Ok(agents.iter().map(|it| applied.remove(it)).collect())
     }
 }
 
 /// Gives the agents whose changes were applied.
-async fn send(pool: &PgPool, members: &mut [Member]) -> Result<Vec<AgentId>> {
-    let arrays = arrays_of(members)?;
-    match Link::take(pool).await?.run_on_arrays(APPLY, arrays).await {
+async fn send(link: &mut Link, members: &mut [Member]) -> Result<HashSet<AgentId>> {
+    let writes = || members.iter().flat_map(|it| &it.writes);
+    let covers = |(sorts, _): &&(&[Write], _)| writes().all(|(it, _)| sorts.contains(it));
+    let sql = SHORTER.iter().find(covers).map_or(APPLY, |(_, sql)| sql);
+    match link.run_on_arrays(sql, arrays_of(members)?).await {
         Ok(mut output) => output.rows.iter_mut().map(Row::take).collect(),
         // Bad data, a broken constraint, a deadlock or a limit. It may be one member's, so each gets to try alone.
-        Err(error) if has_state(&error, &["22", "23", "40", "54"]) => Ok(Vec::new()),
+        Err(error) if has_state(&error, &["22", "23", "40", "54"]) => Ok(HashSet::new()),
         Err(error) => Err(error.into()),
     }
 }

@@ -54,9 +54,10 @@ pub(super) fn pool(options: &PgConnectOptions, size: u32, settings: &'static str
 
 /// It is closed, and not given back, after an error or with a transaction open. That rolls the
 /// transaction back, and after a failover it lets go of a server that now only reads.
-pub(super) struct Link {
+pub(in crate::store) struct Link {
     connection: PoolConnection<sqlx::Postgres>,
     in_transaction: bool,
+    pub has_failed: bool,
 }
 
 impl Link {
@@ -64,6 +65,7 @@ impl Link {
         Ok(Self {
             connection: pool.acquire().await?,
             in_transaction: false,
+            has_failed: false,
         })
     }
 
@@ -109,16 +111,14 @@ impl Link {
     }
 
     fn checked(&mut self, output: sqlx::Result<Output>) -> sqlx::Result<Output> {
-        if output.as_ref().is_err_and(|it| !is_lock_timeout(it)) {
-            self.connection.close_on_drop();
-        }
+        self.has_failed |= output.as_ref().is_err_and(|it| !is_lock_timeout(it));
         output
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        if self.in_transaction {
+        if self.in_transaction || self.has_failed {
             self.connection.close_on_drop();
         }
     }

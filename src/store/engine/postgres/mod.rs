@@ -4,8 +4,10 @@
 //! that others need.
 
 pub(in crate::store) mod batch;
+mod gather;
 mod link;
 mod log;
+mod lookups;
 mod options;
 mod transaction;
 #[cfg(unix)]
@@ -22,22 +24,29 @@ use tokio::sync::{Notify, Semaphore};
 use tokio::time::Instant;
 use tokio_util::task::AbortOnDropHandle;
 
-use self::batch::Batches;
+use self::batch::{Batches, Member};
+use self::gather::Gatherer;
 use self::link::{CONNECT_TIMEOUT, Link, is_lock_timeout, within};
 use self::log::Log;
+use self::lookups::Lookups;
 pub(in crate::store) use self::transaction::Transaction;
-use super::db::Backend;
-use super::statement::{Output, Statement, on_its_own};
-use super::value::args;
+use super::statement::{Lookup, Output, Statement, check_text, on_its_own};
+use super::value::{Row, Value, args};
+use crate::domain::audit::event::Event;
 use crate::domain::base::id::AgentId;
-use crate::store::{Result, StoreError, Tx, Wakeups};
+use crate::store::{Result, StoreError, Wakeups};
 
-/// With two for batches, one that numbers events and one that listens, a replica has 16 connections.
-const POOL_SIZE: u32 = 12;
+/// With four for look-ups and batches, one that numbers events and one that listens, a replica has
+/// 16 connections.
+const POOL_SIZE: u32 = 10;
 /// How many of them may wait for agents that stay locked.
 const FOR_LOCKED_AGENTS: usize = 3;
 /// How many of them may serve the writes that are not one agent's. Those can wait for any lock.
-const FOR_OTHER_WRITES: usize = 6;
+const FOR_OTHER_WRITES: usize = 5;
+
+/// Look-ups and batches find every row by its key, so one plan serves each, whatever its arrays hold.
+const ONE_PLAN: &str = "SET plan_cache_mode = force_generic_plan; SET jit = off;
+    SET enable_seqscan = off; SET enable_hashjoin = off; SET enable_mergejoin = off";
 
 /// A write waits 40 ms for its agent's lock at first, and 250 ms on each later try.
 const FIRST_TRY: &str = "BEGIN; SET LOCAL lock_timeout = 40";
@@ -60,7 +69,8 @@ pub(in crate::store) struct Postgres {
     options: PgConnectOptions,
     pool: PgPool,
     for_batches: PgPool,
-    pub batches: Batches,
+    lookups: Gatherer<Lookups>,
+    batches: Gatherer<Batches>,
     log: Arc<Log>,
     locked_agents: Semaphore,
     other_writes: Semaphore,
@@ -94,11 +104,12 @@ pub(in crate::store) async fn open_as_it_is(url: &str) -> Result<Arc<Postgres>> 
 
 impl Postgres {
     fn new(options: PgConnectOptions, wakeups: Arc<Wakeups>) -> Arc<Self> {
-        let for_batches = link::pool(&options, batch::CONNECTIONS, batch::SETTINGS);
+        let for_batches = link::pool(&options, 2 * gather::CONNECTIONS, ONE_PLAN);
         let log = Log::new(&options, wakeups);
         Arc::new(Self {
             pool: link::pool(&options, POOL_SIZE, ""),
-            batches: Batches::start(&for_batches, &log),
+            lookups: Gatherer::start(&for_batches, Lookups),
+            batches: Gatherer::start(&for_batches, Batches(log.clone())),
             for_batches,
             log,
             locked_agents: Semaphore::new(FOR_LOCKED_AGENTS),
@@ -113,19 +124,32 @@ impl Postgres {
         on_its_own(async move { Ok(Link::take(&pool).await?.run(&statement).await?) }).boxed()
     }
 
+    pub async fn look_up(&self, lookup: Lookup, args: Vec<Value>) -> Result<Option<Row>> {
+        check_text(&args)?;
+        self.lookups.send((lookup, args)).await
+    }
+
+    /// Says whether the changes were made.
+    pub async fn apply(&self, member: Member) -> Result<bool> {
+        for (_, row) in &member.writes {
+            check_text(row)?;
+        }
+        self.batches.send(member).await
+    }
+
     pub(crate) fn number_events(&self) -> BoxFuture<'static, Result<()>> {
         self.log.number()
     }
 
-    /// If the write is one `agent`'s, `work` starts once that agent's lock is won.
+    /// If the write is one `agent`'s, `work` starts once that agent's lock is won. It gives the events to log.
     pub async fn write<T, E, F>(
         &self,
         agent: Option<AgentId>,
-        work: impl FnOnce(Tx) -> F,
+        work: impl FnOnce(Arc<Transaction>) -> F,
     ) -> Result<T, E>
     where
         E: From<StoreError>,
-        F: Future<Output = Result<T, E>>,
+        F: Future<Output = Result<(T, Vec<Event>), E>>,
     {
         let _turn = match agent {
             None => Some(within(LOCK_PATIENCE, self.other_writes.acquire().map(Ok)).await),
@@ -135,9 +159,8 @@ impl Postgres {
         .map_err(StoreError::from)?;
         let link = self.begin(agent).await.map_err(StoreError::from)?;
         let transaction = Arc::new(Transaction::new(link, self.log.clone()));
-        let tx = Tx::new(Backend::PostgresTx(transaction.clone()));
-        match work(tx.clone()).await {
-            Ok(value) => Ok(transaction.commit(tx.take_events()).await.map(|()| value)?),
+        match work(transaction.clone()).await {
+            Ok((value, events)) => Ok(transaction.commit(events).await.map(|()| value)?),
             Err(error) => {
                 transaction.roll_back().await;
                 Err(error)
