@@ -13,6 +13,7 @@ use crate::domain::base::keys::Secret;
 use crate::domain::base::time::Timestamp;
 use crate::service::accounts::people::new_owner;
 use crate::service::base::agent_tx::AgentTx;
+use crate::service::base::parts::in_parts;
 use crate::service::base::policy_cache::new_version;
 use crate::service::{Error, Result, access};
 use crate::store::{AskSelector, Db, Tx};
@@ -169,6 +170,23 @@ impl Agents {
 
     /// Its keys stop working and its asks close. Its history stays.
     pub(crate) async fn delete_agent(&self, person: &Person, id: AgentId) -> Result<()> {
+        // Every ask that is open or uncollected is due at some time.
+        let live = self.store.due_asks_of(id, Timestamp(i64::MAX)).await?;
+        for part in in_parts(live).into_iter().skip(1) {
+            let close = |locked: AgentTx, person| async move {
+                access::check_may_delete(&person, &locked.agent)?;
+                // The keys go first, so that it cannot ask again between two transactions.
+                locked.end_all_keys().await?;
+                for ask in part {
+                    let mut ask = locked.ask(ask).await?;
+                    if ask.due_at().is_some() {
+                        locked.close(&mut ask, CloseReason::Cancelled).await?;
+                    }
+                }
+                Ok(())
+            };
+            self.locks.as_person(person, id, close).await?;
+        }
         self.locks
             .as_person(person, id, move |mut locked, person| async move {
                 access::check_may_delete(&person, &locked.agent)?;

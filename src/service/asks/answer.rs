@@ -76,6 +76,7 @@ impl Asks {
             return Ok((answered, 0));
         }
         self.check_against_schemas(by, id, &draft).await?;
+        let mut later = Vec::new();
         let screening = match (draft.decision, draft.scope, &draft.args) {
             (Choice::Approve, _, None) | (Choice::Decline, Some(Scope::Once), _) => Screening::None,
             (Choice::Approve, _, Some(args)) => {
@@ -84,9 +85,8 @@ impl Asks {
             }
             (Choice::Decline, ..) => {
                 let AskDetails { ask, offers, .. } = self.show(by.viewer(), id).await?;
-                self.policies
-                    .screen_for_no(ask.agent, offers.previews.deny.as_ref())
-                    .await?
+                let deny = offers.previews.deny.as_ref();
+                self.policies.screen_for_no(&ask, deny, &mut later).await?
             }
         };
         let (this, answerer) = (self.clone(), by.clone());
@@ -117,8 +117,12 @@ impl Asks {
             ))
         };
         let (answered, count) = self.with_ask(by.viewer(), id, work).await?;
+        let ask = &answered.shown.ask;
+        if ask.state.answer().is_some_and(|it| it.approval.is_some()) {
+            self.policies.decline_later(ask.agent, later).await;
+        }
         if let Some(person) = by.account() {
-            (self.connections.settle_alike(person, &answered.shown.ask)).await;
+            self.connections.settle_alike(person, ask).await;
         }
         Ok((answered, count))
     }

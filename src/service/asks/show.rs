@@ -25,7 +25,7 @@ use crate::domain::policy::Policy;
 use crate::service::access;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::policy::take_back::EntryMatcher;
+use crate::service::policy::entry_matcher::EntryMatcher;
 use crate::service::{AskFilter, Caller, Error, Page, Result};
 use crate::store::AskSelector;
 use crate::store::Db;

@@ -2,6 +2,7 @@
 
 pub(super) mod approvals;
 pub(super) mod budget_use;
+pub(super) mod entry_matcher;
 pub(super) mod forecast;
 pub(super) mod outlook;
 mod own_rules;

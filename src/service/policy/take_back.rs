@@ -2,6 +2,7 @@
 //!
 //! Taken back means taken back at once: each of these runs in the transaction that makes the change.
 
+use super::entry_matcher::EntryMatcher;
 use super::screening::{AskFindings, Screening};
 use crate::domain::asks::answer::{Answer, Choice};
 use crate::domain::asks::ask::{Ask, AskState, CloseReason, State};
@@ -11,54 +12,11 @@ use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::PolicyMatch;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Outcome;
-use crate::domain::policy::rules::{Effect, Entry, EntryType, Matcher, RuleSet};
+use crate::domain::policy::rules::{Effect, Entry};
 use crate::domain::policy::standing::StandingAnswer;
+use crate::service::Result;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result};
 use crate::store::AskSelector;
-
-/// The calls that one entry may bear on.
-pub(in crate::service) struct EntryMatcher {
-    entry: Entry,
-    set: RuleSet,
-    session: Option<String>,
-}
-
-impl EntryMatcher {
-    pub fn of(entry: &Entry, session: Option<&str>) -> Result<Self> {
-        let set = RuleSet::compile(Effect::Deny, vec![entry.clone()])
-            .map_err(|it| Error::Internal(it.into()))?;
-        Ok(Self {
-            entry: entry.clone(),
-            set,
-            session: session.map(str::to_owned),
-        })
-    }
-
-    /// Where to look. A command may be part of any other, and a server has any number of tools.
-    pub(crate) fn among(&self) -> AskSelector {
-        match self.entry.kind {
-            EntryType::Shell | EntryType::McpServer => AskSelector::All,
-            EntryType::Tool | EntryType::McpTool | EntryType::Acquire => self.named(),
-        }
-    }
-
-    /// The calls that it names. One that is not exact has no one name for them.
-    fn named(&self) -> AskSelector {
-        match self.entry.matcher {
-            Matcher::Exact => {
-                AskSelector::FamilyOfUser(self.entry.family(), self.entry.only_user())
-            }
-            _ => AskSelector::All,
-        }
-    }
-
-    pub(crate) fn covers(&self, analysed: &AnalysedCall) -> bool {
-        (self.session.is_none() || self.session == analysed.call.session)
-            && self.entry.has_user_of(&analysed.call)
-            && !self.set.stopping(analysed).is_empty()
-    }
-}
 
 impl AgentTx {
     pub async fn close(&self, ask: &mut Ask, reason: CloseReason) -> Result<()> {
@@ -165,7 +123,7 @@ impl AgentTx {
             (Screening::Rules(_, found), None) => {
                 found.get(&ask.id).filter(|it| it.hold_for(ask)).cloned()
             }
-            (Screening::StandingNo(found), Some(new_no)) if ask.live_edit().is_none() => {
+            (Screening::StandingNo(found, _), Some(new_no)) if ask.live_edit().is_none() => {
                 found.get(&ask.id).map(|covers| AskFindings {
                     denial: (*covers && new_no.holds_for(&ask.call, self.now))
                         .then(|| Answer::from_denial(PolicyMatch::Standing(new_no), self.now)),
@@ -188,7 +146,11 @@ impl AgentTx {
         among: &AskSelector,
         new_no: Option<(AskId, &StandingAnswer)>,
     ) -> Result<u32> {
-        let (mut declined, (except, new_no)) = (0, new_no.unzip());
+        let (except, new_no) = new_no.unzip();
+        let mut declined = match self.screening {
+            Screening::StandingNo(_, later) => later,
+            _ => 0,
+        };
         let live = self.tx.live_asks(self.agent.id, among).await?;
         let with_ballots = self.tx.live_ballots_of(self.agent.id).await?;
         // Reading an ask costs what its call does, so those that are known to stay are left unread.
@@ -197,7 +159,9 @@ impl AgentTx {
             Screening::Rules(_, found) => found
                 .get(id)
                 .is_some_and(|it| it.untouched_in == Some(*state)),
-            Screening::StandingNo(found) => *state == State::Open && found.get(id) == Some(&false),
+            Screening::StandingNo(found, _) => {
+                *state == State::Open && found.get(id) == Some(&false)
+            }
             _ => false,
         };
         let touched = Vec::from_iter(

@@ -26,6 +26,7 @@ statements! {
     OPEN_ASKS_OF_USER = "SELECT COUNT(*) FROM asks WHERE end_user = $1 AND agent_id = $2 AND settled_id IS NULL";
     AGENTS_WITH_DUE_ASKS = "SELECT DISTINCT agent_id || '' FROM asks WHERE due_at <= $1
         AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.kind = $2 AND key = agent_id)";
+    OPEN_ASKS_OF = "SELECT id, size FROM asks WHERE agent_id = $1 AND settled_id IS NULL ORDER BY id";
     DUE_ASKS_OF = "SELECT id, size FROM asks WHERE agent_id = $1 AND due_at <= $2";
     pub(in crate::store) OPEN_ASK = "
         INSERT INTO asks (id, agent_id, family, fingerprint, kind, vendor, state, created_at, expires_at,
@@ -130,6 +131,14 @@ impl Db {
             .await?;
         asks.sort_unstable_by_key(|(id, _)| *id);
         Ok(asks)
+    }
+
+    /// The agent's open asks with their sizes, oldest first.
+    pub(crate) async fn open_asks_of(&self, agent: AgentId) -> Result<Vec<(AskId, u32)>> {
+        self.all(OPEN_ASKS_OF, args![agent], |row| {
+            Ok((row.take()?, row.take()?))
+        })
+        .await
     }
 
     /// The agents with an ask that time has ended, and with no job yet to write that down.

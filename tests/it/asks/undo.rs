@@ -193,3 +193,39 @@ async fn a_yes_for_a_vendor_that_has_been_revoked_does_not_come_back() {
 
     assert!(owner.approvals_of(&scene.agent).await.is_empty());
 }
+
+/// Asks that are too large for one transaction to end them all.
+async fn large_refunds(agent: &TestAgent) -> Vec<String> {
+    let mut asks = Vec::new();
+    for order in 0..6 {
+        let args = json!({ "order": order, "letter": "x ".repeat(300_000) });
+        asks.push(agent.asks(&tool("refund", args)).await);
+    }
+    asks
+}
+
+#[tokio::test]
+async fn a_standing_no_declines_large_asks_in_parts_and_undo_opens_them_all() {
+    let (app, agent) = start().await;
+    let asks = large_refunds(&agent).await;
+
+    let declined = app.owner.declines_always(&asks[0]).await;
+
+    assert_eq!(declined["answer"]["also_declined"], 5);
+    assert_eq!(app.owner.get(&agent.path("")).await["open_asks"], 0);
+    undo(&app, &asks[0]).await.expect(200);
+    assert_eq!(app.owner.get(&agent.path("")).await["open_asks"], 6);
+}
+
+#[tokio::test]
+async fn deleting_an_agent_closes_its_large_asks_in_parts() {
+    let (app, agent) = start().await;
+    let asks = large_refunds(&agent).await;
+    app.owner.approves_once(&asks[5]).await;
+
+    app.owner.delete(&agent.path("")).await.expect(204);
+
+    for ask in &asks {
+        assert_eq!(app.owner.state_of(ask).await, "closed");
+    }
+}
