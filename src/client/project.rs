@@ -29,7 +29,8 @@ pub(crate) fn locate(call: AskRequest, workspace: &Path) -> AskRequest {
     };
     AskRequest {
         project: Some(project),
-        worktrees: Some(worktrees),
+        // Git cannot be asked about a directory that is not here, such as one inside a container.
+        worktrees: workspace.exists().then_some(worktrees),
         ..call
     }
 }

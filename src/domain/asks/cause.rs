@@ -2,6 +2,7 @@
 
 use crate::domain::base::json::{Json, Node};
 use crate::domain::call::files::is_workflow;
+use crate::domain::policy::outcome::COUNTS_AS_A_MATCH;
 use crate::domain::policy::rating::{Escalation, Risk, Verdict, attempts};
 use crate::domain::policy::rules::Entry;
 use crate::domain::policy::spending::Overrun;
@@ -73,7 +74,7 @@ impl FiredRule {
             None => format!("A rule says to ask about {entry}."),
         };
         match &self.unjudged {
-            Some(why) => format!("{rule} {why} That counts as a match."),
+            Some(why) => format!("{rule} {why} {COUNTS_AS_A_MATCH}"),
             None => rule,
         }
     }

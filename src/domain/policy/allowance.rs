@@ -2,7 +2,7 @@
 
 use super::agent_policy::{Policy, PolicyMatch};
 use super::grants;
-use super::packs::Pack;
+use super::packs::{FETCHING_TOOL, Pack};
 use super::rules::{Effect, EntryType, Matcher, RuleSet};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
@@ -32,12 +32,13 @@ impl Policy {
             let project = call.project();
             let is_inside =
                 |file: &String| project.is_some_and(|it| it.reaches(file)) && !always_asks(file);
-            let edits = call
-                .tool()
-                .filter(|it| !removes && it.connection.is_none() && !it.files.is_empty());
+            let is_the_packs = |it: &&ToolCall| match it.files.is_empty() {
+                true => it.tool == FETCHING_TOOL && project.is_some(),
+                false => it.files.iter().all(is_inside),
+            };
             return whole.or_else(|| {
-                edits
-                    .filter(|it| it.files.iter().all(is_inside))
+                (call.tool().filter(|it| !removes && it.connection.is_none()))
+                    .filter(is_the_packs)
                     .and_then(|_| self.pack_allowing(Pack::Coding, search))
             });
         };

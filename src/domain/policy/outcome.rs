@@ -14,7 +14,7 @@ use crate::domain::base::word::word_enum;
 use crate::domain::call::{Call, Kind};
 use crate::domain::shell::Floor;
 
-const COUNTS_AS_A_MATCH: &str = "That counts as a match.";
+pub(crate) const COUNTS_AS_A_MATCH: &str = "That counts as a match.";
 
 word_enum! {
     pub enum Status {
@@ -71,6 +71,9 @@ pub struct Outcome {
     /// What to take from budgets in the deciding transaction. It is not stored, so a replay spends nothing.
     #[serde(skip)]
     pub spends: Vec<Spend>,
+    /// The part of the message that says why an argument could not be judged.
+    #[serde(skip)]
+    pub unjudged: Option<String>,
 }
 
 const DO_NOT_RETRY: &str = "Do not run it, and do not try to get the same effect another way.";
@@ -90,6 +93,7 @@ impl Outcome {
             decision: None,
             receipt_args: None,
             spends: Vec::new(),
+            unjudged: None,
         }
     }
 
@@ -156,16 +160,11 @@ impl Outcome {
 
     /// This denial, saying why an argument could not be judged, if one could not.
     pub(super) fn with_unjudged(mut self, sentence: Option<String>) -> Self {
-        if let Some(sentence) = sentence {
-            self.message = format!("{}\n{sentence} {COUNTS_AS_A_MATCH}", self.message);
+        self.unjudged = sentence.map(|it| format!("{it} {COUNTS_AS_A_MATCH}"));
+        if let Some(unjudged) = &self.unjudged {
+            self.message = format!("{}\n{unjudged}", self.message);
         }
         self
-    }
-
-    /// What [`with_unjudged`](Self::with_unjudged) added, if anything.
-    pub(crate) fn unjudged(&self) -> Option<&str> {
-        let (_, last) = self.message.rsplit_once('\n')?;
-        last.ends_with(COUNTS_AS_A_MATCH).then_some(last)
     }
 
     fn declined(by: DecidedBy, note: Option<String>) -> Self {

@@ -2,7 +2,7 @@
 //! program or destroys data.
 
 use super::Invocation;
-use super::options::{Arguments, Names};
+use super::options::{Arguments, Names, spells_flag};
 use super::reads::{self, Places};
 use super::tools;
 use super::word::{Expansion, Word};
@@ -194,24 +194,6 @@ pub(crate) fn listed_flags<'a>(
     });
     let flags = rows.flat_map(|(.., flags)| Names(flags).iter());
     flags.filter(move |flag| arguments.iter().any(|word| spells_flag(&word.value, flag)))
-}
-
-/// Whether `word` gives `flag`: whole, with a value, cut short, or bundled with other letters.
-pub(crate) fn spells_flag(word: &str, flag: &str) -> bool {
-    let name = word.split('=').next().unwrap_or_default();
-    match (flag.strip_prefix("--"), name.strip_prefix("--")) {
-        (Some(long), Some(given)) => given == long || (given.len() >= 2 && long.starts_with(given)),
-        (Some(_), None) => false,
-        // Go's programs take one dash or two.
-        (None, Some(_)) => flag.len() > 2 && name[1..] == *flag,
-        (None, None) if flag.len() == 2 && flag.starts_with('-') => {
-            name.strip_prefix('-').is_some_and(|rest| {
-                let mut letters = rest.chars().take_while(char::is_ascii_alphanumeric);
-                letters.any(|letter| flag.ends_with(letter))
-            })
-        }
-        (None, None) => name == flag || (flag == "+" && word.starts_with('+')),
-    }
 }
 
 fn dangerous_operands<'a>(program: &str, arguments: &'a [Word]) -> Vec<&'a Word> {

@@ -9,6 +9,7 @@ mod budget;
 mod command;
 mod floor;
 mod hazards;
+mod inner;
 mod launchers;
 mod network;
 mod options;
@@ -27,8 +28,8 @@ mod word;
 mod wrappers;
 
 pub use floor::Floor;
-pub(crate) use hazards::{spells_flag, writes_its_operands};
-pub(crate) use options::{Names, fits_word};
+pub(crate) use hazards::writes_its_operands;
+pub(crate) use options::{Names, fits_word, spells_flag};
 pub(crate) use parts::{Effects, Run};
 pub(crate) use reach::TASK_RUNNERS;
 pub(crate) use suspects::{Suspect, is_running_word};

@@ -146,3 +146,21 @@ pub(crate) fn fits_word(pattern: &str, word: &str) -> bool {
     };
     inside.and_then(after).is_some()
 }
+
+/// Whether `word` gives `flag`: whole, with a value, cut short, or bundled with other letters.
+pub(crate) fn spells_flag(word: &str, flag: &str) -> bool {
+    let name = word.split('=').next().unwrap_or_default();
+    match (flag.strip_prefix("--"), name.strip_prefix("--")) {
+        (Some(long), Some(given)) => given == long || (given.len() >= 2 && long.starts_with(given)),
+        (Some(_), None) => false,
+        // Go's programs take one dash or two.
+        (None, Some(_)) => flag.len() > 2 && name[1..] == *flag,
+        (None, None) if flag.len() == 2 && flag.starts_with('-') => {
+            name.strip_prefix('-').is_some_and(|rest| {
+                let mut letters = rest.chars().take_while(char::is_ascii_alphanumeric);
+                letters.any(|letter| flag.ends_with(letter))
+            })
+        }
+        (None, None) => name == flag || (flag == "+" && word.starts_with('+')),
+    }
+}

@@ -6,7 +6,7 @@ use super::options::Names;
 use super::paths::{Directory, Move};
 use super::reads::{self, Places};
 use super::whereabouts::{self, Whereabouts};
-use super::word::{Expansion, Word};
+use super::word::{Expansion, Word, installed};
 use super::{Part, hazards, launchers, reach, syntax, tools, windows};
 
 /// How many shells within shells are seen through.
@@ -345,19 +345,6 @@ fn bash_script(words: &[Word]) -> Option<String> {
         && script.expansion == Expansion::None
         && !script.is_glob)
         .then(|| script.value.clone())
-}
-
-/// The name of a program of the system, however it is reached.
-pub(crate) fn installed(program: &str) -> &str {
-    const DIRECTORIES: &[&str] = &[
-        "/usr/bin/",
-        "/bin/",
-        "/usr/local/bin/",
-        "/usr/local/go/bin/",
-        "/opt/homebrew/bin/",
-    ];
-    let name = DIRECTORIES.iter().find_map(|it| program.strip_prefix(it));
-    name.filter(|it| !it.contains('/')).unwrap_or(program)
 }
 
 /// `words` without the wrappers that only time a command or set harmless variables for it.

@@ -5,10 +5,10 @@
 
 use base64::Engine;
 
+use super::inner::{Inner, join};
 use super::options::Names;
 use super::tools::Tool;
 use super::word::{Expansion, Word, program_name};
-use super::wrappers::{Inner, join};
 
 const REMOVERS: Names = Names("remove-item ri del erase rd rmdir rm");
 

@@ -491,3 +491,16 @@ impl<'a> Reader<'a> {
         }
     }
 }
+
+/// The name of a program of the system, however it is reached.
+pub(crate) fn installed(program: &str) -> &str {
+    const DIRECTORIES: &[&str] = &[
+        "/usr/bin/",
+        "/bin/",
+        "/usr/local/bin/",
+        "/usr/local/go/bin/",
+        "/opt/homebrew/bin/",
+    ];
+    let name = DIRECTORIES.iter().find_map(|it| program.strip_prefix(it));
+    name.filter(|it| !it.contains('/')).unwrap_or(program)
+}

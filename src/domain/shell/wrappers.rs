@@ -3,24 +3,11 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
+pub(super) use super::inner::{Inner, join};
 use super::options::{Arguments, Names};
 use super::tools::Tool;
 use super::windows;
 use super::word::{UNKNOWN, Word};
-
-/// What a command hands on to be run.
-pub enum Inner<'a> {
-    Command(&'a [Word]),
-    /// A script, a module or a package's program that may be the command of that name.
-    Perhaps(&'a [Word]),
-    /// A command that gets more arguments from its input.
-    CommandWithInput(&'a [Word]),
-    Script(String),
-    /// A script that the shell builds as it runs, as `eval` does.
-    Evaluated(String),
-    /// A shell that reads its script from its input, or from another command's output.
-    Input,
-}
 
 struct Wrapper {
     programs: Names,
@@ -281,11 +268,6 @@ fn actions(arguments: &[Word], flags: Names) -> Vec<Inner<'_>> {
             Some(Inner::Command(&words[flag + 1..]))
         })
         .collect()
-}
-
-pub fn join(words: &[Word]) -> String {
-    let values: Vec<_> = words.iter().map(|word| &*word.value).collect();
-    values.join(" ")
 }
 
 /// The `arguments` of `program` from its subcommand on, if it is known to have subcommands.

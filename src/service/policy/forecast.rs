@@ -88,7 +88,7 @@ impl Policies {
 }
 
 fn of_outcome(outcome: Outcome) -> Explanation {
-    let unjudged = outcome.unjudged().map(|it| format!(" {it}"));
+    let unjudged = outcome.unjudged.as_ref().map(|it| format!(" {it}"));
     let by = outcome.decided_by.unwrap_or(match outcome.status {
         Status::NoOpinion => Stage::Harness.into(),
         _ => Stage::Person.into(),

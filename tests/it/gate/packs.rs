@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::gate::labelled::with_label;
 use crate::gate::{ASKS, PROJECT, entry, in_project, on_file, shell_in, with};
-use crate::support::{TestApp, shell};
+use crate::support::{TestApp, shell, tool};
 
 fn analysed(command: &str) -> AnalysedCall {
     let shell = ShellCall {
@@ -281,4 +281,29 @@ async fn each_pack_is_listed_with_entries_that_can_be_saved_as_rules() {
         .sets_rules(&agent, packs[1]["rules"].clone())
         .await;
     agent.gets("declined", [shell("git push -f")]).await;
+}
+
+#[tokio::test]
+async fn coding_fetches_pages_of_source_and_reference_and_no_others() {
+    let app = TestApp::start().await;
+    let agent = app.agent_with(json!({ "packs": ["coding"] })).await;
+    let fetch = |url| tool("WebFetch", json!({ "url": url }));
+    let here = |call| with(call, "project", PROJECT);
+
+    let known = [
+        "https://github.com/tokio-rs/axum/pull/7",
+        "https://docs.rs/axum",
+    ];
+    agent.gets("approved", known.map(fetch).map(here)).await;
+    let others = [
+        "https://example.org/?key=1",
+        "https://github.com.example.org/",
+        "https://github.com@example.org/",
+        "https://someone.github.io/",
+    ];
+    agent.gets(ASKS, others.map(fetch).map(here)).await;
+    let no_files = here(tool("Write", json!({ "url": known[0] })));
+    agent
+        .gets(ASKS, [fetch("https://docs.rs/serde"), no_files])
+        .await;
 }

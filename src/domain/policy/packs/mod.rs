@@ -5,20 +5,10 @@ mod table;
 
 use std::sync::LazyLock;
 
+pub use super::rules::Pack;
 use super::rules::{Entry, EntryType, Matcher, RuleLists, Rules};
-use crate::domain::base::word::word_enum;
 use crate::domain::call::project::EDITING_TOOLS;
 use crate::domain::shell::Line;
-
-word_enum! {
-    /// A built-in list of entries.
-    pub enum Pack {
-        Coding = "coding",
-        NoForcePush = "no-force-push",
-        Careful = "careful",
-        InfraReads = "infra-reads",
-    }
-}
 
 /// Entries that share a name.
 struct Group {
@@ -57,6 +47,7 @@ impl Pack {
             let allow = [editing_tools()]
                 .into_iter()
                 .chain(entries(table::CODING))
+                .chain(table::FETCHED_HOSTS.split_whitespace().map(fetching))
                 .collect();
             compile(RuleLists {
                 allow,
@@ -96,6 +87,17 @@ pub(super) fn editing_tools() -> Entry {
         name: Some("Edits".to_owned()),
         matcher: Matcher::Regexp,
         ..Entry::exact(EntryType::Tool, &EDITING_TOOLS.join("|"))
+    }
+}
+
+/// The tool with which a harness reads a web page.
+pub(super) const FETCHING_TOOL: &str = "WebFetch";
+
+fn fetching(host: &str) -> Entry {
+    Entry {
+        name: Some("Reading from remotes".to_owned()),
+        host: Some(host.to_owned()),
+        ..Entry::exact(EntryType::Tool, FETCHING_TOOL)
     }
 }
 

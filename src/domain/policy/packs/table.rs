@@ -81,10 +81,18 @@ pub(crate) const CODING: &[Group] = &[
             "gh api '?/?(repos|search)/[^']+'<rest>",
         ]),
     group("Searching the project", "grep|egrep|fgrep|rg", &[]),
-    group("Listing terminals", "", &["tmux (ls|list-(sessions|windows|panes))( -a)?( -F ('[#{}a-z_: ]+'|[#{}a-z_:]+))?"]),
+    group("Reading the project's Beads issues", "",
+        &["bd( --readonly| --json)* (list|show|ready|blocked|search|count|stats|status|where|dep (tree|list))<rest>"]),
+    group("Listing terminals", "workmux list|status|wait", &["tmux (ls|list-(sessions|windows|panes))( -a)?( -F ('[#{}a-z_: ]+'|[#{}a-z_:]+))?"]),
     group("Making directories and changing files", "mkdir, touch, tee, cp, sed -i, chmod +x", &[]),
     group("Removing what a build made", "cargo clean", &["rm -(r|rf|fr)( <build directory>)+"]),
 ];
+
+/// Sites of source and reference, where no stranger can read what was asked for.
+pub(crate) const FETCHED_HOSTS: &str =
+    "github.com raw.githubusercontent.com api.github.com docs.github.com
+    registry.npmjs.org www.npmjs.com pypi.org crates.io docs.rs pkg.go.dev
+    developer.mozilla.org docs.python.org doc.rust-lang.org nodejs.org";
 
 #[rustfmt::skip]
 pub(crate) const NO_FORCE_PUSH: &[Group] = &[
@@ -131,6 +139,8 @@ pub(crate) const CAREFUL: &[Group] = &[
     group("Showing or copying secrets", "",
         &["(cat|less|more|head|tail|base64|xxd|strings|cp|scp|tar|zip|get-content)( <word>)* ([^ ]*/)?<secret file>( <word>)*",
           "(env|printenv) ?\\| ?(curl|wget|nc) .*", "[^\\n]*[<>]&? ?/dev/(tcp|udp)/.*"]),
+    group("Giving a database a file of statements", "",
+        &["(psql|mysql|mariadb|sqlite3|duckdb|mongosh|redis-cli)( <word>)* (<|-f |--file[ =]) ?<word><rest>"]),
     group("Running what is downloaded", "",
         &["(curl|wget|iwr|irm) [^\\n]*\\| ?(sudo )?(sh|bash|zsh|python3?|perl|ruby|node|iex)( -|( -s)?( -- .*)?)"]),
 ];

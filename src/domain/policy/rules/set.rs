@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use regex::bytes::RegexSet;
 
 use super::arguments::Arguments;
-use super::condition::Test;
 use super::pattern::Patterns;
-use super::stopping::OtherSpellings;
+use super::spellings::OtherSpellings;
+use super::test::Test;
 use super::user::Users;
-use super::{Effect, Entry, EntryType, Matcher};
+use super::{Effect, Entry, EntryType, Matcher, Side};
 use crate::domain::base::hosts;
 use crate::domain::base::input::Invalid;
 use crate::domain::base::json::Json;
@@ -18,15 +18,6 @@ use crate::domain::call::{Call, ToolCall};
 
 /// Each test of addresses keeps a list of the others in its entry.
 const MOST_RECIPIENT_ARGUMENTS: usize = 100;
-
-/// Which way a match leans when it cannot be sure.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    /// The entry must surely cover all of the call.
-    Allow,
-    /// It is enough that the entry may cover some of it.
-    Stop,
-}
 
 /// Every search gives positions in [`entries`](Self::entries), in order.
 #[derive(Debug, Default)]
@@ -248,20 +239,4 @@ impl RuleSet {
 fn hint(tool: &ToolCall, name: &str) -> Option<bool> {
     let ruled_out = name == "destructiveHint" && tool.hint("readOnlyHint") == Some(true);
     tool.hint(name).or(ruled_out.then_some(false))
-}
-
-impl Side {
-    /// Settles a test; `None` is one that cannot be decided.
-    fn accepts(self, test: Option<bool>) -> bool {
-        test.unwrap_or(self == Self::Stop)
-    }
-
-    /// Settles a test of each of several things. With none to test, it is a miss.
-    fn accepts_each(self, tests: impl Iterator<Item = Option<bool>>) -> bool {
-        let mut tests = tests.map(|test| self.accepts(test)).peekable();
-        match self {
-            Self::Allow => tests.peek().is_some() && tests.all(|held| held),
-            Self::Stop => tests.any(|held| held),
-        }
-    }
 }

@@ -1,44 +1,13 @@
 //! The deny side: an entry stops every spelling of what it names.
 
-use std::collections::HashMap;
-
 use super::arguments::Arguments;
-use super::shape::{ANY_TOOL, Shape};
-use super::{Entry, EntryType, Matcher, RuleSet, Side};
+use super::shape::ANY_TOOL;
+use super::spellings::fold;
+use super::{Entry, EntryType, RuleSet, Side};
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::project::{EDITING_TOOLS, READING_TOOLS};
 use crate::domain::call::{Call, ToolCall};
 use crate::domain::shell::{Analysis, Invocation, fits_word, writes_its_operands};
-
-/// The ways to find an entry other than by its pattern as written.
-#[derive(Debug, Default)]
-pub(super) struct OtherSpellings {
-    /// By the program that they start with.
-    shapes: HashMap<String, Vec<(Shape, usize)>>,
-    /// The entries for MCP tools and servers, with their patterns [folded](fold).
-    mcp: Vec<(String, usize)>,
-}
-
-impl OtherSpellings {
-    pub fn add(&mut self, at: usize, entry: &Entry) {
-        for shape in Shape::of(entry) {
-            self.shapes
-                .entry(shape.program().to_owned())
-                .or_default()
-                .push((shape, at));
-        }
-        let is_mcp = matches!(entry.kind, EntryType::McpTool | EntryType::McpServer);
-        if is_mcp && matches!(entry.matcher, Matcher::Exact | Matcher::Glob) {
-            self.mcp.push((fold(&entry.pattern), at));
-        }
-    }
-}
-
-/// A name without the differences that harnesses remove: they turn `-` and `.` into `_`.
-pub(super) fn fold(name: &str) -> String {
-    name.to_lowercase()
-        .replace(|c: char| !c.is_alphanumeric() && c != '*', "_")
-}
 
 impl Entry {
     /// Whether it holds for any arguments, host and version.

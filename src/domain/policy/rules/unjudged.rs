@@ -61,3 +61,28 @@ impl fmt::Display for Unjudged<'_> {
         })
     }
 }
+
+/// Which way a match leans when it cannot be sure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    /// The entry must surely cover all of the call.
+    Allow,
+    /// It is enough that the entry may cover some of it.
+    Stop,
+}
+
+impl Side {
+    /// Settles a test; `None` is one that cannot be decided.
+    pub(super) fn accepts(self, test: Option<bool>) -> bool {
+        test.unwrap_or(self == Self::Stop)
+    }
+
+    /// Settles a test of each of several things. With none to test, it is a miss.
+    pub(super) fn accepts_each(self, tests: impl Iterator<Item = Option<bool>>) -> bool {
+        let mut tests = tests.map(|test| self.accepts(test)).peekable();
+        match self {
+            Self::Allow => tests.peek().is_some() && tests.all(|held| held),
+            Self::Stop => tests.any(|held| held),
+        }
+    }
+}

@@ -1,16 +1,12 @@
 //! A reading program that is given the files that `find` finds, by `-exec` or through `xargs`.
 
+use super::places::SOURCE_EXTENSIONS;
 use super::{Operands, Places, find, is_read, programs, table};
 use crate::domain::shell::options::Names;
 use crate::domain::shell::word::Word;
 
 /// A search for more names than this, in all its directories, is not followed.
 const MOST_GLOBS: usize = 32;
-
-pub(crate) const SOURCE_EXTENSIONS: Names = Names(
-    "astro c cc cjs cpp cs css dart erl ex exs go h hpp hs html java js jsx kt lua m md mdx mjs proto py rb rs
-     rst scala scss sh sql svelte swift ts tsx vue zig",
-);
 
 /// Whether `find … -exec PROGRAM … {} +` only reads.
 pub(crate) fn only_reads_each(command: &[Word], places: &Places) -> bool {

@@ -11,8 +11,7 @@ pub use self::places::{Places, glob_reaches_secret};
 pub use self::programs::jq_only_prints;
 use self::sweeps::Sweep;
 use super::options::{Arguments, MOST_LETTERS, Names};
-use super::parts::installed;
-use super::word::{Expansion, Word};
+use super::word::{Expansion, Word, installed};
 use crate::domain::base::secrets;
 
 /// Commands that read, and on what terms.

@@ -1,6 +1,5 @@
 //! Whether a path, a glob or a search could reach a secret file.
 
-use super::found::SOURCE_EXTENSIONS;
 use crate::domain::base::secrets;
 use crate::domain::shell::budget::Budget;
 use crate::domain::shell::options::Names;
@@ -195,3 +194,8 @@ pub fn glob_reaches_secret(glob: &str) -> bool {
         }
     })
 }
+
+pub(crate) const SOURCE_EXTENSIONS: Names = Names(
+    "astro c cc cjs cpp cs css dart erl ex exs go h hpp hs html java js jsx kt lua m md mdx mjs proto py rb rs
+     rst scala scss sh sql svelte swift ts tsx vue zig",
+);

@@ -15,8 +15,7 @@ use std::collections::HashMap;
 use std::sync::LazyLock;
 
 pub use self::query::query;
-use super::hazards::spells_flag;
-use super::options::{Names, fits_word};
+use super::options::{Names, fits_word, spells_flag};
 use super::word::Word;
 
 /// Programs that take the same commands.

@@ -1,10 +1,10 @@
 //! Rules out the commands that look like a tool's query and are more.
 
 use super::INDEX;
-use crate::domain::shell::hazards::spells_flag;
 use crate::domain::shell::options::Names;
-use crate::domain::shell::parts::installed;
+use crate::domain::shell::options::spells_flag;
 use crate::domain::shell::word::Word;
+use crate::domain::shell::word::installed;
 use crate::domain::shell::wrappers;
 
 /// A command with one of these anywhere in it may print a secret.

@@ -11,7 +11,7 @@ use crate::domain::base::id::{AgentId, DeliveryId};
 use crate::domain::base::keys::Secret;
 use crate::service::Service;
 use crate::web::base::{Path, Posted, Reply};
-use crate::wire::{CallbackType, DeliveryStatus, DeliveryView, NewCallback};
+use crate::wire::NewCallback;
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
@@ -75,23 +75,4 @@ async fn resend(
     Ok(posted
         .context
         .redirect_saying(&back, "The message is queued to be sent again."))
-}
-
-/// What a message tells of.
-pub(crate) fn news(delivery: &DeliveryView) -> &'static str {
-    match delivery.kind {
-        CallbackType::Answered => "Answered",
-        CallbackType::Expired => "Expired",
-        CallbackType::Closed => "Closed",
-    }
-}
-
-/// The word and tone of how sending it has gone.
-pub(crate) fn progress(delivery: &DeliveryView) -> (&'static str, &'static str) {
-    match (delivery.status, &delivery.last_error) {
-        (DeliveryStatus::Delivered, _) => ("delivered", "good"),
-        (DeliveryStatus::Pending, None) => ("sending", "info"),
-        (DeliveryStatus::Pending, Some(_)) => ("retrying", "warn"),
-        (DeliveryStatus::Failed, _) => ("failed", "bad"),
-    }
 }

@@ -2,7 +2,6 @@
 
 use askama::Template;
 
-use super::callback;
 use super::snippets::Snippets;
 use crate::domain::accounts::agent::Mode;
 use crate::domain::accounts::agent_key::{AgentKey, KeyRole};
@@ -24,7 +23,9 @@ use crate::web::base::words::count;
 use crate::web::base::{FormState, PageContext, Reply};
 use crate::web::policy::editor::Editor;
 use crate::web::policy::standing::{Approvals, has_switch};
-use crate::wire::{AgentView, CallbackView, Explanation, Forecast};
+use crate::wire::{
+    AgentView, CallbackType, CallbackView, DeliveryStatus, DeliveryView, Explanation, Forecast,
+};
 
 /// What the form that was just posted adds to the page.
 #[derive(Default)]
@@ -163,5 +164,24 @@ fn forecast(explanation: &Explanation) -> (&'static str, &'static str, &'static 
         Forecast::Rate => ("It would be rated", "info", "info"),
         Forecast::Halt => ("It would be halted", "bad", "alert"),
         Forecast::NoOpinion => ("It would be left to its harness", "info", "info"),
+    }
+}
+
+/// The word and tone of how sending it has gone.
+fn progress(delivery: &DeliveryView) -> (&'static str, &'static str) {
+    match (delivery.status, &delivery.last_error) {
+        (DeliveryStatus::Delivered, _) => ("delivered", "good"),
+        (DeliveryStatus::Pending, None) => ("sending", "info"),
+        (DeliveryStatus::Pending, Some(_)) => ("retrying", "warn"),
+        (DeliveryStatus::Failed, _) => ("failed", "bad"),
+    }
+}
+
+/// What a message tells of.
+fn news(delivery: &DeliveryView) -> &'static str {
+    match delivery.kind {
+        CallbackType::Answered => "Answered",
+        CallbackType::Expired => "Expired",
+        CallbackType::Closed => "Closed",
     }
 }
