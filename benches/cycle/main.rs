@@ -16,6 +16,7 @@ mod report;
 mod restate;
 #[path = "../../tests/rig/mod.rs"]
 pub mod rig;
+mod seal;
 mod throughput;
 mod wake;
 
@@ -69,6 +70,8 @@ enum Part {
     History,
     /// Filters and searches in a large record, and the cost of recording
     Record,
+    /// The cost of sealing, and the time and memory to verify a large record
+    Seal,
     /// The size and cost of Pending actions with many open asks
     Inbox,
 }
@@ -129,6 +132,7 @@ async fn main() {
             Part::Fair => fair::measure(sizes).await,
             Part::History => history::compare(sizes).await,
             Part::Record => record::measure(sizes).await,
+            Part::Seal => seal::measure(sizes).await,
             Part::Inbox => inbox::compare(sizes).await,
         }
     }

@@ -11,7 +11,7 @@ use crate::load::{Pair, Site};
 use crate::report::{figure, median, millis};
 
 const CLIENTS: usize = 64;
-const AGENTS: usize = 10;
+pub const AGENTS: usize = 10;
 
 pub async fn measure(sizes: &Sizes) {
     cost(sizes).await;
@@ -19,14 +19,14 @@ pub async fn measure(sizes: &Sizes) {
 }
 
 /// Agents whose refunds pass on a rule.
-async fn passing(site: &Site, count: usize) -> Vec<Pair> {
+pub async fn passing(site: &Site, count: usize) -> Vec<Pair> {
     let rules = json!({ "allow": [{ "type": "tool", "matcher": "exact", "pattern": "refund" }] });
     let mut admin = site.person_at(&site.server);
     admin.must("PUT /v1/rules", &rules.to_string()).await;
     site.pairs(count).await
 }
 
-async fn pass(pair: &mut Pair, order: u64) {
+pub async fn pass(pair: &mut Pair, order: u64) {
     let call = json!({
         "kind": "tool", "tool": "refund", "args": { "order": order, "cents": 700 },
         "session": format!("conversation-{}", order / 20), "ref": format!("SUP-{order}"),
@@ -52,11 +52,11 @@ async fn rate(pairs: &mut [Pair], round: Duration) -> f64 {
     counts.await.iter().sum::<u64>() as f64 / start.elapsed().as_secs_f64()
 }
 
-fn open(site: &Site) -> Connection {
+pub fn open(site: &Site) -> Connection {
     Connection::open(site.server.sqlite_file()).unwrap()
 }
 
-fn number(database: &Connection, sql: &str) -> f64 {
+pub fn number(database: &Connection, sql: &str) -> f64 {
     database.query_row(sql, [], |row| row.get(0)).unwrap()
 }
 
@@ -95,7 +95,7 @@ async fn cost(sizes: &Sizes) {
 }
 
 /// Copies the one real record `count` times, a second apart, with orders, agents and tools that vary.
-fn seed(site: &mut Site, count: usize) {
+pub fn seed(site: &mut Site, count: usize) {
     site.server.kill();
     open(site)
         .execute_batch(&format!(

@@ -6,9 +6,10 @@ use axum::http::StatusCode;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::search::SearchQuery;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::{AgentId, KeyId};
-use crate::http::extract::{Body, Path};
+use crate::http::extract::{Body, Path, Query};
 use crate::service::{Result, Service};
 use crate::wire::{AgentChanges, AgentList, AgentView, IssuedKey, KeyList, NewAgent, NewKey};
 
@@ -36,13 +37,14 @@ async fn create_agent(
 }
 
 /// The agents that the caller may answer.
-#[utoipa::path(get, path = "/v1/agents", tag = "agents", responses((status = 200, description = "Oldest first", body = AgentList)))]
-async fn list_agents(State(service): State<Service>, person: Person) -> Result<Json<AgentList>> {
-    let mut agents = Vec::new();
-    for agent in service.agents.agents(&person).await? {
-        agents.push(service.agents.describe_agent(agent).await?);
-    }
-    Ok(Json(AgentList { agents }))
+#[utoipa::path(get, path = "/v1/agents", tag = "agents", params(SearchQuery),
+    responses((status = 200, description = "Oldest first", body = AgentList)))]
+async fn list_agents(
+    State(service): State<Service>,
+    person: Person,
+    Query(query): Query<SearchQuery>,
+) -> Result<Json<AgentList>> {
+    Ok(Json(service.agents.list(&person, &query.search()?).await?))
 }
 
 /// One agent.

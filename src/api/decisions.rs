@@ -13,18 +13,19 @@ use crate::http::decisions::DecisionQuery;
 use crate::http::export::Format;
 use crate::http::extract::{Body, Path, Query};
 use crate::service::{Result, Service};
-use crate::wire::{DecisionList, DecisionView, OutcomeReport, RunReport};
+use crate::wire::{CheckpointView, DecisionList, DecisionView, OutcomeReport, RunReport};
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()
         .routes(routes!(list_decisions))
         .routes(routes!(get_decision))
         .routes(routes!(report_outcome))
+        .routes(routes!(get_checkpoint))
         .routes(routes!(export_decisions_csv))
         .routes(routes!(export_decisions_json_lines))
 }
 
-/// The decided calls that a person may see, newest first.
+/// The decided calls that a person may see, newest first. With `after` they come oldest first, and none is ever skipped.
 #[utoipa::path(get, path = "/v1/decisions", tag = "record", params(DecisionQuery),
     responses((status = 200, description = "One page", body = DecisionList)))]
 async fn list_decisions(
@@ -49,6 +50,17 @@ async fn get_decision(
     Path(id): Path<DecisionId>,
 ) -> Result<Json<DecisionView>> {
     Ok(Json(service.record.decision(person.viewer(), id).await?))
+}
+
+/// The signed head of the sealed record. For admins and auditors.
+#[utoipa::path(get, path = "/v1/record/checkpoint", tag = "record",
+    responses((status = 200, description = "The checkpoint", body = CheckpointView)))]
+async fn get_checkpoint(
+    State(service): State<Service>,
+    person: Person,
+) -> Result<Json<CheckpointView>> {
+    let checkpoint = service.record.checkpoint(&person).await?;
+    Ok(Json(CheckpointView { checkpoint }))
 }
 
 /// Say how an approved call went. Takes the agent's key. The same report may be sent again; another is 409.

@@ -19,6 +19,7 @@ mod people;
 mod receipts;
 mod replay;
 mod rules;
+mod search;
 mod settings;
 mod tokens;
 mod toolbox;

@@ -6,6 +6,7 @@ use axum::http::StatusCode;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use super::search::SearchQuery;
 use crate::domain::accounts::person::Person;
 use crate::http::extract::{Body, Path, Query};
 use crate::service::{Result, Service};
@@ -26,15 +27,20 @@ async fn me(State(service): State<Service>, person: Person) -> Result<Json<Perso
 }
 
 /// Everyone, and who is invited. For admins and auditors.
-#[utoipa::path(get, path = "/v1/people", tag = "people", responses((status = 200, description = "By address", body = Directory)))]
-async fn list_people(State(service): State<Service>, by: Person) -> Result<Json<Directory>> {
-    let mut people = Vec::new();
-    for person in service.people.list(&by).await? {
-        people.push(service.accounts.describe_person(person).await?);
-    }
+#[utoipa::path(get, path = "/v1/people", tag = "people", params(SearchQuery),
+    responses((status = 200, description = "By address", body = Directory)))]
+async fn list_people(
+    State(service): State<Service>,
+    by: Person,
+    Query(query): Query<SearchQuery>,
+) -> Result<Json<Directory>> {
+    let search = query.search()?;
+    let (people, next) = service.accounts.directory(&by, &search).await?;
     let invitations = service.accounts.invitations(&by).await?.into_iter();
+    let invitations = invitations.filter(|it| search.is_first_page() && search.finds(&[&it.email]));
     Ok(Json(Directory {
         people,
+        next,
         invitations: invitations.map(InvitationView::from).collect(),
     }))
 }

@@ -11,6 +11,7 @@ mod mcp;
 mod messaging;
 mod oidc_args;
 mod person;
+mod record;
 mod rules;
 mod run;
 mod serve;
@@ -40,6 +41,8 @@ enum Command {
     Backup(backup::BackupArgs),
     /// Put a backup into an empty database
     Restore(backup::RestoreArgs),
+    /// Check that nobody has tampered with History
+    Record(record::Args),
     /// Serve MCP on stdio; with --wrap, gate the tools of another MCP server
     Mcp(mcp::Args),
     /// Ask before running a command, and run it on a yes
@@ -83,6 +86,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Person(args) => person::run(args),
         Command::Backup(args) => backup::save(&args),
         Command::Restore(args) => backup::restore(&args),
+        Command::Record(args) => record::run(args),
         Command::Mcp(args) => mcp::run(args),
         Command::Run(args) => run::run(&args),
         Command::Hook(args) => hook::run(args),

@@ -243,7 +243,10 @@ impl Args {
             rater,
             slack: self.messaging.slack()?,
             telegram: self.messaging.telegram()?,
-            mail: self.messaging.mail()?,
+            mail: self
+                .messaging
+                .mail()?
+                .map(|it| it.greeting_as(&public_url.absolute(""))),
             limits,
             private_hosts,
             ..Config::new(public_url, keys)

@@ -119,7 +119,7 @@ impl Changes {
     ) -> Outcome {
         let (id, status) = (DecisionId::at(self.now), outcome.status);
         let mut event = Event::of_call(EventType::CallDecided, self.agent, analysed, self.now);
-        event.detail.outcome = Some(status);
+        (event.detail.outcome, event.detail.decision_id) = (Some(status), Some(id));
         event.detail.stage = outcome.decided_by.as_ref().map(|by| by.stage);
         self.events.push(event);
         self.stored_bytes = Some(recordable.kept.call.size());

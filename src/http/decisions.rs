@@ -105,6 +105,8 @@ pub(crate) struct DecisionQuery {
     pub until: Option<String>,
     /// The `next` of the page before.
     pub cursor: Option<String>,
+    /// For a collector: `0`, or the `next` of its last reply. It cannot go with `q`, `cursor` or an export.
+    pub after: Option<String>,
     /// From 1 to 200; 50 if absent. A page of very large calls is shorter. An export ignores it.
     pub limit: Option<String>,
 }
@@ -138,7 +140,8 @@ pub(crate) fn search_text(q: Option<&str>) -> Result<Option<String>, Invalid> {
 impl DecisionQuery {
     pub fn filter(&self) -> Result<DecisionFilter, Invalid> {
         let name = |field, text: &Option<String>| optional_name(field, text.clone());
-        Ok(DecisionFilter {
+        let filter = DecisionFilter {
+            after: parsed("after", &self.after)?,
             text: search_text(self.q.as_deref())?,
             agent: parsed("agent", &self.agent)?,
             tool: name("tool", &self.tool)?,
@@ -152,7 +155,11 @@ impl DecisionQuery {
             span: Span::read(self.since.as_deref(), self.until.as_deref())?,
             cursor: parsed("cursor", &self.cursor)?,
             limit: page_size(parsed("limit", &self.limit).map_err(|_| bad_limit())?)?,
-        })
+        };
+        match filter.after.is_some() && (filter.text.is_some() || filter.cursor.is_some()) {
+            true => Err(Invalid::new("after", "cannot be used with `q` or `cursor`")),
+            false => Ok(filter),
+        }
     }
 
     /// Every decision that `person` may see and this selects, as a file.
@@ -166,6 +173,9 @@ impl DecisionQuery {
             limit: MAX_PAGE,
             ..self.filter()?
         };
+        if filter.after.is_some() {
+            return Err(Invalid::new("after", "cannot be used in an export").into());
+        }
         let pages = service.record.all_decisions(person.viewer(), filter);
         Ok(download("decisions", format, COLUMNS, pages))
     }

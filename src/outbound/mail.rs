@@ -6,6 +6,7 @@ use std::time::Duration;
 use lettre::message::Mailbox;
 use lettre::message::header::{ContentType, HeaderName, HeaderValue};
 use lettre::transport::smtp::Error as SmtpError;
+use lettre::transport::smtp::extension::ClientId;
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
 use url::Url;
 
@@ -22,6 +23,8 @@ pub struct MailConfig {
     /// As lettre reads it. It may hold a password.
     url: Url,
     from: Mailbox,
+    /// The name to greet with. Some relays refuse an address there.
+    greeting: String,
 }
 
 impl MailConfig {
@@ -46,13 +49,27 @@ impl MailConfig {
             _ => return Err(refuse("may have no query, except tls=none after smtp://")),
         };
         url.set_query(query);
-        let from = trim(from).parse().map_err(|_| {
+        let from: Mailbox = trim(from).parse().map_err(|_| {
             Invalid::new(
                 "--mail-from",
                 "must be an address, such as askfirst@example.org",
             )
         })?;
-        Ok(Self { url, from })
+        let greeting = from.email.domain().to_owned();
+        Ok(Self {
+            url,
+            from,
+            greeting,
+        })
+    }
+
+    /// Greets with the host of `public_url`, if that is a full name, and not with the sender's domain.
+    pub(crate) fn greeting_as(self, public_url: &str) -> Self {
+        let host = Url::parse(public_url)
+            .ok()
+            .and_then(|it| it.domain().map(str::to_owned));
+        let greeting = host.filter(|it| it.contains('.')).unwrap_or(self.greeting);
+        Self { greeting, ..self }
     }
 
     /// `id` is the same on every attempt, so that a mailbox can drop a repeat.
@@ -60,6 +77,7 @@ impl MailConfig {
         let to = to
             .parse()
             .map_err(|_| Undelivered::because("mail cannot be sent to that address"))?;
+        let sent = format!("{} {}", mail.subject, mail.body);
         let automatic = HeaderName::new_from_ascii_str("Auto-Submitted");
         let message = Message::builder()
             .from(self.from.clone())
@@ -71,7 +89,7 @@ impl MailConfig {
             .body(mail.body)
             .map_err(|_| Undelivered::because("the message could not be written"))?;
 
-        self.in_time(self.transport().await?.send(message))
+        self.in_time(self.transport().await?.send(message), &sent)
             .await
             .map(drop)
     }
@@ -79,7 +97,7 @@ impl MailConfig {
     /// Connects and signs in, and sends nothing.
     pub(crate) async fn check(&self) -> Result<(), Undelivered> {
         match self
-            .in_time(self.transport().await?.test_connection())
+            .in_time(self.transport().await?.test_connection(), "")
             .await?
         {
             true => Ok(()),
@@ -94,16 +112,19 @@ impl MailConfig {
         let builder = tokio::task::spawn_blocking(prepare)
             .await
             .map_err(|_| Undelivered::because("TLS could not be set up on this machine"))?
-            .map_err(|error| self.failure(&error))?;
-        Ok(builder.build())
+            .map_err(|error| self.failure(&error, ""))?;
+        Ok(builder
+            .hello_name(ClientId::Domain(self.greeting.clone()))
+            .build())
     }
 
     async fn in_time<T>(
         &self,
         exchange: impl Future<Output = Result<T, SmtpError>>,
+        sent: &str,
     ) -> Result<T, Undelivered> {
         match tokio::time::timeout(TIME_LIMIT, exchange).await {
-            Ok(done) => done.map_err(|error| self.failure(&error)),
+            Ok(done) => done.map_err(|error| self.failure(&error, sent)),
             Err(_) => Err(self.fault(format!(
                 "did not finish within {} seconds",
                 TIME_LIMIT.as_secs()
@@ -111,14 +132,32 @@ impl MailConfig {
         }
     }
 
-    /// A server's own words may quote the message, so only its code is passed on.
-    fn failure(&self, error: &SmtpError) -> Undelivered {
+    /// The server's own words, but for any that may quote what was `sent` or the password.
+    fn reason(&self, error: &SmtpError, sent: &str) -> String {
+        let said = std::error::Error::source(error)
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let password =
+            percent_encoding::percent_decode_str(self.url.password().unwrap_or_default());
+        let secret = format!("{sent} {}", password.decode_utf8_lossy());
+        let is_safe = |word: &&str| {
+            let mut pieces = word.split(|c: char| !c.is_alphanumeric());
+            word.len() <= 24 && pieces.all(|it| it.len() < 4 || !secret.contains(it))
+        };
+        let words = said
+            .split_whitespace()
+            .map(|it| Some(it).filter(is_safe).unwrap_or("…"));
+        shorten(&visible(&Vec::from_iter(words).join(" ")), 200).to_string()
+    }
+
+    fn failure(&self, error: &SmtpError, sent: &str) -> Undelivered {
+        let reason = self.reason(error, sent);
         self.fault(
             match error.status().map(|code| code.to_string()).as_deref() {
                 Some(code @ ("530" | "534" | "535")) => {
-                    format!("did not accept the user name and password ({code})")
+                    format!("did not accept the user name and password ({code} {reason})")
                 }
-                Some(code) => format!("refused the message ({code})"),
+                Some(code) => format!("refused the message ({code} {reason})"),
                 None if error.is_response() => "gave a reply that is not SMTP".to_owned(),
                 None => format!(
                     "could not be used ({})",

@@ -10,13 +10,14 @@ use anyhow::Context;
 use openidconnect::core::{
     CoreAuthenticationFlow, CoreClient, CoreClientAuthMethod, CoreGenderClaim,
     CoreJweContentEncryptionAlgorithm, CoreJwsSigningAlgorithm, CoreProviderMetadata,
+    CoreTokenResponse,
 };
 use openidconnect::{
     AccessToken, AdditionalClaims, AsyncHttpClient, AuthType, AuthorizationCode,
     ClaimsVerificationError, ClientId, ClientSecret, CsrfToken, DiscoveryError, EndpointMaybeSet,
     EndpointNotSet, EndpointSet, HttpRequest, HttpResponse, IdToken, IssuerUrl, Nonce,
     OAuth2TokenResponse, PkceCodeChallenge, PkceCodeVerifier, RedirectUrl, RequestTokenError,
-    Scope, SubjectIdentifier, TokenResponse, UserInfoClaims,
+    Scope, SignatureVerificationError, SubjectIdentifier, TokenResponse, UserInfoClaims,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -37,6 +38,8 @@ const BOUNDS: Bounds = Bounds {
 };
 /// However often the sign-in page is opened, the provider is looked up at most this often.
 const LOOK_UP_EVERY: Duration = Duration::from_secs(10);
+
+const WRONG_AUDIENCE: &str = "has the wrong audience: it was not issued to this client";
 
 /// Why the provider signed nobody in, as a clause that is safe to show.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -152,21 +155,18 @@ impl Provider {
     }
 
     fn client(&self, metadata: &CoreProviderMetadata) -> Client {
-        let methods = metadata.token_endpoint_auth_methods_supported();
-        let auth =
-            match methods.is_none_or(|it| it.contains(&CoreClientAuthMethod::ClientSecretBasic)) {
-                true => AuthType::BasicAuth,
-                false => AuthType::RequestBody,
-            };
         let id = ClientId::new(self.config.client_id.clone());
         let secret = self.config.secret.clone().map(|it| ClientSecret::new(it.0));
         CoreClient::from_provider_metadata(metadata.clone(), id, secret)
             .set_redirect_uri(self.callback.clone())
-            .set_auth_type(auth)
     }
 
     /// Where a browser goes to sign in.
-    pub async fn begin(&self, now: Timestamp) -> Result<(Url, Challenge), OidcError> {
+    pub async fn begin(
+        &self,
+        choose_account: bool,
+        now: Timestamp,
+    ) -> Result<(Url, Challenge), OidcError> {
         let client = self.client(&*self.look_up(now).await?);
         let (challenge, verifier) = PkceCodeChallenge::new_random_sha256();
         let more = self
@@ -174,7 +174,7 @@ impl Provider {
             .scopes
             .iter()
             .filter(|it| !matches!(it.as_str(), "openid" | "email"));
-        let (url, state, nonce) = client
+        let (mut url, state, nonce) = client
             .authorize_url(
                 CoreAuthenticationFlow::AuthorizationCode,
                 CsrfToken::new_random,
@@ -184,6 +184,10 @@ impl Provider {
             .add_scopes(more.cloned().map(Scope::new))
             .set_pkce_challenge(challenge)
             .url();
+        if choose_account {
+            url.query_pairs_mut()
+                .append_pair("prompt", self.config.prompt_to_choose());
+        }
         let challenge = Challenge {
             state: Secret(state.into_secret()),
             nonce: Secret(nonce.secret().clone()),
@@ -200,24 +204,9 @@ impl Provider {
         now: Timestamp,
     ) -> Result<Claims, OidcError> {
         // Its keys are fetched afresh, since it may have changed them a moment ago.
-        let client = self.client(&*self.discover().await?);
-        let refused = |why: &str| OidcError::Refused(why.to_owned());
-        let reply = client
-            .exchange_code(AuthorizationCode::new(code.0.clone()))
-            .map_err(|_| refused("the provider has no token endpoint"))?
-            .set_pkce_verifier(PkceCodeVerifier::new(challenge.verifier.0.clone()))
-            .request_async(&self.http)
-            .await
-            .map_err(|error| match error {
-                RequestTokenError::Request(error) => OidcError::Unavailable(error.to_string()),
-                RequestTokenError::ServerResponse(reply) => match reply.error().as_ref() {
-                    "invalid_client" | "unauthorized_client" => {
-                        refused("the provider does not accept askfirst's --oidc-client-id and ASKFIRST_OIDC_SECRET")
-                    }
-                    code => refused(&format!("the provider would not trade its code ({})", shorten(code, 60))),
-                },
-                _ => OidcError::Unavailable("it gave no token that could be read".to_owned()),
-            })?;
+        let metadata = self.discover().await?;
+        let client = self.client(&metadata);
+        let reply = self.trade(&metadata, code, challenge).await?;
         let token = reply
             .id_token()
             .and_then(|it| it.to_string().parse::<Token>().ok());
@@ -249,6 +238,56 @@ impl Provider {
         Ok(claims)
     }
 
+    /// A provider lists the ways of sending a secret that any of its clients may use, and ours may be
+    /// held to one. So if the first is refused, the other is tried.
+    async fn trade(
+        &self,
+        metadata: &CoreProviderMetadata,
+        code: &Secret,
+        challenge: &Challenge,
+    ) -> Result<CoreTokenResponse, OidcError> {
+        let methods = metadata.token_endpoint_auth_methods_supported();
+        let mut ways = [AuthType::BasicAuth, AuthType::RequestBody];
+        if methods.is_some_and(|it| !it.contains(&CoreClientAuthMethod::ClientSecretBasic)) {
+            ways.reverse();
+        }
+        let mut fault = None;
+        for way in ways {
+            let client = self.client(metadata).set_auth_type(way);
+            let traded = client
+                .exchange_code(AuthorizationCode::new(code.0.clone()))
+                .map_err(|_| refused("the provider has no token endpoint"))?
+                .set_pkce_verifier(PkceCodeVerifier::new(challenge.verifier.0.clone()))
+                .request_async(&self.http)
+                .await;
+            let refusal = match traded {
+                Ok(reply) => return Ok(reply),
+                Err(RequestTokenError::Request(error)) => {
+                    return Err(OidcError::Unavailable(error.to_string()));
+                }
+                Err(RequestTokenError::ServerResponse(reply)) => match reply.error().as_ref() {
+                    "invalid_client" | "unauthorized_client" => refused(
+                        "the provider does not accept askfirst's --oidc-client-id and ASKFIRST_OIDC_SECRET, \
+                         as client_secret_basic or as client_secret_post",
+                    ),
+                    code => {
+                        let refusal = refused(&format!(
+                            "the provider would not trade its code ({})",
+                            shorten(code, 60)
+                        ));
+                        if code == "invalid_grant" {
+                            return Err(fault.unwrap_or(refusal));
+                        }
+                        refusal
+                    }
+                },
+                Err(_) => OidcError::Unavailable("it gave no token that could be read".to_owned()),
+            };
+            fault.get_or_insert(refusal);
+        }
+        Err(fault.unwrap_or_else(|| refused("the provider would not trade its code")))
+    }
+
     /// Many providers leave the address or the groups out of the token, and give them only here.
     async fn user_info(
         &self,
@@ -275,6 +314,10 @@ impl Provider {
     }
 }
 
+fn refused(why: &str) -> OidcError {
+    OidcError::Refused(why.to_owned())
+}
+
 fn verify(
     client: &Client,
     token: &Token,
@@ -283,15 +326,18 @@ fn verify(
 ) -> Result<Claims, OidcError> {
     let time = SystemTime::from(now.utc());
     let verifier = client.id_token_verifier().set_time_fn(move || time.into());
+    // Other audiences are checked below, with the party that the token was issued to.
+    let verifier = verifier.set_other_audience_verifier_fn(|_| true);
     let checked = token.claims(&verifier, &Nonce::new(challenge.nonce.0.clone()));
     let claims = checked.map_err(|error| {
         let fault = match error {
             ClaimsVerificationError::InvalidIssuer(_) => "names the wrong issuer",
-            ClaimsVerificationError::InvalidAudience(_) => {
-                "has the wrong audience: it is not meant for this client alone"
-            }
+            ClaimsVerificationError::InvalidAudience(_) => WRONG_AUDIENCE,
             ClaimsVerificationError::InvalidNonce(_) => {
                 "has the wrong nonce: it belongs to another sign-in"
+            }
+            ClaimsVerificationError::SignatureVerification(SignatureVerificationError::NoMatchingKey) => {
+                "has a signature by a key that the provider does not publish. Choose a signing key for askfirst's client there"
             }
             ClaimsVerificationError::SignatureVerification(_) => {
                 "has a signature that the provider's keys do not confirm"
@@ -301,6 +347,13 @@ fn verify(
         };
         OidcError::Refused(format!("the ID token {fault}"))
     })?;
+    let is_ours = match claims.authorized_party() {
+        Some(party) => party == client.client_id(),
+        None => claims.audiences().len() == 1,
+    };
+    if !is_ours {
+        return Err(OidcError::Refused(format!("the ID token {WRONG_AUDIENCE}")));
+    }
     Ok(Claims {
         subject: claims.subject().as_str().to_owned(),
         email: claims.email().map(|it| it.as_str().to_owned()),
@@ -319,7 +372,11 @@ impl<'c> AsyncHttpClient<'c> for Http {
         Box::pin(async move {
             let request = request.try_into().map_err(|_| SendError::NotHttp)?;
             let received = self.0.send(request, BOUNDS).await?;
-            let mut response = HttpResponse::new(received.body);
+            // Authentik's key set is `{}` when it signs with the client's secret.
+            let mut response = HttpResponse::new(match received.body.trim_ascii() == b"{}" {
+                true => br#"{"keys":[]}"#.to_vec(),
+                false => received.body,
+            });
             *response.status_mut() = received.status;
             *response.headers_mut() = received.headers;
             Ok(response)

@@ -219,7 +219,14 @@ pub(super) fn check_voter(person: &Person, tally: &Tally) -> Result<()> {
     )?;
     require(
         tally.is_eligible(&person.email),
-        "A rule says who must approve this call, and you are not one of them. You can still decline it.",
+        match tally.has_lapsed(&person.email) {
+            true => {
+                "Your groups from the sign-in provider have lapsed. Sign in through it again, and then vote."
+            }
+            false => {
+                "A rule says who must approve this call, and you are not one of them. You can still decline it."
+            }
+        },
     )
 }
 

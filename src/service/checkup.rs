@@ -27,7 +27,12 @@ pub(crate) enum Ailment {
 
 impl Checkup {
     pub async fn of(location: &Location) -> Result<Self, StoreError> {
-        store::inspect(location).await.map(Self)
+        store::inspect(location, true).await.map(Self)
+    }
+
+    /// It does not look for a defect, which takes long in a large database.
+    pub(crate) async fn unchecked(location: &Location) -> Result<Self, StoreError> {
+        store::inspect(location, false).await.map(Self)
     }
 
     pub(crate) fn tables(&self) -> Tables {

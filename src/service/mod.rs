@@ -55,6 +55,8 @@ pub(crate) use self::asks::undo::Undone;
 use self::audit::Record;
 use self::audit::metrics::Metrics;
 pub(crate) use self::audit::record::DayCount;
+pub use self::audit::verdict::Verdict;
+pub use self::audit::verify::{Checkpoint, Verification};
 use self::base::alarm::Alarm;
 pub use self::base::clock::Clock;
 pub use self::base::config::{Config, MetricsAccess, PublicUrl};

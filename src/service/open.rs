@@ -40,6 +40,7 @@ impl Service {
         service.record.finish_restore().await?;
         service.receipts.prepare().await?;
         service.record.begin_backfill().await?;
+        service.accounts.warn_of_stranded().await?;
         service.callbacks.reseal_callbacks().await?;
         service.connections.reseal_credentials().await?;
         service.notices.reseal_channels().await?;
@@ -258,6 +259,7 @@ async fn check_secret(store: &Store, keys: Keyring) -> anyhow::Result<()> {
                  that the other replicas use, or restore the file `secret` in the data directory. \
                  To change the secret, give both: ASKFIRST_SECRET=new,old"
             );
+            super::audit::chain::prepare(&tx, &keys).await?;
             Ok(tx.set_meta(SECRET_CHECK, &current).await?)
         })
         .await

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::domain::accounts::agent::Mode;
+use crate::domain::accounts::agent::{Agent, Mode};
 use crate::domain::accounts::agent_key::{AgentKey, KeyRole};
 use crate::domain::base::id::{AgentId, ApprovalId};
 use crate::domain::base::keys::Secret;
@@ -64,6 +64,8 @@ pub struct AgentView {
     /// Present if it has been refused in the last five minutes for going beyond its share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub held_back: Option<HeldBack>,
+    /// When it last used one of its present keys, to within a minute.
+    pub last_seen_at: Option<Timestamp>,
     pub created_at: Timestamp,
     /// Shown once, when it is made.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -78,6 +80,26 @@ pub struct HeldBack {
 }
 
 impl AgentView {
+    pub(crate) fn new(agent: Agent, owner: String, approvers: Vec<String>) -> Self {
+        Self {
+            id: agent.id,
+            name: agent.name,
+            mode: agent.mode,
+            remember: agent.remember,
+            always_first: agent.always_first,
+            owner,
+            approvers,
+            embed_origins: Vec::new(),
+            open_asks: agent.open_asks,
+            suspended: agent.suspended,
+            suspended_by_admin: agent.suspended_by_admin,
+            held_back: None,
+            last_seen_at: None,
+            created_at: agent.created_at,
+            key: None,
+        }
+    }
+
     /// What a person can change.
     pub(crate) fn settings(&self) -> Value {
         json!({ "name": self.name, "mode": self.mode, "approvers": self.approvers, "remember": self.remember, "always_first": self.always_first })
@@ -92,6 +114,8 @@ impl AgentView {
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct AgentList {
     pub agents: Vec<AgentView>,
+    /// The `cursor` of the next page; null on the last.
+    pub next: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]

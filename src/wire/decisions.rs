@@ -245,11 +245,17 @@ impl DecisionView {
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct DecisionList {
-    /// Newest first.
+    /// Newest first, or with `after`, in the order in which they were committed.
     pub decisions: Vec<DecisionView>,
     /// The `cursor` of the next page; null on the last. A search that ran out of time has one even
-    /// if this page is short or empty.
-    pub next: Option<DecisionId>,
+    /// if this page is short or empty. With `after`, it is the next `after`, and is never null.
+    pub next: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
+pub struct CheckpointView {
+    /// A JWT to keep somewhere else, for `askfirst record verify --checkpoint`.
+    pub checkpoint: String,
 }
 
 /// What an agent says of a call that it was let make.

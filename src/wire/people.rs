@@ -27,8 +27,10 @@ pub struct PersonView {
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct Directory {
     pub people: Vec<PersonView>,
-    /// Those that can still be accepted.
+    /// Those that can still be accepted. They are on the first page.
     pub invitations: Vec<InvitationView>,
+    /// The `cursor` of the next page; null on the last.
+    pub next: Option<String>,
 }
 
 /// What is absent stays as it is.

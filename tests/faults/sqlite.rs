@@ -15,7 +15,7 @@ fn the_promises_hold_through_kills() {
         servers[0].kill();
         servers[0].start();
     }
-    trial.judge();
+    trial.judge(&servers[0]);
 }
 
 /// A limit of nothing on the size of files makes every write fail, and needs no privilege.

@@ -265,14 +265,14 @@ def test_a_rate_limit_is_waited_out(chat, linked):
 def test_slack_reconnects_and_posts_to_a_teams_channel(slack, linked, phone):
     server, user = linked(slack, with_channel=False)
     team = phone.get_by_role("textbox", name="A team's channel")
-    team.fill("#general")
+    team.fill("changelog")
     phone.check("[name=include_args]")
     phone.get_by_role("button", name="Add channel").click()
     expect(phone.get_by_text("must be a Slack channel's ID")).to_be_visible()
     team.fill(f" https://example.slack.com/archives/{slack.CHANNEL} ")
     phone.get_by_role("button", name="Add channel").click()
     expect(phone.get_by_text("The channel is added")).to_be_visible()
-    uninvited = server.api("POST", "/v1/channels", {"type": "slack_app", "to": "C9999999999"})
+    uninvited = server.api("POST", "/v1/channels", {"type": "slack_app", "to": "CHGFYJVAN"})
     assert "invite the app" in server.api("POST", f"/v1/channels/{uninvited['id']}/test")["error"]
     agent = server.agent()
 

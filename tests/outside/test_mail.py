@@ -248,3 +248,24 @@ def test_doctor_signs_in_at_the_mail_server_and_sends_nothing(server, smtp, tmp_
     assert sound.returncode == 0 and "ok     Mail" in sound.stdout, sound.stdout
     assert mistyped.returncode == 1 and "did not accept the user name" in mistyped.stdout
     assert "marker" not in sound.stdout + mistyped.stdout and not smtp.mails
+
+
+def test_it_greets_with_the_public_host_and_shows_why_it_is_refused(make_server, smtp):
+    greetings = []
+
+    def refuse(_server, session, _envelope, _mechanism, _given):
+        greetings.append(session.host_name)
+        reason = f"550 5.7.30 Basic authentication is not supported for {SMTP_PASSWORD}"
+        return AuthResult(success=False, handled=False, message=reason)
+
+    smtp.stop()
+    smtp.authenticate = refuse
+    smtp.start()
+    public = {"ASKFIRST_PUBLIC_URL": "https://approve.example.org"}
+    server = make_server(env=smtp.env() | public).start()
+
+    channel = server.api("POST", "/v1/channels", {"type": "email"})
+    said = server.api("POST", f"/v1/channels/{channel['id']}/test")["error"]
+
+    assert set(greetings) == {"approve.example.org"}
+    assert "550 5.7.30 Basic authentication is not supported" in said and "marker" not in said

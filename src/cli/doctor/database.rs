@@ -8,7 +8,10 @@ use super::finding::{Finding, Report};
 use crate::cli::data::DataArgs;
 use crate::domain::base::keys::Keyring;
 use crate::service::checkup::{Ailment, Checkup, Defect, Examined, Tables};
-use crate::service::{Config, Location};
+use crate::service::{Config, Location, Verification};
+
+/// Checking this many of the record's links takes well under a second.
+const LATEST_LINKS: u64 = 20_000;
 
 const RESTORE: &str =
     "Stop the server, move the file away, and run `askfirst restore` with a backup.";
@@ -42,6 +45,7 @@ pub(crate) async fn examine(
     report.add("Secret", secret);
     if let Some(checkup) = checkup.filter(|it| can_decrypt && it.tables() == Tables::Current) {
         report.add("People", people(&checkup).await);
+        report.add("History", seals(data, config).await);
         report.add("Channels", channels(&checkup, config).await);
         report.add("Connections", connections(&checkup, config).await);
     }
@@ -159,6 +163,25 @@ async fn people(checkup: &Checkup) -> Option<Finding> {
             "Open the link that `askfirst serve` prints, or run `askfirst person add`.",
         )),
         Err(why) => Some(unreadable(why)),
+    }
+}
+
+async fn seals(data: &DataArgs, config: &Config) -> Vec<Finding> {
+    let Ok(location) = data.named_location() else {
+        return Vec::new();
+    };
+    let latest = Verification {
+        latest: Some(LATEST_LINKS),
+        ..Verification::default()
+    };
+    let mend =
+        "Run `askfirst record verify` for all of it, and find out who can write to the database.";
+    match latest.run(&location, &config.keys).await {
+        Ok(verdict) if verdict.faults.is_empty() => vec![Finding::fine(
+            "Its latest seals hold. `askfirst record verify` checks them all.",
+        )],
+        Ok(verdict) => vec![Finding::fault(verdict.faults.join(" "), mend)],
+        Err(why) => vec![unreadable(why)],
     }
 }
 

@@ -12,6 +12,9 @@ use crate::domain::base::time::HOUR;
 /// Anyone can open a private Google account under a company's address. Only `hd` tells them apart.
 const GOOGLE: &str = "https://accounts.google.com";
 
+pub(crate) const TOO_MANY_GROUPS: &str = "You have no groups from the provider, which left them out because you are in too many. \
+     An admin can have it send app roles, with --oidc-groups-claim roles.";
+
 /// How people sign in through an OpenID Connect provider.
 #[derive(Debug, Clone)]
 pub struct OidcConfig {
@@ -50,6 +53,8 @@ pub(crate) struct Identity {
     pub is_in_allowed_domain: bool,
     /// In lower case.
     pub groups: Vec<String>,
+    /// The provider left their groups out for being too many, as Entra does.
+    pub lacks_groups: bool,
 }
 
 impl Claims {
@@ -77,6 +82,16 @@ impl OidcConfig {
             session: 12 * HOUR,
             trust_email: false,
             passwords: true,
+        }
+    }
+
+    /// The `prompt` that lets a person use another account. Every provider must know `login`, but
+    /// only some know `select_account`, and others refuse it.
+    pub(crate) fn prompt_to_choose(&self) -> &'static str {
+        let known = [GOOGLE, "https://login.microsoftonline."];
+        match known.iter().any(|it| self.issuer.starts_with(it)) {
+            true => "select_account",
+            false => "login",
         }
     }
 
@@ -113,7 +128,8 @@ impl OidcConfig {
             None if self.trust_email => {}
             Some(false) => {
                 return Err(format!(
-                    "The provider has not verified the address {email}."
+                    "The provider has not verified the address {email}. Verify it there. Authentik says this \
+                     of every address until its email scope mapping is changed to return email_verified: True."
                 ));
             }
             None => {
@@ -129,15 +145,34 @@ impl OidcConfig {
         }
         let manager = claims.other("hd").and_then(Value::as_str);
         let is_managed = self.issuer != GOOGLE || manager.is_some_and(|it| self.allows_domain(it));
-        let groups = match claims.other(&self.groups_claim) {
-            Some(Value::Array(groups)) => groups.as_slice(),
-            other => other.map(std::slice::from_ref).unwrap_or_default(),
+        let groups: Vec<&str> = match claims.other(&self.groups_claim) {
+            Some(Value::Array(groups)) => groups.iter().filter_map(Value::as_str).collect(),
+            // Zitadel's roles are the keys of an object.
+            Some(Value::Object(roles)) => {
+                let held = roles
+                    .iter()
+                    .filter(|(_, it)| !matches!(it, Value::Null | Value::Bool(false)));
+                held.map(|(name, _)| name.as_str()).collect()
+            }
+            other => other.and_then(Value::as_str).into_iter().collect(),
         };
         // Keycloak writes a group as its path.
-        let name = |group: &str| trim(group).trim_start_matches('/').to_ascii_lowercase();
+        let name = |group: &str| trim(group).trim_start_matches('/').to_lowercase();
+        // In lower case, the Kelvin sign would pass for the k in another group's name.
+        let groups = Vec::from_iter(
+            groups
+                .into_iter()
+                .filter(|it| !it.contains('\u{212a}'))
+                .map(name),
+        );
+        let elsewhere = claims
+            .other("_claim_names")
+            .and_then(|it| it.get(&self.groups_claim));
+        let has_more = self.groups_claim == "groups" && claims.other("hasgroups").is_some();
         Ok(Identity {
             is_in_allowed_domain: is_managed && self.allows_address(&email),
-            groups: groups.iter().filter_map(Value::as_str).map(name).collect(),
+            lacks_groups: groups.is_empty() && (elsewhere.is_some() || has_more),
+            groups,
             subject: claims.subject,
             email,
         })

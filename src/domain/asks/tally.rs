@@ -16,6 +16,8 @@ pub(crate) struct Named {
     pub id: PersonId,
     pub email: String,
     pub joined_at: Timestamp,
+    /// The name is a group that they had from the sign-in provider, which must confirm it before they vote.
+    pub has_lapsed: bool,
 }
 
 /// How a ballot stands.
@@ -37,7 +39,9 @@ pub struct Count {
     pub term: Term,
     /// The email addresses of those who may vote.
     eligible: BTreeSet<String>,
-    /// Those of them whose yes would bring the ask nearer.
+    /// Those who could too, once they have signed in through the provider again.
+    pub lapsed: BTreeSet<String>,
+    /// Those who may vote and whose yes would bring the ask nearer.
     wanted: BTreeSet<String>,
     /// The yeses that are assigned to it, up to the number that it needs.
     pub counted: usize,
@@ -93,11 +97,16 @@ impl Tally {
         };
         let owners = [ballot.owner, owner];
         let terms = ballot.terms();
-        let eligible_after = |waited| {
+        let eligible_after = |people: &[Named], waited| {
             let of_term = |it: &Term| eligible(&it.approval, people, &owners, waited);
             Vec::from_iter(terms.iter().map(of_term))
         };
-        let (eligible_now, eligible_ever) = (eligible_after(waited), eligible_after(u64::MAX));
+        let confirmed = Vec::from_iter(people.iter().filter(|it| !it.has_lapsed).cloned());
+        let (eligible_now, with_lapsed) = (
+            eligible_after(&confirmed, waited),
+            eligible_after(people, waited),
+        );
+        let eligible_ever = eligible_after(people, u64::MAX);
         let mut others = terms_by_person(&eligible_now);
         let mut votes = ballot.votes.clone();
         // The user votes for their own terms, for which no person may.
@@ -127,6 +136,7 @@ impl Tally {
             Count {
                 term: term.clone(),
                 eligible: eligible_now[at].clone(),
+                lapsed: &with_lapsed[at] - &eligible_now[at],
                 wanted: wanted.map(|it| (*it.0).to_owned()).collect(),
                 counted: fit.best()[at],
                 at_most: at_most.best()[at],
@@ -138,7 +148,9 @@ impl Tally {
         };
         let counts = Vec::from_iter(terms.iter().enumerate().map(count));
         let names = ballot.names(waited);
-        let named = people.iter().filter(|it| names.contains(&it.name));
+        let named = people
+            .iter()
+            .filter(|it| names.contains(&it.name) && (is_open || !it.has_lapsed));
         Self {
             counts,
             votes,
@@ -158,6 +170,16 @@ impl Tally {
 
     pub(crate) fn is_eligible(&self, email: &str) -> bool {
         self.counts.iter().any(|it| it.eligible.contains(email))
+    }
+
+    /// Those who are needed, and must sign in through the provider again before they vote.
+    pub(crate) fn lapsed(&self) -> impl Iterator<Item = &str> {
+        let unmet = self.counts.iter().filter(|it| !it.is_met());
+        unmet.flat_map(|it| &it.lapsed).map(String::as_str)
+    }
+
+    pub(crate) fn has_lapsed(&self, email: &str) -> bool {
+        self.lapsed().any(|it| it == email)
     }
 
     /// Whether another yes of theirs would add nothing. Votes that have come to be enough by a

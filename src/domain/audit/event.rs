@@ -6,7 +6,7 @@ use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::CloseReason;
 use crate::domain::asks::ask::{Ask, AskState};
 use crate::domain::base::id::PersonId;
-use crate::domain::base::id::{AgentId, AskId};
+use crate::domain::base::id::{AgentId, AskId, DecisionId};
 use crate::domain::base::text::shorten;
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
@@ -123,6 +123,9 @@ pub struct Detail {
     pub outcome: Option<Status>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<Stage>,
+    /// The decision of a call that nobody was asked about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision_id: Option<DecisionId>,
     /// The email address of who did it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,

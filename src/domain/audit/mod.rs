@@ -1,6 +1,7 @@
 //! What is kept of the past, and for how long.
 
 pub(crate) mod decision;
+pub(crate) mod digests;
 pub mod event;
 pub(crate) mod kept;
 pub(crate) mod mask;
@@ -8,3 +9,4 @@ mod masked_ask;
 pub(crate) mod receipt;
 mod retention;
 mod rule_changes;
+pub(crate) mod seal;

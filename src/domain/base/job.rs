@@ -30,6 +30,8 @@ word_enum! {
         Tidy = "tidy",
         /// Puts on the record what was stored before there was one.
         Backfill = "backfill",
+        /// Seals what has been added to the record.
+        Seal = "seal",
     }
 }
 

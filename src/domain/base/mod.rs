@@ -12,6 +12,7 @@ pub mod keys;
 mod password_options;
 pub(crate) mod regex_size;
 pub(crate) mod schema;
+pub(crate) mod search;
 pub(crate) mod secret_text;
 pub(crate) mod secrets;
 pub mod text;

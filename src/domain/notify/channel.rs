@@ -103,7 +103,8 @@ impl Recipient {
         let id = last.unwrap_or_default().to_ascii_uppercase();
         let is_id = (9..=32).contains(&id.len())
             && id.starts_with(['C', 'G'])
-            && id.contains(|c: char| c.is_ascii_digit())
+            // With no digit, only its capitals tell an ID from a name such as "changelog".
+            && (id.contains(|c: char| c.is_ascii_digit()) || last == Some(id.as_str()))
             && id.chars().all(|c| c.is_ascii_alphanumeric());
         let problem = "must be a Slack channel's ID, such as C0123ABCDEF, or a link to the channel";
         is_id

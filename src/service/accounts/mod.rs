@@ -1,6 +1,7 @@
 //! People, their groups and their sign-ins.
 
 pub(super) mod account_links;
+mod directory;
 
 pub(super) mod attempts;
 

@@ -13,7 +13,7 @@ use url::Url;
 use super::Accounts;
 use super::attempts::Source;
 use super::people::{self, Change};
-use crate::domain::accounts::identity::{Identity, OidcConfig};
+use crate::domain::accounts::identity::{Identity, OidcConfig, TOO_MANY_GROUPS};
 use crate::domain::accounts::person::{Person, Role};
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::PersonId;
@@ -57,6 +57,8 @@ pub(crate) struct Arrival {
     /// The page that the person was on their way to.
     pub next: String,
     pub was_linking: bool,
+    /// The provider left their groups out for being too many.
+    pub lacks_groups: bool,
     /// The token of their sign-in, or a sentence on why there is none.
     pub session: Result<Secret, String>,
 }
@@ -130,9 +132,13 @@ impl Accounts {
         &self,
         next: String,
         linking: Option<&Person>,
+        choose_account: bool,
     ) -> Result<Result<Departure, String>> {
         let (provider, now) = (self.provider()?, self.clock.now());
-        let begun = provider.begin(now).await.map_err(|it| provider.explain(it));
+        let begun = provider
+            .begin(choose_account, now)
+            .await
+            .map_err(|it| provider.explain(it));
         Ok(begun.map(|(url, challenge)| {
             let state = challenge.state.clone();
             let trip = Trip {
@@ -184,6 +190,10 @@ impl Accounts {
                 shorten(&error, 300)
             )),
         };
+        let lacks_groups = identity.as_ref().is_ok_and(|it| it.lacks_groups);
+        if lacks_groups {
+            tracing::warn!("someone was told: {TOO_MANY_GROUPS}");
+        }
         let session = match identity {
             Ok(identity) => self.sign_in_as(identity, trip.linking, from).await?,
             Err(why) => Err(why),
@@ -198,6 +208,7 @@ impl Accounts {
         Ok(Some(Arrival {
             next: trip.next,
             was_linking: trip.linking.is_some(),
+            lacks_groups,
             session,
         }))
     }
@@ -259,6 +270,11 @@ impl Accounts {
             (None, None, Some(person)) if tx.linkable_until(person.id, now).await?.is_some() => {
                 Ok(person)
             }
+            (None, None, Some(_)) if !config.passwords => Err(format!(
+                "{email} already has an account here, which is not linked to this one at the provider. \
+                 Ask an admin to allow the link in Settings. If no admin can sign in, \
+                 `askfirst person sign-in` on the server lets one in."
+            )),
             (None, None, Some(_)) => Err(format!(
                 "{email} already has an account here, which is not linked to this one at the provider. \
                  Sign in to it and link it in Settings, or ask an admin to allow the link."

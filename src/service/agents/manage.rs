@@ -4,7 +4,7 @@ use super::Agents;
 use super::keys::issue;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::pass;
-use crate::domain::accounts::person::{self, Person};
+use crate::domain::accounts::person::{self, Person, Viewer};
 use crate::domain::asks::ask::CloseReason;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AgentId, PersonId};
@@ -38,8 +38,16 @@ impl Agents {
     /// The agent with its owner's and approvers' addresses.
     pub(crate) async fn describe_agent(&self, agent: Agent) -> Result<AgentView> {
         let held_back = self.held_back().await?.remove(&agent.id);
+        let last_seen_at = self
+            .last_seen(Viewer::Agent(agent.id))
+            .await?
+            .remove(&agent.id);
         let view = describe(&self.store, agent, None).await?;
-        Ok(AgentView { held_back, ..view })
+        Ok(AgentView {
+            held_back,
+            last_seen_at,
+            ..view
+        })
     }
 
     /// The view holds the agent's key, which is never shown again.
@@ -266,30 +274,12 @@ async fn find_approvers(db: &Db, emails: &[String]) -> Result<Vec<PersonId>> {
 }
 
 async fn describe(db: &Db, agent: Agent, key: Option<Secret>) -> Result<AgentView> {
+    let owner = db.person(agent.owner).await?.map(|it| it.email);
+    let approvers = db.approvers(agent.id).await?.into_iter().map(|it| it.email);
     Ok(AgentView {
-        owner: db
-            .person(agent.owner)
-            .await?
-            .map(|it| it.email)
-            .unwrap_or_default(),
-        approvers: db
-            .approvers(agent.id)
-            .await?
-            .into_iter()
-            .map(|it| it.email)
-            .collect(),
         embed_origins: db.embed_origins(agent.id).await?,
-        id: agent.id,
-        name: agent.name,
-        mode: agent.mode,
-        remember: agent.remember,
-        always_first: agent.always_first,
-        open_asks: agent.open_asks,
-        suspended: agent.suspended,
-        suspended_by_admin: agent.suspended_by_admin,
-        held_back: None,
-        created_at: agent.created_at,
         key,
+        ..AgentView::new(agent, owner.unwrap_or_default(), approvers.collect())
     })
 }
 

@@ -5,6 +5,7 @@ mod bypass;
 mod held_back;
 pub(super) mod key_uses;
 pub(super) mod keys;
+mod list;
 mod manage;
 mod pause;
 

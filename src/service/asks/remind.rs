@@ -34,6 +34,7 @@ impl AgentTx {
         ballot.told = ballot.names(ballot.waited);
         let tally = count(&self.tx, &self.agent, &ballot, true, self.now).await?;
         let mut people = tally.waiting_for();
+        people.extend(tally.lapsed());
 
         let mut untold = &ballot.told - &had_been_told;
         let added = &untold - &first_named;

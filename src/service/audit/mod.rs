@@ -1,12 +1,17 @@
 //! Reading the past, and looking after what is kept of it.
 
 mod backfill;
+pub(super) mod chain;
 pub(super) mod events;
+mod follow;
 mod masking;
 pub(super) mod metrics;
 pub(crate) mod record;
 pub(super) mod restore;
 pub(super) mod retention;
+mod sealing;
+pub(super) mod verdict;
+pub(super) mod verify;
 
 use std::sync::Arc;
 

@@ -33,10 +33,13 @@ impl Record {
         viewer: Viewer,
         filter: &DecisionFilter,
     ) -> Result<DecisionList> {
+        if let Some(after) = filter.after {
+            return Box::pin(self.decisions_from(viewer, filter, after)).await;
+        }
         let (found, next) = self.store.decisions(viewer, filter).await?;
         Ok(DecisionList {
             decisions: self.views(found).await?,
-            next,
+            next: next.map(|it| it.to_string()),
         })
     }
 
@@ -56,17 +59,17 @@ impl Record {
             let Some(filter) = filter else {
                 return Ok(None);
             };
-            let page = this.decisions(viewer, &filter).await?;
-            let filter = page.next.map(|next| DecisionFilter {
+            let (found, next) = this.store.decisions(viewer, &filter).await?;
+            let filter = next.map(|next| DecisionFilter {
                 cursor: Some(next),
                 ..filter
             });
-            Ok(Some((page.decisions, (this, filter))))
+            Ok(Some((this.views(found).await?, (this, filter))))
         };
         futures_util::stream::try_unfold((self.clone(), Some(filter)), next_page)
     }
 
-    async fn views(&self, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
+    pub(super) async fn views(&self, decisions: Vec<Decision>) -> Result<Vec<DecisionView>> {
         let key = self.config.keys.current(HASH_PURPOSE);
         let view = move |decision| DecisionView::new(decision, &key);
         MASKING

@@ -1,6 +1,7 @@
 //! The first start on a database that has come from a backup.
 
 use super::Record;
+use super::chain::Chain;
 use crate::domain::accounts::pause::Pause;
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::audit::event::Event;
@@ -55,6 +56,8 @@ impl Record {
         let mut event = Event::setting(None, "", summary, at);
         event.detail.person = None;
         tx.record(event);
+        let mut chain = Chain::lock(tx, &self.config.keys, at).await?;
+        chain.mark_restore(at).await?;
         Ok(closed)
     }
 }

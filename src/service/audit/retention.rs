@@ -2,12 +2,16 @@
 //!
 //! The record is walked by time, which its ids hold, and the place is kept in `meta`. So a pass
 //! reads only what has come of age since the last, and a row that a wrong clock dated holds up no other.
+//! Each transaction that changes the record also says so in its chain of seals.
 
 use super::Record;
+use super::chain::Chain;
 use super::{backfill, masking};
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::decision::{Decision, Subject};
+use crate::domain::audit::seal::{Item, Link, Topic};
 use crate::domain::base::id::DecisionId;
+use crate::domain::base::keys::Keyring;
 use crate::domain::base::time::{CLOCK_SLACK, Timestamp};
 use crate::service::aap;
 use crate::service::{EventFilter, Result};
@@ -32,22 +36,26 @@ impl Record {
         }
         let now = self.clock.now();
         let kept_for = [self.config.keep_arguments, self.config.keep_records];
+        let Some(cutoff) = kept_for.into_iter().flatten().min().map(|it| now - it) else {
+            return Ok(());
+        };
+        self.seal().await?;
         if let Some(cutoff) = self.config.keep_records.map(|it| now - it) {
-            let batch = move |tx: Tx| async move { tx.delete_decisions_before(cutoff).await };
-            while self.store.write(batch).await? {}
+            let batch = |keys| move |tx| delete_decisions(tx, keys, cutoff, now);
+            while self.store.write(batch(self.config.keys.clone())).await? {}
             self.delete_old_events(cutoff, now).await?;
             let versions =
                 move |tx: Tx| async move { tx.delete_rule_versions_before(cutoff).await };
             self.store.write(versions).await?;
         }
-        let Some(cutoff) = kept_for.into_iter().flatten().min().map(|it| now - it) else {
-            return Ok(());
-        };
-        while self
-            .store
-            .write(move |tx| clear_decisions(tx, cutoff))
-            .await?
-        {}
+        let batch = |keys| move |tx| clear_decisions(tx, keys, cutoff, now);
+        while self.store.write(batch(self.config.keys.clone())).await? {}
+        while self.store.has_salt_before(cutoff).await? {
+            let keys = self.config.keys.clone();
+            self.store
+                .write(move |tx| remove_salts(tx, keys, cutoff, now))
+                .await?;
+        }
         while self
             .store
             .write(move |tx| clear_events(tx, cutoff, now))
@@ -87,9 +95,8 @@ impl Record {
     }
 
     async fn delete_old_events(&self, cutoff: Timestamp, now: Timestamp) -> Result<()> {
-        // Asking for it numbers the events that have been committed, so that none is missed. The
-        // latest always stays, or SQLite would use its number again.
-        let latest = self.store.last_event().await?;
+        // Sealing goes by the events. The latest always stays, or SQLite would use its number again.
+        let latest = self.head().await?.map_or(0, |it| it.event);
         let stored = self.store.meta(DELETED_EVENTS_PLACE).await?;
         let mut place: i64 = stored.and_then(|it| it.parse().ok()).unwrap_or(0);
         let mut is_all_old = true;
@@ -117,18 +124,43 @@ impl Record {
 }
 
 /// Does one batch, and says whether there may be more.
-async fn clear_decisions(tx: Tx, cutoff: Timestamp) -> Result<bool> {
+async fn delete_decisions(
+    tx: Tx,
+    keys: Keyring,
+    cutoff: Timestamp,
+    now: Timestamp,
+) -> Result<bool> {
+    let found_some = tx.delete_decisions_before(cutoff).await?;
+    if found_some {
+        let mut chain = Chain::lock(&tx, &keys, now).await?;
+        chain.mark(Topic::RecordsCut, cutoff).await?;
+    }
+    Ok(found_some)
+}
+
+async fn remove_salts(tx: Tx, keys: Keyring, cutoff: Timestamp, now: Timestamp) -> Result<()> {
+    let mut chain = Chain::lock(&tx, &keys, now).await?;
+    tx.remove_salts_before(cutoff).await?;
+    chain.mark(Topic::SaltsCut, cutoff).await
+}
+
+/// Does one batch, and says whether there may be more.
+async fn clear_decisions(tx: Tx, keys: Keyring, cutoff: Timestamp, now: Timestamp) -> Result<bool> {
     let end = DecisionId::first_at(cutoff);
     let stored = tx.lock_meta(DECISIONS_PLACE, "").await?.parse().ok();
     // A place beyond the cutoff was reached by a clock that has since gone back.
     let start = stored
         .unwrap_or(DecisionId::first_at(Timestamp(0)))
         .min(end);
-    let (mut place, mut bytes) = (start, 0_u32);
+    let (mut place, mut bytes, mut cleared) = (start, 0_u32, Vec::new());
     for (id, size) in tx.decisions_between(start, end).await? {
         (place, bytes) = (id, bytes.saturating_add(size));
+        tx.lock_decision(id).await?;
         match tx.decision(Viewer::Admin, id).await {
-            Ok(Some(decision)) => clear_decision(&tx, decision).await?,
+            Ok(Some(decision)) => {
+                clear_decision(&tx, decision).await?;
+                cleared.extend([Topic::Decision, Topic::Outcome].map(|it| Item::of(it, id)));
+            }
             Ok(None) => {}
             Err(StoreError::Unexpected(_)) => {
                 tracing::warn!(decision = %id, "a record cannot be read, so it keeps its arguments")
@@ -138,6 +170,15 @@ async fn clear_decisions(tx: Tx, cutoff: Timestamp) -> Result<bool> {
         if bytes >= BATCH_BYTES {
             break;
         }
+    }
+    if !cleared.is_empty() {
+        let links = tx.links_of(&cleared).await?.into_iter().flatten();
+        let links = Vec::from_iter(links.map(|it| Link {
+            is_cleared: true,
+            ..it
+        }));
+        let mut chain = Chain::lock(&tx, &keys, now).await?;
+        chain.add(&links, chain.head.sealed_up_to).await?;
     }
     tx.set_meta(DECISIONS_PLACE, &place.to_string()).await?;
     Ok(place > start)

@@ -70,6 +70,7 @@ impl Service {
                 .await
                 .map(|()| next_minute),
             JobKind::Backfill => self.record.finish_backfill().await.map(|()| NextRun::Never),
+            JobKind::Seal => self.record.seal().await.map(|()| NextRun::Never),
             JobKind::Tidy => self.tidy().await.map(|()| next_minute),
         }
     }

@@ -37,6 +37,7 @@ pub(super) async fn run(service: Service) {
             has_begun = has_begun || logged(schedule_recurring(&service).await);
             logged(service.asks.schedule_expiry().await);
             logged(service.agents.save_refusals().await);
+            logged(service.record.schedule_sealing().await);
         }
         logged(feed.catch_up(&service.notices).await);
         logged(start_due(&service, &mut running).await);

@@ -65,7 +65,7 @@ impl Service {
             .await?;
         self.store
             .write(move |tx| async move {
-                match tx.delete_lapsed_members(now).await? {
+                match tx.mark_lapsed_members(now).await? {
                     true => schedule_recount(&tx).await,
                     false => Ok(()),
                 }

@@ -3,7 +3,7 @@
 use crate::domain::accounts::group::Group;
 use crate::domain::asks::tally::Named;
 use crate::domain::base::id::{AgentId, PersonId};
-use crate::domain::base::time::Timestamp;
+use crate::domain::base::time::{DAY, Timestamp};
 use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
@@ -16,9 +16,10 @@ statements! {
     INSERT_GROUP = "INSERT INTO person_groups (name, created_at) VALUES ($1, $2) ON CONFLICT DO NOTHING";
     DELETE_GROUP = "DELETE FROM person_groups WHERE name = $1";
     ADD_MEMBER = "INSERT INTO group_members (group_name, person_id) VALUES ($1, $2)
-        ON CONFLICT (group_name, person_id) DO UPDATE SET lapses_at = NULL";
+        ON CONFLICT (group_name, person_id) DO UPDATE SET lapses_at = NULL, has_lapsed = 0";
     REMOVE_MEMBER = "DELETE FROM group_members
         WHERE group_name = $1 AND person_id = (SELECT id FROM people WHERE email = $2)";
+    MARK_LAPSED_MEMBERS = "UPDATE group_members SET has_lapsed = 1 WHERE lapses_at <= $1 AND has_lapsed = 0";
     DELETE_LAPSED_MEMBERS = "DELETE FROM group_members WHERE lapses_at <= $1";
 }
 
@@ -42,7 +43,7 @@ impl Db {
             .collect())
     }
 
-    /// Who can vote under each of `names`, for an ask of `agent`.
+    /// Who can vote under each of `names` for an ask of `agent`, or could after signing in again.
     pub(crate) async fn people_named(
         &self,
         names: &[String],
@@ -50,14 +51,13 @@ impl Db {
         now: Timestamp,
     ) -> Result<Vec<Named>> {
         let only = Conditions::new("auditor = 0 AND suspended_at IS NULL")
-            .and("(lapses_at IS NULL OR lapses_at > ?)", Some(now))
             .and(
                 "of_agent IN ('', ?)",
                 Some(agent.map(|it| it.to_string()).unwrap_or_default()),
             )
             .and_among("who", names);
         let sql = format!(
-            "SELECT who, id, email, created_at FROM (
+            "SELECT who, id, email, created_at, lapses_at FROM (
                 SELECT 'group:' || group_name AS who, person_id, lapses_at, '' AS of_agent FROM group_members
                 UNION ALL SELECT email, id, NULL, '' FROM people
                 UNION ALL SELECT '*', id, NULL, '' FROM people WHERE admin = 1
@@ -72,6 +72,7 @@ impl Db {
                 id: row.take()?,
                 email: row.take()?,
                 joined_at: row.take()?,
+                has_lapsed: row.take::<Option<Timestamp>>()?.is_some_and(|it| it <= now),
             })
         })
         .await
@@ -101,8 +102,11 @@ impl Tx {
             .map(drop)
     }
 
-    /// Says whether there were any.
-    pub(crate) async fn delete_lapsed_members(&self, now: Timestamp) -> Result<bool> {
-        Ok(self.execute(DELETE_LAPSED_MEMBERS, args![now]).await? > 0)
+    /// Says whether any had newly lapsed. After a month without a sign-in they are forgotten.
+    pub(crate) async fn mark_lapsed_members(&self, now: Timestamp) -> Result<bool> {
+        let marked = self.execute(MARK_LAPSED_MEMBERS, args![now]).await?;
+        self.execute(DELETE_LAPSED_MEMBERS, args![now - 30 * DAY])
+            .await?;
+        Ok(marked > 0)
     }
 }

@@ -2,6 +2,7 @@
 
 pub(super) mod agents;
 mod attempts;
+mod fleet;
 mod forms;
 mod groups;
 mod held_back;

@@ -1,9 +1,12 @@
 //! The record of decisions.
 
+use std::collections::HashMap;
+
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::Ask;
 use crate::domain::audit::decision::{Decision, Report, RunEnding, Subject, Unasked};
 use crate::domain::audit::kept::searchable;
+use crate::domain::audit::seal::Position;
 use crate::domain::base::dates::Span;
 use crate::domain::base::id::{AgentId, AskId, DecisionId};
 use crate::domain::base::input::MAX_NAME;
@@ -57,6 +60,8 @@ pub(crate) struct DecisionFilter {
     pub span: Span,
     /// The `next` of the page before.
     pub cursor: Option<DecisionId>,
+    /// Set for a collector, which reads in the order of the seals.
+    pub after: Option<Position>,
     pub limit: u32,
 }
 
@@ -174,6 +179,33 @@ impl Db {
         };
         let (ids, next) = self.page_of_ids(wanted).await?;
         Ok((self.decisions_by_id(viewer, &ids).await?, next))
+    }
+
+    /// The sizes of those of `ids` that `filter` selects. It does not search their text.
+    pub(crate) async fn sizes_among(
+        &self,
+        viewer: Viewer,
+        filter: &DecisionFilter,
+        ids: &[DecisionId],
+    ) -> Result<HashMap<DecisionId, u32>> {
+        let is_in_span = |id: &&DecisionId| {
+            let Span { since, before } = filter.span;
+            since.is_none_or(|it| id.time() >= it) && before.is_none_or(|it| id.time() < it)
+        };
+        let ids = Vec::from_iter(ids.iter().filter(is_in_span));
+        if ids.is_empty() {
+            return Ok(HashMap::new());
+        }
+        let mut only = Conditions::new("TRUE").and_among("id", &ids);
+        for (_, unindexed, value) in filter.filters() {
+            only = only.and_value(unindexed, value);
+        }
+        let only = only
+            .and("status || '' = ?", filter.status)
+            .seen_by_or_naming(viewer);
+        let sql = format!("SELECT id, size FROM decisions WHERE {}", only.sql);
+        let sizes = self.all(sql, only.args, |row| Ok((row.take()?, row.take()?)));
+        Ok(sizes.await?.into_iter().collect())
     }
 
     async fn count_up_to_limit(&self, only: Conditions) -> Result<i64> {
@@ -359,14 +391,17 @@ impl Tx {
             &unasked.kept.search_text(),
             None,
         )?;
-        self.execute(RECORD, row).await.map(drop)
+        self.execute(RECORD, row).await?;
+        self.queue_decision(id).await
     }
 
     /// Records an ask that ended before there was a record.
     pub(crate) async fn record_earlier_ask(&self, ask: &Ask) -> Result<()> {
-        self.execute(RECORD, asked_row(ask, None, "")?)
-            .await
-            .map(drop)
+        self.execute(RECORD, asked_row(ask, None, "")?).await?;
+        match ask.decision {
+            Some(id) => self.queue_decision(id).await,
+            None => Ok(()),
+        }
     }
 
     /// Keeps an agent's report on a call that it was let make; `false` if there is one already.
@@ -376,16 +411,18 @@ impl Tx {
         id: DecisionId,
         report: &Report,
     ) -> Result<bool> {
-        Ok(self
-            .execute(ADD_REPORT, args![id, agent, report.status, json(report)?])
-            .await?
-            == 1)
+        let args = args![id, agent, report.status, json(report)?];
+        let is_added = self.execute(ADD_REPORT, args).await? == 1;
+        if is_added {
+            self.queue_outcome(id).await?;
+        }
+        Ok(is_added)
     }
 
     /// Keeps what askfirst itself knows of how a call went, in place of what stood for it.
     pub(crate) async fn set_report(&self, id: DecisionId, report: &Report) -> Result<()> {
         self.execute(SET_REPORT, args![id, report.status, json(report)?])
-            .await
-            .map(drop)
+            .await?;
+        self.queue_outcome(id).await
     }
 }

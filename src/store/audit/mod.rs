@@ -5,3 +5,6 @@ pub(super) mod events;
 mod masking;
 pub(super) mod passed;
 pub(super) mod retention;
+mod sealed_rows;
+pub(super) mod seals;
+pub(super) mod seen;

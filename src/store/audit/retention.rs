@@ -9,8 +9,9 @@ use crate::domain::audit::event::EventType;
 use crate::domain::base::id::AskId;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::time::Timestamp;
+use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;
-use crate::store::engine::value::{args, json};
+use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
 
 statements! {
@@ -22,8 +23,9 @@ statements! {
         WHERE id = $1 AND due_at IS NULL";
     REWRITE_DECISION = "UPDATE decisions SET call = $2, search = $3, outcome = $4, size = length($3) WHERE id = $1";
     REWRITE_SEARCH_OF_ASK = "UPDATE asks SET search = $2 WHERE id = $1";
-    DELETE_OLD_ASKS = "DELETE FROM asks WHERE id IN (SELECT ask_id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
-    DELETE_OLD_DECISIONS = "DELETE FROM decisions WHERE id IN (SELECT id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200)";
+    DECISION_TO_LOCK = "SELECT id FROM decisions WHERE id = $1";
+    DELETE_OLD_DECISIONS = "DELETE FROM decisions
+        WHERE id IN (SELECT id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200) RETURNING ask_id";
     DELETE_EVENTS = "DELETE FROM events
         WHERE seq BETWEEN $1 AND $2 AND at < $3 AND type NOT IN ($4, $5, $6)";
     REWRITE_EVENT = "UPDATE events SET detail = $2 WHERE seq = $1";
@@ -59,6 +61,12 @@ impl Db {
 }
 
 impl Tx {
+    /// Keeps an outcome that is reported meanwhile from being written over.
+    pub(crate) async fn lock_decision(&self, id: DecisionId) -> Result<()> {
+        let locked = self.cell::<String>(self.locking(DECISION_TO_LOCK), args![id]);
+        locked.await.map(drop)
+    }
+
     pub(crate) async fn rewrite_ended_ask(&self, ask: &Ask) -> Result<()> {
         self.delete_brief(ask.id).await?;
         let answer = ask.state.answer().map(json).transpose()?;
@@ -84,11 +92,18 @@ impl Tx {
 
     /// Deletes some of the decisions from before `time`, with their asks. Says whether more may be left.
     pub(crate) async fn delete_decisions_before(&self, time: Timestamp) -> Result<bool> {
-        // Both statements must find the same decisions, whoever else is deleting.
+        // Whoever else is deleting must not take the rows that this has chosen.
         self.lock_meta("removing decisions", "").await?;
-        let end = DecisionId::first_at(time);
-        self.execute(DELETE_OLD_ASKS, args![end]).await?;
-        Ok(self.execute(DELETE_OLD_DECISIONS, args![end]).await? > 0)
+        let end = args![DecisionId::first_at(time)];
+        let deleted = self.all(DELETE_OLD_DECISIONS, end, Row::take::<Option<String>>);
+        let deleted = deleted.await?;
+        let asks = Vec::from_iter(deleted.iter().flatten());
+        if !asks.is_empty() {
+            let only = Conditions::new("TRUE").and_among("id", &asks);
+            self.execute(format!("DELETE FROM asks WHERE {}", only.sql), only.args)
+                .await?;
+        }
+        Ok(!deleted.is_empty())
     }
 
     /// Deletes those of `events` that are from before `time`. Changes of settings and sign-ins stay.

@@ -35,7 +35,23 @@ pub(crate) struct Inspection {
     pub defect: Option<Defect>,
 }
 
-pub(crate) async fn inspect(location: &Location) -> Result<Inspection> {
+/// The database as it is at one moment, whatever is written to it afterwards.
+pub(crate) async fn snapshot(location: &Location) -> Result<Db> {
+    match location {
+        Location::Sqlite(file) => {
+            let db = read_sqlite(file)?;
+            db.all(Sql::from("BEGIN"), args![], |_| Ok(())).await?;
+            Ok(db)
+        }
+        Location::Postgres(url) => {
+            let transaction = postgres::open_as_it_is(url).await?.snapshot().await?;
+            Ok(Db(Backend::PostgresTx(Arc::new(transaction))))
+        }
+    }
+}
+
+/// Looking for a defect reads the whole of SQLite's file.
+pub(crate) async fn inspect(location: &Location, for_defects: bool) -> Result<Inspection> {
     let (db, known) = match location {
         Location::Sqlite(file) => (read_sqlite(file)?, sqlx::migrate!("migrations/sqlite")),
         Location::Postgres(url) => (
@@ -51,7 +67,10 @@ pub(crate) async fn inspect(location: &Location) -> Result<Inspection> {
         () if applied.len() < known.len() => Tables::Older,
         () => Tables::Current,
     };
-    let defect = db.defect(location).await?;
+    let defect = match for_defects {
+        true => db.defect(location).await?,
+        false => None,
+    };
     Ok(Inspection { db, tables, defect })
 }
 

@@ -16,7 +16,7 @@ macro_rules! agents_of_member {
 macro_rules! asks_naming {
     () => {
         "(SELECT ask_id FROM ask_voters WHERE who IN (SELECT email FROM people WHERE id = ?
-          UNION ALL SELECT 'group:' || group_name FROM group_members WHERE person_id = ?))"
+          UNION ALL SELECT 'group:' || group_name FROM group_members WHERE person_id = ? AND has_lapsed = 0))"
     };
 }
 pub(in crate::store) use asks_naming;

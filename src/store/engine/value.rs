@@ -99,6 +99,15 @@ impl Row {
         })
     }
 
+    /// The next cell, whatever its type.
+    pub(crate) fn take_as_text(&mut self) -> Option<String> {
+        self.cells.next()?.into_text()
+    }
+
+    pub(crate) fn rest_as_text(&mut self) -> Vec<Option<String>> {
+        self.cells.by_ref().map(Value::into_text).collect()
+    }
+
     /// Reads a cell that holds JSON. A NULL reads as `null`.
     pub(crate) fn take_json<T: DeserializeOwned>(&mut self) -> Result<T> {
         let text: Option<String> = self.take()?;

@@ -12,7 +12,8 @@ use serde::Deserialize;
 use url::Url;
 
 use super::settings::HOME;
-use super::sign_in::{Onward, next};
+use super::sign_in::{CHOOSE, Onward, next};
+use crate::domain::accounts::identity::TOO_MANY_GROUPS;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::connections::connection::vault::Sealed;
@@ -31,6 +32,7 @@ pub(crate) fn routes() -> Router<Service> {
         .route("/login/oidc", get(leave))
         .route(OIDC_CALLBACK_PATH, get(come_back))
         .route("/settings/link", post(link_own))
+        .route("/settings/links", post(allow_links))
         .route("/settings/people/{id}/link", post(change_link))
 }
 
@@ -62,7 +64,7 @@ fn with_trip(
 
 fn not_signed_in(status: StatusCode, why: String, next: &str) -> Message {
     Message {
-        link: Some(("Back to sign-in", sign_in_path(next))),
+        link: Some(("Back to sign-in", sign_in_path(next) + CHOOSE)),
         ..Message::new(status, "You are not signed in", why)
     }
 }
@@ -85,7 +87,7 @@ async fn leave(
     );
     let Departure { url, state, trip } = service
         .accounts
-        .leave_for_provider(next.clone(), None)
+        .leave_for_provider(next.clone(), None, query.choose)
         .await?
         .map_err(|why| not_signed_in(StatusCode::BAD_GATEWAY, why, &next))?;
     let response = Redirect::to(url.as_str()).into_response();
@@ -104,7 +106,7 @@ async fn link_own(
 ) -> Reply {
     let Departure { url, state, trip } = service
         .accounts
-        .leave_for_provider(HOME.to_owned(), Some(&posted.person))
+        .leave_for_provider(HOME.to_owned(), Some(&posted.person), false)
         .await?
         .map_err(|why| not_linked(StatusCode::BAD_GATEWAY, why))?;
     let response = render(&LeavingPage {
@@ -153,12 +155,15 @@ async fn come_back(
         Some(Arrival {
             next,
             was_linking,
+            lacks_groups,
             session: Ok(token),
         }) => {
             if let Some((_, earlier)) = present {
                 service.accounts.sign_out(earlier).await?;
             }
-            let notice = if was_linking {
+            let notice = if lacks_groups {
+                TOO_MANY_GROUPS
+            } else if was_linking {
                 "Your account is linked."
             } else {
                 ""
@@ -186,6 +191,12 @@ async fn come_back(
         }
     };
     Ok(with_trip(response, &request_context.site, state, None))
+}
+
+async fn allow_links(State(service): State<Service>, posted: Posted) -> Reply {
+    service.accounts.allow_all_to_link(&posted.person).await?;
+    let notice = "Their next sign-in through the provider, within seven days, links their account.";
+    Ok(posted.context.redirect_saying(HOME, notice))
 }
 
 #[derive(Deserialize)]

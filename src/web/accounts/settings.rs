@@ -11,7 +11,12 @@ use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, PersonalToken, Role, TokenScope};
 use crate::service::access::{may_administer, may_oversee};
 use crate::service::{Error, Linking, Service};
+use crate::web::base::search::{PAGE, search_of};
 use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
+use crate::wire::PersonView;
+
+/// An invitation offers a box for each agent only if there are no more than this.
+const MOST_AGENTS_TO_TICK: usize = 100;
 
 pub(crate) const HOME: &str = "/settings";
 
@@ -35,7 +40,10 @@ struct SettingsPage<'a> {
     context: &'a PageContext,
     form_state: &'a FormState,
     me: &'a Person,
-    people: Vec<Person>,
+    people: Vec<PersonView>,
+    next: Option<String>,
+    /// Those whom only a password lets in, where there is a provider.
+    unlinked: Vec<Person>,
     invitations: Vec<AccountLink>,
     /// What an invitation can name.
     agents: Vec<Agent>,
@@ -47,6 +55,12 @@ struct SettingsPage<'a> {
     trouble: Option<String>,
     tokens: Vec<PersonalToken>,
     fresh: Option<Fresh>,
+}
+
+impl SettingsPage<'_> {
+    fn first_invitations(&self) -> &[AccountLink] {
+        self.invitations.chunks(PAGE).next().unwrap_or_default()
+    }
 }
 
 /// A token or link that has just been made, and is shown this once.
@@ -64,21 +78,26 @@ async fn page(
     form_state: &FormState,
     fresh: Option<Fresh>,
 ) -> Reply {
-    let (people, invitations, agents, groups) = match may_oversee(me) {
+    let search = search_of(context);
+    let ((people, next), unlinked, mut invitations, agents, groups) = match may_oversee(me) {
         true => (
-            service.people.list(me).await?,
+            service.accounts.directory(me, &search).await?,
+            service.accounts.unlinked().await?,
             service.accounts.invitations(me).await?,
             service.agents.agents(me).await?,
             service.accounts.joinable_groups(me).await?,
         ),
         false => Default::default(),
     };
+    invitations.retain(|it| search.is_first_page() && search.finds(&[&it.email]));
     let tokens = service.people.tokens(me).await?;
     form_state.render(&SettingsPage {
         context,
         form_state,
         me,
         people,
+        next,
+        unlinked,
         invitations,
         agents,
         groups,

@@ -9,13 +9,15 @@ use serde::Deserialize;
 
 use crate::service::{Error, Service, Source};
 use crate::web::base::extract::{GuestPosted, Query};
-use crate::web::base::fields::filled;
+use crate::web::base::fields::{filled, ticked};
 use crate::web::base::reply::SignedIn;
 use crate::web::base::request_context::RequestContext;
 use crate::web::base::site::sign_in_path;
 use crate::web::base::{FormState, PageContext, Posted, Reply};
 
 const FORM: &str = "sign in";
+/// In a query, it has the provider ask who is signing in, where it would take the last account again.
+pub(super) const CHOOSE: &str = "&choose=on";
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
@@ -38,7 +40,8 @@ struct SignInPage<'a> {
 
 impl SignInPage<'_> {
     fn way_to_provider(&self) -> String {
-        sign_in_path(self.next).replacen("/login", "/login/oidc", 1)
+        let choose = self.context.query().get("choose").map_or("", |_| CHOOSE);
+        sign_in_path(self.next).replacen("/login", "/login/oidc", 1) + choose
     }
 }
 
@@ -48,6 +51,8 @@ impl SignInPage<'_> {
 pub struct Onward {
     #[serde(deserialize_with = "filled")]
     pub next: Option<String>,
+    #[serde(deserialize_with = "ticked")]
+    pub choose: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -141,7 +146,8 @@ async fn sign_out(
     if let Some((_, token)) = &request_context.session {
         service.accounts.sign_out(token).await?;
     }
-    let onward = sign_in_path(&next(&request_context, posted.form.next));
+    let choose = service.accounts.provider_name().map_or("", |_| CHOOSE);
+    let onward = sign_in_path(&next(&request_context, posted.form.next)) + choose;
     Ok(SignedIn(None).on(request_context
         .context
         .redirect_saying(&onward, "You are signed out.")))

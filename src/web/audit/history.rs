@@ -9,6 +9,7 @@ use super::words::{badge_of, decider, ending_badge, status_badge, verdict};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::State as AskState;
+use crate::domain::base::time::Timestamp;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 use crate::http::decisions::DecisionQuery;
@@ -60,6 +61,7 @@ struct HistoryPage<'a> {
     form_state: &'a FormState,
     agents: Vec<Agent>,
     found: Found,
+    sealed_up_to: Option<Timestamp>,
 }
 
 #[derive(Default)]
@@ -95,8 +97,8 @@ impl HistoryPage<'_> {
 fn read(context: &PageContext) -> Result<DecisionQuery> {
     let mut fields = context.query();
     let zone = fields.get("zone").unwrap_or("").to_owned();
-    // Bookmarks may hold the last two, which are filters of the lists of asks.
-    fields.remove(&["zone", "kind", "state"]);
+    // Bookmarks may hold `kind` and `state`, which are filters of the lists of asks.
+    fields.remove(&["zone", "after", "kind", "state"]);
     let mut query: DecisionQuery = decode(fields.encoded().as_bytes())?;
     for date in [&mut query.since, &mut query.until].into_iter().flatten() {
         if !date.contains(':') {
@@ -143,6 +145,7 @@ async fn uncollected(
         session: None,
         reference: None,
         cursor: None,
+        after: None,
         limit: _,
     } = filter
     else {
@@ -173,6 +176,7 @@ async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
         form_state: &form_state,
         agents: service.agents.agents_ever(person).await?,
         found,
+        sealed_up_to: service.record.sealed_up_to().await?,
     })
 }
 

@@ -14,6 +14,7 @@ mod kept;
 pub(crate) mod page_context;
 pub mod reply;
 pub(crate) mod request_context;
+pub(crate) mod search;
 pub mod site;
 pub mod text;
 pub(crate) mod words;

@@ -5,6 +5,7 @@ mod actors;
 pub mod budget;
 mod callbacks;
 pub mod check;
+mod collector;
 pub mod history;
 pub mod record;
 mod stream;
@@ -21,7 +22,7 @@ use tokio::task::JoinHandle;
 
 use self::actors::{Actor, World, number_in, text};
 use self::history::{Call, History, Record, StoredAsk, Tool};
-use crate::rig::{Client, OWNER, Receiver, Server};
+use crate::rig::{Client, OWNER, Receiver, Server, printed};
 
 /// Enough to keep each replica so busy that its writes share transactions.
 const AGENTS: usize = 8;
@@ -46,6 +47,9 @@ pub struct Trial {
     actors: Vec<JoinHandle<()>>,
     runtime: Runtime,
     reader: stream::Reader,
+    collector: collector::Collector,
+    /// From before the first fault.
+    checkpoint: String,
 }
 
 impl Trial {
@@ -92,6 +96,10 @@ impl Trial {
             election,
             kills: setting("ASKFIRST_FAULT_KILLS", 20),
             reader: runtime.block_on(stream::Reader::start(&world.servers, &token)),
+            collector: runtime.block_on(collector::Collector::start(&world.servers, &token)),
+            checkpoint: runtime
+                .block_on(owner.must("GET /v1/record/checkpoint", ""))
+                .body,
             rng,
             seed,
             world,
@@ -129,7 +137,7 @@ impl Trial {
     }
 
     /// Stops the actors, and fails if a promise was broken or too little happened.
-    pub fn judge(mut self) {
+    pub fn judge(mut self, server: &Server) {
         self.let_work_happen();
         self.world.over.store(true, SeqCst);
         let history = self.runtime.block_on(async {
@@ -153,6 +161,15 @@ impl Trial {
         let mut faults = record::check(&history);
         faults.truncate(5);
         assert!(faults.is_empty(), "the record has faults: {faults:#?}");
+        let decisions = self.runtime.block_on(every(&mut self.owner, "decisions"));
+        self.runtime.block_on(self.collector.check(&decisions));
+        let file = server.directory().join("checkpoint");
+        std::fs::write(&file, &self.checkpoint).unwrap();
+        let mut verify = server.command();
+        let verify = verify.args(["record", "verify", "--checkpoint"]).arg(file);
+        let verified = verify.output().unwrap();
+        println!("{}", String::from_utf8_lossy(&verified.stdout));
+        assert!(printed(Ok(verified)).contains("The record is whole"));
         let overspent = budget::overspent(&history);
         assert!(overspent.is_empty(), "budgets are overspent: {overspent:?}");
         let lost = callbacks::lost(&history, &mut self.receiver, PATIENCE);

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use askfirst::domain::base::keys::Keyring;
+use askfirst::domain::base::time::DAY;
 use askfirst::domain::connections::connection::{Credential, vault};
 use askfirst::store::Store;
 use serde::Deserialize;
@@ -49,7 +50,7 @@ async fn open_and_use(fixture: &Path) {
     let facts = fs::read(database.load(fixture).await.with_extension("json")).unwrap();
     let facts: Facts = serde_json::from_slice(&facts).unwrap();
     let keys = Keyring::parse(&facts.secret).unwrap();
-    let app = TestApp::on(database, facts.millis, |config| {
+    let mut app = TestApp::on(database, facts.millis, |config| {
         (config.keys, config.public_url) = (keys.clone(), facts.public_url.parse().unwrap());
     })
     .await;
@@ -72,6 +73,9 @@ async fn open_and_use(fixture: &Path) {
     let ended: usize = endings.iter().map(|it| log.matches(it).count()).sum();
     assert!(ended > 0);
     assert_eq!(record.lines().count(), ended);
+    assert_eq!(app.assert_record_is_whole().await.decisions, ended as u64);
+    let collected = admin.get("/v1/decisions?after=0&limit=200").await;
+    assert_eq!(collected["decisions"].as_array().unwrap().len(), ended);
     let used = admin
         .get("/v1/decisions?q=9007199254740993&tool=used")
         .await;
@@ -118,6 +122,12 @@ async fn open_and_use(fixture: &Path) {
     for (call, status) in &facts.calls {
         agent.calls(call).await.is(status);
     }
+
+    // Retention writes the old rows anew, in this release's form.
+    app.restart_with(|it| it.keep_arguments = Some(DAY)).await;
+    app.advance(30 * DAY).await;
+    app.service.record.remove_old_arguments().await.unwrap();
+    app.assert_record_is_whole().await;
 }
 
 #[tokio::test]

@@ -26,6 +26,8 @@ pub struct Books {
     pub is_down: bool,
     pub forges_signature: bool,
     pub leaves_unsigned: bool,
+    pub has_bare_key_set: bool,
+    pub takes_secret_only_in_body: bool,
     /// What the UserInfo endpoint says, if anything.
     pub user_info: Option<Value>,
 }
@@ -45,7 +47,7 @@ impl Issuer {
         };
         let routes = Router::new()
             .route("/.well-known/openid-configuration", get(settings))
-            .route("/keys", get(async || Json(json!({ "keys": [] }))))
+            .route("/keys", get(keys))
             .route("/token", post(token))
             .route(
                 "/me",
@@ -126,11 +128,26 @@ async fn settings(State(issuer): State<Issuer>) -> Result<Json<Value>, StatusCod
         .ok_or(StatusCode::SERVICE_UNAVAILABLE)
 }
 
+async fn keys(State(issuer): State<Issuer>) -> Json<Value> {
+    let is_bare = issuer.books().has_bare_key_set;
+    Json(if is_bare {
+        json!({})
+    } else {
+        json!({ "keys": [] })
+    })
+}
+
 async fn token(
     State(issuer): State<Issuer>,
     Form(form): Form<HashMap<String, String>>,
 ) -> (StatusCode, Json<Value>) {
     let mut books = issuer.books();
+    if books.takes_secret_only_in_body && !form.contains_key("client_secret") {
+        return (
+            StatusCode::UNAUTHORIZED,
+            Json(json!({ "error": "invalid_client" })),
+        );
+    }
     let proof = BASE64.encode(Sha256::digest(&form["code_verifier"]));
     let Some((_, claims)) = books.codes.remove(&form["code"]).filter(|it| it.0 == proof) else {
         return (

@@ -2,6 +2,7 @@
 
 mod auditors;
 mod bypass;
+mod fleet;
 mod invitations;
 pub mod issuer;
 mod leaving;

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::issuer::Issuer;
 use super::{activity, add_groups, change, page_of, refund, two_votes_from};
+use crate::channels::receiver::{Receiver, start_app};
 use crate::support::{Browser, Caller, PASSWORD, Page, TestApp};
 
 const KIM: &str = "kim@example.org";
@@ -580,4 +581,118 @@ async fn the_only_admin_cannot_unlink_an_account_that_never_had_a_password() {
 
     let page = browser.open(&format!("/settings/people/{id}")).await;
     page.press("Unlink").await.assert_status(409);
+}
+
+#[tokio::test]
+async fn zitadels_audiences_and_roles_sign_in_and_another_partys_token_does_not() {
+    let (app, issuer) = start().await;
+    add_groups(&app, &["Ärzte", "finance", "keys"]).await;
+    let roles = json!({ "Ärzte": { "1": "acme" }, "/contractors/finance": {}, "\u{212a}eys": {} });
+    for (party, status) in [("another client", 403), ("askfirst", 200)] {
+        let claims =
+            json!({ "email": KIM, "aud": ["project", "askfirst"], "azp": party, "groups": roles });
+        arrive(&app, &issuer, claims).await.assert_status(status);
+    }
+    assert_eq!(groups_of_kim(&app).await, json!(["ärzte"]));
+}
+
+#[tokio::test]
+async fn a_providers_habits_work_or_are_explained() {
+    let (app, issuer) = start().await;
+    issuer.books().has_bare_key_set = true;
+    issuer.books().takes_secret_only_in_body = true;
+    let overage = json!({ "email": KIM, "_claim_names": { "groups": "src1" } });
+    let page = arrive(&app, &issuer, overage).await;
+    page.assert_status(200)
+        .assert_shows("--oidc-groups-claim roles");
+    let unverified = json!({ "email": KIM, "email_verified": false });
+    arrive(&app, &issuer, unverified)
+        .await
+        .assert_shows("email scope mapping");
+}
+
+#[tokio::test]
+async fn after_signing_out_the_provider_is_told_to_ask_who_is_signing_in() {
+    let (app, issuer) = start().await;
+    let browser = Browser::new(&app.url);
+    assert!(
+        !Issuer::leave(&browser, "/login/oidc")
+            .await
+            .contains("prompt=")
+    );
+    let signed_in = issuer.sign_in(&browser, json!({ "email": KIM })).await;
+    let button = signed_in
+        .press("Sign out")
+        .await
+        .attributes("a.primary", "href")
+        .remove(0);
+    assert!(
+        Issuer::leave(&browser, &button)
+            .await
+            .contains("prompt=login")
+    );
+}
+
+#[tokio::test]
+async fn with_passwords_off_too_early_an_admin_sees_who_is_not_linked_and_lets_them_in() {
+    let (mut app, issuer) = start().await;
+    app.member(KIM).await;
+    let (admin, owner) = (
+        app.browser(&app.owner).await,
+        json!({ "email": app.owner.email }),
+    );
+    link(&admin, &issuer, owner).await;
+    app.restart_with(|it| it.oidc.as_mut().unwrap().passwords = false)
+        .await;
+    let kim = json!({ "email": KIM });
+    let refused = arrive(&app, &issuer, kim.clone()).await;
+    refused
+        .assert_shows("Ask an admin to allow the link")
+        .assert_lacks("Sign in to it");
+
+    let people = admin.open("/settings").await;
+    people
+        .assert_shows("not linked")
+        .assert_shows("1 account cannot sign in with Acme ID yet");
+    people
+        .press("Allow their links")
+        .await
+        .assert_lacks("cannot sign in");
+
+    arrive(&app, &issuer, kim).await.assert_status(200);
+    admin.open("/settings").await.assert_lacks("not linked");
+}
+
+#[tokio::test]
+async fn a_voter_whose_groups_have_lapsed_is_still_told_and_signs_in_to_vote() {
+    let (mut app, issuer) = (start_app().await, Issuer::start().await);
+    app.restart_with(|it| it.oidc = Some(issuer.config())).await;
+    let kim = app.member(KIM).await;
+    let finance = json!({ "name": "finance", "members": [app.owner.email] });
+    app.owner.post("/v1/groups", finance).await.expect(201);
+    let claims = json!({ "email": KIM, "groups": ["finance"] });
+    link(&app.browser(&kim).await, &issuer, claims.clone()).await;
+    let (told, _) = Receiver::for_webhook(&kim).await;
+    let agent = app.agent("bot").await;
+    app.owner
+        .sets_rules(&agent, two_votes_from(&["group:finance"]))
+        .await;
+    app.advance(DAY).await;
+    app.service.tidy().await.unwrap();
+
+    let ask = agent.asks(&refund(1)).await;
+
+    assert_eq!(told.message(1).await.json["data"]["id"], ask);
+    kim.answers(&ask, json!({ "decision": "approve" }))
+        .await
+        .expect(403);
+    let browser = app.browser(&kim).await;
+    let card = browser.open(&format!("/pending/{ask}")).await;
+    card.assert_shows("Sign in again to vote")
+        .assert_lacks("until an admin adds some");
+    let asked = Issuer::leave(&browser, &card.attributes("a.primary", "href")[0]).await;
+    let card = browser.open(&issuer.authorize(&asked, &claims)).await;
+    card.assert_shows("May still vote: you");
+    kim.approves_once(&ask).await;
+    assert_eq!(app.owner.approves_once(&ask).await["state"], "answered");
 }

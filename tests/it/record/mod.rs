@@ -5,6 +5,7 @@ mod changes;
 mod finding;
 mod keeping;
 mod outcomes;
+mod seals;
 mod secrets;
 
 use serde_json::{Value, json};

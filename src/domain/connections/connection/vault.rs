@@ -40,6 +40,11 @@ impl Binding {
         Self(format!("channel {id} {owner}"))
     }
 
+    /// The key that seals the record.
+    pub(crate) fn record() -> Self {
+        Self("record".to_owned())
+    }
+
     pub(crate) fn callback(agent: AgentId) -> Self {
         Self(format!("callback {agent}"))
     }

@@ -141,6 +141,13 @@ impl Postgres {
         self.log.number()
     }
 
+    pub(crate) async fn snapshot(&self) -> Result<Transaction> {
+        let mut link = Link::take(&self.pool).await?;
+        link.begin("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            .await?;
+        Ok(Transaction::new(link, self.log.clone()))
+    }
+
     /// If the write is one `agent`'s, `work` starts once that agent's lock is won. It gives the events to log.
     pub async fn write<T, E, F>(
         &self,

@@ -8,8 +8,6 @@ pub(crate) mod page;
 mod settings;
 pub(crate) mod snippets;
 
-use std::collections::HashMap;
-
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
@@ -17,7 +15,6 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 
 use self::page::Extra;
-use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::json::Json;
@@ -28,9 +25,9 @@ use crate::domain::policy::Pack;
 use crate::domain::policy::rules::RuleLists;
 use crate::service::{Error, Service};
 use crate::web::base::fields::{decode, filled, ticked};
-
+use crate::web::base::search::{is_short, search_of};
 use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor};
-use crate::wire::{AgentChanges, Handling, HeldBack, NewAgent};
+use crate::wire::{AgentChanges, AgentList, AgentView, Handling, NewAgent};
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
@@ -50,8 +47,8 @@ pub(crate) fn routes() -> Router<Service> {
 struct ListPage<'a> {
     context: &'a PageContext,
     form_state: &'a FormState,
-    agents: Vec<Agent>,
-    held_back: HashMap<AgentId, HeldBack>,
+    agents: Vec<AgentView>,
+    next: Option<String>,
 }
 
 async fn list_page(
@@ -60,9 +57,9 @@ async fn list_page(
     context: &PageContext,
     form_state: &FormState,
 ) -> Reply {
-    let agents = service.agents.agents(person).await?;
+    let AgentList { agents, next } = service.agents.list(person, &search_of(context)).await?;
     form_state.render(&ListPage {
-        held_back: service.agents.held_back().await?,
+        next,
         context,
         form_state,
         agents,

@@ -13,6 +13,7 @@ const NAMED: usize = 8;
 pub enum Part {
     MayVote,
     HasVoted,
+    MustSignIn,
     NotNamed,
 }
 
@@ -21,6 +22,7 @@ impl Part {
     pub fn of(details: &AskDetails, email: &str) -> Self {
         match &details.tally {
             Some(tally) if tally.has_counted(email) => Self::HasVoted,
+            Some(tally) if !tally.is_eligible(email) && tally.has_lapsed(email) => Self::MustSignIn,
             Some(tally) if !tally.is_eligible(email) => Self::NotNamed,
             _ => Self::MayVote,
         }
@@ -46,7 +48,14 @@ pub fn votes(details: &AskDetails) -> Vec<(&Vote, bool)> {
 
 /// Who still may vote for one term, with the reader first. Empty if nobody may.
 pub(crate) fn still_may(term: &Count, reader: &str) -> String {
-    let mut people = Vec::from_iter(term.waiting_for());
+    in_a_line(term.waiting_for().collect(), reader)
+}
+
+pub(crate) fn must_sign_in(term: &Count, reader: &str) -> String {
+    in_a_line(term.lapsed.iter().map(String::as_str).collect(), reader)
+}
+
+fn in_a_line(mut people: Vec<&str>, reader: &str) -> String {
     people.sort_by_key(|it| *it != reader);
     let more = people.len().saturating_sub(NAMED);
     let names = people
