@@ -53,6 +53,9 @@ need openssl openssl command -v openssl
 need tmux tmux command -v tmux
 need openssl openssl command -v openssl
 need nginx nginx has_nginx
+need procps procps command -v ps
+need perl perl command -v shasum
+need systemd systemd command -v systemd-analyze
 
 if ! is_current tests/outside/requirements.txt "$ASKFIRST_TEST_TOOLS/venv"; then
   python3 -m venv "$ASKFIRST_TEST_TOOLS/venv"

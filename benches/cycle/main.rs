@@ -10,6 +10,7 @@ mod history;
 mod inbox;
 mod load;
 mod postgres;
+mod push;
 mod receipt;
 mod record;
 mod report;
@@ -58,6 +59,8 @@ enum Part {
     Callback,
     /// What a receipt adds to a pickup
     Receipt,
+    /// From a call to its Web Push
+    Push,
     /// The memory and processor time of held requests
     Held,
     /// The same with as many as may be open, up to 100,000
@@ -126,6 +129,7 @@ async fn main() {
             Part::Replicas => wake::across_replicas(sizes).await,
             Part::Callback => callback::measure(sizes).await,
             Part::Receipt => receipt::measure(sizes).await,
+            Part::Push => push::measure(sizes).await,
             Part::Held => footprint::held(sizes).await,
             Part::Crowd => footprint::crowd(sizes).await,
             Part::Idle => footprint::idle(sizes).await,

@@ -1,4 +1,4 @@
-//! What a harness's hook needs besides asking. Both routes take an agent's key.
+//! What a harness's hook needs besides asking. These routes take an agent's key.
 
 use axum::Json;
 use axum::extract::State;
@@ -11,12 +11,20 @@ use utoipa_axum::routes;
 use crate::domain::accounts::agent::Agent;
 use crate::http::extract::Body;
 use crate::service::{Error, Result, Service};
-use crate::wire::{AgentRules, DeskAnswer, DeskAnswerRecord};
+use crate::wire::{AgentRules, AgentStatus, DeskAnswer, DeskAnswerRecord};
 
 pub(super) fn routes() -> OpenApiRouter<Service> {
     OpenApiRouter::new()
         .routes(routes!(get_own_rules))
+        .routes(routes!(get_own_status))
         .routes(routes!(record_desk_answer))
+}
+
+/// Whose agent this key is for, and which of its asks are waiting.
+#[utoipa::path(get, path = "/v1/agent/status", tag = "agents",
+    responses((status = 200, description = "The agent", body = AgentStatus)))]
+async fn get_own_status(State(service): State<Service>, agent: Agent) -> Result<Json<AgentStatus>> {
+    service.asks.status_of(agent).await.map(Json)
 }
 
 /// The entries that could stop one of this agent's calls, so that its hook knows which reads to send.

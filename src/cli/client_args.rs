@@ -2,16 +2,17 @@
 
 use std::path::PathBuf;
 
+use crate::client::logins::{Login, Logins};
 use crate::client::{self, Client, key_file};
 use crate::domain::base::input::prose;
 use crate::domain::base::keys::Secret;
 
 #[derive(Debug, clap::Args)]
 pub struct ClientArgs {
-    /// The askfirst server [default: http://127.0.0.1:8080]
+    /// The askfirst server [default: that of the last login, or else http://127.0.0.1:8080]
     #[arg(long, env = "ASKFIRST_URL")]
     pub url: Option<String>,
-    /// The agent's key
+    /// The agent's key [default: that of the login for this server]
     #[arg(long, env = "ASKFIRST_KEY", hide_env_values = true, value_parser = secret)]
     key: Option<Secret>,
     /// A file to read the key from if none is given [default: askfirst/agent.key in the user's
@@ -21,7 +22,21 @@ pub struct ClientArgs {
 }
 
 impl ClientArgs {
+    /// The login that is used, because no key is given.
+    fn login(&self) -> Result<Option<Login>, client::Error> {
+        match prose(self.key.clone().map(|key| key.0)).is_some() || self.key_file.is_some() {
+            true => Ok(None),
+            false => Ok(Logins::read()?.find(prose(self.url.clone()).as_deref())),
+        }
+    }
+
     pub fn key(&self) -> Result<Secret, client::Error> {
+        self.login()?
+            .map_or_else(|| self.own_key(), |it| Ok(it.key))
+    }
+
+    /// The key that is given or is in a key file, and never a login's.
+    pub fn own_key(&self) -> Result<Secret, client::Error> {
         match prose(self.key.clone().map(|key| key.0)) {
             Some(key) => Ok(Secret(key)),
             None => key_file::read(self.key_file.as_deref()),
@@ -29,7 +44,22 @@ impl ClientArgs {
     }
 
     pub fn client(&self) -> Result<Client, client::Error> {
-        Client::new(self.url.as_deref().unwrap_or_default(), &self.key()?)
+        match self.login()? {
+            Some(login) => login.client(),
+            None => Client::new(self.url.as_deref().unwrap_or_default(), &self.own_key()?),
+        }
+    }
+
+    /// With the login for exactly this server, and no other key.
+    pub fn logged_in_client(&self) -> Result<Client, client::Error> {
+        let url = self.url.as_deref().unwrap_or(client::DEFAULT_URL);
+        let login = Logins::read()?.find(Some(url));
+        Client::new(
+            url,
+            &login
+                .ok_or_else(|| client::Error::NoLogin(url.to_owned()))?
+                .key,
+        )
     }
 }
 

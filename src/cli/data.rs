@@ -36,7 +36,15 @@ impl std::fmt::Debug for DataArgs {
 }
 
 impl DataArgs {
-    fn path_of_directory(&self) -> anyhow::Result<PathBuf> {
+    /// SQLite in `data_dir`, or in the usual directory.
+    pub(super) fn at(data_dir: Option<PathBuf>) -> Self {
+        Self {
+            data_dir,
+            database_url: None,
+        }
+    }
+
+    pub(super) fn path_of_directory(&self) -> anyhow::Result<PathBuf> {
         let usual = || Some(directories::BaseDirs::new()?.data_dir().join("askfirst"));
         let path = self.data_dir.clone().or_else(usual);
         path.context("there is no home directory, so give --data-dir")

@@ -7,6 +7,7 @@ mod demo;
 mod doctor;
 mod hook;
 mod logging;
+mod login;
 mod mcp;
 mod messaging;
 mod oidc_args;
@@ -15,6 +16,11 @@ mod record;
 mod rules;
 mod run;
 mod serve;
+mod service;
+mod setup;
+mod status;
+mod tailscale;
+mod terminal;
 
 use std::process::ExitCode;
 
@@ -29,6 +35,16 @@ struct Cli {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    /// Set this machine up: a server, your account, and a hook in each coding harness
+    Setup(Box<setup::Args>),
+    /// Show the server, who is logged in, the hooks, and what is waiting
+    Status(client_args::ClientArgs),
+    /// Get this machine a key of its own, which a person allows in the browser
+    Login(login::Args),
+    /// End the key that `login` got
+    Logout(login::Args),
+    /// Keep a server running for this user, by systemd or launchd
+    Service(Box<service::Args>),
     /// Run the server
     Serve(Box<serve::Args>),
     /// Check a server's or a client's set-up, and say how to mend it. It changes nothing
@@ -51,6 +67,8 @@ enum Command {
     Hook(hook::Args),
     /// Keep an agent's rules in a file, or import a harness's permissions
     Rules(rules::Args),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Runs the command that the process was started with.
@@ -81,7 +99,12 @@ fn without_blank_variables(command: clap::Command) -> clap::Command {
 fn run(command: Command) -> anyhow::Result<ExitCode> {
     match command {
         Command::Serve(args) => serve::run(*args),
-        Command::Doctor(args) => doctor::run(&args),
+        Command::Setup(args) => setup::run(&args),
+        Command::Status(args) => status::run(&args),
+        Command::Login(args) => login::log_in(args),
+        Command::Logout(args) => login::log_out(args),
+        Command::Service(args) => service::run(*args),
+        Command::Doctor(args) => doctor::run(*args),
         Command::Demo(args) => demo::run(args),
         Command::Person(args) => person::run(args),
         Command::Backup(args) => backup::save(&args),
@@ -91,6 +114,13 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Run(args) => run::run(&args),
         Command::Hook(args) => hook::run(args),
         Command::Rules(args) => rules::run(&args),
+        Command::Completions { shell } => {
+            // The library panics if it cannot write, as when its reader has gone.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "askfirst", &mut script);
+            std::io::Write::write_all(&mut std::io::stdout(), &script)?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }
 

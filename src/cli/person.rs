@@ -58,6 +58,8 @@ enum Action {
         )]
         public_url: PublicUrl,
     },
+    /// Remove all of a person's passkeys, so that they can add a new one
+    ResetPasskeys { email: String },
     /// Print a new personal API token
     Token {
         email: String,
@@ -127,6 +129,13 @@ pub async fn run(args: Args) -> anyhow::Result<ExitCode> {
         Action::SignIn { email, public_url } => {
             println!("{}", people.recovery_link(&email, public_url).await?);
             eprintln!("The link works once, within 15 minutes.");
+        }
+        Action::ResetPasskeys { email } => {
+            let person = people.by_email(&email).await?;
+            let removed = people
+                .reset_passkeys(actor::COMMAND_LINE, person.id)
+                .await?;
+            eprintln!("Reset the passkeys of {}, who had {removed}.", person.email);
         }
         Action::Password { email, password } => {
             let person = people.by_email(&email).await?;

@@ -11,8 +11,14 @@ use crate::wire::Problem;
 pub enum Error {
     #[error("ASKFIRST_URL (or --url) {0}")]
     BadUrl(String),
-    #[error("the agent's key is missing: set ASKFIRST_KEY to the key from the agent's page")]
+    #[error(
+        "the agent's key is missing: run `askfirst login`, or set ASKFIRST_KEY to the key from the agent's page"
+    )]
     NoKey,
+    #[error(
+        "this machine is not logged in. The user must run `askfirst login --url {0}` in their own terminal"
+    )]
+    NoLogin(String),
     #[error("the agent's key (ASKFIRST_KEY) holds characters that no key has")]
     BadKey,
     #[error("ASKFIRST_KEY is not set, and the key file {} cannot be read: {cause}", path.display())]
@@ -38,6 +44,8 @@ pub enum Error {
     Lost { cause: Box<Error>, link: String },
     #[error("the turn that made this call ended before the answer came")]
     TurnOver,
+    #[error("the conversation was interrupted before the answer came")]
+    Interrupted,
 }
 
 impl Error {

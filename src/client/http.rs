@@ -38,10 +38,20 @@ impl Client {
     /// A blank `url` means [`DEFAULT_URL`]. Nothing is sent yet.
     pub fn new(url: &str, key: &Secret) -> Result<Self, Error> {
         let url = parse_url(url)?;
+        let headers = HeaderMap::from_iter([(AUTHORIZATION, bearer(key)?)]);
+        Self::build(&url, headers, bare_key(&key.0))
+    }
+
+    /// For the routes that take no key.
+    pub(crate) fn without_key(url: &str) -> Result<Self, Error> {
+        Self::build(&parse_url(url)?, HeaderMap::new(), "")
+    }
+
+    fn build(url: &Url, headers: HeaderMap, key: &str) -> Result<Self, Error> {
         let mut builder = crate::http_client::builder()
-            .default_headers(HeaderMap::from_iter([(AUTHORIZATION, bearer(key)?)]))
+            .default_headers(headers)
             .connect_timeout(CONNECT_TIMEOUT);
-        if is_loopback(&url) {
+        if is_loopback(url) {
             builder = builder.no_proxy();
         }
         if url.scheme() == "http" {
@@ -52,7 +62,7 @@ impl Client {
         Ok(Self {
             http: http.map_err(|error| Error::Unsendable(root_cause(&error)))?,
             base: url.as_str().trim_end_matches('/').to_owned(),
-            identity: digest(&format!("{url}\n{}", bare_key(&key.0)))[..32].to_owned(),
+            identity: digest(&format!("{url}\n{key}"))[..32].to_owned(),
         })
     }
 

@@ -8,8 +8,7 @@ use crate::domain::base::keys::Secret;
 
 /// Where the key called `name` is kept; `None` for a user with no home.
 pub fn path(name: &str) -> Option<PathBuf> {
-    let base = directories::BaseDirs::new()?;
-    Some(base.config_dir().join(format!("askfirst/{name}.key")))
+    super::paths::config_file(&format!("{name}.key"))
 }
 
 /// The key in the file that was `named`, or else in the usual one.

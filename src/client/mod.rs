@@ -1,15 +1,18 @@
 //! The agent's side of the API, behind `askfirst run`, `askfirst hook` and `askfirst mcp`.
 
 pub mod argv;
-mod atomic_file;
+pub(crate) mod atomic_file;
 mod deadline;
+mod device_flow;
 mod error;
 pub mod hook;
 mod http;
 pub(crate) mod key_file;
+pub(crate) mod logins;
 pub(crate) mod outcome;
 mod own_agent;
-mod paths;
+pub(crate) mod paths;
+pub(crate) mod program;
 mod project;
 pub(crate) mod rules;
 pub(crate) mod signals;

@@ -9,7 +9,7 @@ use super::{Client, Error, GRACE};
 use crate::domain::asks::answer::Choice;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::json::Json;
-use crate::wire::{AgentRules, AskRequest, DeskAnswer, DeskAnswerRecord};
+use crate::wire::{AgentRules, AgentStatus, AskRequest, DeskAnswer, DeskAnswerRecord};
 
 const RULES: &str = "/v1/agent/rules";
 /// A person is watching when a key is tried.
@@ -20,6 +20,11 @@ impl Client {
     pub(crate) async fn introduce(&self) -> Result<AgentRules, Error> {
         let request = self.request(Method::GET, RULES).timeout(TIME_TO_TRY_A_KEY);
         self.send(request).await
+    }
+
+    pub(crate) async fn own_status(&self) -> Result<AgentStatus, Error> {
+        let request = self.request(Method::GET, "/v1/agent/status");
+        self.send(request.timeout(TIME_TO_TRY_A_KEY)).await
     }
 
     /// The agent's rules as JSON, unless they are still the very text that is `known`.

@@ -70,6 +70,12 @@ pub fn data_directory(kind: &str) -> Option<PathBuf> {
     Some(base.data_local_dir().join("askfirst").join(kind))
 }
 
+/// One of this user's settings or keys. An agent's edits there always ask.
+pub(crate) fn config_file(name: &str) -> Option<PathBuf> {
+    let base = directories::BaseDirs::new()?;
+    Some(base.config_dir().join("askfirst").join(name))
+}
+
 pub(crate) fn is_older_than(age: Duration, file: &Path) -> bool {
     let written = fs::metadata(file).and_then(|file| file.modified());
     written.is_ok_and(|at| at.elapsed().is_ok_and(|elapsed| elapsed > age))

@@ -59,6 +59,8 @@ fn power_of(method: &str, route: &str) -> Option<Power> {
         ("POST", "/logout" | "/settings/password" | "/settings/link")
         | ("POST", "/v1/tokens" | "/settings/tokens" | "/settings/tokens/{id}/delete")
         | ("DELETE", "/v1/tokens/{id}") => Power::OwnAccount,
+        ("POST", "/settings/devices/pair" | "/settings/devices/{id}/sign-out") => Power::OwnAccount,
+        ("POST", _) if route.starts_with("/settings/devices/passkeys") => Power::OwnAccount,
         _ => return None,
     })
 }
@@ -408,6 +410,7 @@ pub(crate) fn check_agent_route(
         matches!(
             (method, route),
             ("GET", "/v1/asks/{id}" | "/v1/events" | "/v1/agent/rules" | "/v1/tools" | "/v1/connections")
+                | ("GET", "/v1/agent/status")
                 | ("DELETE", "/v1/asks/{id}" | "/aap/v1/requests/{id}")
                 | ("POST", "/v1/decisions/{id}/outcome" | "/aap/v1/requests/{id}/outcome" | "/v1/agent/desk-answers")
                 // Each of its tools makes a request of its own, which is checked here.

@@ -96,14 +96,12 @@ fn ailment_of_channel(channel: &Channel, keys: &Keyring, guard: &EgressClient) -
         .failure
         .as_ref()
         .map(|it| Ailment::Failing(it.error.clone()));
-    let Destination::Url(endpoint) = destination else {
-        return failing;
+    let url = match &destination {
+        Destination::Url(endpoint) => endpoint.url(),
+        Destination::Push(subscription) => &subscription.endpoint,
+        Destination::Through(_) => return failing,
     };
-    guard
-        .check(endpoint.url())
-        .err()
-        .map(Ailment::Guarded)
-        .or(failing)
+    guard.check(url).err().map(Ailment::Guarded).or(failing)
 }
 
 fn ailment_of_connection(it: &Connection, keys: &Keyring, guard: &EgressClient) -> Option<Ailment> {

@@ -18,6 +18,7 @@ mod jobs;
 mod notify;
 mod open;
 mod passes;
+mod passkeys;
 mod pickups;
 mod policy;
 mod receipts;
@@ -34,9 +35,10 @@ use tokio_util::task::TaskTracker;
 use self::aap::Aap;
 pub use self::aap::Idempotent;
 pub use self::access::Caller;
-use self::accounts::Accounts;
+pub(crate) use self::accounts::Accounts;
 pub use self::accounts::account_links::{Admitted, Enrolment};
 pub use self::accounts::attempts::Source;
+pub(crate) use self::accounts::devices::DeadCode;
 pub(crate) use self::accounts::groups::GroupChange;
 pub(crate) use self::accounts::left_behind::LeftBehind;
 pub(crate) use self::accounts::oidc::{
@@ -73,6 +75,7 @@ pub use self::notify::OutboxLag;
 pub(crate) use self::notify::{ChatLink, LinkCode};
 use self::passes::Passes;
 pub(crate) use self::passes::Voucher;
+pub(crate) use self::passkeys::{Challenge, Passkeys};
 use self::pickups::Pickups;
 use self::policy::Policies;
 pub(crate) use self::policy::budget_use::BudgetUse;
@@ -102,6 +105,7 @@ pub struct Features {
     pub agents: Arc<Agents>,
     pub accounts: Accounts,
     pub people: People,
+    pub(crate) passkeys: Arc<Passkeys>,
     pub connections: Arc<Connections>,
     pub vendor_sign_ins: VendorSignIns,
     pub toolbox: Arc<Toolbox>,

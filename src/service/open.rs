@@ -12,6 +12,7 @@ use super::base::agent_queue::AgentQueues;
 use super::base::agent_tx::AgentLocks;
 use super::base::policy_cache::PolicyCache;
 use super::passes::Passes;
+use super::passkeys::Passkeys;
 use super::receipts::Receipts;
 use super::{
     Aap, Accounts, Agents, Alarm, Asks, Callbacks, Calls, Clock, Config, Connections, Features,
@@ -44,6 +45,7 @@ impl Service {
         service.callbacks.reseal_callbacks().await?;
         service.connections.reseal_credentials().await?;
         service.notices.reseal_channels().await?;
+        service.notices.keep_push_key().await?;
         service.aap.reseal_receipts().await?;
         Ok(service)
     }
@@ -65,6 +67,11 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         compiled: compiled.clone(),
         shares: shares.clone(),
         alarm: alarm.clone(),
+    });
+    let passkeys = Arc::new(Passkeys {
+        config: config.clone(),
+        clock: clock.clone(),
+        store: store.clone(),
     });
     let policies = Arc::new(Policies {
         config: config.clone(),
@@ -185,6 +192,7 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         locks: locks.clone(),
         connections: connections.clone(),
         notices: notices.clone(),
+        passkeys: passkeys.clone(),
         agents: agents.clone(),
     };
     let passes = Passes {
@@ -228,6 +236,7 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         policies,
         agents,
         accounts,
+        passkeys,
         connections,
         vendor_sign_ins,
         toolbox,

@@ -21,6 +21,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 pub use self::aap::Receipt;
+pub(crate) use self::accounts::devices::Pairing;
+pub(crate) use self::accounts::passkeys::StoredChallenge;
 pub(crate) use self::accounts::sessions::SignIn;
 pub use self::asks::ask::AskSelector;
 pub use self::asks::lists::{AskFilter, Listing, Page};

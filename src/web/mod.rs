@@ -26,6 +26,9 @@ pub(crate) fn router(service: &Service) -> Router<Service> {
         .merge(accounts::oidc::routes())
         .merge(accounts::account_links::routes())
         .merge(accounts::forgotten::routes())
+        .merge(accounts::login::routes())
+        .merge(accounts::devices::routes())
+        .merge(accounts::passkeys::routes())
         .merge(asks::link::routes())
         .merge(asks::take_back::routes())
         .merge(asks::pending::routes())
@@ -54,6 +57,7 @@ pub(crate) fn router(service: &Service) -> Router<Service> {
         .method_not_allowed_fallback(request_context::reopen)
         .fallback(async || PageError::from(Error::NotFound("page")))
         .layer(from_fn_with_state(service.clone(), request_context::around))
+        .route("/service-worker.js", get(assets::service_worker))
         .route("/static/{name}", get(assets::serve));
     headers::add_to(pages).merge(asks::pass::routes())
 }

@@ -177,6 +177,7 @@ impl AskRecord {
         let mut it = super::AskRequest {
             justification: call.justification,
             session: call.session,
+            session_title: call.session_title,
             any_session: call.any_session.then_some(true),
             call_id: call.call_id,
             reference: call.reference,

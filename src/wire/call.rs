@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Limits;
+use crate::domain::audit::mask::mask_text;
 use crate::domain::base::id::AskId;
 use crate::domain::base::input::{self, Invalid, optional_name, prose, required};
 use crate::domain::base::json::Json;
@@ -102,6 +103,8 @@ optional_fields! {
         user: String,
         /// The agent's conversation. Another one does not get its answer.
         session: String,
+        /// What people call that conversation. It is masked and cut to 200 characters, and is no part of the same call.
+        session_title: String,
         /// All of the caller's sessions belong to one person, so any of them may pick the answer up.
         any_session: bool,
         /// Shown on the card; never a decision input.
@@ -216,6 +219,7 @@ impl AskRequest {
             any_session: self.any_session.unwrap_or(false),
             justification: prose(self.justification),
             session: optional_name("session", self.session)?,
+            session_title: prose(self.session_title.as_deref().map(tidy_session_title)),
             call_id: prose(self.call_id),
             reference: prose(self.reference),
             editable: self.editable.unwrap_or(false),
@@ -332,6 +336,13 @@ impl AskRequest {
             reason answered_by audience
         )
     }
+}
+
+/// It only helps people, so no title is a reason to refuse a call.
+fn tidy_session_title(given: &str) -> String {
+    // It is masked before the last cut, which could go through a secret.
+    let line = shorten(given, 2000).replace(char::is_control, " ");
+    shorten(&mask_text(&line), 200)
 }
 
 fn check_worktrees(worktrees: Vec<String>) -> Result<Vec<String>, Invalid> {

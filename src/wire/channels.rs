@@ -7,13 +7,14 @@ use crate::domain::base::keys::Secret;
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::channel::{Channel, ChannelType};
 use crate::domain::notify::chat::{ChatAccount, ChatProvider};
+use crate::domain::notify::push::PushKeys;
 
 #[derive(Debug, Clone, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewChannel {
     #[serde(rename = "type")]
     pub kind: ChannelType,
-    /// Your receiver, an ntfy topic's address, or a Slack incoming webhook. Other types take none.
+    /// Your receiver, an ntfy topic's address, a Slack incoming webhook or a push endpoint. Other types take none.
     #[serde(default)]
     pub url: Secret,
     /// `slack_app`: the ID of a team's channel. Without it, messages go to your linked account.
@@ -22,6 +23,8 @@ pub struct NewChannel {
     pub group: Option<String>,
     /// ntfy: an access token.
     pub token: Option<Secret>,
+    /// `web_push`: the subscription's keys.
+    pub keys: Option<PushKeys>,
     /// Notifications hold the call's arguments, unless those seem to hold a secret.
     pub include_args: Option<bool>,
 }

@@ -71,6 +71,7 @@ optional_fields! {
         justification: String,
         user: String,
         session: String,
+        session_title: String,
         #[serde(rename = "ref")]
         reference: String,
         harness: String,
@@ -146,6 +147,7 @@ impl DecisionView {
             justification: call.justification,
             user: call.user,
             session: call.session,
+            session_title: call.session_title,
             reference: call.reference,
             harness: call.harness,
             relay: call.relay,

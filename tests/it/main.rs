@@ -5,6 +5,7 @@ mod asks;
 mod callbacks;
 mod channels;
 mod connections;
+mod devices;
 mod embedding;
 mod gate;
 #[cfg(unix)]

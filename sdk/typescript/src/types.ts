@@ -40,6 +40,8 @@ export interface Options extends Whose {
   ref?: string;
   /** The agent's conversation. The same call from another one is another ask. */
   session?: string;
+  /** What people call that conversation. */
+  session_title?: string;
   /** All sessions are one person's, so the same call from any of them takes the answer. */
   any_session?: boolean;
   /** Up to 4 KiB of your own JSON. Replies and the callback echo it. */

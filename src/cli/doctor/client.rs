@@ -2,12 +2,11 @@
 
 use super::finding::Finding;
 use crate::cli::client_args::ClientArgs;
-use crate::client::hook::Harness;
 use crate::client::hook::install::{Place, Shell, Trial};
 use crate::client::{Error, bare_key};
 use crate::domain::base::keys::PERSON_TOKEN_PREFIX;
 
-const NEW_KEY: &str = "Set ASKFIRST_KEY to the key from the agent's page, or make a new one there.";
+const NEW_KEY: &str = "Run `askfirst login`. Or set ASKFIRST_KEY to the key from the agent's page.";
 
 pub struct Hook {
     place: Place,
@@ -16,27 +15,17 @@ pub struct Hook {
     command: anyhow::Result<String>,
 }
 
-/// Those in this user's settings, and in the settings of the project in the working directory.
+/// Those in the settings of this user, of the project in the working directory and of the organisation.
 pub(crate) fn installed_hooks() -> Vec<Hook> {
-    let mut hooks: Vec<Hook> = Vec::new();
-    for &harness in Harness::ALL {
-        for (place, is_projects) in [
-            (Place::of_user(harness), false),
-            (Place::of_project(harness), true),
-        ] {
-            if let Ok(place) = place
-                && hooks.iter().all(|it| it.place != place)
-                && let Some(command) = place.installed_command().transpose()
-            {
-                hooks.push(Hook {
-                    place,
-                    is_projects,
-                    command,
-                });
-            }
-        }
-    }
-    hooks
+    let hook = |place: Place| {
+        Some(Hook {
+            command: place.installed_command().transpose()?,
+            is_projects: !place.is_managed
+                && !Place::of_user(place.harness).is_ok_and(|it| it == place),
+            place,
+        })
+    };
+    Place::usual().into_iter().filter_map(hook).collect()
 }
 
 /// A hook has a key of its own, so beside one a URL without a key is no client.
@@ -109,10 +98,13 @@ fn trial(
         place.file.display()
     );
     let flag = if *is_projects { " --project" } else { "" };
-    let mend = format!(
-        "With ASKFIRST_URL and ASKFIRST_KEY set, run `askfirst hook install {}{flag}`.",
-        place.harness
-    );
+    let mend = match place.is_managed {
+        true => "Run `askfirst login` for that hook's server.".to_owned(),
+        false => format!(
+            "After `askfirst login`, or with ASKFIRST_URL and ASKFIRST_KEY set, run `askfirst hook install {}{flag}`.",
+            place.harness
+        ),
+    };
     if *is_projects && !place.has_key_file() {
         return Finding::warning(
             format!("{name} was not run, since you did not install it."),

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use self::finding::{Finding, Report};
 use super::client_args::ClientArgs;
-use super::serve;
+use super::{serve, service};
 use crate::domain::base::keys::{Keyring, random_word};
 use crate::service::{Config, Location};
 
@@ -23,10 +23,27 @@ pub struct DoctorArgs {
     client: ClientArgs,
 }
 
-pub fn run(args: &DoctorArgs) -> anyhow::Result<ExitCode> {
+pub fn run(mut args: DoctorArgs) -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
-    crate::client::block_on(examine(args, &mut report))?;
+    let (data, address) = (&mut args.server.data, &mut args.server.address);
+    // Without a server's flags, the server that is meant is this user's service.
+    if data.data_dir.is_none() && data.database_url.is_none() && address.public_url.is_none() {
+        report.add("Service", examine_service());
+        if let Ok(Some(settings)) = service::Settings::installed() {
+            address.public_url = settings.public_url().parse().ok();
+            data.data_dir = Some(settings.data_dir);
+        }
+    }
+    crate::client::block_on(examine(&args, &mut report))?;
     Ok(report.finish())
+}
+
+fn examine_service() -> Option<Finding> {
+    Some(match service::status().transpose()? {
+        Ok(Ok(words)) => Finding::fine(words),
+        Ok(Err(words)) => Finding::fault(words, "Run `askfirst service install`."),
+        Err(why) => Finding::fault(format!("{why:#}."), "Mend or remove that file."),
+    })
 }
 
 async fn examine(args: &DoctorArgs, report: &mut Report) {
@@ -36,7 +53,7 @@ async fn examine(args: &DoctorArgs, report: &mut Report) {
     if !has_server && hooks.is_empty() && !has_client {
         return report.add("Set-up", [Finding::fault(
             "There is no server's data here, no agent's key and no hook.",
-            "For a server, give the flags and variables that `askfirst serve` gets. For a client, \
+            "Run `askfirst setup`. For a server, give the flags and variables that `askfirst serve` gets. For a client, \
              set ASKFIRST_URL and ASKFIRST_KEY.",
         )]);
     }

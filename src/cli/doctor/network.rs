@@ -83,7 +83,7 @@ pub fn links(url: &PublicUrl) -> Option<Finding> {
     };
     Some(Finding::warning(
         text,
-        "Put a TLS proxy in front, and give its address in --public-url.",
+        "Put a TLS proxy in front, and give its address in --public-url. On your own machine, `askfirst setup --tailscale` does that.",
     ))
 }
 

@@ -1,6 +1,7 @@
 //! `askfirst hook install`: tries the key, writes the hook, tries that, and says what is left to do.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, bail, ensure};
@@ -10,6 +11,7 @@ use super::{Asking, Target};
 use crate::cli::rules::TokenArgs;
 use crate::client::argv::to_shell;
 use crate::client::hook::install::{Installed, Place, Setup, Shell, Style, Trial};
+use crate::client::logins::Logins;
 use crate::client::rules::RulesOf;
 use crate::client::{self, Client, bare_key};
 use crate::domain::base::input::prose;
@@ -47,6 +49,10 @@ pub struct Args {
         value_delimiter = ','
     )]
     pack: Vec<Pack>,
+    /// Where a managed hook finds askfirst on every machine [default: this program, or
+    /// /usr/local/bin/askfirst if this one is in a home directory]
+    #[arg(long, requires = "managed", value_name = "FILE")]
+    program: Option<PathBuf>,
     #[command(flatten)]
     token: TokenArgs,
 }
@@ -59,9 +65,28 @@ struct Contact {
 
 pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     let place = args.target.place()?;
-    let draft = place.draft(&setup(args)?)?;
-    let style = draft.style;
-    let mut contact = try_key(&draft.url, draft.key.as_ref())?;
+    let setup = setup(args)?;
+    if place.is_managed {
+        ensure!(
+            args.pack.is_empty(),
+            "--pack is for one agent, and a managed hook serves many"
+        );
+        return install_managed(&place, &setup);
+    }
+    let mut draft = place.draft(&setup)?;
+    let mut contact = try_key(&draft.url, draft.key.as_ref());
+    // A newer login takes the place of a kept key that has ended.
+    if contact.is_err()
+        && setup.key.is_none()
+        && let Some(login) = Logins::read()?.find(Some(&draft.url))
+    {
+        draft = place.draft(&Setup {
+            key: Some(login.key),
+            ..setup
+        })?;
+        contact = try_key(&draft.url, draft.key.as_ref());
+    }
+    let (style, mut contact) = (draft.style, contact?);
     if !args.pack.is_empty() {
         turn_packs_on(args, contact.as_mut()).context("nothing was installed")?;
     }
@@ -82,10 +107,63 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     })
 }
 
+/// Installs the hook for `askfirst setup`. Gives what to say, and whether the hook gave a ruling.
+pub(in crate::cli) fn install_briefly(
+    place: &Place,
+    setup: &Setup,
+) -> anyhow::Result<(String, bool)> {
+    let draft = place.draft(setup)?;
+    let style = draft.style;
+    let (verdict, fires) = check(place, style, &draft.write()?);
+    let effect = match style.relay {
+        true => "Its own prompts now reach you in askfirst too",
+        false => {
+            "Its commands and edits now wait for your answer, unless a rule or pack covers them"
+        }
+    };
+    let (title, file) = (place.harness.title(), place.file.display());
+    Ok((
+        format!("Hooked {title}, in {file}. {effect}.\n{verdict}"),
+        fires,
+    ))
+}
+
+fn install_managed(place: &Place, setup: &Setup) -> anyhow::Result<ExitCode> {
+    let draft = place.draft(setup)?;
+    let (url, shell) = (to_shell(&[&draft.url]), draft.style.shell);
+    let installed = draft.write()?;
+    let (file, program) = (
+        place.file.display().to_string(),
+        installed.program.display(),
+    );
+    let undo = [
+        "askfirst",
+        "hook",
+        "uninstall",
+        place.harness.as_str(),
+        "--managed",
+        "--settings",
+        &file,
+    ];
+    let trial = match place.try_hook(shell, &installed.command) {
+        Ok(_) => "Checked: that command runs on this machine.".to_owned(),
+        Err(cause) => format!("Warning: that command does not run on this machine: {cause:#}"),
+    };
+    writeln!(
+        io::stdout(),
+        "The hook is in {file}:\n  {}\n\nEvery machine needs that file, and askfirst at {program}. \
+         The hook blocks each person's calls until they have run\n  askfirst login --url {url}\n\n\
+         To undo this: {}\n\n{trial}",
+        installed.command,
+        to_shell(&undo)
+    )?;
+    Ok(ExitCode::SUCCESS)
+}
+
 fn setup(args: &Args) -> anyhow::Result<Setup> {
     let asking = &args.asking;
     let switch = |on: bool, off: bool| (on || off).then_some(!off);
-    let key = match asking.client.key() {
+    let key = match asking.client.own_key() {
         Err(client::Error::NoKey) => None,
         key => Some(Secret(bare_key(&key?.0).to_owned())),
     };
@@ -95,7 +173,12 @@ fn setup(args: &Args) -> anyhow::Result<Setup> {
         "that key is a personal token, with which an agent could answer its own asks; use the agent's key"
     );
     let url = prose(asking.client.url.clone()).map(|url| client::parse_url(&url));
+    ensure!(
+        args.program.as_ref().is_none_or(|it| it.has_root() && it.file_stem().is_some_and(|name| name == "askfirst")),
+        "--program must be the whole path of a program called askfirst"
+    );
     Ok(Setup {
+        program: args.program.clone(),
         wait: asking.wait.map(|it| it.as_secs()),
         unattended: switch(asking.unattended, args.no_unattended),
         relay: switch(asking.relay, args.no_relay),
@@ -143,7 +226,7 @@ fn describe(place: &Place, installed: &Installed) -> Vec<String> {
             file.display()
         ),
         None => "No key was given, so the hook blocks every change unless the harness passes it \
-                 ASKFIRST_KEY. To store one, set ASKFIRST_KEY and install again."
+                 ASKFIRST_KEY. To store one, run `askfirst login` or set ASKFIRST_KEY, and install again."
             .to_owned(),
     });
     let places = [Place::of_user(harness), Place::of_project(harness)];

@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, anyhow};
 use clap::builder::BoolishValueParser;
 
+pub(super) use self::install::install_briefly;
 use super::client_args::ClientArgs;
 use crate::client::Deadline;
 use crate::client::hook::install::{Place, is_installed_key_file};
@@ -33,6 +34,9 @@ pub struct Args {
     /// It runs after the tool, so say nothing even if the input cannot be read
     #[arg(long)]
     after: bool,
+    /// Take only the key that `askfirst login` got for --url, and block until there is one
+    #[arg(long, requires = "url")]
+    managed: bool,
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -75,13 +79,16 @@ struct Target {
         conflicts_with = "project"
     )]
     settings: Option<PathBuf>,
+    /// Change an organisation's managed settings. That hook uses each person's own login
+    #[arg(long, conflicts_with = "project")]
+    managed: bool,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     match args.change {
         None => {
             let harness = args.harness.context("name a harness")?;
-            Ok(respond(harness, args.asking, args.after))
+            Ok(respond(harness, args.asking, args.after, args.managed))
         }
         Some(Change::Install(args)) => install::run(&args),
         Some(Change::Uninstall(target)) => {
@@ -97,7 +104,8 @@ pub(crate) fn without_loosening_variables(command: clap::Command) -> clap::Comma
     if command.get_name() != "hook" {
         return command;
     }
-    let is_installed = std::env::args_os().any(|word| is_installed_key_file(word.as_ref()));
+    let is_installed =
+        std::env::args_os().any(|word| word == "--managed" || is_installed_key_file(word.as_ref()));
     command.mut_args(|arg| {
         let is_ignored = match arg.get_id().as_str() {
             "relay" => true,
@@ -130,7 +138,7 @@ pub(crate) fn block_for_usage(error: &clap::Error) -> Option<ExitCode> {
     )))
 }
 
-fn respond(harness: Harness, asking: Asking, after: bool) -> ExitCode {
+fn respond(harness: Harness, asking: Asking, after: bool, managed: bool) -> ExitCode {
     let hook = Hook {
         harness,
         deadline: Deadline::after(asking.wait(harness)),
@@ -141,7 +149,11 @@ fn respond(harness: Harness, asking: Asking, after: bool) -> ExitCode {
         phase: phase(after),
         key_file: asking.client.key_file.clone(),
     };
-    tell(&hook.respond(duty, io::stdin(), move || asking.client.client()))
+    let connect = move || match managed {
+        true => asking.client.logged_in_client(),
+        false => asking.client.client(),
+    };
+    tell(&hook.respond(duty, io::stdin(), connect))
 }
 
 fn phase(after: bool) -> Phase {
@@ -178,6 +190,7 @@ impl Asking {
 impl Target {
     fn place(&self) -> anyhow::Result<Place> {
         match &self.settings {
+            file if self.managed => Place::managed(self.harness, file.as_deref()),
             Some(file) => Place::at(self.harness, file),
             None if self.project => Place::of_project(self.harness),
             None => Place::of_user(self.harness),

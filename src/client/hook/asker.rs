@@ -6,7 +6,9 @@ use std::time::Duration;
 use tokio::time::sleep;
 
 use super::event::Event;
+use super::untold::Untold;
 use super::{Hook, context};
+use crate::client::signals::interruption;
 use crate::client::{Client, Deadline, Error, Progress};
 use crate::domain::base::id::AskId;
 use crate::domain::base::time::DAY;
@@ -26,6 +28,7 @@ pub struct Asker<'a> {
     pub link_is_due: Option<Duration>,
     /// The asks that have been waited on.
     pub asks: RefCell<Vec<AskId>>,
+    untold: Untold<'a>,
 }
 
 impl<'a> Asker<'a> {
@@ -37,6 +40,7 @@ impl<'a> Asker<'a> {
             relay,
             link_is_due: hook.link_is_due(event.call_id().as_deref()),
             asks: RefCell::default(),
+            untold: Untold::of(client, event),
         }
     }
 
@@ -48,6 +52,7 @@ impl<'a> Asker<'a> {
             context: Some(facts).filter(|it| !it.is_empty()),
             harness: Some(self.hook.harness.to_string()),
             session: self.event.session(),
+            session_title: context::title(self.hook.harness, self.event, &call),
             // The same question in another conversation is about something else.
             any_session: call.question.is_none().then_some(true),
             call_id: self.event.call_id(),
@@ -59,23 +64,47 @@ impl<'a> Asker<'a> {
         }
     }
 
-    /// Stops waiting when the call's turn ends, since no model would see what the call did. The ask
-    /// stays open for a later try.
+    /// Stops waiting when the call's turn ends or the hook is interrupted, since no model would see
+    /// what the call did. After an interruption, the ask stays open only if a model has its link.
     pub async fn ask(&self, execution: &str, call: AskRequest) -> Result<Reply, Error> {
         let dialect = self.hook.harness.dialect();
-        let is_too_late = || !self.asks.borrow().is_empty() && dialect.turn_is_over(self.event);
+        let too_late = || match self.asks.borrow().is_empty() {
+            true => None,
+            false => dialect.end_of_turn(self.event),
+        };
         let end_of_turn = async {
-            while !is_too_late() {
-                sleep(GLANCE).await;
+            loop {
+                match too_late() {
+                    Some(why) => return why,
+                    None => sleep(GLANCE).await,
+                }
             }
         };
-        tokio::select! {
-            reply = self.wait(execution, self.request(call)) => match is_too_late() {
-                true => Err(Error::TurnOver),
-                false => reply,
-            },
-            () = end_of_turn => Err(Error::TurnOver),
+        let result = tokio::select! {
+            biased;
+            Ok(_) = interruption() => Err(Error::Interrupted),
+            reply = self.wait(execution, self.request(call)) => too_late().map_or(reply, Err),
+            why = end_of_turn => Err(why),
+        };
+        let mut asks = self.asks.borrow().clone();
+        let gives_link = match &result {
+            Ok(reply) => reply.status == Status::AwaitingApproval,
+            Err(error) => matches!(error, Error::Lost { .. }),
+        };
+        if let Some(ask) = asks.pop_if(|_| gives_link) {
+            self.untold.note_told(ask);
         }
+        match &result {
+            Err(Error::Interrupted) => self.untold.close(asks).await,
+            // The end of the conversation closes what this leaves open.
+            Err(_) => {}
+            Ok(_) => {
+                for ask in asks {
+                    self.untold.forget(ask);
+                }
+            }
+        }
+        result
     }
 
     async fn wait(&self, execution: &str, call: AskRequest) -> Result<Reply, Error> {
@@ -99,6 +128,7 @@ impl<'a> Asker<'a> {
         let note = |progress: Progress<'_>| {
             if let Progress::Asked(ask) = progress {
                 self.asks.borrow_mut().push(ask.id);
+                self.untold.add(ask.id);
             }
         };
         self.client.decide_as(execution, call, deadline, note).await

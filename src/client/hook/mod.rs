@@ -18,6 +18,7 @@ mod stops;
 mod tool_use;
 mod transcript;
 mod twins;
+mod untold;
 
 use std::io::Read;
 use std::path::PathBuf;
@@ -33,6 +34,7 @@ use self::questions::Questions;
 use self::stops::Stops;
 use self::tool_use::Asked;
 use self::twins::Twin;
+use self::untold::Untold;
 use super::{Client, Deadline, Error, block_on};
 use crate::domain::base::json::Json;
 use crate::domain::policy::decided_by::Stage;
@@ -115,7 +117,7 @@ impl Hook {
         let limit = match phase {
             Phase::Before | Phase::Refused => self.deadline,
             Phase::Prompt => Deadline::after(prompt::longest_wait(self.deadline.remaining())),
-            Phase::After | Phase::AfterBatch => Deadline::after(TIME_TO_REPORT),
+            Phase::After | Phase::AfterBatch | Phase::Over => Deadline::after(TIME_TO_REPORT),
         };
         let work = move || block_on(self.handle(phase, &duty, limit, &input, connect()))?;
         match guard::run(limit, work).and_then(|ruling| ruling) {
@@ -134,8 +136,8 @@ impl Hook {
         client: Result<Client, Error>,
     ) -> anyhow::Result<Ruling> {
         let event = Event::parse(input)?;
-        let is_shared =
-            !matches!(phase, Phase::After | Phase::AfterBatch) && !check::is_for(&event);
+        let is_shared = !matches!(phase, Phase::After | Phase::AfterBatch | Phase::Over)
+            && !check::is_for(&event);
         let key_file = duty.key_file.as_deref();
         let key_file = key_file.filter(|it| is_shared && Twin::may_exist(self.harness, it));
         let twin = key_file
@@ -176,6 +178,10 @@ impl Hook {
             Phase::Refused => return refusal::rule(self, event, &client?).await,
             Phase::After => {
                 after::report(self.harness, event, &client?).await?;
+                Ruling::NoOpinion
+            }
+            Phase::Over => {
+                Untold::of(&client?, event).close_all().await;
                 Ruling::NoOpinion
             }
             Phase::AfterBatch => {

@@ -119,7 +119,9 @@ impl Prompt<'_> {
             }
         };
         let reply = match self.asker.ask(&execution, request).await {
-            Err(late @ Error::TurnOver) => return Ok(Ruling::Block(late.to_string())),
+            Err(late @ (Error::TurnOver | Error::Interrupted)) => {
+                return Ok(Ruling::Block(late.to_string()));
+            }
             reply => reply?,
         };
         match reply.status {

@@ -23,6 +23,8 @@ pub(crate) struct Brief {
     pub title: Option<String>,
     pub user: Option<String>,
     pub session: Option<String>,
+    #[serde(default)]
+    pub session_title: Option<String>,
     pub reference: Option<String>,
     /// Names and values. A command or a question has no name.
     pub arguments: Vec<(String, String)>,
@@ -77,6 +79,7 @@ impl Brief {
             title: call.title.as_ref().map(|it| prose(it, NAME)),
             user: call.user.clone(),
             session: call.session.clone(),
+            session_title: call.session_title.as_ref().map(|it| prose(it, LINE)),
             reference: call.reference.as_ref().map(|it| exact(it, NAME / 3)),
             arguments,
         }

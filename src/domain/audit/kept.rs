@@ -242,6 +242,7 @@ impl<'a> Parts<'a> {
                 &mut call.justification,
                 &mut call.call_id,
                 &mut call.title,
+                &mut call.session_title,
             ]
             .into_iter()
             .flatten(),

@@ -151,7 +151,7 @@ impl Request {
 }
 
 fn remove_from_call(call: &mut Call) {
-    call.justification = None;
+    (call.justification, call.session_title) = (None, None);
     (call.title, call.context, call.metadata) = Default::default();
     (call.form, call.args_schema) = (None, None);
     (call.shell_project, call.worktrees) = (None, None);

@@ -65,6 +65,7 @@ DecisionId,
     KeyId,
     /// Names one turn at sending to a channel.
     LeaseId,
+    PasskeyId,
     PersonId,
     /// Names one request to the rater.
     RatingId,

@@ -68,6 +68,7 @@ impl Call {
             call_id: _,
             connection: _,
             title: _,
+            session_title: _,
             context: _,
             worktrees: _,
         } = self;

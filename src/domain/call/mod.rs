@@ -63,6 +63,9 @@ pub struct Call {
     pub user: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
+    /// What people call that conversation. Its secrets are masked when it arrives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub session_title: Option<String>,
     /// All of the caller's sessions belong to one person, so any of them may pick the answer up.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub any_session: bool,
@@ -188,6 +191,7 @@ impl Call {
             justification: None,
             user: None,
             session: None,
+            session_title: None,
             any_session: false,
             call_id: None,
             reference: None,
@@ -315,6 +319,7 @@ impl Call {
             + worktrees
             + context
             + prose
+            + text(&self.session_title)
             + json(&self.metadata)
             + json(&self.form)
             + json(&self.args_schema)

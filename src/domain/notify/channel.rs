@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::chat::ChatProvider;
+use super::push::PushSubscription;
 use crate::domain::base::id::{ChannelId, PersonId};
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::keys::{self, Keyring, Secret};
@@ -27,6 +28,7 @@ word_enum! {
         SlackApp = "slack_app",
         Telegram = "telegram",
         Email = "email",
+        WebPush = "web_push",
     }
 }
 
@@ -36,6 +38,7 @@ impl ChannelType {
         match self {
             Self::Slack | Self::SlackApp => "Slack",
             Self::Telegram => "Telegram",
+            Self::WebPush => "Web Push",
             Self::Webhook | Self::Ntfy | Self::Email => self.as_str(),
         }
     }
@@ -46,7 +49,7 @@ impl ChannelType {
         all.find(|it| it.channel_type() == self)
     }
 
-    /// Whether a person gives its URL. The others go through a service that the operator set up.
+    /// Whether a person gives its URL. A browser gives that of Web Push, and the others have none.
     pub(crate) fn has_url(self) -> bool {
         matches!(self, Self::Webhook | Self::Ntfy | Self::Slack)
     }
@@ -78,11 +81,12 @@ pub struct Channel {
 pub(crate) enum Destination {
     Url(Endpoint),
     Through(Recipient),
+    Push(PushSubscription),
 }
 
 impl Destination {
     pub(crate) fn is_owner(&self) -> bool {
-        matches!(self, Self::Through(Recipient::Owner))
+        matches!(self, Self::Through(Recipient::Owner) | Self::Push(_))
     }
 }
 
@@ -176,9 +180,13 @@ impl Endpoint {
         let token = input::optional_name("token", token.map(|it| it.0))?;
         match (kind, token) {
             (ChannelType::Ntfy, token) => Self::ntfy(url, token),
-            (ChannelType::SlackApp | ChannelType::Telegram | ChannelType::Email, _) => {
-                Err(Invalid::new("url", format!("does not apply to {kind}")))
-            }
+            (
+                ChannelType::SlackApp
+                | ChannelType::Telegram
+                | ChannelType::Email
+                | ChannelType::WebPush,
+                _,
+            ) => Err(Invalid::new("url", format!("does not apply to {kind}"))),
             (_, Some(_)) => Err(Invalid::new("token", "applies only to ntfy")),
             (ChannelType::Slack, None) => Ok(Self::Slack { url }),
             (ChannelType::Webhook, None) => {
@@ -232,7 +240,7 @@ impl Endpoint {
     }
 }
 
-fn web_address(text: &str) -> Result<Url, Invalid> {
+pub(crate) fn web_address(text: &str) -> Result<Url, Invalid> {
     let text = input::trim(text);
     if text.len() > MAX_URL_BYTES {
         let problem = format!("must be at most {MAX_URL_BYTES} bytes long");

@@ -8,3 +8,4 @@ pub(crate) mod delivery;
 pub(crate) mod mail;
 pub(crate) mod notice;
 pub(crate) mod press;
+pub(crate) mod push;

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::channel::ChannelType;
 use crate::domain::asks::ask::Ask;
 use crate::domain::audit::event::{Event, EventType};
 use crate::domain::audit::mask::mask_json;
@@ -45,6 +46,8 @@ pub struct Details {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
@@ -84,12 +87,21 @@ impl Notice {
             },
         }
     }
+
+    /// Only its owner's device can read a Web Push, so that always names the conversation.
+    pub(crate) fn for_channel(mut self, kind: ChannelType, call: &Call) -> Self {
+        if kind == ChannelType::WebPush {
+            self.details.session_title.clone_from(&call.session_title);
+        }
+        self
+    }
 }
 
 impl Details {
     fn of(call: &Call) -> Self {
         let all = Self {
             user: call.user.clone(),
+            session_title: call.session_title.clone(),
             args: call.args(),
             question: match &call.action {
                 Action::Question { question, .. } => Some(question.clone()),

@@ -36,6 +36,10 @@ pub enum Floor {
         to_string = "it changes askfirst's rules, by which an agent could let its own calls go"
     )]
     ChangesRules,
+    #[strum(
+        to_string = "it sets askfirst up or logs it in or out, by which an agent could choose who answers it"
+    )]
+    ChangesSetUp,
 }
 
 /// The harm that the command `words`, whose program is `program`, would do by itself in `cwd`.
@@ -112,6 +116,9 @@ pub fn of(program: &str, words: &[Word], cwd: &Directory) -> Option<Floor> {
             Names("poweroff reboot halt kexec").has(subcommand()?),
         ),
         "askfirst" if subcommand()? == "person" => (Floor::ManagesPeople, true),
+        "askfirst" if changes_set_up(wrappers::subcommand(program, words)?) => {
+            (Floor::ChangesSetUp, true)
+        }
         "askfirst" => (
             Floor::ChangesRules,
             changes_rules(wrappers::subcommand(program, words)?),
@@ -173,6 +180,16 @@ fn moves_vital(words: &[Word], cwd: &Directory) -> bool {
 pub(crate) fn is_block_device(word: &Word, cwd: &Directory) -> bool {
     cwd.locate(word)
         .is_some_and(|path| paths::is_block_device(&path))
+}
+
+/// Whether askfirst, given these words, changes this machine's server, key or hooks.
+fn changes_set_up(words: &[Word]) -> bool {
+    let values: Vec<_> = words.iter().map(|word| &*word.value).collect();
+    match values[..] {
+        [_, "-h" | "--help"] | ["service"] | ["service", "status" | "print" | "help", ..] => false,
+        ["setup" | "service" | "login" | "logout", ..] => true,
+        _ => false,
+    }
 }
 
 /// Whether askfirst, given these words, saves rules or turns a pack on.

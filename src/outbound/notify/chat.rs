@@ -16,6 +16,8 @@ use crate::domain::notify::notice::{Notice, Withheld};
 /// characters however much of it is escaped.
 const MAX_LINE: usize = 280;
 const MAX_TITLE: usize = 200;
+/// With a title and a link, this many characters fit the 3,993 bytes of a Web Push.
+const MAX_PUSH_BODY: usize = 560;
 
 pub struct Words<'a> {
     title: String,
@@ -54,15 +56,26 @@ impl<'a> Words<'a> {
         }
     }
 
-    pub(crate) fn for_ntfy(&self, topic: &str) -> String {
-        let message = match self.lines.is_empty() {
+    fn body(&self) -> String {
+        match self.lines.is_empty() {
             true => "Tap to review and answer.".to_owned(),
             false => self.lines.join("\n"),
-        };
+        }
+    }
+
+    /// Safari shows this form by itself, and our service worker does in other browsers.
+    pub(crate) fn for_push(&self) -> String {
+        let body: String = self.body().chars().take(MAX_PUSH_BODY).collect();
+        let tag = self.url.split('?').next();
+        let shown = json!({ "title": self.title, "body": body, "navigate": self.url, "tag": tag });
+        json!({ "web_push": 8030, "notification": shown }).to_string()
+    }
+
+    pub(crate) fn for_ntfy(&self, topic: &str) -> String {
         json!({
             "topic": topic,
             "title": self.title,
-            "message": message,
+            "message": self.body(),
             "priority": 4,
             "click": self.url,
             "actions": [{ "action": "view", "label": self.button, "url": self.url, "clear": true }],
@@ -113,6 +126,10 @@ fn detail_lines(notice: &Notice) -> Vec<String> {
     });
     let labelled = |label, text: &Option<String>| Some(format!("{label}: {}", text.as_ref()?));
     let lines = [
+        details
+            .session_title
+            .as_ref()
+            .map(|it| format!("In {}", shorten(it, 80))),
         args,
         labelled("Question", &details.question),
         labelled("The agent's description", &details.description),

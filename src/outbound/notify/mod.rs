@@ -2,6 +2,7 @@
 
 pub(crate) mod callback;
 mod chat;
+pub(crate) mod push;
 mod webhook;
 
 use std::time::Duration;
@@ -75,8 +76,18 @@ pub async fn send(
     post(guard, request, now).await
 }
 
-/// Sends `request` through the address guard. Only a 2xx means that it arrived.
 async fn post(guard: &EgressClient, request: Request, now: Timestamp) -> Result<(), Undelivered> {
+    post_until(&[StatusCode::GONE], guard, request, now).await
+}
+
+/// Sends `request` through the address guard. Only a 2xx means that it arrived, and a status in
+/// `ended` that the receiver wants no more.
+async fn post_until(
+    ended: &[StatusCode],
+    guard: &EgressClient,
+    request: Request,
+    now: Timestamp,
+) -> Result<(), Undelivered> {
     let host = request.url().host_str().unwrap_or_default().to_owned();
     let bounds = Bounds {
         time: TIME_LIMIT,
@@ -99,7 +110,7 @@ async fn post(guard: &EgressClient, request: Request, now: Timestamp) -> Result<
     };
     Err(Undelivered {
         error: format!("{host} replied {} {reason}{advice}", reply.status.as_u16()),
-        is_gone: reply.status == StatusCode::GONE,
+        is_gone: ended.contains(&reply.status),
         retry_after: retry_after(&reply.headers, now),
     })
 }

@@ -26,7 +26,8 @@ const RECOVERED_FOR: std::time::Duration = HOUR.saturating_mul(12);
 pub struct Enrolment<'a> {
     pub email: &'a str,
     pub password: &'a str,
-    pub agent: &'a str,
+    /// Absent if a machine is waiting to log in, which makes an agent of its own.
+    pub agent: Option<&'a str>,
     /// A reset also ends the person's tokens and chat links.
     pub revoke: bool,
 }
@@ -52,13 +53,8 @@ impl Accounts {
         if !self.needs_set_up().await? {
             return Ok(None);
         }
-        let (this, pass) = (
-            self.clone(),
-            self.new_pass(Purpose::SetUp, String::new(), Role::Admin),
-        );
-        self.store
-            .write(move |tx| async move { this.issue(&tx, &pass, None).await.map(Some) })
-            .await
+        let people = People::new(self.store.clone(), self.clock.clone());
+        people.set_up_link(self.config.public_url.clone()).await
     }
 
     /// A link by which `email` joins. It replaces any earlier one.
@@ -193,7 +189,7 @@ impl Accounts {
         let (email, agent) = match pass.purpose {
             Purpose::SetUp => (
                 person::email("email", given.email)?,
-                Some(input::name("agent", given.agent)?),
+                (given.agent.map(|it| input::name("agent", it))).transpose()?,
             ),
             Purpose::Invitation | Purpose::Reset => {
                 access::check_takes_passwords(&self.config)?;
@@ -377,6 +373,18 @@ impl Accounts {
 }
 
 impl People {
+    /// While nobody exists, a link that makes the first admin.
+    pub(crate) async fn set_up_link(&self, public_url: PublicUrl) -> Result<Option<String>> {
+        self.write(move |tx, now| async move {
+            if tx.anyone_exists().await? {
+                return Ok(None);
+            }
+            let pass = AccountLink::new(Purpose::SetUp, String::new(), Role::Admin, now);
+            Ok(Some(store_link(&tx, &public_url, &pass, None).await?.0))
+        })
+        .await
+    }
+
     /// A link that signs the person in without a password or the provider. It replaces any earlier one.
     pub(crate) async fn recovery_link(&self, email: &str, public_url: PublicUrl) -> Result<String> {
         let person = self.by_email(email).await?;

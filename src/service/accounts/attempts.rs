@@ -83,7 +83,6 @@ impl Accounts {
         email: Option<&str>,
         from: &Source,
     ) -> Result<Attempt> {
-        let (limit, now) = (self.config.limits.sign_in_attempts, self.clock.now());
         let account = email.map(|it| self.account_hash(it));
         let known = (self.marked_account(from))
             .filter(|marked| account.as_deref().is_none_or(|it| it == *marked));
@@ -95,6 +94,26 @@ impl Accounts {
                 .chain(account.map(|it| (it, 1)))
                 .collect(),
         };
+        self.count_attempt(counts, is_known).await
+    }
+
+    /// Limits how often a network may ask for `what`, which anyone can and which stores a row.
+    pub(super) async fn count_request(&self, what: &str, from: IpAddr) -> Result<()> {
+        let counts = (networks_of(from).into_iter())
+            .map(|(network, times)| (self.count_hash(&format!("{what} {network}")), times));
+        match self.count_attempt(counts.collect(), false).await {
+            Err(Error::TooMany { retry_after, .. }) => Err(Error::TooMany {
+                message:
+                    "Too many sign-ins have been started from this address. Try again in a minute."
+                        .to_owned(),
+                retry_after,
+            }),
+            counted => counted.map(drop),
+        }
+    }
+
+    async fn count_attempt(&self, counts: Vec<(String, u32)>, is_known: bool) -> Result<Attempt> {
+        let (limit, now) = (self.config.limits.sign_in_attempts, self.clock.now());
         let with_limit = |(counted, times): (String, u32)| (counted, limit.saturating_mul(times));
         let attempt = Attempt(counts.into_iter().map(with_limit).collect());
         // Whoever is over the limit costs the writer nothing.

@@ -5,12 +5,15 @@ mod directory;
 
 pub(super) mod attempts;
 
+pub(super) mod devices;
 mod forgotten;
 
 pub(super) mod groups;
 
 pub(super) mod left_behind;
+mod logins;
 pub(super) mod oidc;
+mod passkey_sign_in;
 pub(super) mod passwords;
 
 pub(super) mod people;
@@ -30,6 +33,7 @@ use crate::service::agents::Agents;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::connections::Connections;
 use crate::service::notify::Notices;
+use crate::service::passkeys::Passkeys;
 use crate::store::Store;
 
 #[derive(Clone)]
@@ -42,5 +46,6 @@ pub struct Accounts {
     pub(super) locks: Arc<AgentLocks>,
     pub(super) connections: Arc<Connections>,
     pub(super) notices: Arc<Notices>,
+    pub(super) passkeys: Arc<Passkeys>,
     pub(super) agents: Arc<Agents>,
 }

@@ -54,6 +54,7 @@ impl Accounts {
                         // With every agent locked, no answer of theirs can commit beside this.
                         let agents = this.locks.lock_agents(&tx, None).await?;
                         tx.suspend_person(id, now).await?;
+                        this.stop_login_keys(&tx, &by, &change.person).await?;
                         for locked in agents {
                             locked.take_back_yeses_of(&email).await?;
                         }
@@ -61,6 +62,7 @@ impl Accounts {
                     }
                     Some(false) => {
                         tx.reinstate_person(id).await?;
+                        tx.set_login_keys_stopped(id, false).await?;
                         change.done.push(format!("reinstated {email}"));
                     }
                     None => {}

@@ -149,7 +149,7 @@ impl Accounts {
     ) -> Result<Secret> {
         let (token, now) = (Secret::generate(""), self.clock.now());
         tx.delete_lapsed_sign_ins(now).await?;
-        tx.insert_session(&digest(&token.0), person, now + SESSION_LASTS)
+        tx.insert_session(&digest(&token.0), person, now, now + SESSION_LASTS)
             .await?;
         Ok(token)
     }
@@ -163,7 +163,7 @@ impl Accounts {
     ) -> Result<Secret> {
         let (token, now) = (Secret::generate(""), self.clock.now());
         tx.delete_lapsed_sign_ins(now).await?;
-        tx.insert_fixed_session(&digest(&token.0), person, now + length)
+        tx.insert_fixed_session(&digest(&token.0), person, now, now + length)
             .await?;
         Ok(token)
     }

@@ -100,7 +100,7 @@ impl AgentTx {
     }
 
     /// Expired keys stay on the list, to say why they stopped, until their places are needed.
-    async fn make_room_for_key(&self) -> Result<()> {
+    pub(in crate::service) async fn make_room_for_key(&self) -> Result<()> {
         let keys = self.tx.keys_of(self.agent.id).await?;
         if keys.len() < MOST_KEYS {
             return Ok(());

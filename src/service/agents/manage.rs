@@ -64,6 +64,18 @@ impl Agents {
         owner: &Person,
         new: NewAgent,
     ) -> Result<AgentView> {
+        let view = self.create_keyless_agent(tx, owner, new).await?;
+        let first = NewKey::named("First key");
+        let key = Some(issue(tx, view.id, owner, first, view.created_at).await?.key);
+        Ok(AgentView { key, ..view })
+    }
+
+    pub(in crate::service) async fn create_keyless_agent(
+        &self,
+        tx: &Tx,
+        owner: &Person,
+        new: NewAgent,
+    ) -> Result<AgentView> {
         tx.lock_rules_for_all().await?;
         let agent = Agent {
             id: AgentId::generate(),
@@ -87,10 +99,6 @@ impl Agents {
         access::check_still_acts(tx, owner).await?;
         access::check_mode(tx, agent.mode).await?;
         tx.insert_agent(&agent).await?;
-        let first = NewKey::named("First key");
-        let key = issue(tx, agent.id, owner, first, agent.created_at)
-            .await?
-            .key;
         tx.set_approvers(
             agent.id,
             &find_approvers(tx, &new.approvers.unwrap_or_default()).await?,
@@ -98,7 +106,7 @@ impl Agents {
         .await?;
         let summary = format!("made the agent, in {} mode", agent.mode);
         let event = Event::setting(Some(agent.id), &owner.email, summary, agent.created_at);
-        let view = describe(tx, agent, Some(key)).await?;
+        let view = describe(tx, agent, None).await?;
         tx.record(event.changing(Value::Null, view.settings()));
         let origins = new.embed_origins.unwrap_or_default();
         let embed_origins = set_origins(tx, owner, &view, &origins, view.created_at).await?;

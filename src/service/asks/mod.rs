@@ -8,6 +8,7 @@ pub(super) mod inbox;
 mod lock;
 mod remind;
 pub(super) mod show;
+mod status;
 pub(super) mod undo;
 pub(super) mod votes;
 

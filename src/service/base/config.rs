@@ -104,6 +104,11 @@ impl PublicUrl {
         self.0.path().trim_end_matches('/')
     }
 
+    /// `None` if its host is an IP address.
+    pub(crate) fn host_name(&self) -> Option<&str> {
+        self.0.domain()
+    }
+
     pub(crate) fn is_https(&self) -> bool {
         self.0.scheme() == "https"
     }

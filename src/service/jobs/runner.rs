@@ -73,7 +73,7 @@ async fn start_due(service: &Service, running: &mut HashMap<Job, CancellationTok
             };
             let ended = CancellationToken::new();
             let (under_way, alarm) = (ended.clone().drop_guard(), service.alarm.clone());
-            let is_urgent = job.kind == JobKind::Callback;
+            let is_urgent = matches!(job.kind, JobKind::Callback | JobKind::Notify);
             service.tasks.spawn(run.complete().map(move |result| {
                 drop(under_way);
                 match result {

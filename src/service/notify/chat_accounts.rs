@@ -132,6 +132,7 @@ impl Notices {
                     to: None,
                     group: None,
                     token: None,
+                    keys: None,
                     include_args: Some(true),
                 };
                 notices.add_channel(&tx, &person, new).await?;

@@ -1,10 +1,15 @@
 //! Where each type of channel sends, and by what.
 
+use url::Url;
+
 use super::Attempt;
 use super::Notices;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::input;
-use crate::domain::notify::channel::{Channel, ChannelType, Destination, Endpoint, Recipient};
+use crate::domain::notify::channel::{
+    Channel, ChannelType, Destination, Endpoint, Recipient, web_address,
+};
+use crate::domain::notify::push::PushSubscription;
 use crate::outbound::notify::{self, Message, Undelivered};
 use crate::service::{Error, Result, access};
 use crate::store::Db;
@@ -32,11 +37,30 @@ impl Notices {
         if to.is_some() && kind != ChannelType::SlackApp {
             return Err(Error::invalid("to", "applies only to slack_app"));
         }
+        let guard = |url: &Url| {
+            let refused = |why| Error::invalid("url", format!("cannot be used: {why}"));
+            self.egress.check(url).map_err(refused)
+        };
+        if kind == ChannelType::WebPush {
+            let keys = input::required("keys", new.keys.clone())?;
+            keys.read()?;
+            let endpoint = web_address(&new.url.0)?;
+            guard(&endpoint)?;
+            if new.token.is_some() {
+                return Err(Error::invalid("token", "applies only to ntfy"));
+            }
+            let address = format!("{}/…", endpoint.origin().ascii_serialization());
+            return Ok((
+                Destination::Push(PushSubscription { endpoint, keys }),
+                address,
+            ));
+        }
+        if new.keys.is_some() {
+            return Err(Error::invalid("keys", "applies only to web_push"));
+        }
         if kind.has_url() {
             let endpoint = Endpoint::new(kind, &new.url.0, new.token.clone())?;
-            self.egress
-                .check(endpoint.url())
-                .map_err(|why| Error::invalid("url", format!("cannot be used: {why}")))?;
+            guard(endpoint.url())?;
             let address = endpoint.address();
             return Ok((Destination::Url(endpoint), address));
         }
@@ -73,6 +97,10 @@ impl Notices {
                 )),
                 (Some(Destination::Url(endpoint)), _) => {
                     notify::send(&self.egress, &endpoint, message, self.clock.now()).await
+                }
+                (Some(Destination::Push(to)), _) => {
+                    let (sender, now) = (self.push_sender().await?, self.clock.now());
+                    notify::push::send(&self.egress, &sender, &to, message, now).await
                 }
                 (Some(Destination::Through(to)), Some(provider)) => {
                     self.post_to_chat(channel, provider, to, &message.content)

@@ -5,6 +5,7 @@ mod chat_listener;
 mod delivery;
 mod destination;
 mod feed;
+mod push;
 
 use std::sync::Arc;
 
@@ -125,7 +126,7 @@ impl Notices {
     pub(crate) fn offers_channel(&self, kind: ChannelType) -> bool {
         match kind.chat() {
             Some(provider) => self.chat(provider).is_some(),
-            None => kind.has_url() || self.config.mail.is_some(),
+            None => kind != ChannelType::Email || self.config.mail.is_some(),
         }
     }
 

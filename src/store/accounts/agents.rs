@@ -26,7 +26,7 @@ pub(in crate::store) use agent_columns;
 lookup! {
     AGENT_BY_KEY("hash") of "$1" =
     SELECT agent_columns!(), ", agent_keys.id, expires_at, last_used_at";
-    FROM "agent_keys JOIN agents ON agents.id = agent_id WHERE key_hash = given.hash AND role = 'ask'"
+    FROM "agent_keys JOIN agents ON agents.id = agent_id WHERE key_hash = given.hash AND stopped = 0 AND role = 'ask'"
 }
 
 statements! {

@@ -17,7 +17,7 @@ macro_rules! select_keys {
 statements! {
     KEYS_OF = concat!(select_keys!(), "agent_id = $1 ORDER BY agent_keys.id");
     KEYS_MADE_BY = concat!(select_keys!(), "made_by = $1 ORDER BY agent_keys.id");
-    HAS_KEY = "SELECT id FROM agent_keys WHERE id = $1";
+    HAS_KEY = "SELECT id FROM agent_keys WHERE id = $1 AND stopped = 0";
     INSERT_KEY = "INSERT INTO agent_keys (id, agent_id, key_hash, name, role, made_by, created_at, expires_at)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
     DELETE_KEY = "DELETE FROM agent_keys WHERE id = $1";
@@ -50,7 +50,7 @@ impl Db {
         self.all(KEYS_MADE_BY, args![person], read_key).await
     }
 
-    /// Whether nobody has ended the key. It may have expired.
+    /// Whether nobody has ended or stopped the key. It may have expired.
     pub(crate) async fn has_key(&self, id: KeyId) -> Result<bool> {
         Ok(self.cell::<KeyId>(HAS_KEY, args![id]).await?.is_some())
     }
@@ -79,7 +79,12 @@ impl Tx {
     /// The caller holds the agent's lock.
     pub(crate) async fn delete_key(&self, key: &AgentKey) -> Result<()> {
         self.execute(DELETE_KEY, args![key.id]).await?;
-        self.execute(RAISE_KEYS_VERSION, args![key.agent_id])
+        self.raise_keys_version(key.agent_id).await
+    }
+
+    /// Makes the agent's requests in progress look their keys up again.
+    pub(crate) async fn raise_keys_version(&self, agent: AgentId) -> Result<()> {
+        self.execute(RAISE_KEYS_VERSION, args![agent])
             .await
             .map(drop)
     }

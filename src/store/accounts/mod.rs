@@ -2,14 +2,17 @@
 
 pub(super) mod agents;
 mod attempts;
+pub(super) mod devices;
 mod fleet;
 mod forms;
 mod groups;
 mod held_back;
 mod identities;
 mod keys;
+mod logins;
 mod memberships;
 mod passes;
+pub(super) mod passkeys;
 mod pause;
 pub(super) mod people;
 mod receipt_keys;

@@ -87,10 +87,11 @@ impl Tx {
             == 1)
     }
 
-    /// It also ends the person's sign-ins.
+    /// It also ends the person's sign-ins, and stops their passkeys giving new ones.
     pub async fn set_password(&self, person: PersonId, password_hash: &str) -> Result<()> {
         self.lock_people().await?;
         self.end_sign_ins(person).await?;
+        self.stop_passkeys_signing_in(person).await?;
         self.execute(SET_PASSWORD, args![person, password_hash])
             .await
             .map(drop)

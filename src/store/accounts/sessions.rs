@@ -4,7 +4,7 @@ use super::people::read_person;
 use crate::domain::accounts::account_link::{AccountLink, Purpose};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::PersonId;
-use crate::domain::base::time::Timestamp;
+use crate::domain::base::time::{DAY, Timestamp};
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
@@ -23,7 +23,7 @@ macro_rules! live_passes {
 }
 
 statements! {
-    SIGN_IN = "SELECT id, email, admin, auditor, suspended_at, expires_at, fixed
+    SIGN_IN = "SELECT id, email, admin, auditor, suspended_at, expires_at, fixed, proved_at
         FROM sessions JOIN people ON id = person_id
         WHERE token_hash = $1 AND expires_at > $2 AND suspended_at IS NULL";
     ANYONE_EXISTS = "SELECT id FROM people LIMIT 1";
@@ -35,13 +35,16 @@ statements! {
     INVITED_BY = "SELECT email FROM passes WHERE issued_by = $1 AND purpose = $2 AND expires_at > $3
         ORDER BY email";
     OWN_RESET_LINKS = "SELECT COUNT(*) FROM passes WHERE person_id = $1 AND issued_by = $1 AND expires_at > $2";
-    INSERT_SESSION = "INSERT INTO sessions (token_hash, person_id, expires_at) VALUES ($1, $2, $3)";
-    INSERT_FIXED_SESSION = "INSERT INTO sessions (token_hash, person_id, expires_at, fixed) VALUES ($1, $2, $3, 1)";
+    INSERT_SESSION = "INSERT INTO sessions (token_hash, person_id, proved_at, expires_at) VALUES ($1, $2, $3, $4)";
+    INSERT_FIXED_SESSION = "INSERT INTO sessions (token_hash, person_id, proved_at, expires_at, fixed)
+        VALUES ($1, $2, $3, $4, 1)";
     EXTEND_SESSION = "UPDATE sessions SET expires_at = $2 WHERE token_hash = $1";
     DELETE_SESSION = "DELETE FROM sessions WHERE token_hash = $1";
     END_SESSIONS_OF = "DELETE FROM sessions WHERE person_id = $1";
     END_PASSES_OF = "DELETE FROM passes WHERE person_id = $1";
-    DELETE_LAPSED_SESSIONS = "DELETE FROM sessions WHERE expires_at <= $1";
+    /// One that gets pushes stays for longer, so that a push can bring its person back to sign in.
+    DELETE_LAPSED_SESSIONS = "DELETE FROM sessions WHERE expires_at <= $1
+        AND (expires_at <= $2 OR NOT EXISTS (SELECT 1 FROM channels WHERE session_hash = token_hash))";
     DELETE_LAPSED_PASSES = "DELETE FROM passes WHERE expires_at <= $1";
     INSERT_PASS = "INSERT INTO passes (token_hash, purpose, email, admin, person_id, issued_by, expires_at,
                             auditor, agent_ids, group_names)
@@ -55,6 +58,8 @@ pub(crate) struct SignIn {
     pub ends_at: Timestamp,
     /// It did not begin with a password, and using it does not extend it.
     pub is_fixed: bool,
+    /// When the person last proved who they are.
+    pub proved_at: Timestamp,
 }
 
 fn read_pass(row: &mut Row) -> Result<AccountLink> {
@@ -87,6 +92,7 @@ impl Db {
                 person: read_person(row)?,
                 ends_at: row.take()?,
                 is_fixed: row.take()?,
+                proved_at: row.take()?,
             })
         })
         .await
@@ -134,9 +140,10 @@ impl Tx {
         &self,
         token_hash: &str,
         person: PersonId,
+        now: Timestamp,
         until: Timestamp,
     ) -> Result<()> {
-        self.execute(INSERT_SESSION, args![token_hash, person, until])
+        self.execute(INSERT_SESSION, args![token_hash, person, now, until])
             .await
             .map(drop)
     }
@@ -145,9 +152,10 @@ impl Tx {
         &self,
         token_hash: &str,
         person: PersonId,
+        now: Timestamp,
         until: Timestamp,
     ) -> Result<()> {
-        self.execute(INSERT_FIXED_SESSION, args![token_hash, person, until])
+        self.execute(INSERT_FIXED_SESSION, args![token_hash, person, now, until])
             .await
             .map(drop)
     }
@@ -170,13 +178,15 @@ impl Tx {
         self.execute(END_PASSES_OF, args![person]).await.map(drop)
     }
 
-    /// Ends every sign-in and one-time link.
+    /// Ends every sign-in, one-time link and login in progress.
     pub(crate) async fn end_all_sign_ins(&self) -> Result<()> {
+        self.delete_logins_before(Timestamp(i64::MAX)).await?;
         self.delete_lapsed_sign_ins(Timestamp(i64::MAX)).await
     }
 
     pub(crate) async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
-        self.execute(DELETE_LAPSED_SESSIONS, args![now]).await?;
+        self.execute(DELETE_LAPSED_SESSIONS, args![now, now - 30 * DAY])
+            .await?;
         self.execute(DELETE_LAPSED_PASSES, args![now])
             .await
             .map(drop)

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use crate::domain::accounts::account_link::Purpose;
 use crate::domain::accounts::agent::Mode;
 use crate::domain::accounts::agent_key::KeyRole;
+use crate::domain::accounts::login::LoginState;
 use crate::domain::accounts::person::TokenScope;
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::audit::decision::RunEnding;
@@ -13,6 +14,7 @@ use crate::domain::audit::event::EventType;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::id::DeliveryId;
 use crate::domain::base::id::KeyId;
+use crate::domain::base::id::PasskeyId;
 use crate::domain::base::id::{
     AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, RequestId,
     TokenId,
@@ -210,5 +212,6 @@ text_columns!(KeyId, KeyRole, TokenScope);
 text_columns!(DeliveryId, DeliveryKind);
 text_columns!(DecisionId, RunEnding, Stage, Status);
 text_columns!(ChatProvider);
+text_columns!(LoginState, PasskeyId);
 text_columns!(ChannelId, JobKind, ChannelType, LeaseId, RequestId);
 text_columns!(CloseReason, Effect, EventType, Kind, Mode, Purpose, State);

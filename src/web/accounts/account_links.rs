@@ -9,10 +9,11 @@ use serde::Deserialize;
 
 use super::agents::snippets::Snippets;
 use super::credentials::settle_tokens;
+use super::login::machine_page;
 use crate::domain::accounts::account_link::{AccountLink, Purpose};
-use crate::service::{Enrolment, Error, Service};
+use crate::service::{Enrolment, Error, Service, Source};
 use crate::web::base::extract::{GuestPosted, Query};
-use crate::web::base::fields::ticked;
+use crate::web::base::fields::{filled, ticked};
 use crate::web::base::reply::SignedIn;
 use crate::web::base::request_context::RequestContext;
 use crate::web::base::words::count;
@@ -34,6 +35,7 @@ struct AccountLinkPage<'a> {
     context: &'a PageContext,
     form_state: &'a FormState,
     token: &'a str,
+    machine: Option<&'a str>,
     link: AccountLink,
     takes_passwords: bool,
     provider: Option<&'a str>,
@@ -89,6 +91,7 @@ async fn page(
     service: &Service,
     context: &PageContext,
     token: &str,
+    machine: Option<&str>,
     form_state: &FormState,
 ) -> Reply {
     let link = service.accounts.pass(token).await.map_err(spent)?;
@@ -96,6 +99,7 @@ async fn page(
         context,
         form_state,
         token,
+        machine: machine.filter(|_| link.purpose == Purpose::SetUp),
         link,
         takes_passwords: service.config.takes_passwords(),
         provider: service.accounts.provider_name(),
@@ -107,6 +111,9 @@ async fn page(
 struct LinkQuery {
     #[serde(rename = "t")]
     token: String,
+    /// At set-up, the code of a machine that is waiting to log in.
+    #[serde(deserialize_with = "filled")]
+    machine: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,6 +121,9 @@ struct LinkQuery {
 struct EnrolmentForm {
     #[serde(rename = "t")]
     token: String,
+    /// At set-up, the code of a machine that is waiting to log in.
+    #[serde(deserialize_with = "filled")]
+    machine: Option<String>,
     email: String,
     password: String,
     agent: String,
@@ -130,6 +140,7 @@ async fn show(
         &service,
         &request_context.context,
         &query.token,
+        query.machine.as_deref(),
         &FormState::default(),
     )
     .await
@@ -137,6 +148,7 @@ async fn show(
 
 async fn redeem(
     State(service): State<Service>,
+    from: Source,
     GuestPosted {
         mut request_context,
         form,
@@ -146,7 +158,7 @@ async fn redeem(
     let given = Enrolment {
         email: &form.email,
         password: &form.password,
-        agent: &form.agent,
+        agent: form.machine.is_none().then_some(&form.agent),
         revoke: form.revoke_tokens,
     };
     let purpose = service
@@ -159,7 +171,8 @@ async fn redeem(
         Ok(admitted) => admitted,
         Err(error) => {
             let form_state = FormState::refused(FORM, fields, error).map_err(spent)?;
-            return page(&service, &request_context.context, &form.token, &form_state).await;
+            let (context, machine) = (&request_context.context, form.machine.as_deref());
+            return page(&service, context, &form.token, machine, &form_state).await;
         }
     };
     let mut tokens = settle_tokens(&service, &admitted.person, false).await?;
@@ -171,7 +184,7 @@ async fn redeem(
             tokens.push_str(&format!(" You {verb} {}.", count(number, noun)));
         }
     }
-    request_context.sign_in(&service, admitted.person, admitted.session.clone());
+    request_context.sign_in(&service, admitted.person.clone(), admitted.session.clone());
     let context = &request_context.context;
     let response = match &admitted.agent {
         Some(agent) => render(&ReadyPage {
@@ -179,6 +192,15 @@ async fn redeem(
             agent,
             snippets: Snippets::new(&service, agent),
         })?,
+        None if purpose == Purpose::SetUp => {
+            let code = form.machine.unwrap_or_default();
+            let too_late =
+                "Your account is made. Run `askfirst setup` again to log the machine in.";
+            match machine_page(&service, &admitted.person, context, &code, &from).await {
+                Ok(page) => page?,
+                Err(_) => context.redirect_saying("/device", too_late),
+            }
+        }
         None if purpose == Purpose::Recovery => {
             context.redirect_saying("/settings", "You are signed in for 12 hours.")
         }

@@ -158,9 +158,6 @@ async fn come_back(
             lacks_groups,
             session: Ok(token),
         }) => {
-            if let Some((_, earlier)) = present {
-                service.accounts.sign_out(earlier).await?;
-            }
             let notice = if lacks_groups {
                 TOO_MANY_GROUPS
             } else if was_linking {

@@ -7,7 +7,7 @@ use axum::routing::get;
 
 use crate::domain::accounts::person::PersonalToken;
 use crate::service::access::{may_administer, may_revoke_tokens};
-use crate::service::{Belongings, Linking, Service};
+use crate::service::{Accounts, Belongings, Linking, Service};
 use crate::web::base::text::{Marked, Text};
 use crate::web::base::{PageContext, Path, Reply, Visitor, render};
 use crate::wire::PersonView;
@@ -26,6 +26,9 @@ struct PersonPage<'a> {
     may_revoke: bool,
     may_administer: bool,
     linking: Option<Linking>,
+    passkeys: usize,
+    /// What the viewer's own passkey must confirm to reset those, if the viewer has one.
+    resetting: Option<String>,
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<String>) -> Reply {
@@ -37,6 +40,9 @@ async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<S
         tokens: service.people.tokens_of(by, &person).await?,
         may_revoke: may_revoke_tokens(by, &person),
         may_administer: may_administer(by),
+        passkeys: service.passkeys.all_of(person.id).await?.len(),
+        resetting: (!service.passkeys.usable_by(by.id).await?.is_empty())
+            .then(|| Accounts::resetting_passkeys(person.id)),
         linking: service.accounts.linking_of(person.id).await?,
         view: service.accounts.describe_person(person).await?,
     })

@@ -1,15 +1,15 @@
 //! Signing in and out.
 
 use askama::Template;
-use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
+use axum::{Json, Router};
 use serde::Deserialize;
 
-use crate::service::{Error, Service, Source};
+use crate::service::{Challenge, Error, Service, Source};
 use crate::web::base::extract::{GuestPosted, Query};
-use crate::web::base::fields::{filled, ticked};
+use crate::web::base::fields::{NoFields, filled, ticked};
 use crate::web::base::reply::SignedIn;
 use crate::web::base::request_context::RequestContext;
 use crate::web::base::site::sign_in_path;
@@ -22,6 +22,7 @@ pub(super) const CHOOSE: &str = "&choose=on";
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/login", get(show).post(sign_in))
+        .route("/login/passkey", post(begin_passkey))
         .route("/logout", post(sign_out))
 }
 
@@ -34,6 +35,7 @@ struct SignInPage<'a> {
     needs_set_up: bool,
     mails_reset_links: bool,
     takes_passwords: bool,
+    takes_passkeys: bool,
     provider: Option<&'a str>,
     trouble: Option<String>,
 }
@@ -60,6 +62,8 @@ pub struct Onward {
 struct SignInForm {
     email: String,
     password: String,
+    /// A passkey's reply, in place of those two.
+    passkey: Option<String>,
     #[serde(deserialize_with = "filled")]
     next: Option<String>,
 }
@@ -83,6 +87,7 @@ async fn page(
         next,
         needs_set_up,
         takes_passwords: service.config.takes_passwords(),
+        takes_passkeys: service.accounts.passkeys_sign_in() && !needs_set_up,
         provider: service.accounts.provider_name(),
         trouble: service.accounts.provider_trouble().await,
         mails_reset_links: service.accounts.mails_reset_links(),
@@ -115,15 +120,13 @@ async fn sign_in(
     }: GuestPosted<SignInForm>,
 ) -> Reply {
     let next = next(&request_context, form.next.or(query.next));
-    let form_state = match service
-        .accounts
-        .sign_in(&form.email, &form.password, from)
-        .await
-    {
+    let accounts = &service.accounts;
+    let signed_in = match &form.passkey {
+        Some(reply) => accounts.sign_in_with_passkey(reply, &from).await.map(Some),
+        None => accounts.sign_in(&form.email, &form.password, from).await,
+    };
+    let form_state = match signed_in {
         Ok(Some(token)) => {
-            if let Some((_, earlier)) = &request_context.session {
-                service.accounts.sign_out(earlier).await?;
-            }
             return Ok(SignedIn(Some(token)).on(request_context.context.redirect(&next)));
         }
         Ok(None) => {
@@ -136,6 +139,18 @@ async fn sign_in(
         Err(error) => FormState::refused(FORM, fields, error)?,
     };
     page(&service, &request_context.context, &next, &form_state).await
+}
+
+async fn begin_passkey(
+    State(service): State<Service>,
+    from: Source,
+    _: GuestPosted<NoFields>,
+) -> Result<Json<Challenge>, Error> {
+    service
+        .accounts
+        .begin_passkey_sign_in(&from)
+        .await
+        .map(Json)
 }
 
 async fn sign_out(

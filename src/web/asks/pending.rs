@@ -217,7 +217,10 @@ fn grouped(rows: &[AskRow], by: Option<Grouping>) -> Vec<Group<'_>> {
             Some(group) => group.rows.push(row),
             None => groups.push(Group {
                 heading: key(row).map(|(_, session, _)| match session {
-                    Some(session) => format!("{} · {}", short(&row.agent_name), short(&session)),
+                    Some(session) => {
+                        let title = row.brief.session_title.as_ref().unwrap_or(&session);
+                        format!("{} · {}", short(&row.agent_name), short(title))
+                    }
                     None => short(&row.agent_name),
                 }),
                 rows: vec![row],

@@ -20,6 +20,9 @@ const FILES: &[(&str, &str, &[u8])] = files! {
     "inbox.js": "text/javascript; charset=utf-8",
     "pass.js": "text/javascript; charset=utf-8",
     "rules.js": "text/javascript; charset=utf-8",
+    "forms.js": "text/javascript; charset=utf-8",
+    "passkeys.js": "text/javascript; charset=utf-8",
+    "push.js": "text/javascript; charset=utf-8",
     "mark.svg": "image/svg+xml",
     "icon-192.png": "image/png",
     "icon-512.png": "image/png",
@@ -39,13 +42,25 @@ pub fn address(name: &str) -> String {
     format!("/static/{name}?v={}", *VERSION)
 }
 
+/// A worker's scope is its own directory, so it is not under `/static`.
+pub(crate) async fn service_worker() -> Response {
+    let media_type = [(header::CONTENT_TYPE, "text/javascript; charset=utf-8")];
+    let script = include_str!("../../../static/worker/service-worker.js");
+    (media_type, script).into_response()
+}
+
 pub async fn serve(Path(name): Path<String>) -> Response {
     let Some((_, media_type, content)) = FILES.iter().copied().find(|(it, ..)| *it == name) else {
         return StatusCode::NOT_FOUND.into_response();
     };
+    let caching = match name.as_str() {
+        // Other scripts import it by an address that has no version.
+        "forms.js" => "no-cache",
+        _ => "public, max-age=31536000, immutable",
+    };
     let headers = [
         (header::CONTENT_TYPE, media_type),
-        (header::CACHE_CONTROL, "public, max-age=31536000, immutable"),
+        (header::CACHE_CONTROL, caching),
     ];
     (headers, content).into_response()
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use axum::extract::{Request, State};
-use axum::http::{Method, StatusCode, header};
+use axum::http::{HeaderMap, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -19,7 +19,8 @@ use super::csrf::Csrf;
 use crate::domain::base::keys::Secret;
 use crate::domain::base::time::{DAY, MINUTE};
 use crate::http::body_budget::{Client, Ticket};
-use crate::service::{Result, SESSION_LASTS, Service, access};
+use crate::http::peer::client_address;
+use crate::service::{Error, Result, SESSION_LASTS, Service, access};
 
 const SESSION_COOKIE: &str = "askfirst_session";
 /// What the CSRF token is made from before there is a session.
@@ -42,16 +43,25 @@ pub struct RequestContext {
 
 pub(crate) async fn around(
     State(service): State<Service>,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Response {
+    let (parts, body) = request.into_parts();
+    let (browser, from) = (
+        user_agent(&parts.headers).to_owned(),
+        client_address(&parts).0,
+    );
+    let mut request = Request::from_parts(parts, body);
     let mut request_context = RequestContext::begin(&service, &request);
     let is_post = request.method() == Method::POST;
     let token = cookie(request.headers(), SESSION_COOKIE).map(Secret);
     let mark = cookie(request.headers(), BROWSER_COOKIE);
     let ticket = request.extensions().get::<Ticket>().cloned();
     let method = request.method().clone();
-    let admitted = match (request_context.identify(&service, token).await, ticket) {
+    let admitted = match (
+        request_context.identify(&service, token.clone()).await,
+        ticket,
+    ) {
         (Ok(Some(person)), Some(ticket)) => ticket.admit(Client::Person(person), &method).await,
         (identified, _) => identified.map(drop),
     };
@@ -64,7 +74,13 @@ pub(crate) async fn around(
     };
     let sign_in = response.extensions().get::<SignedIn>().cloned();
     let person = match sign_in {
-        Some(SignedIn(Some(token))) => service.accounts.signed_in(&token).await.ok().flatten(),
+        Some(SignedIn(Some(new))) => {
+            let noted = service
+                .accounts
+                .note_arrival(&new, token.as_ref(), &browser, from);
+            noted.await.unwrap_or_else(|error| error.log());
+            service.accounts.signed_in(&new).await.ok().flatten()
+        }
         _ => request_context.session.as_ref().map(|it| it.0.clone()),
     };
     let new_mark = person
@@ -78,7 +94,18 @@ pub(crate) async fn around(
     response
 }
 
+pub(crate) fn user_agent(headers: &HeaderMap) -> &str {
+    let value = headers.get(header::USER_AGENT);
+    value.and_then(|it| it.to_str().ok()).unwrap_or_default()
+}
+
 impl RequestContext {
+    /// Who is signed in, and the token that says so.
+    pub(crate) fn signed_in(&self) -> Result<(&Person, &Secret)> {
+        let (person, token) = self.session.as_ref().ok_or(Error::Unauthorized)?;
+        Ok((person, token))
+    }
+
     fn begin(service: &Service, request: &Request) -> Self {
         let site = Site::new(&service.config.public_url);
         let guest =

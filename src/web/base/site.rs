@@ -81,7 +81,9 @@ pub(crate) fn sign_in_path(next: &str) -> String {
 pub(crate) fn page_of_form(action: &str) -> String {
     let mut segments = action.split(['/', '?']).skip(1);
     match (segments.next().unwrap_or_default(), segments.next()) {
-        (section, Some(page @ ("rules" | "new" | "channels"))) => format!("/{section}/{page}"),
+        (section, Some(page @ ("rules" | "new" | "channels" | "devices"))) => {
+            format!("/{section}/{page}")
+        }
         (section, Some(id)) if id.parse::<AskId>().is_ok() => format!("/{section}/{id}"),
         ("logout", _) => "/pending".to_owned(),
         (section, _) => format!("/{section}"),

@@ -56,6 +56,7 @@ fn label(kind: &ChannelType) -> &'static str {
         ChannelType::SlackApp => "Slack",
         ChannelType::Telegram => "Telegram",
         ChannelType::Email => "Email",
+        ChannelType::WebPush => "Web Push",
     }
 }
 
@@ -180,6 +181,7 @@ impl ChannelForm {
                 .group
                 .clone()
                 .filter(|_| kind.has_url() || is_slack_app),
+            keys: None,
             include_args: Some(self.include_args),
         })
     }

@@ -59,13 +59,13 @@ fn installed_command(settings: &Value) -> &str {
 
 #[tokio::test]
 async fn each_harness_gets_its_own_format_and_a_time_out_above_the_wait() {
-    let machine = Machine::new();
+    let (machine, url) = (Machine::new(), askfirst::client::DEFAULT_URL);
     for &harness in Harness::ALL {
         change(&machine, "install", harness, &["--wait", "28800"]).await;
         let written = parsed(&settings(&machine.home, harness));
         let command = installed_command(&written);
         assert!(
-            command.ends_with(&format!(" hook {harness} --wait 28800")),
+            command.ends_with(&format!(" hook {harness} --wait 28800 --url {url}")),
             "{command}"
         );
         let later = command.replace("--wait 28800", "--after");
@@ -76,19 +76,26 @@ async fn each_harness_gets_its_own_format_and_a_time_out_above_the_wait() {
         let before = json!({ "command": command, "timeout": 28815 });
         let after = json!({ "command": later, "timeout": 15 });
         let blocking = group("*", with(&before, json!({ "onFailure": "block" })));
+        let brief = json!({ "type": "command", "command": later, "timeout": 3 });
+        let over = json!([{ "hooks": [brief] }]);
         let flat = with(&before, json!({ "failClosed": true }));
         let expected = match harness {
             ClaudeCode => json!({ "hooks": {
                 "PreToolUse": blocking,
                 "PostToolUse": group("*", after.clone()),
                 "PostToolUseFailure": group("*", after),
+                "SessionEnd": over,
             }}),
-            Codex => {
-                json!({ "hooks": { "PreToolUse": blocking, "PostToolUse": group("*", after) }})
-            }
+            Codex => json!({ "hooks": {
+                "PreToolUse": blocking,
+                "PostToolUse": group("*", after),
+                "Interrupt": over,
+                "SessionEnd": over,
+            }}),
             Gemini => json!({ "hooks": {
                 "BeforeTool": group(".*", json!({ "command": command, "timeout": 28_815_000 })),
                 "AfterTool": group(".*", json!({ "command": later, "timeout": 15_000 })),
+                "SessionEnd": [{ "hooks": [with(&brief, json!({ "timeout": 3000 }))] }],
             }}),
             Cursor => json!({ "version": 1, "hooks": {
                 "beforeShellExecution": [flat],
@@ -97,6 +104,7 @@ async fn each_harness_gets_its_own_format_and_a_time_out_above_the_wait() {
                 "preToolUse": [with(&flat, json!({ "matcher": "Write|Delete|Grep|WebFetch" }))],
                 "postToolUse": [after],
                 "postToolUseFailure": [after],
+                "sessionEnd": [{ "command": later, "timeout": 3 }],
             }}),
         };
         assert_eq!(written, expected);
@@ -500,7 +508,8 @@ async fn installing_again_keeps_each_flag_until_it_is_undone() {
     ] {
         change(&machine, "install", ClaudeCode, flags).await;
         let written = parsed(&settings(&machine.home, ClaudeCode));
-        assert!(installed_command(&written).ends_with(ending), "{written}");
+        let flags = installed_command(&written).split(" --url").next();
+        assert!(flags.unwrap().ends_with(ending), "{written}");
         for event in ["PermissionRequest", "PermissionDenied"] {
             assert_eq!(
                 written["hooks"][event].is_array(),

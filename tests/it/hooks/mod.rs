@@ -3,10 +3,12 @@
 mod afternoon;
 mod answers;
 mod context;
+mod conversations;
 mod desk;
 mod files;
 mod import;
 mod install;
+mod logins;
 mod machine;
 mod mappings;
 mod outcomes;

@@ -77,6 +77,7 @@ async fn no_page_that_an_auditor_can_reach_has_a_form_that_would_be_refused() {
                 "/explain",
                 "/settings/tokens",
                 "/settings/password",
+                "/settings/devices/pair",
             ];
             assert!(
                 is_own.iter().any(|it| action.ends_with(it)),

@@ -48,6 +48,8 @@ class _Common(TypedDict, total=False):
     """A ticket or thread. The card shows it, and the callback echoes it."""
     session: str
     """The agent's conversation. The same call from another one is another ask."""
+    session_title: str
+    """What people call that conversation."""
     any_session: bool
     """All sessions are one person's, so the same call from any of them takes the answer."""
     metadata: Any

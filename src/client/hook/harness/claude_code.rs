@@ -11,6 +11,7 @@ use super::{Dialect, Handler, Hooked, Layout, Phase, Settings, number, number_af
 use crate::client::hook::event::Event;
 use crate::client::hook::questions::Questions;
 use crate::client::hook::tool_use::{Asked, ToolUse, shell, split_mcp_name};
+use crate::client::hook::transcript::End;
 use crate::client::hook::{Need, Ruling, transcript};
 use crate::client::outcome;
 use crate::wire::OutcomeReport;
@@ -28,6 +29,7 @@ const EVENTS: &[Hooked] = &[
     Phase::After.on(AFTER, Some("*")),
     Phase::After.on(FAILED, Some("*")),
     Phase::AfterBatch.on("PostToolBatch", None),
+    Phase::Over.on("SessionEnd", None),
 ];
 
 /// Tools that list, search the web or keep the session's books. A local subagent's own calls
@@ -145,8 +147,8 @@ impl Dialect for ClaudeCode {
         Ok((!commands.is_empty()).then(asked))
     }
 
-    fn last_prompt(&self, event: &Event) -> Option<String> {
-        transcript::last(event, r#""type":"user""#, |line| {
+    fn prompt(&self, event: &Event, end: End) -> Option<String> {
+        transcript::find(event, end, r#""type":"user""#, |line| {
             let is_the_persons = line["type"] == "user"
                 && line["origin"]["kind"]
                     .as_str()

@@ -9,8 +9,9 @@ use super::claude_code::{AFTER, BEFORE, ClaudeCode, PROMPT, decision};
 use super::{Dialect, Handler, Hooked, Phase, Settings, number_after};
 use crate::client::hook::event::Event;
 use crate::client::hook::tool_use::{ToolUse, split_mcp_name};
+use crate::client::hook::transcript::End;
 use crate::client::hook::{Need, Ruling, transcript};
-use crate::client::outcome;
+use crate::client::{Error, outcome};
 use crate::domain::base::json::quote;
 use crate::wire::OutcomeReport;
 
@@ -57,6 +58,8 @@ const EVENTS: &[Hooked] = &[
     Phase::Before.on(BEFORE, Some("*")),
     Phase::Prompt.on(PROMPT, Some("*")),
     Phase::After.on(AFTER, Some("*")),
+    Phase::Over.on("Interrupt", None),
+    Phase::Over.on("SessionEnd", None),
 ];
 
 const DELETE: &str = "*** Delete File:";
@@ -107,8 +110,8 @@ impl Dialect for Codex {
         })
     }
 
-    fn last_prompt(&self, event: &Event) -> Option<String> {
-        transcript::last(event, r#""type":"UserMessage""#, |line| {
+    fn prompt(&self, event: &Event, end: End) -> Option<String> {
+        transcript::find(event, end, r#""type":"UserMessage""#, |line| {
             let item = &line["payload"]["item"];
             transcript::words(&item["content"]).filter(|_| item["type"] == "UserMessage")
         })
@@ -119,18 +122,19 @@ impl Dialect for Codex {
         is_in_a_script.then_some(BEFORE_EXEC_YIELDS)
     }
 
-    fn turn_is_over(&self, event: &Event) -> bool {
-        let has_ended = event.text("/turn_id").and_then(|turn| {
+    fn end_of_turn(&self, event: &Event) -> Option<Error> {
+        let ending = event.text("/turn_id").and_then(|turn| {
             transcript::last(event, &format!(r#""turn_id":{}"#, quote(&turn)), |line| {
                 let payload = Some(&line["payload"]).filter(|it| it["turn_id"] == *turn)?;
                 match payload["type"].as_str()? {
-                    "task_started" => Some(false),
-                    "task_complete" | "turn_aborted" => Some(true),
+                    "task_started" => Some(None),
+                    "task_complete" => Some(Some(Error::TurnOver)),
+                    "turn_aborted" => Some(Some(Error::Interrupted)),
                     _ => None,
                 }
             })
         });
-        has_ended == Some(true)
+        ending.flatten()
     }
 
     fn outcome(&self, event: &Event) -> Option<OutcomeReport> {

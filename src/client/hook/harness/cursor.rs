@@ -30,6 +30,7 @@ const EVENTS: &[Hooked] = &[
     Phase::Before.on(TOOL, Some("Write|Delete|Grep|WebFetch")),
     Phase::After.on("postToolUse", None),
     Phase::After.on(FAILED, None),
+    Phase::Over.on("sessionEnd", None),
 ];
 
 /// Tools that list, search or keep the session's books.

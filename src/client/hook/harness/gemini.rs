@@ -9,6 +9,7 @@ use serde_json::json;
 use super::{Dialect, Handler, Hooked, Layout, Phase, Settings, number, number_after};
 use crate::client::hook::event::Event;
 use crate::client::hook::tool_use::ToolUse;
+use crate::client::hook::transcript::End;
 use crate::client::hook::{Need, Ruling, transcript};
 use crate::client::outcome;
 use crate::domain::base::globs::secrets_among;
@@ -18,6 +19,7 @@ use crate::wire::OutcomeReport;
 const EVENTS: &[Hooked] = &[
     Phase::Before.on("BeforeTool", Some(".*")),
     Phase::After.on("AfterTool", Some(".*")),
+    Phase::Over.on("SessionEnd", None),
 ];
 
 /// How the lines begin that Gemini puts after a command's output.
@@ -113,8 +115,8 @@ impl Dialect for Gemini {
         })
     }
 
-    fn last_prompt(&self, event: &Event) -> Option<String> {
-        transcript::last(event, r#""type":"user""#, |line| {
+    fn prompt(&self, event: &Event, end: End) -> Option<String> {
+        transcript::find(event, end, r#""type":"user""#, |line| {
             let words = transcript::words(&line["content"]).filter(|_| line["type"] == "user");
             words.filter(|it| !it.starts_with("<session_context>"))
         })

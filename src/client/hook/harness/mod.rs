@@ -14,8 +14,9 @@ use jsonc_parser::cst::CstInputValue;
 
 use super::event::Event;
 use super::tool_use::Asked;
+use super::transcript::End;
 use super::{Need, Ruling};
-use crate::client::paths;
+use crate::client::{Error, paths};
 use crate::domain::base::input::trim;
 use crate::domain::base::text::shorten;
 use crate::domain::base::word::word_enum;
@@ -41,6 +42,8 @@ pub enum Phase {
     After,
     /// All the calls that the model made together are over, whether they ran or not.
     AfterBatch,
+    /// The conversation has been interrupted, or has ended.
+    Over,
 }
 
 pub(super) trait Dialect {
@@ -71,8 +74,8 @@ pub(super) trait Dialect {
         Ok(None)
     }
 
-    /// What the person last typed to the agent.
-    fn last_prompt(&self, _: &Event) -> Option<String> {
+    /// What the person first or last typed to the agent.
+    fn prompt(&self, _: &Event, _: End) -> Option<String> {
         None
     }
 
@@ -81,9 +84,9 @@ pub(super) trait Dialect {
         None
     }
 
-    /// Whether the model has ended the turn that made the call, and left the call running.
-    fn turn_is_over(&self, _: &Event) -> bool {
-        false
+    /// How the turn that made the call has ended, if it has and has left the call running.
+    fn end_of_turn(&self, _: &Event) -> Option<Error> {
+        None
     }
 
     /// Whether the harness ignores a yes to this tool that comes without the tool's input.
@@ -196,13 +199,27 @@ impl Harness {
             Phase::Before => self.say(ruling),
             Phase::Prompt => self.dialect().say_at_prompt(ruling),
             Phase::Refused => self.dialect().say_after_refusal(ruling),
-            Phase::After | Phase::AfterBatch => self.dialect().silence().to_owned(),
+            Phase::After | Phase::AfterBatch | Phase::Over => self.dialect().silence().to_owned(),
         }
     }
 
     /// The name that its makers give it.
     pub(crate) fn title(self) -> &'static str {
         self.dialect().title()
+    }
+
+    /// Whether this user has its settings' directory, or its program on the `PATH`.
+    pub(crate) fn is_on_this_machine(self) -> bool {
+        let program = match self {
+            Self::ClaudeCode => "claude",
+            Self::Codex => "codex",
+            Self::Gemini => "gemini",
+            Self::Cursor => "cursor-agent",
+        };
+        let path = std::env::var_os("PATH").unwrap_or_default();
+        let settings = self.dialect().settings().user_directory();
+        settings.is_some_and(|it| it.is_dir())
+            || std::env::split_paths(&path).any(|it| it.join(program).is_file())
     }
 
     pub(crate) fn needs_no_yes(self, tool: &str) -> bool {

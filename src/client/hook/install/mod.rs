@@ -1,6 +1,7 @@
 //! Puts the hook into a harness's settings, and takes it out again.
 
 mod document;
+mod managed;
 mod neighbours;
 mod shell;
 mod trial;
@@ -17,21 +18,28 @@ pub use self::trial::Trial;
 use self::document::Document;
 use super::prompt::longest_wait;
 use super::{Harness, Phase};
-use crate::client::{atomic_file, bare_key, key_file, paths};
+use crate::client::logins::{Logins, is_same_server};
+use crate::client::program::Program;
+use crate::client::{DEFAULT_URL, atomic_file, bare_key, key_file, paths};
 use crate::domain::base::keys::{Secret, digest};
 
 /// How much longer than the hook's own wait the harness is told to allow.
 const TIMEOUT_MARGIN: Duration = Duration::from_secs(15);
+
+/// A harness does not stay long for a hook when it is closing.
+const TIME_WHEN_OVER: Duration = Duration::from_secs(3);
 
 /// One settings file of one harness.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Place {
     pub harness: Harness,
     pub file: PathBuf,
+    /// It is an organisation's, so its entry holds nothing of one person's.
+    pub is_managed: bool,
 }
 
 /// How the hook is to be run. What is absent stays as in an earlier installation.
-#[derive(Debug)]
+#[derive(Debug, Clone, Default)]
 pub struct Setup {
     /// In whole seconds.
     pub wait: Option<u64>,
@@ -40,6 +48,8 @@ pub struct Setup {
     pub shell: Option<Shell>,
     pub url: Option<String>,
     pub key: Option<Secret>,
+    /// Where the entry finds askfirst, if that is not this program.
+    pub program: Option<PathBuf>,
 }
 
 /// What kind of hook is written.
@@ -55,12 +65,14 @@ pub struct Style {
 /// An installation that is ready, and has changed nothing yet.
 #[derive(Debug)]
 pub struct Draft {
-    /// The server that the hook will use; blank for the usual one.
+    /// The server that the hook will use.
     pub url: String,
     /// The key that it will use, be that new or kept.
     pub key: Option<Secret>,
     pub style: Style,
     file: PathBuf,
+    is_managed: bool,
+    program: Program,
     settings: String,
     installed: Installed,
 }
@@ -70,7 +82,11 @@ impl Draft {
         if let Some((key, file)) = self.key.zip(self.installed.key_file.as_ref()) {
             write(file, &format!("{}\n", key.0))?;
         }
+        self.program.put_in_place()?;
         write(&self.file, &self.settings)?;
+        if self.is_managed {
+            managed::let_everyone_read(&self.file)?;
+        }
         Ok(self.installed)
     }
 }
@@ -78,6 +94,7 @@ impl Draft {
 /// What was installed.
 #[derive(Debug)]
 pub struct Installed {
+    pub program: PathBuf,
     pub command: String,
     pub key_file: Option<PathBuf>,
     /// What the user must still do before the hook runs.
@@ -102,7 +119,34 @@ impl Place {
 
     pub fn at(harness: Harness, file: &Path) -> anyhow::Result<Self> {
         let file = std::path::absolute(file).context("the settings file cannot be located")?;
-        Ok(Self { harness, file })
+        Ok(Self {
+            harness,
+            file,
+            is_managed: false,
+        })
+    }
+
+    /// An organisation's settings: in `file`, or else where the harness reads them.
+    pub(crate) fn managed(harness: Harness, file: Option<&Path>) -> anyhow::Result<Self> {
+        let place = Self::at(harness, file.unwrap_or(managed::file_of(harness)))?;
+        Ok(Self {
+            is_managed: true,
+            ..place
+        })
+    }
+
+    /// Every harness's settings for this user, for the project here and for the organisation.
+    pub(crate) fn usual() -> Vec<Self> {
+        let of = |&it: &Harness| {
+            [
+                Self::of_user(it),
+                Self::of_project(it),
+                Self::managed(it, None),
+            ]
+        };
+        let mut places = Vec::from_iter(Harness::ALL.iter().flat_map(of).flatten());
+        places.dedup();
+        places
     }
 
     pub(crate) fn has_hook(&self) -> bool {
@@ -135,30 +179,32 @@ impl Place {
         if style.relay {
             self.harness.check_can_relay()?;
         }
-        let kept_key = || key_file::read(Some(&self.key_file()?)).ok();
-        let key = setup.key.clone().or_else(kept_key);
-        let key = key.map(|key| Secret(bare_key(&key.0).to_owned()));
+        let (url, key) = self.server_and_key(setup, value_in(&earlier, "--url"))?;
+        let program = match &setup.program {
+            Some(path) => Program::at(path.clone()),
+            None if self.is_managed => Program::at(managed::shared_program()),
+            None => Program::lasting()?,
+        };
         let key_file = key.as_ref().map(|_| {
             self.key_file()
                 .context("this user has no directory to keep a key in")
         });
         let key_file = key_file.transpose()?;
-        let url = setup.url.as_deref();
-        let url = url.or_else(|| value_in(&earlier, "--url"));
-        let command = |phase| self.command(phase, style, url, key_file.as_deref());
+        let command = |phase| self.command(&program.path, phase, style, &url, key_file.as_deref());
 
         let dialect = self.harness.dialect();
         let wait = Duration::from_secs(style.wait);
         document.remove(|command| self.is_ours(command));
         for &event in dialect.settings().events {
             let (time, fail_closed) = match event.phase {
-                Phase::Before => (wait, dialect.fail_closed()),
+                Phase::Before => (wait + TIMEOUT_MARGIN, dialect.fail_closed()),
                 Phase::Prompt | Phase::Refused | Phase::AfterBatch if !style.relay => continue,
-                Phase::Refused => (wait, None),
-                Phase::Prompt => (longest_wait(wait), None),
-                Phase::After | Phase::AfterBatch => (Duration::ZERO, None),
+                Phase::Refused => (wait + TIMEOUT_MARGIN, None),
+                Phase::Prompt => (longest_wait(wait) + TIMEOUT_MARGIN, None),
+                Phase::After | Phase::AfterBatch => (TIMEOUT_MARGIN, None),
+                Phase::Over => (TIME_WHEN_OVER, None),
             };
-            let mut handler = dialect.handler(&command(event.phase)?, time + TIMEOUT_MARGIN);
+            let mut handler = dialect.handler(&command(event.phase)?, time);
             handler.extend(fail_closed);
             document
                 .add(event, handler)
@@ -166,17 +212,46 @@ impl Place {
         }
         document.tidy();
         Ok(Draft {
-            url: url.unwrap_or_default().to_owned(),
+            is_managed: self.is_managed,
             key,
             style,
             file: self.file.clone(),
             settings: document.text(),
             installed: Installed {
+                program: program.path.clone(),
                 command: command(Phase::Before)?,
                 key_file,
                 next_step: dialect.settings().next_step,
             },
+            url,
+            program,
         })
+    }
+
+    /// What `setup` says, or else what the hook has now. Only what neither gives comes from a login,
+    /// so that logging in elsewhere never moves a hook.
+    fn server_and_key(
+        &self,
+        setup: &Setup,
+        earlier_url: Option<&str>,
+    ) -> anyhow::Result<(String, Option<Secret>)> {
+        let url = setup.url.as_deref().or(earlier_url);
+        if self.is_managed {
+            let url = url.context("a managed hook states its server, so give --url")?;
+            return Ok((url.to_owned(), None));
+        }
+        let kept = self
+            .key_file()
+            .and_then(|it| key_file::read(Some(&it)).ok());
+        let stays = url.is_none_or(|it| is_same_server(it, earlier_url.unwrap_or(DEFAULT_URL)));
+        let key = setup.key.clone().or(kept.clone().filter(|_| stays));
+        if key.is_none()
+            && let Some(login) = Logins::read()?.find(url)
+        {
+            return Ok((url.map_or(login.url, str::to_owned), Some(login.key)));
+        }
+        let key = key.or(kept).map(|key| Secret(bare_key(&key.0).to_owned()));
+        Ok((url.unwrap_or(DEFAULT_URL).to_owned(), key))
     }
 
     /// What `setup` says, and for the rest what the `earlier` commands did.
@@ -186,7 +261,7 @@ impl Place {
         let shell = match earlier.first() {
             Some(line) if line.starts_with("& ") => Shell::PowerShell,
             // A line with no key file may have been written by hand, for any shell.
-            Some(_) if had("--key-file") => Shell::Posix,
+            Some(_) if had("--key-file") || had("--managed") => Shell::Posix,
             _ => Shell::usual_for(self.harness),
         };
         Style {
@@ -238,24 +313,24 @@ impl Place {
     /// Names the program by its full path: a harness that cannot find its hook runs the tool.
     fn command(
         &self,
+        program: &Path,
         phase: Phase,
         style: Style,
-        url: Option<&str>,
+        url: &str,
         key_file: Option<&Path>,
     ) -> anyhow::Result<String> {
-        let (program, wait) = (env::current_exe()?, style.wait.to_string());
-        let mut argv = vec![utf8(&program)?, "hook", self.harness.as_str()];
+        let wait = style.wait.to_string();
+        let mut argv = vec![utf8(program)?, "hook", self.harness.as_str()];
         match phase {
             Phase::Before | Phase::Prompt | Phase::Refused => {
                 argv.extend(["--wait", &wait]);
                 argv.extend(style.unattended.then_some("--unattended"));
                 argv.extend(style.relay.then_some("--relay"));
             }
-            Phase::After | Phase::AfterBatch => argv.push("--after"),
+            Phase::After | Phase::AfterBatch | Phase::Over => argv.push("--after"),
         }
-        if let Some(url) = url {
-            argv.extend(["--url", url]);
-        }
+        argv.extend(["--url", url]);
+        argv.extend(self.is_managed.then_some("--managed"));
         if let Some(file) = key_file {
             argv.extend(["--key-file", utf8(file)?]);
         }

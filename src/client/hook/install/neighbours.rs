@@ -5,24 +5,24 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Place;
+use super::{Place, managed};
 use crate::client::hook::Harness;
 use crate::client::rules::{import, without_comments};
 
-/// Where an organisation's settings for Claude Code are.
-const MANAGED: [&str; 3] = [
-    "/etc/claude-code/managed-settings.json",
-    "/Library/Application Support/ClaudeCode/managed-settings.json",
-    r"C:\Program Files\ClaudeCode\managed-settings.json",
-];
+const ALL_OFF: &str = r#""disableAllHooks": true"#;
 
 impl Place {
     /// Each setting that keeps the harness from running `command`, with the file that holds it.
     pub(crate) fn switches_off(&self, command: &str) -> Vec<(PathBuf, &'static str)> {
         let files = match self.harness {
+            // Only the organisation's own settings turn its hooks off.
+            Harness::ClaudeCode if self.is_managed => {
+                let is_off = read(&self.file).is_some_and(|it| it["disableAllHooks"] == true);
+                return Vec::from_iter(is_off.then(|| (self.file.clone(), ALL_OFF)));
+            }
             Harness::ClaudeCode => {
                 let mut files = self.files(&["settings.json", "settings.local.json"]);
-                files.extend(MANAGED.map(PathBuf::from));
+                files.push(managed::file_of(self.harness).to_owned());
                 files
             }
             Harness::Codex => self.files(&["config.toml"]),
@@ -82,7 +82,7 @@ fn switch_in(settings: &Value, command: &str) -> Option<&'static str> {
         .into_iter()
         .flatten();
     if settings["disableAllHooks"] == true {
-        Some(r#""disableAllHooks": true"#)
+        Some(ALL_OFF)
     } else if settings["allowManagedHooksOnly"] == true {
         Some(r#""allowManagedHooksOnly": true"#)
     } else if settings["hooksConfig"]["enabled"] == false {

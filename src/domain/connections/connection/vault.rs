@@ -45,6 +45,10 @@ impl Binding {
         Self("record".to_owned())
     }
 
+    pub(crate) fn push_key() -> Self {
+        Self("push key".to_owned())
+    }
+
     pub(crate) fn callback(agent: AgentId) -> Self {
         Self(format!("callback {agent}"))
     }

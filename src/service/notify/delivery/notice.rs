@@ -19,7 +19,8 @@ pub(super) async fn send(notices: &Notices, delivery: &Delivery) -> Result<Outco
     };
     let (notice, round) = match notices.asks.show(owner.viewer(), ask).await {
         Ok(it) if it.ask.state.name() == State::Open => (
-            Notice::new(&it.ask, it.agent_name, it.url, channel.include_args),
+            Notice::new(&it.ask, it.agent_name, it.url, channel.include_args)
+                .for_channel(channel.kind, &it.ask.call),
             it.ask.ballot().map_or(1, |it| it.announcements),
         ),
         Ok(_) | Err(Error::NotFound(_)) => return Ok(Outcome::default()),
