@@ -197,6 +197,25 @@ async fn a_days_work_hangs_nothing_and_leaks_nothing() {
                 .unwrap();
             read_for(day.client(token), path, Duration::from_secs(2)).await
         }),
+        day.repeat(
+            "a short-lived agent",
+            2000,
+            seeds.fork(),
+            async move |rng| {
+                let mut admin = day.client(token);
+                let (id, key) = admin.makes_agent(&format!("job-{}", rng.u64(..))).await;
+                let deny = Vec::from_iter((0..20).map(|_| {
+                    let pattern = format!("tool{}( [a-z]+)* --force", rng.u32(..));
+                    json!({ "type": "shell", "matcher": "regexp", "pattern": pattern })
+                }));
+                let rules = json!({ "deny": deny }).to_string();
+                admin
+                    .must(&format!("PUT /v1/agents/{id}/rules"), &rules)
+                    .await;
+                day.cycle(&key, tool("deploy", rng, 100), &[token]).await;
+                admin.must(&format!("DELETE /v1/agents/{id}"), "").await;
+            },
+        ),
         day.repeat("a change of rules", 2000, seeds.fork(), async move |rng| {
             day.client(token)
                 .must("PUT /v1/rules", &rules(rng.u32(..)))

@@ -130,7 +130,7 @@ async fn delete_decisions(
     cutoff: Timestamp,
     now: Timestamp,
 ) -> Result<bool> {
-    let found_some = tx.delete_decisions_before(cutoff).await?;
+    let found_some = tx.delete_decisions_before(cutoff, BATCH_BYTES).await?;
     if found_some {
         let mut chain = Chain::lock(&tx, &keys, now).await?;
         chain.mark(Topic::RecordsCut, cutoff).await?;

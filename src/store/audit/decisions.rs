@@ -240,7 +240,7 @@ impl Db {
             .await
     }
 
-    /// The same, of those that a person was asked about.
+    /// The ids and sizes of the agent's latest decisions that a person was asked about.
     pub(crate) async fn latest_asked(
         &self,
         agent: AgentId,

@@ -57,7 +57,7 @@ impl Db {
         self.end_of_log().await
     }
 
-    /// The same, but for events that are committed and still to be numbered. It is for those who
+    /// The latest event's number, leaving out events that are committed and still to be numbered. It is for those who
     /// follow the log, and are woken when it grows.
     pub(crate) async fn end_of_log(&self) -> Result<i64> {
         Ok(self.cell(END_OF_LOG, args![]).await?.unwrap_or(0))

@@ -24,8 +24,7 @@ statements! {
     REWRITE_DECISION = "UPDATE decisions SET call = $2, search = $3, outcome = $4, size = length($3) WHERE id = $1";
     REWRITE_SEARCH_OF_ASK = "UPDATE asks SET search = $2 WHERE id = $1";
     DECISION_TO_LOCK = "SELECT id FROM decisions WHERE id = $1";
-    DELETE_OLD_DECISIONS = "DELETE FROM decisions
-        WHERE id IN (SELECT id FROM decisions WHERE id < $1 ORDER BY id LIMIT 200) RETURNING ask_id";
+    DELETE_OLD_DECISIONS = "DELETE FROM decisions WHERE id <= $1 RETURNING ask_id";
     DELETE_EVENTS = "DELETE FROM events
         WHERE seq BETWEEN $1 AND $2 AND at < $3 AND type NOT IN ($4, $5, $6)";
     REWRITE_EVENT = "UPDATE events SET detail = $2 WHERE seq = $1";
@@ -90,12 +89,30 @@ impl Tx {
             .map(drop)
     }
 
-    /// Deletes some of the decisions from before `time`, with their asks. Says whether more may be left.
-    pub(crate) async fn delete_decisions_before(&self, time: Timestamp) -> Result<bool> {
+    /// Deletes the oldest decisions from before `time` with their asks, until they add up to `bytes`.
+    /// Says whether more may be left.
+    pub(crate) async fn delete_decisions_before(
+        &self,
+        time: Timestamp,
+        bytes: u32,
+    ) -> Result<bool> {
         // Whoever else is deleting must not take the rows that this has chosen.
         self.lock_meta("removing decisions", "").await?;
-        let end = args![DecisionId::first_at(time)];
-        let deleted = self.all(DELETE_OLD_DECISIONS, end, Row::take::<Option<String>>);
+        let (start, end) = (
+            DecisionId::first_at(Timestamp(0)),
+            DecisionId::first_at(time),
+        );
+        let (mut last, mut taken) = (start, 0_u32);
+        for (id, size) in self.decisions_between(start, end).await? {
+            if taken < bytes {
+                (last, taken) = (id, taken.saturating_add(size));
+            }
+        }
+        let deleted = self.all(
+            DELETE_OLD_DECISIONS,
+            args![last],
+            Row::take::<Option<String>>,
+        );
         let deleted = deleted.await?;
         let asks = Vec::from_iter(deleted.iter().flatten());
         if !asks.is_empty() {
