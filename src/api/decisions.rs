@@ -86,7 +86,7 @@ async fn export_decisions_csv(
     query.export(&service, &person, Format::Csv)
 }
 
-/// The same, as one JSON object a line.
+/// Every matching decision, as one JSON object a line.
 #[utoipa::path(get, path = "/v1/decisions.jsonl", tag = "record", params(DecisionQuery),
     responses((status = 200, description = "Each line is a `DecisionView`", body = String, content_type = "application/x-ndjson")))]
 async fn export_decisions_json_lines(

@@ -28,7 +28,7 @@ async fn export_json_lines(
     export(&service, &person, selection, Format::JsonLines).await
 }
 
-/// The same as CSV. Text that does not start with a letter has an apostrophe put before it.
+/// The activity log as CSV. Text that does not start with a letter has an apostrophe put before it.
 #[utoipa::path(get, path = "/v1/activity.csv", tag = "operations", params(Selection),
     responses((status = 200, description = "A row of headings, then a row for each event", body = String, content_type = "text/csv")))]
 async fn export_csv(

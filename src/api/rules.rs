@@ -163,7 +163,7 @@ async fn list_versions(
     ))
 }
 
-/// The same, of the rules for all agents.
+/// The earlier versions of the rules for all agents.
 #[utoipa::path(get, path = "/v1/rules/versions", tag = "rules", params(Paging),
     responses((status = 200, description = "One page", body = RulesVersionList)))]
 async fn list_versions_for_all(

@@ -79,7 +79,7 @@ impl DataArgs {
         Ok(Location::Sqlite(file))
     }
 
-    /// The same, with SQLite's file made if it is missing.
+    /// Where the data is, with SQLite's file made if it is missing.
     pub fn location(&self) -> anyhow::Result<Location> {
         let location = self.named_location()?;
         if let Location::Sqlite(file) = &location {

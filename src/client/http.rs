@@ -116,7 +116,7 @@ impl Client {
         self.exchange(request).await.map(|(body, _)| body)
     }
 
-    /// The same, with the reply's headers.
+    /// Sends a request, and gives the reply with its headers.
     pub(super) async fn exchange<T: DeserializeOwned>(
         &self,
         request: RequestBuilder,

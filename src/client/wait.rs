@@ -42,7 +42,7 @@ impl Client {
         self.decide_as(&random_word(), call, deadline, tell).await
     }
 
-    /// The same, for the execution whose idempotency key is `execution`.
+    /// Waits for a decision on the execution whose idempotency key is `execution`.
     pub(super) async fn decide_as(
         &self,
         execution: &str,

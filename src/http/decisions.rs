@@ -101,7 +101,7 @@ pub(crate) struct DecisionQuery {
     pub reference: Option<String>,
     /// A date such as `2027-01-05`, or a time. With no zone it is in UTC.
     pub since: Option<String>,
-    /// The same. A date alone means the end of that day.
+    /// The end of the span of time. A date alone means the end of that day.
     pub until: Option<String>,
     /// The `next` of the page before.
     pub cursor: Option<String>,

@@ -129,7 +129,7 @@ impl<T: DeserializeOwned + Send + 'static> FromRequest<Service> for Body<T> {
     }
 }
 
-/// The same, where no body stands for the default.
+/// A JSON body, where no body stands for the default.
 pub(crate) struct OptionalBody<T>(pub T);
 
 impl<T: DeserializeOwned + Default> FromRequest<Service> for OptionalBody<T> {

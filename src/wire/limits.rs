@@ -60,7 +60,7 @@ impl Limits {
         Ok(json)
     }
 
-    /// The same, for what must be an object.
+    /// Checks the limits of JSON that must be an object.
     pub(crate) fn object(&self, field: &str, json: Json) -> Result<Json, Invalid> {
         match json.is_object() {
             true => self.json(field, json),

@@ -137,7 +137,7 @@ pub struct NewToken {
     pub scope: Option<TokenScope>,
     /// When it stops working. It is brought forward to when the token that makes it does.
     pub expires_at: Option<Timestamp>,
-    /// The same, counted from now.
+    /// When it expires, counted from now.
     pub seconds: Option<f64>,
 }
 

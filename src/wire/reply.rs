@@ -167,6 +167,6 @@ pub struct Explanation {
     pub stage: Stage,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<Entry>,
-    /// The same, as a sentence.
+    /// Why, as a sentence.
     pub reason: String,
 }

@@ -40,7 +40,7 @@ impl DemoAgent {
         Ok(reply.status)
     }
 
-    /// The same, for a step that the story cannot go on without.
+    /// Asks for a step that the story cannot go on without.
     pub(crate) async fn need(&self, call: AskRequest) -> anyhow::Result<()> {
         let status = self.ask(call).await?;
         ensure!(status == Status::Approved, "the answer was {status}");

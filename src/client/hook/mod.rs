@@ -65,7 +65,7 @@ enum Need {
     /// It only reads, or keeps the harness's own books. It is sent only if a rule may stop it.
     Nothing(Asked),
     Decision(Asked),
-    /// The same, for a call that does more than its card can show: a yes skips no local prompt.
+    /// A decision on a call that does more than its card can show: a yes skips no local prompt.
     DecisionAndLocalChecks(Asked),
     Answers(Questions),
 }

@@ -26,7 +26,7 @@ use crate::wire::{AskRequest, Reply};
 #[derive(Debug)]
 pub struct Questions {
     list: Vec<Question>,
-    /// The same, to hand back unchanged.
+    /// The questions, to hand back unchanged.
     as_given: Json,
 }
 

@@ -191,7 +191,7 @@ impl ToolUse {
         self.reads(&places(directories, &patterns))
     }
 
-    /// The same, for one that gives the names of files and none of their contents.
+    /// What is needed for a tool that gives the names of files and none of their contents.
     pub fn lists(self, directories: &[String], patterns: &[String]) -> anyhow::Result<Need> {
         let paths = places(directories, patterns);
         let files = self.files(&paths);

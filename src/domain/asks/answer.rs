@@ -9,11 +9,8 @@ use crate::domain::base::id::ApprovalId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
-use crate::domain::call::Kind;
-use crate::domain::policy::PolicyMatch;
 use crate::domain::policy::decided_by::DecidedBy;
 use crate::domain::policy::decided_by::Stage;
-use crate::domain::policy::outcome::Status;
 
 word_enum! {
     pub enum Choice {
@@ -93,29 +90,9 @@ impl Answer {
         }
     }
 
-    /// The no that a new deny rule or standing no gives to an ask that was open.
-    pub(crate) fn from_denial(hit: PolicyMatch<'_>, now: Timestamp) -> Self {
-        let standing = hit.standing();
-        Self {
-            expires_at: standing.and_then(|it| it.expires_at),
-            note: standing.and_then(|it| it.note.clone()),
-            approval: standing.map(|it| it.id),
-            ..Self::once(Choice::Decline, hit.decided_by(), now)
-        }
-    }
-
     /// What a harness says that its own prompt got.
     pub(crate) fn at_the_desk(decision: Choice, now: Timestamp) -> Self {
         Self::once(decision, Stage::Harness.into(), now)
-    }
-
-    /// The status of a call of this `kind` that was decided by it.
-    pub(crate) fn status_of(&self, kind: Kind) -> Status {
-        match (self.decision, kind) {
-            (Choice::Decline, _) => Status::Declined,
-            (Choice::Approve, Kind::Question) => Status::Answered,
-            (Choice::Approve, _) => Status::Approved,
-        }
     }
 
     /// Whether a person looked at this very call and would not have it as it was.

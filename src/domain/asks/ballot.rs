@@ -6,13 +6,11 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::answer::{Answer, Choice, Scope};
+use super::answer::{Answer, Choice};
 use super::answerer::Via;
-use super::tally::{Named, Tally};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
-use crate::domain::policy::decided_by::{DecidedBy, Stage};
 use crate::domain::policy::rules::{Approval, Entry, OWN_USER};
 
 /// An ask that this many reminders have not moved is left in peace.
@@ -157,14 +155,6 @@ impl Vote {
             ..self.clone()
         }
     }
-
-    /// An address can pass to a new account, which must not inherit the old one's votes.
-    pub(crate) fn is_by(&self, person: &Named) -> bool {
-        match self.account {
-            Some(account) => account == person.id,
-            None => self.is_of(&person.email) && person.joined_at <= self.at,
-        }
-    }
 }
 
 impl Ballot {
@@ -253,36 +243,6 @@ impl Ballot {
         if self.edit.as_ref().is_some_and(|it| it.by == email) {
             self.revise(None);
         }
-    }
-
-    /// The yes that the votes add up to, if they do. Those that did not count are dropped.
-    /// `last` is the yes that has just been counted.
-    pub(crate) fn conclude(&mut self, tally: &Tally, last: Answer) -> Option<Answer> {
-        if !tally.is_met() {
-            return None;
-        }
-        self.votes = tally.votes.clone();
-        let voters = Vec::from_iter(self.votes.iter().filter_map(|it| it.person.clone()));
-        let stage = match voters.is_empty() {
-            true => Stage::User,
-            false => Stage::Person,
-        };
-        let notes = Vec::from_iter(self.votes.iter().filter_map(|it| it.note.as_deref()));
-        Some(Answer {
-            decided_by: DecidedBy {
-                person: voters.last().cloned(),
-                voters: if voters.len() > 1 { voters } else { Vec::new() },
-                user: self.votes.iter().find_map(|it| it.user.clone()),
-                passkey: self.votes.iter().any(|it| it.passkey),
-                ..stage.into()
-            },
-            expires_at: self.votes.iter().filter_map(|it| it.expires_at).min(),
-            note: (!notes.is_empty()).then(|| notes.join("\n")),
-            args: self.edited_args().cloned(),
-            scope: Scope::Once,
-            approval: None,
-            ..last
-        })
     }
 
     pub(crate) fn next_reminder(&self) -> Option<Timestamp> {

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
+use super::answer::{Answer, Scope};
 use super::ballot::{Ballot, Term, Vote};
 use super::fit::Fit;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
+use crate::domain::policy::decided_by::{DecidedBy, Stage};
 use crate::domain::policy::rules::{Approval, names_in_words};
 
 /// One person whom a name stands for now. Auditors and suspended people are never among them.
@@ -246,5 +248,47 @@ impl Count {
 
     pub(crate) fn in_words(&self) -> String {
         format!("{} of {}", self.counted, self.term.approval.needed())
+    }
+}
+
+impl Vote {
+    /// An address can pass to a new account, which must not inherit the old one's votes.
+    pub(crate) fn is_by(&self, person: &Named) -> bool {
+        match self.account {
+            Some(account) => account == person.id,
+            None => self.is_of(&person.email) && person.joined_at <= self.at,
+        }
+    }
+}
+
+impl Ballot {
+    /// The yes that the votes add up to, if they do. Those that did not count are dropped.
+    /// `last` is the yes that has just been counted.
+    pub(crate) fn conclude(&mut self, tally: &Tally, last: Answer) -> Option<Answer> {
+        if !tally.is_met() {
+            return None;
+        }
+        self.votes = tally.votes.clone();
+        let voters = Vec::from_iter(self.votes.iter().filter_map(|it| it.person.clone()));
+        let stage = match voters.is_empty() {
+            true => Stage::User,
+            false => Stage::Person,
+        };
+        let notes = Vec::from_iter(self.votes.iter().filter_map(|it| it.note.as_deref()));
+        Some(Answer {
+            decided_by: DecidedBy {
+                person: voters.last().cloned(),
+                voters: if voters.len() > 1 { voters } else { Vec::new() },
+                user: self.votes.iter().find_map(|it| it.user.clone()),
+                passkey: self.votes.iter().any(|it| it.passkey),
+                ..stage.into()
+            },
+            expires_at: self.votes.iter().filter_map(|it| it.expires_at).min(),
+            note: (!notes.is_empty()).then(|| notes.join("\n")),
+            args: self.edited_args().cloned(),
+            scope: Scope::Once,
+            approval: None,
+            ..last
+        })
     }
 }

@@ -10,7 +10,7 @@ use crate::domain::call::{Action, Call};
 
 /// The most that is kept of the arguments of a call that nobody was asked about.
 pub(crate) const KEPT_BYTES: usize = 16 << 10;
-/// The same for each of its other texts.
+/// How much is kept of each of a call's other texts.
 const PROSE_BYTES: usize = 2 << 10;
 /// How much of a call's text a search looks in.
 const SEARCHED_BYTES: usize = 64 << 10;

@@ -69,7 +69,7 @@ pub(crate) fn normal(text: &str) -> Option<String> {
     Some(host.to_string()).filter(|host| !host.contains('*'))
 }
 
-/// The same for an entry's host, which may be `*.` and a domain.
+/// The normal form of an entry's host, which may be `*.` and a domain.
 pub(crate) fn normal_pattern(text: &str) -> Option<String> {
     match text.trim().strip_prefix("*.") {
         Some(domain) => normal(domain)

@@ -22,7 +22,7 @@ impl Invalid {
         }
     }
 
-    /// The same fault, seen from the field that holds this one.
+    /// This fault, seen from the field that holds this one.
     pub(crate) fn inside(self, parent: impl std::fmt::Display) -> Self {
         Self::new(format!("{parent}.{}", self.field), self.problem)
     }

@@ -23,7 +23,7 @@ pub(crate) fn hidden_runs(text: &str) -> impl Iterator<Item = std::ops::Range<us
     HIDDEN.find_iter(text).map(|run| run.range())
 }
 
-/// The same for prose, which keeps what ordinary writing needs: see [`prose_runs`].
+/// Prose with its hidden characters shown. It keeps what ordinary writing needs: see [`prose_runs`].
 pub(crate) fn readable(text: &str) -> String {
     let (mut out, mut written) = (String::new(), 0);
     for run in prose_runs(text) {

@@ -13,7 +13,7 @@ word_enum! {
 }
 
 impl Badge {
-    /// The same, as MCP's hints.
+    /// The badge as MCP's hints.
     pub(crate) fn annotations(self) -> Json {
         let (reads, destroys) = (self == Self::Read, self == Self::Destructive);
         let hints = format!(r#"{{"readOnlyHint":{reads},"destructiveHint":{destroys}}}"#);

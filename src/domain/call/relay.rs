@@ -11,7 +11,7 @@ word_enum! {
         Before = "before",
         /// The harness wants a yes, so being a read is not enough.
         Prompt = "prompt",
-        /// The same, and a yes may let it out of the harness's sandbox. Only a person gives that.
+        /// The harness wants a yes, which may let the call out of the harness's sandbox. Only a person gives that.
         LeavingSandbox = "leaving_sandbox",
         /// The harness wants a yes while it is only meant to plan. Only a person gives that.
         PlanMode = "plan_mode",

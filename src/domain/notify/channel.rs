@@ -257,6 +257,15 @@ pub(crate) fn web_address(text: &str) -> Result<Url, Invalid> {
         })
 }
 
+impl ChatProvider {
+    pub(crate) fn channel_type(self) -> ChannelType {
+        match self {
+            Self::Slack => ChannelType::SlackApp,
+            Self::Telegram => ChannelType::Telegram,
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

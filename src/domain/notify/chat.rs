@@ -5,7 +5,6 @@
 
 use std::time::Duration;
 
-use super::channel::ChannelType;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::input::trim;
 use crate::domain::base::keys::{self, Secret};
@@ -28,13 +27,6 @@ word_enum! {
 impl ChatProvider {
     pub(crate) fn name(self) -> &'static str {
         self.channel_type().noun()
-    }
-
-    pub(crate) fn channel_type(self) -> ChannelType {
-        match self {
-            Self::Slack => ChannelType::SlackApp,
-            Self::Telegram => ChannelType::Telegram,
-        }
     }
 
     /// What a person types to give the bot the command `words`.

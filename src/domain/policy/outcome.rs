@@ -10,6 +10,7 @@ use crate::domain::asks::answer::{Answer, Choice};
 use crate::domain::base::id::AskId;
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::json::Json;
+use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
 use crate::domain::call::{Call, Kind};
 use crate::domain::shell::Floor;
@@ -148,7 +149,7 @@ impl Outcome {
         )
     }
 
-    /// The same, for a command that counts as a match because it hides a program's name.
+    /// The denial of a command that counts as a match because it hides a program's name.
     pub(crate) fn denied_unseen(hit: PolicyMatch<'_>) -> Self {
         let mut outcome = Self::denied(hit);
         outcome.message.push_str(
@@ -314,5 +315,27 @@ impl Outcome {
             ..outcome
         }
         .with_receipt_for(call)
+    }
+}
+
+impl Answer {
+    /// The no that a new deny rule or standing no gives to an ask that was open.
+    pub(crate) fn from_denial(hit: PolicyMatch<'_>, now: Timestamp) -> Self {
+        let standing = hit.standing();
+        Self {
+            expires_at: standing.and_then(|it| it.expires_at),
+            note: standing.and_then(|it| it.note.clone()),
+            approval: standing.map(|it| it.id),
+            ..Self::once(Choice::Decline, hit.decided_by(), now)
+        }
+    }
+
+    /// The status of a call of this `kind` that was decided by it.
+    pub(crate) fn status_of(&self, kind: Kind) -> Status {
+        match (self.decision, kind) {
+            (Choice::Decline, _) => Status::Declined,
+            (Choice::Approve, Kind::Question) => Status::Answered,
+            (Choice::Approve, _) => Status::Approved,
+        }
     }
 }

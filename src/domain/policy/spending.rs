@@ -62,7 +62,7 @@ pub enum Ledger<'a> {
 pub struct Overrun {
     pub entry: Entry,
     reason: Reason,
-    /// The same standing yes with room for the call, if nothing else would then stop it.
+    /// The standing yes, with room for the call, if nothing else would then stop it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub raised: Option<Entry>,
 }

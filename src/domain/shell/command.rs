@@ -47,7 +47,7 @@ pub struct Command {
     pub typed: String,
     /// The program and its arguments.
     pub words: Vec<Word>,
-    /// The same in each round of the loops around it, with the values that the script spells out
+    /// Its words in each round of the loops around it, with the values that the script spells out
     /// filled in. It is empty if none are.
     pub filled: Vec<Vec<Word>>,
     /// The `NAME=value` words before the program.

@@ -56,7 +56,7 @@ pub(crate) struct Run {
     pub paths: Vec<String>,
     /// The command without its global flags, if nothing in it rules out that it is a tool's query.
     pub query: Option<String>,
-    /// The same command without the harmless launcher or the directory before its program.
+    /// This command without the harmless launcher or the directory before its program.
     pub launched: Option<Box<Run>>,
 }
 

@@ -13,7 +13,7 @@ pub struct Whereabouts {
     now: Vec<Directory>,
     /// Where it would run if it did not depend on the last `cd` having worked.
     ever: Vec<Directory>,
-    /// The same two, for each shell around this one.
+    /// Both lists of directories, for each shell around this one.
     outer: Vec<[Vec<Directory>; 2]>,
 }
 

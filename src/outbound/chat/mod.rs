@@ -31,7 +31,7 @@ pub(crate) enum Listener<'a> {
 
 /// Something that a person did in chat.
 pub(crate) struct Incoming {
-    /// The same if it is delivered again.
+    /// It does not change if this is delivered again.
     pub id: String,
     pub user: ChatUser,
     pub act: Act,

@@ -26,7 +26,7 @@ use crate::domain::notify::notice::Notice;
 pub(crate) const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 pub struct Message {
-    /// The same on every attempt, so that a receiver can drop a repeat.
+    /// It does not change between attempts, so that a receiver can drop a repeat.
     pub id: String,
     pub content: Content,
 }

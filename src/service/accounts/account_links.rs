@@ -67,7 +67,7 @@ impl Accounts {
         Ok(self.invite_as(by, new).await?.url.unwrap_or_default().0)
     }
 
-    /// The same, with any role, and with agents and groups.
+    /// Invites someone with any role, and with agents and groups.
     pub(crate) async fn invite_as(
         &self,
         by: &Person,

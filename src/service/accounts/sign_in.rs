@@ -73,7 +73,7 @@ impl Accounts {
         Ok(found.filter(|it| it.is_fixed || self.config.takes_passwords()))
     }
 
-    /// The same, for a request that a person made, which extends a sign-in by password.
+    /// Who is signed in, for a request that a person made, which extends a sign-in by password.
     pub(crate) async fn resume_session(&self, token: &Secret) -> Result<Option<Person>> {
         let (hash, now) = (digest(&token.0), self.clock.now());
         let Some(found) = self.live_session(&hash).await? else {

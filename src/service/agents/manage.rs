@@ -30,7 +30,7 @@ impl Agents {
         Ok(self.store.agents(person.viewer()).await?)
     }
 
-    /// The same, with those that have been deleted, for reading the past.
+    /// The person's agents, with those that have been deleted, for reading the past.
     pub(crate) async fn agents_ever(&self, person: &Person) -> Result<Vec<Agent>> {
         Ok(self.store.agents_ever(person.viewer()).await?)
     }
@@ -125,7 +125,7 @@ impl Agents {
         self.change_agent_from(person, id, changes, None).await
     }
 
-    /// The same, unless the settings are no longer those of the [version](AgentView::version) `expected`.
+    /// Changes the agent, unless the settings are no longer those of the [version](AgentView::version) `expected`.
     pub(crate) async fn change_agent_from(
         &self,
         person: &Person,

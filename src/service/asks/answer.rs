@@ -49,7 +49,7 @@ impl Asks {
         }
     }
 
-    /// The same, and in the same transaction gives the agent's `others` that decision, note and time
+    /// Answers the ask, and in the same transaction gives the agent's `others` that decision, note and time
     /// limit, each for its own call alone. Counts those of them that were still open.
     pub(crate) async fn answer_with(
         &self,

@@ -3,7 +3,7 @@
 use futures_util::future::BoxFuture;
 
 use super::Asks;
-use super::votes::tally_of;
+use super::counting::tally_of;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::AskId;

@@ -1,6 +1,7 @@
 //! Showing asks, and answering them.
 
 pub(super) mod answer;
+pub(super) mod counting;
 mod expiry;
 pub(super) mod for_user;
 mod hold;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Asks;
-use super::votes::count;
+use super::counting::count;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::ask::{Ask, State};
 use crate::domain::audit::event::EventType;

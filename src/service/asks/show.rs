@@ -8,7 +8,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use super::Asks;
-use super::votes::tally_of;
+use super::counting::tally_of;
 use futures_util::future::BoxFuture;
 
 use crate::domain::accounts::agent::Agent;

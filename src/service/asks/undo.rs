@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Asks;
-use super::votes::tally_of;
+use super::counting::tally_of;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Answer;
 use crate::domain::asks::ask::{Ask, AskState, CloseReason, State};

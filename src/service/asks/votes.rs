@@ -4,51 +4,20 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 
 use super::Asks;
-use crate::domain::accounts::agent::Agent;
+use super::counting::{count, tally_of};
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::answer::Answer;
 use crate::domain::asks::answerer::Answerer;
-use crate::domain::asks::ask::{Ask, State};
+use crate::domain::asks::ask::Ask;
 use crate::domain::asks::ballot::{Ballot, Edit, Term, Vote};
 use crate::domain::asks::draft::Draft;
 use crate::domain::asks::tally::Tally;
 use crate::domain::audit::event::{Event, EventType, actor};
 use crate::domain::base::id::AskId;
 use crate::domain::base::job::{Job, JobKind};
-use crate::domain::base::time::Timestamp;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::{AskDetails, Error, Result, access};
-use crate::store::{AT_ONCE, Db, Tx};
-
-/// How the ballot of `ask` stands, if it has one.
-pub(in crate::service) async fn tally_of(
-    db: &Db,
-    agent: &Agent,
-    ask: &Ask,
-    now: Timestamp,
-) -> Result<Option<Tally>> {
-    match ask.ballot() {
-        Some(ballot) => {
-            let is_open = ask.state.name() == State::Open;
-            Box::pin(count(db, agent, ballot, is_open, now))
-                .await
-                .map(Some)
-        }
-        None => Ok(None),
-    }
-}
-
-pub(super) async fn count(
-    db: &Db,
-    agent: &Agent,
-    ballot: &Ballot,
-    is_open: bool,
-    now: Timestamp,
-) -> Result<Tally> {
-    let names = Vec::from_iter(ballot.names(u64::MAX));
-    let people = db.people_named(&names, Some(agent.id), now).await?;
-    Ok(Tally::of(ballot, &people, agent.owner, is_open, now))
-}
+use crate::store::{AT_ONCE, Tx};
 
 /// Call it when someone may have lost their vote. A pickup counts again in any case; this only
 /// puts the asks back in front of people without waiting for that.

@@ -195,7 +195,7 @@ impl AgentLocks {
         })
     }
 
-    /// The same, for a caller that has the agent's turn already.
+    /// Runs `work` as the agent, for a caller that has the agent's turn already.
     pub(in crate::service) fn lock_as_agent<T, F>(
         &self,
         agent: &Agent,

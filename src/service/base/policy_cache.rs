@@ -97,7 +97,7 @@ impl PolicyCache {
         })
     }
 
-    /// The same for a transaction, which can wait for no other thread.
+    /// The agent's policy for a transaction, which can wait for no other thread.
     pub(crate) fn under_lock<'a>(
         &'a self,
         db: &'a Db,

@@ -15,7 +15,7 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Action, Call};
 use crate::domain::policy::spending::Spent;
-use crate::service::asks::votes::tally_of;
+use crate::service::asks::counting::tally_of;
 use crate::service::policy::forecast::read_spent;
 use crate::service::{Config, Error, Result, access};
 use crate::store::{CallRows, Db, Rating, Replay};

@@ -20,7 +20,7 @@ impl Policies {
         Ok(self.approvals_and_acquires(person, agent).await?.0)
     }
 
-    /// The same, and apart from those the yeses that let the agent use a connection.
+    /// The agent's standing answers, and apart from those the yeses that let the agent use a connection.
     pub(crate) async fn approvals_and_acquires(
         &self,
         person: &Person,
@@ -36,7 +36,7 @@ impl Policies {
         self.withdraw_standing(person, agent, id).await.map(drop)
     }
 
-    /// The same, and gives what was withdrawn.
+    /// Withdraws a standing answer, and gives what was withdrawn.
     pub(crate) async fn withdraw_standing(
         &self,
         person: &Person,

@@ -36,7 +36,7 @@ struct Change {
     from_version: i64,
     rules: Arc<Rules>,
     screenings: HashMap<AgentId, Screening>,
-    /// The same, as they are stored.
+    /// The rules as they are stored.
     lists: RuleLists,
     added: RuleLists,
     removed: RuleLists,

@@ -137,7 +137,7 @@ impl Db {
         .await
     }
 
-    /// The same, with those that have been deleted.
+    /// The agents that `viewer` may see, with those that have been deleted.
     pub(crate) async fn agents_ever(&self, viewer: Viewer) -> Result<Vec<Agent>> {
         let only = Conditions::new("TRUE").seen_by(viewer);
         self.all(

@@ -100,7 +100,7 @@ impl Db {
         Ok(Page { items, next })
     }
 
-    /// The same page as ids alone. It is full, however large the calls are.
+    /// A page of ids alone. It is full, however large the calls are.
     pub(crate) async fn ids_of_asks(
         &self,
         viewer: Viewer,

@@ -36,7 +36,7 @@ pub struct Replay {
 }
 
 impl Replay {
-    /// The same for a run as it was asked for and as askfirst completed it.
+    /// Names a run, alike as it was asked for and as askfirst completed it.
     pub(crate) fn run_of(call: &Call) -> String {
         let tool = call
             .tool()

@@ -70,7 +70,7 @@ impl Conditions {
         )
     }
 
-    /// The same, and also the rows whose `person_id` is the viewer's.
+    /// Keeps the rows of the agents that `viewer` may see, and those whose `person_id` is the viewer's.
     pub(crate) fn seen_by_or_about(self, viewer: Viewer) -> Self {
         self.by_viewer(
             viewer,

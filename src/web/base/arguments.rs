@@ -67,7 +67,7 @@ impl<'a> Arguments<'a> {
         Layout::new().value(json.root(), 0, true)
     }
 
-    /// The same, with the titles of `schema` beside the names.
+    /// The arguments, with the titles of `schema` beside the names.
     pub(crate) fn titled(json: &'a Json, schema: Option<&'a Json>) -> Self {
         let mut all = Self::of(json);
         if let (Self::Rows { rows }, Some(schema)) = (&mut all, schema) {

@@ -18,7 +18,7 @@ impl Csrf {
         Self(hex::encode(hmac(cookie.0.as_bytes(), b"askfirst form")))
     }
 
-    /// The same, and signed as `person`'s, which can still be checked when the cookie has gone.
+    /// A token that is signed as `person`'s, which can still be checked when the cookie has gone.
     pub(crate) fn signed(cookie: &Secret, person: PersonId, keys: &Keyring) -> Self {
         let claim = format!("{}.{person}", Self::of(cookie).0);
         Self(format!("{claim}.{}", signature(&claim, keys)))

@@ -41,7 +41,7 @@ pub struct Posted<F = NoFields> {
     pub person: Person,
     pub context: PageContext,
     pub form: F,
-    /// The same, for showing the form again.
+    /// The form as it was typed, for showing the form again.
     pub fields: Fields,
 }
 

@@ -58,7 +58,7 @@ impl Fields {
             .map(|it| it.1.as_str())
     }
 
-    /// The same fields, as another struct.
+    /// These fields, read into a struct.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Invalid> {
         let mut encoded = url::form_urlencoded::Serializer::new(String::new());
         decode(encoded.extend_pairs(&self.0).finish().as_bytes())
@@ -92,7 +92,7 @@ impl Fields {
             .finish()
     }
 
-    /// The same query with `name` set to `value`, for a link to another page of a list.
+    /// This query with `name` set to `value`, for a link to another page of a list.
     pub fn with(&self, name: &str, value: impl Display) -> String {
         let mut fields = self.clone();
         fields.set(name, Some(&value.to_string()));

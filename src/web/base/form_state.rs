@@ -91,7 +91,7 @@ impl FormState {
         })
     }
 
-    /// The same, for the control that holds all that is at `path`, such as `args.amount`.
+    /// The fault of the control that holds all that is at `path`, such as `args.amount`.
     pub(crate) fn fault_at(&self, form: &str, path: &str, label: &str) -> Option<String> {
         self.tell(form, label, |field| {
             let rest = field.strip_prefix(path);

@@ -87,7 +87,7 @@ impl PageContext {
         Redirect::to(&format!("{}{path}", self.base)).into_response()
     }
 
-    /// The same, with a sentence for that page to show once.
+    /// A redirect, with a sentence for that page to show once.
     pub(crate) fn redirect_saying(&self, path: &str, notice: impl Into<String>) -> Response {
         let mut response = self.redirect(path);
         response.extensions_mut().insert(Notice(notice.into()));

@@ -61,7 +61,7 @@ impl fmt::Display for Marked<'_> {
 
 impl HtmlSafe for Marked<'_> {}
 
-/// The same for prose, in which emoji, joiners and no-break spaces stay as they are written.
+/// An agent's prose, in which emoji, joiners and no-break spaces stay as they are written.
 pub struct Prose<'a>(pub &'a str);
 
 impl fmt::Display for Prose<'_> {
@@ -153,7 +153,7 @@ impl<'a> Text<'a> {
     }
 }
 
-/// The same JSON, with each character that hides text as an escape, so that it shows in a text area.
+/// `json`, with each character that hides text as an escape, so that it shows in a text area.
 pub(crate) fn visible_json(json: &str) -> String {
     let (mut out, mut written) = (String::with_capacity(json.len()), 0);
     for run in prose_runs(json) {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::approval_form::ApprovalForm;
 use super::condition_form::ConditionsForm;
-use super::editor::{find, handle};
+use super::editor::{BUTTONS, find, handle};
 use super::entry_form::{self, EntryForm};
 use super::samples::Samples;
 use crate::domain::base::input::{self, Invalid};
@@ -15,9 +15,6 @@ use crate::service::{Error, Result};
 use crate::web::base::Fields;
 use crate::web::base::fields::{filled, ticked};
 use crate::wire::read_json;
-
-/// The name of the buttons that have no form to fill in: Remove, Undo and Restore.
-pub(crate) const BUTTONS: &str = "rule buttons";
 
 /// Any of the editor's forms. One with none of these fields is the form for one rule.
 #[derive(Default, Deserialize)]

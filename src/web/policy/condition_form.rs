@@ -1,8 +1,10 @@
 //! The conditions of the form for one rule, read as the person meant them.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::Deserialize;
 
-use super::entry_form::{number, ungrouped};
 use super::samples::{SampleArgument, ValueType};
 use crate::domain::base::hosts;
 use crate::domain::base::input::{self, Invalid};
@@ -242,4 +244,22 @@ pub(crate) fn controls(conditions: &[Condition]) -> Vec<(&'static str, String)> 
         controls.extend((condition.optional).then(|| ("when_optional", row.to_string())));
     }
     controls
+}
+
+pub fn number(field: &str, text: &str) -> Result<Json, Invalid> {
+    let json = Json::parse(&ungrouped(text)).ok();
+    json.filter(|it| matches!(it.root().view(), View::Number(_)))
+        .ok_or_else(|| Invalid::new(field, "must be a number, such as 5000 or 49.99"))
+}
+
+/// `100,000` is `100000`.
+pub(crate) fn ungrouped(text: &str) -> String {
+    static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^-?[1-9][0-9]{0,2}([,_\s][0-9]{3})+(\.[0-9]+)?$")
+            .expect("the pattern is valid")
+    });
+    match GROUPED.is_match(text) {
+        true => text.replace(|it: char| matches!(it, ',' | '_') || it.is_whitespace(), ""),
+        false => text.to_owned(),
+    }
 }

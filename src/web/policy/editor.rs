@@ -3,7 +3,6 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 
-use super::change::BUTTONS;
 use super::entry_form::FORM;
 use super::meters::Meters;
 use super::samples::{SampleArgument, Samples, ValueType};
@@ -314,3 +313,6 @@ fn changes(replay: &RulesReplay) -> Vec<(u32, Route)> {
         .zip([Route::Pass, Route::Ask, Route::Decline]);
     routes.filter(|it| it.0 > 0).collect()
 }
+
+/// The name of the buttons that have no form to fill in: Remove, Undo and Restore.
+pub(crate) const BUTTONS: &str = "rule buttons";

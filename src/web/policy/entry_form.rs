@@ -1,14 +1,11 @@
 //! The form for one rule: a control for everything that an entry can say.
 
-use std::sync::LazyLock;
-
-use regex::Regex;
 use serde::Deserialize;
 
+use super::condition_form::{number, ungrouped};
 use super::samples::{SampleArgument, Samples};
 use super::{approval_form, condition_form};
 use crate::domain::base::input::{self, Invalid, required};
-use crate::domain::base::json::{Json, View};
 use crate::domain::policy::rules::{Budget, Each, Effect, Entry, EntryType, Matcher, Period, Sum};
 use crate::web::base::Fields;
 use crate::web::base::fields::filled;
@@ -174,24 +171,6 @@ fn usual_matcher(kind: EntryType, pattern: &str) -> Matcher {
         EntryType::Shell => Matcher::Prefix,
         _ => Matcher::Exact,
     }
-}
-
-/// `100,000` is `100000`.
-pub(crate) fn ungrouped(text: &str) -> String {
-    static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^-?[1-9][0-9]{0,2}([,_\s][0-9]{3})+(\.[0-9]+)?$")
-            .expect("the pattern is valid")
-    });
-    match GROUPED.is_match(text) {
-        true => text.replace(|it: char| matches!(it, ',' | '_') || it.is_whitespace(), ""),
-        false => text.to_owned(),
-    }
-}
-
-pub fn number(field: &str, text: &str) -> Result<Json, Invalid> {
-    let json = Json::parse(&ungrouped(text)).ok();
-    json.filter(|it| matches!(it.root().view(), View::Number(_)))
-        .ok_or_else(|| Invalid::new(field, "must be a number, such as 5000 or 49.99"))
 }
 
 /// The controls as they are filled in to edit `entry`, which the rules know as `handle`.

@@ -117,7 +117,7 @@ impl Cost {
         self.parts_per_byte += width * PARTS_PER_STATE;
     }
 
-    /// The same, for the names of properties.
+    /// Counts matching a pattern against the names of properties.
     pub(crate) fn match_names(&mut self, width: u64) {
         self.parts_per_byte_of_name += width * PARTS_PER_STATE;
         self.name_patterns += 1;

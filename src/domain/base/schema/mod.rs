@@ -43,7 +43,7 @@ impl Schema {
         Self::build(field, schema, false)
     }
 
-    /// The same, for what a person types: `format` is checked too, and faults are told plainly.
+    /// A schema for what a person types: `format` is checked too, and faults are told plainly.
     pub(crate) fn for_people(field: &'static str, schema: &Json) -> Result<Self, Invalid> {
         Self::build(field, schema, true)
     }

@@ -93,7 +93,7 @@ pub fn open<T: DeserializeOwned>(
     serde_json::from_slice(&plain).map_err(|_| Unreadable)
 }
 
-/// The same value under the current key; `None` if it is under that key already.
+/// The value, sealed under the current key; `None` if it is under that key already.
 pub(crate) fn reseal(
     keyring: &Keyring,
     binding: &Binding,

@@ -11,7 +11,7 @@ use crate::domain::shell::wrappers;
 const SECRET_MARKS: Names =
     Names("secret token password passwd credential decrypt reveal sensitive apikey api-key");
 
-/// The same, as a whole piece of a subcommand's name, as in `keys list` or `show-connection-string`.
+/// Words that mean a secret as a whole piece of a subcommand's name, as in `keys list` or `show-connection-string`.
 const SECRET_PIECES: Names = Names(
     "key keys env envs var vars variable variables appsettings settings connection kubeconfig sas login
      publishing",

@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+pub(crate) use super::inputs::FORM;
 use super::inputs::{Inputs, plain_lines};
 use super::limits::LimitsForm;
 use crate::domain::asks::answer::{Choice, Scope};
@@ -15,8 +16,6 @@ use crate::web::base::fields::{filled, ticked};
 use crate::web::base::text::visible_json;
 use crate::web::connections::CredentialForm;
 use crate::wire::AnswerRequest;
-
-pub(crate) const FORM: &str = "answer";
 
 /// Where a person changes an editable call.
 pub enum Editor<'a> {

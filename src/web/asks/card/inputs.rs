@@ -6,7 +6,6 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use time::format_description::well_known::Rfc3339;
 
-use super::form::FORM;
 use crate::domain::base::input::{Invalid, trim};
 use crate::domain::base::json::{Json, Node, View, quote};
 use crate::domain::base::text::{prose_runs, readable};
@@ -32,7 +31,7 @@ struct Input<'a> {
     sent: Option<Node<'a>>,
     /// What the control starts with.
     start: Option<Node<'a>>,
-    /// The same as a list of choices, if the control has any.
+    /// Its starting value as a list of choices, if the control has any.
     start_choices: Vec<String>,
     is_of_form: bool,
 }
@@ -408,3 +407,5 @@ fn in_utc(typed: &str) -> String {
         _ => typed.to_owned(),
     }
 }
+
+pub(crate) const FORM: &str = "answer";
