@@ -1,4 +1,4 @@
-"""Each example in sdk/, with its real framework, killed between its ask and the answer."""
+"""Each one-file example in sdk/, with its real framework, killed between its ask and the answer."""
 
 import contextlib
 import socket
@@ -8,11 +8,7 @@ import pytest
 from server import DIRECT, ROOT, eventually, free_port
 
 PLAIN = ["python/examples/refund.py", "typescript/examples/refund.ts"]
-AGENTS = [
-    "python/examples/langgraph_refund.py",
-    "python/examples/openai_agents_refund.py",
-    "typescript/examples/ai-refund.ts",
-]
+AGENTS = ["python/examples/langgraph_refund.py", "python/examples/openai_agents_refund.py"]
 EDITED = {"order": 1042, "cents": 700}
 
 

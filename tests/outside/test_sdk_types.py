@@ -17,8 +17,6 @@ from server import ROOT
 
 # What a package may leave out of a reply, since it is for the rater, the toolbox or a hook.
 NOT_READ = {"kind", "opened", "replayed", "verdict"}
-# The packages have these before the server does. Each is compared as soon as the server has it.
-AHEAD = {"audience", "receipt"}
 
 
 def shape_of_schema(schema, schemas):
@@ -77,8 +75,6 @@ def differences(ours, theirs, place, is_sent):
             if it not in promised["required"]
         )
         for name, field in ours["fields"].items():
-            if name in AHEAD and name not in theirs["fields"]:
-                continue
             yield from differences(
                 field, theirs["fields"].get(name, "absent"), f"{place}.{name}", is_sent
             )

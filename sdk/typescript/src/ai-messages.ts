@@ -17,6 +17,11 @@ export interface PausedCall {
   place: number;
 }
 
+/** The ask that the reason of an approval request names. */
+export function askIdIn(reason: string | undefined): string | undefined {
+  return reason?.startsWith(WAITING) ? /\/pending\/([0-9a-f]{32})/.exec(reason)?.[1] : undefined;
+}
+
 function partsOf(messages: ModelMessage[]) {
   return messages.flatMap((it) => (typeof it.content === "string" ? [] : [...it.content]));
 }
@@ -42,7 +47,7 @@ export function pausedCalls(messages: ModelMessage[]): PausedCall[] {
     partsOf([message]).flatMap((request) => {
       if (request.type !== "tool-approval-request") return [];
       const { approvalId, toolCallId, reason } = request;
-      const askId = reason?.startsWith(WAITING) && /\/pending\/([0-9a-f]{32})/.exec(reason)?.[1];
+      const askId = askIdIn(reason);
       if (!askId) return [];
       let place = index + 1;
       while (messages[place]?.role === "tool") place++;

@@ -6,6 +6,9 @@ import type { Reply } from "./types.js";
 
 const MOST_IN_MEMORY = 1000;
 
+/** Stands between a tool's result and the note of whoever approved it. */
+export const NOTE = "\nTheir note: ";
+
 export const LOST =
   "The result of this call was lost, and it may have run. " +
   "Do not call it again before you have checked what it did.";
@@ -58,7 +61,7 @@ export function remarksOn(reply: Reply): string {
   const edit = reply.edited
     ? `\nA person edited the arguments. It ran with: ${stringify(reply.args)}`
     : "";
-  return edit + (reply.note ? `\nTheir note: ${reply.note}` : "");
+  return edit + (reply.note ? NOTE + reply.note : "");
 }
 
 /** What the model is told of an ending. */

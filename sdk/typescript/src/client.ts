@@ -1,6 +1,6 @@
 import { type CallbackRequest, Verifier } from "./callbacks.js";
 import { AskFirstError, BadCallback, NotApproved, refusal } from "./errors.js";
-import { Http, type Sending, sleep } from "./http.js";
+import { Http, type Sending, setting, sleep } from "./http.js";
 import { isObject, parse as parseJson, stringify } from "./json.js";
 import type {
   Ask,
@@ -66,9 +66,8 @@ export interface Guarded<Args, Value> {
   pickup(askId: string, options?: Waiting & Whose): Promise<Result<Value>>;
 }
 
-function setting(given: string | undefined, variable: string): string {
-  const runtime = globalThis as { process?: { env?: Record<string, string | undefined> } };
-  return (given ?? runtime.process?.env?.[variable] ?? "").trim();
+function printLink({ url, waits_for_user }: Ask): void {
+  if (!waits_for_user) console.error(`askfirst: waiting for a person to answer: ${url}`);
 }
 
 function askPath(id: string): string {
@@ -97,8 +96,7 @@ export class AskFirst {
     this.#http = new Http(base, setting(key, "ASKFIRST_KEY"), retries, fetch ?? globalThis.fetch);
     const secret = setting(callbackSecret, "ASKFIRST_CALLBACK_SECRET");
     if (secret) this.#verifier = new Verifier(secret);
-    this.#onAsk =
-      onAsk ?? ((ask) => console.error(`askfirst: waiting for a person to answer: ${ask.url}`));
+    this.#onAsk = onAsk ?? printLink;
   }
 
   /** Asks to run a tool, and waits until the ask ends, or for `wait` seconds. */

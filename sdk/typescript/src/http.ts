@@ -13,6 +13,11 @@ export interface Sending {
   signal?: AbortSignal;
 }
 
+export function setting(given: string | undefined, variable: string): string {
+  const runtime = globalThis as { process?: { env?: Record<string, string | undefined> } };
+  return (given ?? runtime.process?.env?.[variable] ?? "").trim();
+}
+
 export class Http {
   readonly #key: string;
 
@@ -43,7 +48,7 @@ export class Http {
       try {
         const { response, text } = await this.#exchange(path, request, signal);
         asked = response.headers.get("Retry-After");
-        return read(response, text);
+        return method === "DELETE" && response.status === 204 ? {} : read(response, text);
       } catch (error) {
         const isPassing = error instanceof AskFirstError && error.isPassing;
         if (!isPassing || failures >= this.retries) throw error;

@@ -5,4 +5,6 @@ export type { Guarded, GuardOptions, Settings, Waiting } from "./client.js";
 export type { CallbackRequest } from "./callbacks.js";
 export { AskFirstError, BadCallback, NotApproved } from "./errors.js";
 export { ExactNumber } from "./json.js";
+export { Passes } from "./passes.js";
+export type { Pass, PassesSettings, PassOptions } from "./passes.js";
 export type * from "./types.js";

@@ -11,6 +11,7 @@ import { Webhook } from "standardwebhooks";
 import { AskFirst, type Settings } from "./client.js";
 import { Http, sleep } from "./http.js";
 import { stringify } from "./json.js";
+import { Passes } from "./passes.js";
 import type { AskDetails } from "./types.js";
 
 const PERSON = "tester@example.org";
@@ -63,14 +64,21 @@ export async function startServer(
     person(["add", PERSON, "--admin", "--password-stdin"], randomUUID());
     const admin = new Http(url, person(["token", PERSON]).trim(), 0, fetch);
     const agent = await admin.send("POST", "/v1/agents", { body: { name: "test-agent" } });
-    return new Server(url, String(agent.id), String(agent.key), admin, close);
+    const body = { name: "backend", role: "vouch" };
+    const { key } = await admin.send("POST", `/v1/agents/${String(agent.id)}/keys`, { body });
+    const add = (email: string, password: string) =>
+      void person(["add", email, "--password-stdin"], password);
+    return new Server(url, String(agent.id), String(agent.key), String(key), admin, add, close);
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-/** Each answer is to the oldest open ask unless you name one, and gives its callback. */
+/**
+ * Each answer is to the oldest open ask unless you name one, and gives its callback. While an ask
+ * waits for its own user, it is they who answer.
+ */
 class Server {
   readonly callbackSecret = `whsec_${randomBytes(24).toString("base64")}`;
 
@@ -78,15 +86,26 @@ class Server {
     readonly url: string,
     readonly agentId: string,
     readonly key: string,
+    readonly vouchKey: string,
     private readonly admin: Http,
+    /** Adds a member, who can sign in to the console. */
+    readonly addPerson: (email: string, password: string) => void,
     /** Stops the server, and deletes its data. */
     readonly close: () => Promise<void>,
   ) {}
 
   /** The variables that make a client this agent's. */
   get env(): Record<string, string> {
-    const { url, key, callbackSecret } = this;
-    return { ASKFIRST_URL: url, ASKFIRST_KEY: key, ASKFIRST_CALLBACK_SECRET: callbackSecret };
+    return {
+      ASKFIRST_URL: this.url,
+      ASKFIRST_KEY: this.key,
+      ASKFIRST_VOUCH_KEY: this.vouchKey,
+      ASKFIRST_CALLBACK_SECRET: this.callbackSecret,
+    };
+  }
+
+  passes(): Passes {
+    return new Passes({ url: this.url, key: this.vouchKey });
   }
 
   client(settings: Settings = {}): AskFirst {
@@ -137,7 +156,14 @@ class Server {
 
   private async answer(ask: Which | undefined, answer: Fields): Promise<SignedCallback> {
     ask ??= await until("No ask was opened", async () => (await this.openAsks())[0]);
-    await this.api("POST", `/v1/asks/${idOf(ask)}/answer`, answer);
+    const path = `/v1/asks/${idOf(ask)}`;
+    const shown = await this.api<AskDetails & { revision?: number }>("GET", path);
+    const body = { revision: shown.revision, ...answer };
+    if (shown.user && shown.waits_for_user && !answer.args) {
+      await this.passes().answer(shown.user, shown.id, body);
+    } else {
+      await this.api("POST", `${path}/answer`, body);
+    }
     return this.callback(ask);
   }
 }

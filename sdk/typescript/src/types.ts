@@ -72,6 +72,8 @@ export interface QuestionOptions extends Options {
   choices?: string[];
   /** A flat JSON Schema. The reply then has `values`. */
   form?: unknown;
+  /** The call's own `user` answers, with a pass. */
+  answered_by?: "user";
 }
 
 /** An open ask. */
@@ -80,6 +82,8 @@ export interface Ask {
   /** The link to give to a person. */
   url: string;
   expires_at: string;
+  /** The call's own `user` is to answer, with a pass. The link is then only for staff. */
+  waits_for_user?: boolean;
 }
 
 export interface ReplyFields {
@@ -90,7 +94,7 @@ export interface ReplyFields {
   ask?: Ask;
   ask_id?: string;
   decision_id?: string;
-  decided_by?: { stage: string; person?: string };
+  decided_by?: { stage: string; person?: string; user?: string };
   tool?: string;
   /** The person changed `args`. */
   edited?: boolean;

@@ -3,6 +3,7 @@
 from ._async import AsyncAskFirst, AsyncGuarded
 from ._errors import AskFirstError, BadCallback, NotApproved
 from ._function import current_approval
+from ._passes import AsyncPasses, Pass, Passes
 from ._sync import AskFirst, Guarded
 from ._types import Ask, Callback, Fact, Options, Reply, Result, State, Status, ToolOptions
 
@@ -12,12 +13,15 @@ __all__ = [
     "AskFirstError",
     "AsyncAskFirst",
     "AsyncGuarded",
+    "AsyncPasses",
     "BadCallback",
     "Callback",
     "Fact",
     "Guarded",
     "NotApproved",
     "Options",
+    "Pass",
+    "Passes",
     "Reply",
     "Result",
     "State",

@@ -5,7 +5,7 @@ import copy
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack, cast, overload
+from typing import Any, Generic, Literal, ParamSpec, Self, TypeVar, Unpack, cast, overload
 
 import httpx
 
@@ -57,6 +57,7 @@ class AsyncAskFirst:
         *,
         choices: Sequence[str] | None = None,
         form: Mapping[str, Any] | None = None,
+        answered_by: Literal["user"] | None = None,
         wait: float | None = None,
         **options: Unpack[Options],
     ) -> Reply:
@@ -67,6 +68,7 @@ class AsyncAskFirst:
             "question": question,
             "choices": choices,
             "form": form,
+            "answered_by": answered_by,
         }
         return await self._drive(self._protocol.ask(call, wait))
 
@@ -157,19 +159,23 @@ class AsyncAskFirst:
         return Result(reply, ran=True, value=value)
 
     async def _drive(self, exchange: Exchange[R]) -> R:
-        received: Received = None
-        while True:
-            try:
-                step = exchange.send(received)
-            except StopIteration as end:
-                return cast(R, end.value)
-            if not isinstance(step, httpx.Request):
-                await asyncio.sleep(step)
-                continue
-            try:
-                received = await self._http.send(step, follow_redirects=False)
-            except httpx.HTTPError as error:
-                received = error
+        return await drive(self._http, exchange)
+
+
+async def drive(http: httpx.AsyncClient, exchange: Exchange[R]) -> R:
+    received: Received = None
+    while True:
+        try:
+            step = exchange.send(received)
+        except StopIteration as end:
+            return cast(R, end.value)
+        if not isinstance(step, httpx.Request):
+            await asyncio.sleep(step)
+            continue
+        try:
+            received = await http.send(step, follow_redirects=False)
+        except httpx.HTTPError as error:
+            received = error
 
 
 class AsyncGuarded(Generic[P, R]):

@@ -37,10 +37,11 @@ _log = logging.getLogger("askfirst")
 
 
 def _print_link(ask: Ask) -> None:
-    print(f"askfirst: waiting for a person to answer: {ask.url}", file=sys.stderr, flush=True)
+    if not ask.waits_for_user:
+        print(f"askfirst: waiting for a person to answer: {ask.url}", file=sys.stderr, flush=True)
 
 
-def _setting(given: str | None, variable: str) -> str:
+def setting(given: str | None, variable: str) -> str:
     return (given or os.environ.get(variable, "")).strip().removeprefix("\ufeff")
 
 
@@ -61,15 +62,15 @@ class Protocol:
         retries: int,
         on_ask: Callable[[Ask], object] | None,
     ) -> None:
-        self._url = _setting(url, "ASKFIRST_URL").rstrip("/")
-        self._key = _setting(key, "ASKFIRST_KEY")
+        self._url = setting(url, "ASKFIRST_URL").rstrip("/")
+        self._key = setting(key, "ASKFIRST_KEY")
         if not self._url.lower().startswith(("http://", "https://")):
             raise ValueError(
                 "Give askfirst's address, with http:// or https://, as url or in ASKFIRST_URL"
             )
         if not (self._key and self._key.isascii() and self._key.isprintable()):
             raise ValueError("Give the agent's key as key or in ASKFIRST_KEY")
-        secret = _setting(callback_secret, "ASKFIRST_CALLBACK_SECRET")
+        secret = setting(callback_secret, "ASKFIRST_CALLBACK_SECRET")
         if secret and not secret.startswith("whsec_"):
             raise ValueError("The callback's secret must start with whsec_")
         self._verifier = Verifier(secret) if secret else None
@@ -108,14 +109,14 @@ class Protocol:
         return reply
 
     def look(self, ask_id: str) -> Exchange[dict[str, Any]]:
-        return self._send("GET", f"/v1/asks/{quote(ask_id, safe='')}")
+        return self.send("GET", f"/v1/asks/{quote(ask_id, safe='')}")
 
     def state(self, ask_id: str) -> Exchange[State]:
         state: State = (yield from self.look(ask_id))["state"]
         return state
 
     def cancel(self, ask_id: str) -> Exchange[None]:
-        yield from self._send("DELETE", f"/v1/asks/{quote(ask_id, safe='')}")
+        yield from self.send("DELETE", f"/v1/asks/{quote(ask_id, safe='')}")
 
     def report(self, reply: Reply, failure: BaseException | str | None) -> Exchange[bool]:
         outcome = {"status": "succeeded"}
@@ -124,7 +125,7 @@ class Protocol:
             note = why[:500].replace("\0", "").encode(errors="replace").decode()
             outcome = {"status": "failed", "note": note}
         try:
-            yield from self._send("POST", f"/v1/decisions/{reply.decision_id}/outcome", outcome)
+            yield from self.send("POST", f"/v1/decisions/{reply.decision_id}/outcome", outcome)
         except AskFirstError as error:
             # The call has run. Raising now would invite running it again.
             _log.warning(
@@ -162,11 +163,11 @@ class Protocol:
             why = f"`user` must be the user's id as text, and is {body['user']!r}."
             return refusal(AskFirstError(why, "invalid"))
         try:
-            return _read_reply((yield from self._send("POST", path, body, key)))
+            return _read_reply((yield from self.send("POST", path, body, key)))
         except AskFirstError as error:
             return refusal(error)
 
-    def _send(
+    def send(
         self, method: str, path: str, body: Mapping[str, Any] | None = None, key: str | None = None
     ) -> Exchange[dict[str, Any]]:
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
@@ -198,7 +199,8 @@ def _rest(received: Received, failures: int) -> float:
 def _read_body(received: Received) -> dict[str, Any]:
     if not isinstance(received, httpx.Response):
         raise AskFirstError(f"askfirst could not be reached: {received!r}", "unreachable")
-    status = received.status_code
+    if (status := received.status_code) == 204 and received.request.method == "DELETE":
+        return {}
     try:
         body = _json.loads(received.content)
     except (ValueError, ArithmeticError, RecursionError):

@@ -5,7 +5,7 @@ import functools
 import inspect
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, ParamSpec, Self, TypeVar, Unpack, cast, overload
+from typing import Any, Generic, Literal, ParamSpec, Self, TypeVar, Unpack, cast, overload
 
 import httpx
 
@@ -57,6 +57,7 @@ class AskFirst:
         *,
         choices: Sequence[str] | None = None,
         form: Mapping[str, Any] | None = None,
+        answered_by: Literal["user"] | None = None,
         wait: float | None = None,
         **options: Unpack[Options],
     ) -> Reply:
@@ -67,6 +68,7 @@ class AskFirst:
             "question": question,
             "choices": choices,
             "form": form,
+            "answered_by": answered_by,
         }
         return self._drive(self._protocol.ask(call, wait))
 
@@ -157,19 +159,23 @@ class AskFirst:
         return Result(reply, ran=True, value=value)
 
     def _drive(self, exchange: Exchange[R]) -> R:
-        received: Received = None
-        while True:
-            try:
-                step = exchange.send(received)
-            except StopIteration as end:
-                return cast(R, end.value)
-            if not isinstance(step, httpx.Request):
-                time.sleep(step)
-                continue
-            try:
-                received = self._http.send(step, follow_redirects=False)
-            except httpx.HTTPError as error:
-                received = error
+        return drive(self._http, exchange)
+
+
+def drive(http: httpx.Client, exchange: Exchange[R]) -> R:
+    received: Received = None
+    while True:
+        try:
+            step = exchange.send(received)
+        except StopIteration as end:
+            return cast(R, end.value)
+        if not isinstance(step, httpx.Request):
+            time.sleep(step)
+            continue
+        try:
+            received = http.send(step, follow_redirects=False)
+        except httpx.HTTPError as error:
+            received = error
 
 
 class Guarded(Generic[P, R]):

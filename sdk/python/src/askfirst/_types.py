@@ -93,6 +93,8 @@ class Ask:
     url: str
     """The link to give to a person."""
     expires_at: str
+    waits_for_user: bool = False
+    """The call's own `user` is to answer, with a pass. The link is then only for staff."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from standardwebhooks import Webhook
 
 from . import _json
 from ._errors import AskFirstError
+from ._passes import Passes
 from ._sync import AskFirst
 from ._types import Ask
 
@@ -36,7 +37,7 @@ class Server:
     """Starts `binary`, ASKFIRST_BINARY or the `askfirst` on the PATH, on a loopback port.
 
     Each answer is to the oldest open ask unless you name one, and gives the callback's body and
-    headers, as `resume` takes them.
+    headers, as `resume` takes them. While an ask waits for its own user, it is they who answer.
     """
 
     def __init__(self, binary: str | None = None) -> None:
@@ -79,6 +80,8 @@ class Server:
         agent = self.api("POST", "/v1/agents", {"name": "test-agent"})
         self.agent_id: str = agent["id"]
         self.key: str = agent["key"]
+        vouching = {"name": "backend", "role": "vouch"}
+        self.vouch_key: str = self.api("POST", f"/v1/agents/{self.agent_id}/keys", vouching)["key"]
         self.callback_secret = f"whsec_{base64.b64encode(secrets.token_bytes(24)).decode()}"
 
     @property
@@ -87,6 +90,7 @@ class Server:
         return {
             "ASKFIRST_URL": self.url,
             "ASKFIRST_KEY": self.key,
+            "ASKFIRST_VOUCH_KEY": self.vouch_key,
             "ASKFIRST_CALLBACK_SECRET": self.callback_secret,
         }
 
@@ -127,8 +131,11 @@ class Server:
 
     def api(self, method: str, path: str, body: Any = None) -> Any:
         """Calls the API as its admin. Raises `AskFirstError` for a refusal."""
+        return self._send(method, path, body, {})
+
+    def _send(self, method: str, path: str, body: Any, headers: Mapping[str, str]) -> Any:
         content = None if body is None else _json.dumps(body)
-        response = self._http.request(method, path, content=content)
+        response = self._http.request(method, path, content=content, headers=headers)
         reply = _json.loads(response.content or "null")
         if not response.is_success:
             raise AskFirstError(reply["detail"], reply["code"], response.status_code)
@@ -147,7 +154,12 @@ class Server:
     def _answer(self, ask: _Which, answer: dict[str, Any]) -> _Callback:
         which = ask or _until("No ask was opened", self.open_asks)[0]["id"]
         ask_id = which if isinstance(which, str) else which.id
-        self.api("POST", f"/v1/asks/{ask_id}/answer", answer)
+        shown, headers = self.api("GET", f"/v1/asks/{ask_id}"), {}
+        if shown.get("waits_for_user") and "args" not in answer:
+            made = Passes(self.url, self.vouch_key, http=self._http).create(shown["user"])
+            headers = {"Authorization": f"Bearer {made.token}"}
+        answer = {"revision": shown.get("revision"), **answer}
+        self._send("POST", f"/v1/asks/{ask_id}/answer", answer, headers)
         return self.callback(ask_id)
 
 
