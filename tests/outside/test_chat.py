@@ -66,6 +66,7 @@ def test_a_press_answers_once_and_the_message_says_so(chat, linked, database_url
     assert message.comes_to_say(f"{OWNER} approved it").buttons == {}
     assert "already answered" in chat.press_value(message, buttons["Decline"], user).reply()
     assert agent.calls(**REFUND, ask_id=ask["id"])["status"] == "approved"
+    assert server.api("GET", "/v1/decisions")["decisions"][0]["via"] == type(chat).__name__.lower()
     again = agent.calls(**REFUND)["ask"]
     chat.press(chat.message(again), "Decline", user).reply()
     assert agent.calls(**REFUND, ask_id=again["id"])["status"] == "declined"

@@ -80,6 +80,7 @@ SOUND_BODIES = {
     "POST /v1/asks/{id}/answer": {"decision": "approve"},
     "POST /v1/people": {"email": "invited@example.org"},
     "POST /v1/tokens": {"name": "generated"},
+    "POST /v1/user-passes": {"user": "acme:ann"},
     "POST /v1/connections": SHOP | {"vendor": "other"},
     "POST /v1/groups": {"name": "another"},
     "PUT /v1/groups/{name}": {"members": []},
@@ -144,6 +145,9 @@ def probe(server, operation):
     (agent, ids), statuses = furnish(server), set()
     is_for_agents = operation.label in FOR_AGENTS or operation.path.startswith("/aap/v1/requests")
     key = agent.key if is_for_agents else server.token
+    if operation.path == "/v1/user-passes":
+        vouching = {"name": "backend", "role": "vouch"}
+        key = server.api("POST", f"/v1/agents/{agent.id}/keys", vouching)["key"]
     if operation.path.startswith("/aap/"):
         ids |= {"instances": agent.id, "requests": aap_request(server, agent, operation)}
     words = operation.path.split("/")

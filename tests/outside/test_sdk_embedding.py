@@ -155,7 +155,9 @@ def test_the_card_follows_the_page_and_no_other_site_can_frame_it(example, visit
     elsewhere = visit()
     elsewhere.goto(example.shop.replace("localhost", "127.0.0.1"))
     with elsewhere.expect_console_message(lambda it: "frame-ancestors" in it.text):
-        frame = "src => document.body.append(Object.assign(document.createElement('iframe'), {src}))"
+        frame = (
+            "src => document.body.append(Object.assign(document.createElement('iframe'), {src}))"
+        )
         elsewhere.evaluate(frame, card.url)
 
     # Ann's order is not his, and his own yes does not make it so.

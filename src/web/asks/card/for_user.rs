@@ -32,7 +32,9 @@ pub(crate) fn standing(details: &AskDetails) -> CardEnding {
             let is_own = answer.decided_by.stage == Stage::User;
             match (answer.decision, ask.call.kind(), is_own) {
                 (Choice::Approve, Kind::Question, _) => ("Answered", "good", "check", "Thank you."),
-                (Choice::Approve, ..) => ("Approved", "good", "check", "There is nothing more to do."),
+                (Choice::Approve, ..) => {
+                    ("Approved", "good", "check", "There is nothing more to do.")
+                }
                 (Choice::Decline, Kind::Question, true) => {
                     ("You chose not to answer", "neutral", "cross", "")
                 }
