@@ -216,3 +216,13 @@ def test_codex_uses_a_late_yes_only_in_a_live_turn(server, desk):
     desk.go_on(call)
     eventually("the next turn has run it", lambda: codex.has("late"))
     assert len(server.api("GET", "/v1/asks")["asks"]) == 1
+
+
+@pytest.mark.parametrize("desk", [ClaudeCode, Codex], indirect=True)
+def test_interrupting_the_conversation_closes_its_ask(server, desk):
+    desk.harness.install(server.agent(), 600)
+    desk.start(desk.harness.shell("touch never"))
+    ask_for(server, "touch never")
+    desk.tmux("run-shell", "sleep 1", ";", "send-keys", "Escape")
+    eventually("the ask is closed", lambda: not server.open_asks())
+    assert not desk.harness.has("never")

@@ -139,6 +139,7 @@ def test_from_a_fresh_home_to_a_prompt_answered_on_a_paired_phone(
             assert not harness.has("made")
             phone.get_by_role("button", name="Approve once").click()
             eventually("the command runs", lambda: harness.has("made"))
+            assert "who had 1" in laptop.run("person", "reset-passkeys", OWNER)
         finally:
             print(desk.tmux("capture-pane", "-p"))
             desk.tmux("kill-server")

@@ -124,3 +124,15 @@ async fn the_end_of_a_conversation_closes_only_what_nobody_else_is_waiting_for()
         }
     }
 }
+
+#[tokio::test]
+async fn codex_closes_the_ask_of_a_turn_that_is_aborted() {
+    let desk = Desk::new().await;
+    let line = |kind| json!({ "payload": { "type": kind, "turn_id": "t1" } }).to_string();
+    let transcript = desk.put("rollout.jsonl", &line("task_started"));
+    let fields = json!({ "turn_id": "t1", "transcript_path": transcript });
+    let (hook, ask) = waiting(&desk, Codex, &with(&desk.shell(Codex, "make"), fields)).await;
+    desk.put("rollout.jsonl", &line("turn_aborted"));
+    Said::by(Codex, hook).await.blocks_for("interrupted");
+    assert_eq!(desk.app.owner.state_of(&ask).await, "closed");
+}
