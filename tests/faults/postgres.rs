@@ -33,7 +33,7 @@ fn the_promises_hold_through_dying_replicas_and_database_crashes() {
             postgres.start();
         }
     }
-    trial.judge(&servers[0]);
+    trial.judge(&replicas[0]);
 }
 
 #[tokio::test]
