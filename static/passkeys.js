@@ -1,4 +1,4 @@
-// A form with `data-passkey` gets a challenge from that address, and is sent with the passkey's reply.
+// A form or a button with `data-passkey` gets a challenge from that address, and is sent with the passkey's reply.
 
 import { sendWith, toBytes, toText } from "./forms.js";
 
@@ -58,13 +58,20 @@ export async function usePasskey(url, fields) {
   return usePasskey(url, again);
 }
 
-document.addEventListener("submit", (event) => {
-  const form = event.target;
-  const url = form instanceof HTMLFormElement && form.dataset.passkey;
-  if (!url || event.defaultPrevented) return;
-  event.preventDefault();
-  sendWith(form, event.submitter, async (fields) => ({ passkey: await usePasskey(url, fields) }));
-});
+// It takes the event on its way down, before a card's other scripts would send the form.
+document.addEventListener(
+  "submit",
+  (event) => {
+    const { target: form, submitter } = event;
+    if (!(form instanceof HTMLFormElement)) return;
+    const url = submitter?.dataset.passkey ?? form.dataset.passkey;
+    if (!url) return;
+    event.preventDefault();
+    event.stopPropagation();
+    sendWith(form, submitter, async (fields) => ({ passkey: await usePasskey(url, fields) }));
+  },
+  true,
+);
 
 for (const part of document.querySelectorAll("[data-with-passkeys]")) {
   part.toggleAttribute("hidden", !window.PublicKeyCredential);

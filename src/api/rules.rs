@@ -96,7 +96,10 @@ async fn save(
             ..current
         }),
     };
-    let saved = service.policies.edit_rules(person, owner, replace).await?;
+    let saved = service
+        .policies
+        .edit_rules(person, owner, "", replace)
+        .await?;
     Ok(tagged(&saved.lists, &saved))
 }
 
@@ -189,7 +192,7 @@ async fn restore(
     let expected = |current: &RuleLists| is_expected(headers, current);
     let saved = service
         .policies
-        .restore_rules(person, owner, version, expected)
+        .restore_rules(person, owner, version, "", expected)
         .await?;
     Ok(tagged(&saved.lists, &saved))
 }

@@ -74,6 +74,11 @@ const COLUMNS: &[Column<DecisionView>] = &[
     ("audience", |it| foreign(it.call.fields.audience.as_deref())),
     ("via", |it| plain(it.asked.via)),
     ("address", |it| plain(it.asked.address.as_ref())),
+    ("asked_at", |it| plain(it.asked.asked_at)),
+    ("answered_at", |it| plain(it.asked.answered_at)),
+    ("passkey", |it| {
+        plain(it.decided_by.as_ref().map(|by| by.passkey))
+    }),
 ];
 
 /// Which decisions are wanted. A blank filter is no filter, and letter case does not matter.

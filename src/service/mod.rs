@@ -75,6 +75,7 @@ pub use self::notify::OutboxLag;
 pub(crate) use self::notify::{ChatLink, LinkCode};
 use self::passes::Passes;
 pub(crate) use self::passes::Voucher;
+pub(crate) use self::passkeys::Readiness;
 pub(crate) use self::passkeys::{Challenge, Passkeys};
 use self::pickups::Pickups;
 use self::policy::Policies;

@@ -74,6 +74,7 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         store: store.clone(),
     });
     let policies = Arc::new(Policies {
+        passkeys: passkeys.clone(),
         config: config.clone(),
         clock: clock.clone(),
         store: store.clone(),
@@ -90,6 +91,7 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         locks: locks.clone(),
     });
     let asks = Arc::new(Asks {
+        passkeys: passkeys.clone(),
         config: config.clone(),
         clock: clock.clone(),
         store: store.clone(),

@@ -188,6 +188,11 @@ impl Ballot {
         }
     }
 
+    /// Whether anyone's yes does.
+    pub(crate) fn needs_passkey(&self) -> bool {
+        self.terms().iter().any(|it| it.approval.needs_passkey())
+    }
+
     /// Whom its terms name once it has waited this many seconds.
     pub(crate) fn names(&self, waited: u64) -> BTreeSet<String> {
         let terms = self.terms();

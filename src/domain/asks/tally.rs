@@ -114,10 +114,13 @@ impl Tally {
         // The user votes for their own terms, for which no person may.
         let of_user =
             Vec::from_iter((0..terms.len()).filter(|at| terms[*at].approval.is_by_user()));
+        let needs_passkey =
+            |of: &Vec<usize>| of.iter().any(|at| terms[*at].approval.needs_passkey());
         votes.retain(|vote| match &vote.person {
             Some(email) => {
                 vote.expires_at.is_none_or(|end| now < end)
-                    && others.contains_key(email.as_str())
+                    && (others.get(email.as_str()))
+                        .is_some_and(|of| vote.passkey || !needs_passkey(of))
                     && people.iter().any(|it| vote.is_by(it))
             }
             None => !of_user.is_empty(),
@@ -172,6 +175,12 @@ impl Tally {
 
     pub(crate) fn is_eligible(&self, email: &str) -> bool {
         self.counts.iter().any(|it| it.eligible.contains(email))
+    }
+
+    /// Whether they may vote for a term that asks for a passkey. Then no yes of theirs counts without one.
+    pub(crate) fn needs_passkey_of(&self, email: &str) -> bool {
+        (self.counts.iter())
+            .any(|it| it.term.approval.needs_passkey() && it.eligible.contains(email))
     }
 
     /// Those who are needed, and must sign in through the provider again before they vote.

@@ -37,6 +37,29 @@ impl RuleLists {
         }
     }
 
+    pub(crate) fn passkey_rules(&self) -> impl Iterator<Item = &Entry> {
+        let needs_passkey = |it: &&Entry| it.approval.as_ref().is_some_and(|it| it.needs_passkey());
+        self.escalate.iter().filter(needs_passkey)
+    }
+
+    /// Its entries that ask for a passkey, for whose very calls `other` has no entry that is as strict.
+    pub(crate) fn passkey_rules_lost_in<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = &'a Entry> {
+        let calls = |it: &Entry| Entry {
+            name: None,
+            approval: None,
+            ..it.clone()
+        };
+        let keeps = move |new: &Entry, old: &Entry| {
+            let approvals = new.approval.as_ref().zip(old.approval.as_ref());
+            approvals.is_some_and(|(new, old)| new.is_as_strict_as(old)) && calls(new) == calls(old)
+        };
+        self.passkey_rules()
+            .filter(move |old| !other.passkey_rules().any(|new| keeps(new, old)))
+    }
+
     /// A sentence for each entry and pack, in the order that the gate reads them.
     pub(crate) fn in_words(&self) -> impl Iterator<Item = String> {
         let entries = self

@@ -148,7 +148,7 @@ impl ChatMessage {
                 .flatten()
                 .map(|it| shorten(it, MAX_NOTE))
                 .collect(),
-            link_words: match is_open && buttons.is_empty() {
+            link_words: match is_open && buttons.len() < 2 {
                 true => "Review and answer",
                 false => "Open in askfirst",
             },
@@ -189,6 +189,9 @@ fn offered(ask: &Ask) -> Vec<(String, Says)> {
         }
         _ => return Vec::new(),
     };
+    if ask.ballot().is_some_and(|it| it.needs_passkey()) {
+        buttons.clear();
+    }
     buttons.push(("Decline".to_owned(), Says::No));
     buttons
 }

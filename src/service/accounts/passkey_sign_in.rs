@@ -4,7 +4,7 @@ use super::Accounts;
 use super::attempts::Source;
 use super::people::People;
 use crate::domain::accounts::person::Person;
-use crate::domain::audit::event::Event;
+use crate::domain::audit::event::{Event, actor};
 use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::Secret;
 use crate::service::passkeys::Challenge;
@@ -92,6 +92,9 @@ impl People {
             let passkeys = tx.passkeys_of(id).await?;
             for passkey in &passkeys {
                 tx.delete_passkey(passkey.id).await?;
+            }
+            if by == actor::COMMAND_LINE {
+                tx.recount_admins_passkeys().await?;
             }
             let summary = format!("reset the passkeys of {}", person.email);
             tx.record(Event::setting(None, &by, summary, now).about(id));

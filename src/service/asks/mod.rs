@@ -12,6 +12,7 @@ pub(super) mod show;
 mod status;
 pub(super) mod undo;
 pub(super) mod votes;
+mod with_passkey;
 
 use std::sync::Arc;
 
@@ -23,6 +24,7 @@ use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
 use crate::service::base::shares::Shares;
 use crate::service::connections::Connections;
+use crate::service::passkeys::Passkeys;
 use crate::service::policy::Policies;
 use crate::store::Store;
 
@@ -37,4 +39,5 @@ pub struct Asks {
     pub(super) locks: Arc<AgentLocks>,
     pub(super) policies: Arc<Policies>,
     pub(super) connections: Arc<Connections>,
+    pub(super) passkeys: Arc<Passkeys>,
 }

@@ -140,6 +140,14 @@ impl AgentTx {
             Some(person) => check_persons_vote(person, &before, is_stale)?,
             None => check_users_vote(&before, is_stale)?,
         }
+        if !by.passkey && person.is_some_and(|it| before.needs_passkey_of(&it.email)) {
+            let why =
+                "A yes to this call needs your passkey, on the ask's own card. A no needs none.";
+            return Err(Error::NeedsPasskey {
+                why,
+                confirms: None,
+            });
+        }
         Vote::of(&yes, person.map(|it| it.id))
             .into_iter()
             .for_each(|vote| ballot.cast(vote));

@@ -21,6 +21,12 @@ pub enum Error {
     Unauthorized,
     #[error("{0}")]
     Forbidden(&'static str),
+    /// `confirms` is the text for a passkey check, if sending the same form again with one would do.
+    #[error("{why}")]
+    NeedsPasskey {
+        why: &'static str,
+        confirms: Option<String>,
+    },
     #[error("There is no such {0}, or it is not yours to see.")]
     NotFound(&'static str),
     #[error(
@@ -81,6 +87,7 @@ impl Error {
             Self::Malformed(_) => (400, "malformed"),
             Self::Unauthorized => (401, "unauthorized"),
             Self::Forbidden(_) => (403, "forbidden"),
+            Self::NeedsPasskey { .. } => (403, "passkey_required"),
             Self::NotFound(_) => (404, "not_found"),
             Self::NotConnected => (404, "not_connected"),
             Self::TooSlow => (408, "too_slow"),

@@ -124,6 +124,11 @@ impl Passkeys {
                 {
                     return Err(Error::Forbidden(NOT_ACCEPTED));
                 }
+                if usable.is_empty() {
+                    tx.set_first_passkey_at(person.id, Some(passkey.added_at))
+                        .await?;
+                }
+                tx.note_admins_passkeys().await?;
                 let event = this.event(&person, "added a passkey");
                 tx.record(event.changing(Value::Null, described(&passkey)));
                 Ok(())

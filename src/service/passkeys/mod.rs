@@ -4,6 +4,7 @@
 //! browser's reply and the same person and text, once.
 
 mod manage;
+mod trust;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -17,6 +18,7 @@ use webauthn_rs::prelude::{
 };
 use webauthn_rs::{Webauthn, WebauthnBuilder};
 
+pub(crate) use self::trust::Readiness;
 use crate::domain::accounts::passkey::Passkey;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::PersonId;

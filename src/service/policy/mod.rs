@@ -6,6 +6,7 @@ pub(super) mod entry_matcher;
 pub(super) mod forecast;
 pub(super) mod outlook;
 mod own_rules;
+mod passkey_rules;
 mod quorums;
 mod replay;
 mod restore;
@@ -21,6 +22,7 @@ use crate::service::Config;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
 use crate::service::base::shares::Shares;
+use crate::service::passkeys::Passkeys;
 use crate::store::Store;
 
 #[derive(Clone)]
@@ -31,4 +33,5 @@ pub struct Policies {
     pub(super) compiled: Arc<PolicyCache>,
     pub(super) shares: Arc<Shares>,
     pub(super) locks: Arc<AgentLocks>,
+    pub(super) passkeys: Arc<Passkeys>,
 }

@@ -40,8 +40,11 @@ impl Policies {
     ) -> Result<Vec<Warning>> {
         let mut warnings = Vec::new();
         for (at, approval) in lists.approvals().filter(|(_, it)| !it.is_by_user()) {
-            let problem = self.problem_with(approval, agents).await?;
-            warnings.extend(problem.map(|message| Warning {
+            let problems = [
+                self.problem_with(approval, agents).await?,
+                self.problem_with_passkeys(approval, agents).await?,
+            ];
+            warnings.extend(problems.into_iter().flatten().map(|message| Warning {
                 position: format!("escalate[{at}]"),
                 message,
                 approval_id: None,

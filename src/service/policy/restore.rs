@@ -19,6 +19,7 @@ impl Policies {
         person: &Person,
         owner: RulesOwner,
         number: u32,
+        passkey: &str,
         expected: impl Fn(&RuleLists) -> bool,
     ) -> Result<SavedRules> {
         let before = number.saturating_add(1);
@@ -35,7 +36,7 @@ impl Policies {
             lists.packs = lists.packs.or(current.packs.map(|_| Vec::new()));
             Ok(lists)
         };
-        self.edit_rules(person, owner, restore).await
+        self.edit_rules(person, owner, passkey, restore).await
     }
 
     /// The latest few versions of the rules, newest first.

@@ -67,16 +67,18 @@ impl Policies {
         agent: AgentId,
         lists: RuleLists,
     ) -> Result<RuleLists> {
-        let saved = self.edit_rules(person, RulesOwner::Agent(agent), |_| Ok(lists.clone()));
+        let saved = self.edit_rules(person, RulesOwner::Agent(agent), "", |_| Ok(lists.clone()));
         Ok(saved.await?.lists)
     }
 
     /// Stores what `edit` makes of the rules. Compiling is slow and so takes no lock; if the rules
-    /// change meanwhile, `edit` is given the new ones, so that no change is lost.
+    /// change meanwhile, `edit` is given the new ones, so that no change is lost. `passkey` is the
+    /// browser's reply to a passkey check, or is empty.
     pub(crate) async fn edit_rules(
         &self,
         person: &Person,
         owner: RulesOwner,
+        passkey: &str,
         edit: impl Fn(RuleLists) -> Result<RuleLists>,
     ) -> Result<SavedRules> {
         match owner {
@@ -116,6 +118,8 @@ impl Policies {
             access::check_approval_editor(&change.person, &change.added, &change.removed)?;
             self.check_allows_are_named(&change).await?;
             self.check_groups(&lists, &change.added).await?;
+            let sides = (&change.removed, &lists);
+            Box::pin(self.check_loosening(&change.person, owner, sides, passkey)).await?;
             if self.apply(change).await? {
                 let mut warnings: Vec<_> = remarks.into_iter().map(Warning::from).collect();
                 warnings.extend(self.warnings_of(owner).await?);
@@ -186,6 +190,8 @@ impl Policies {
         tx.act_as(&person.email);
         let (version, now) = (new_version(), self.clock.now());
         tx.set_rules(*owner, version, lists).await?;
+        let asks_for_passkey = lists.passkey_rules().next().is_some();
+        tx.note_passkey_rules(*owner, asks_for_passkey, now).await?;
         let number = tx.keep_rules(*owner, lists, &person.email, now).await?;
         let side = |number: u32, lists: &RuleLists| {
             let words = lists.in_words().take(NAMED_IN_AN_EVENT);

@@ -12,6 +12,7 @@ mod keys;
 mod logins;
 mod memberships;
 mod passes;
+mod passkey_trust;
 pub(super) mod passkeys;
 mod pause;
 pub(super) mod people;

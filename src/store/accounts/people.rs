@@ -103,7 +103,8 @@ impl Tx {
             self.delete_passes_issued_by(person).await?;
         }
         let args = args![person, role == Role::Admin, role == Role::Auditor];
-        self.execute(SET_ROLE, args).await.map(drop)
+        self.execute(SET_ROLE, args).await?;
+        self.note_admins_passkeys().await
     }
 
     /// It also ends their sign-ins, and every link that is for them or from them.

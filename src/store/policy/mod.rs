@@ -23,7 +23,7 @@ pub enum RulesOwner {
 }
 
 impl RulesOwner {
-    fn key(self) -> String {
+    pub(crate) fn key(self) -> String {
         match self {
             Self::All => "all".to_owned(),
             Self::Agent(agent) => agent.to_string(),

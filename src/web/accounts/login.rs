@@ -130,7 +130,7 @@ async fn decide(
             }
             Ok(rules)
         };
-        service.policies.edit_rules(person, owner, add).await?;
+        service.policies.edit_rules(person, owner, "", add).await?;
     }
     Ok(render(&AllowedPage {
         context,

@@ -19,6 +19,7 @@ pub(crate) fn routes() -> Router<Service> {
         .route("/settings/devices/passkeys/new", post(begin_adding))
         .route("/settings/devices/passkeys/check", post(begin_check))
         .route("/settings/devices/passkeys/{id}/remove", post(remove))
+        .route("/settings/people/{id}/confirm-passkey", post(confirm))
         .route("/settings/people/{id}/reset-passkeys", post(reset))
 }
 
@@ -70,6 +71,19 @@ async fn remove(
 ) -> Reply {
     let removed = service.passkeys.remove(&person, id, &form.passkey).await;
     report(&service, &request, removed, "The passkey is removed.").await
+}
+
+async fn confirm(
+    State(service): State<Service>,
+    Path(id): Path<PersonId>,
+    posted: Posted<PasskeyForm>,
+) -> Reply {
+    let (by, reply) = (&posted.person, &posted.form.passkey);
+    service.passkeys.confirm_first(by, id, reply).await?;
+    let page = format!("/settings/people/{id}");
+    Ok(posted
+        .context
+        .redirect_saying(&page, "Their passkey now counts."))
 }
 
 async fn reset(

@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::routing::get;
 
 use crate::domain::accounts::person::PersonalToken;
+use crate::domain::base::time::Timestamp;
 use crate::service::access::{may_administer, may_revoke_tokens};
 use crate::service::{Accounts, Belongings, Linking, Service};
 use crate::web::base::text::{Marked, Text};
@@ -27,6 +28,8 @@ struct PersonPage<'a> {
     may_administer: bool,
     linking: Option<Linking>,
     passkeys: usize,
+    /// When their first passkey will count, if it does not yet, and what confirms it now.
+    unconfirmed: Option<(Timestamp, String)>,
     /// What the viewer's own passkey must confirm to reset those, if the viewer has one.
     resetting: Option<String>,
 }
@@ -43,6 +46,7 @@ async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<S
         passkeys: service.passkeys.all_of(person.id).await?.len(),
         resetting: (!service.passkeys.usable_by(by.id).await?.is_empty())
             .then(|| Accounts::resetting_passkeys(person.id)),
+        unconfirmed: service.passkeys.unconfirmed(person.id).await?,
         linking: service.accounts.linking_of(person.id).await?,
         view: service.accounts.describe_person(person).await?,
     })

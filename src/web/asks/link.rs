@@ -1,10 +1,10 @@
 //! `/pending/<id>`: the small page that a link opens, and the forms on its card.
 
 use askama::Template;
-use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
+use axum::{Json, Router};
 
 use super::card::form::{self, AnswerForm, FORM};
 use super::card::{Aftermath, Card, CardEnding, Place};
@@ -17,7 +17,7 @@ use crate::domain::asks::link::without_trailing_marks;
 use crate::domain::base::id::AskId;
 use crate::http::peer::ClientAddress;
 use crate::service::vendor_sign_in::Purpose;
-use crate::service::{Answered, AskDetails, Error, Service};
+use crate::service::{Answered, AskDetails, Challenge, Error, Service};
 use crate::web::base::site::Site;
 use crate::web::base::words::count;
 use crate::web::base::words::sentences;
@@ -33,6 +33,7 @@ pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/pending/{id}", get(open))
         .route("/pending/{id}/answer", post(answer))
+        .route("/pending/{id}/passkey", post(begin_passkey))
 }
 
 #[derive(Template)]
@@ -174,6 +175,18 @@ fn check_link(service: &Service, details: &AskDetails, token: &str) -> Result<()
     .into())
 }
 
+/// The challenge for the answer that the card's form holds.
+async fn begin_passkey(
+    State(service): State<Service>,
+    Path(id): Path<AskId>,
+    posted: Posted<AnswerForm>,
+) -> Result<Json<Challenge>, Error> {
+    let ask = service.asks.show(posted.person.viewer(), id).await?.ask;
+    let request = form::read(&posted.form, &posted.fields, &ask.proposed_call())?;
+    let challenge = service.asks.begin_passkey(&posted.person, &ask, &request);
+    challenge.await.map(Json)
+}
+
 async fn answer(
     State(service): State<Service>,
     Path(id): Path<String>,
@@ -222,7 +235,15 @@ async fn answer(
             let (id, also) = (details.ask.id, form.also.clone());
             let via = form.back.as_ref().map_or(Via::Card, |_| Via::Inbox);
             let by = Answerer::person(&person, via, Some(address));
-            service.asks.answer_with(&by, id, request, also).await
+            if form.passkey.is_empty() || !also.is_empty() {
+                service.asks.answer_with(&by, id, request, also).await
+            } else {
+                let answer =
+                    service
+                        .asks
+                        .answer_with_passkey(by, &details.ask, request, &form.passkey);
+                Box::pin(answer).await.map(|it| (it, 0))
+            }
         }
     };
     match answered {
@@ -277,10 +298,14 @@ pub(crate) async fn refuse(
     service: &Service,
     person: &Person,
     context: &PageContext,
-    fields: Fields,
+    mut fields: Fields,
     id: AskId,
     error: Error,
 ) -> Reply {
+    // An edit can bring a call under a rule that asks for a passkey, which only the refusal shows.
+    if let Error::NeedsPasskey { .. } = error {
+        fields.set("needs_passkey", Some("on"));
+    }
     let form_state = FormState::refused(FORM, fields, error)?;
     let details = service.asks.show(person.viewer(), id).await?;
     page(

@@ -82,9 +82,12 @@ async fn answer_each_once(
                 tally.not_theirs += 1
             }
             Err(Error::Refused(_)) => tally.too_late += 1,
-            Err(Error::Invalid(_) | Error::Forbidden(_) | Error::Conflict(_)) => {
-                tally.left_open += 1
-            }
+            Err(
+                Error::Invalid(_)
+                | Error::Forbidden(_)
+                | Error::Conflict(_)
+                | Error::NeedsPasskey { .. },
+            ) => tally.left_open += 1,
             Err(error) => return Err(error),
         }
     }

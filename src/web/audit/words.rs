@@ -58,6 +58,7 @@ pub(crate) fn decider(stage: &Stage) -> &'static str {
 pub(crate) fn by_whom(by: &DecidedBy) -> String {
     let name = by.entry.as_ref().and_then(|it| it.name.as_ref());
     match (by.stage, by.people(), by.pack, name) {
+        (Stage::Person, Some(person), ..) if by.passkey => format!("by {person}, with a passkey"),
         (Stage::Person | Stage::User, Some(person), ..) => format!("by {person}"),
         (Stage::Standing, Some(person), ..) => format!("by the standing answer of {person}"),
         (Stage::Rule, _, Some(pack), _) => format!("by the pack “{pack}”"),

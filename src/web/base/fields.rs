@@ -58,6 +58,10 @@ impl Fields {
             .map(|it| it.1.as_str())
     }
 
+    pub(crate) fn into_pairs(self) -> Vec<(String, String)> {
+        self.0
+    }
+
     /// These fields, read into a struct.
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Invalid> {
         let mut encoded = url::form_urlencoded::Serializer::new(String::new());

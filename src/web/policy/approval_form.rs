@@ -18,6 +18,8 @@ pub struct ApprovalForm {
     quorum: Option<String>,
     #[serde(deserialize_with = "ticked")]
     not_owner: bool,
+    #[serde(deserialize_with = "ticked")]
+    needs_passkey: bool,
     #[serde(deserialize_with = "filled")]
     remind: Option<String>,
     #[serde(deserialize_with = "filled")]
@@ -42,6 +44,7 @@ impl ApprovalForm {
             by,
             quorum: quorum.map_err(|_| Invalid::new("quorum", "must be a whole number"))?,
             not_owner: self.not_owner.then_some(true),
+            passkey: self.needs_passkey.then_some(true),
             remind_seconds: (self.remind.as_deref())
                 .map(|it| seconds("remind_seconds", it))
                 .transpose()?,
@@ -99,6 +102,10 @@ pub(crate) fn controls(approval: &Approval) -> Vec<(&'static str, String)> {
         ("by_user", approval.is_by_user().then(|| "on".to_owned())),
         ("quorum", quorum.map(|it| it.to_string())),
         ("not_owner", approval.bars_owner().then(|| "on".to_owned())),
+        (
+            "needs_passkey",
+            approval.needs_passkey().then(|| "on".to_owned()),
+        ),
         ("remind", approval.remind_seconds.map(exactly)),
         ("wait", after.map(|it| exactly(it.seconds))),
         ("add", after.map(|it| typed(&it.add))),

@@ -46,6 +46,8 @@ pub struct RulesForm {
     /// Show what the change would do, and save nothing.
     #[serde(deserialize_with = "ticked")]
     pub preview: bool,
+    /// The browser's reply to a passkey check.
+    pub passkey: String,
 }
 
 /// What a form may need to know besides the rules.

@@ -5,6 +5,8 @@ use std::iter::once;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
 use axum::routing::{get, post};
 
 use super::change::{Background, RulesForm};
@@ -18,7 +20,7 @@ use crate::service::{Error, RulesOwner, Service};
 use crate::web::accounts::agents::done;
 use crate::web::accounts::agents::page::{self, Extra};
 use crate::web::base::words::sentences;
-use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor};
+use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor, render};
 use crate::wire::SavedRules;
 
 pub(crate) const FOR_ALL: &str = "/agents/rules";
@@ -38,6 +40,41 @@ pub(crate) fn routes() -> Router<Service> {
 struct ForAllPage<'a> {
     context: &'a PageContext,
     rules: Editor<'a>,
+}
+
+#[derive(Template)]
+#[template(path = "policy/loosening.html")]
+struct LooseningPage<'a> {
+    context: &'a PageContext,
+    action: String,
+    back: String,
+    fields: Vec<(String, String)>,
+    confirms: String,
+    problem: Option<&'a str>,
+}
+
+/// Offers to send the same form again, with a passkey.
+fn confirm_loosening(
+    context: &PageContext,
+    owner: RulesOwner,
+    mut fields: Fields,
+    confirms: String,
+    problem: Option<&str>,
+) -> Reply {
+    let (action, back) = match owner {
+        RulesOwner::All => (FOR_ALL.to_owned(), FOR_ALL.to_owned()),
+        RulesOwner::Agent(id) => (format!("/agents/{id}/rules"), format!("/agents/{id}")),
+    };
+    fields.remove(&["csrf", "passkey", "confirms"]);
+    let page = render(&LooseningPage {
+        context,
+        action,
+        back,
+        fields: fields.into_pairs(),
+        confirms,
+        problem,
+    })?;
+    Ok((StatusCode::FORBIDDEN, page).into_response())
 }
 
 async fn show(
@@ -138,10 +175,15 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
             Some(number) => {
                 service
                     .policies
-                    .restore_rules(&person, owner, number, |_| true)
+                    .restore_rules(&person, owner, number, &form.passkey, |_| true)
                     .await
             }
-            None => service.policies.edit_rules(&person, owner, edit).await,
+            None => {
+                service
+                    .policies
+                    .edit_rules(&person, owner, &form.passkey, edit)
+                    .await
+            }
         };
         match (saved, owner, &form.remove) {
             // The page then says what was removed, beside a button that brings it back.
@@ -157,6 +199,16 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
             }
             (Ok(saved), RulesOwner::All, None) => {
                 return Ok(context.redirect_saying(FOR_ALL, what_was_saved(&form, &saved)));
+            }
+            (
+                Err(Error::NeedsPasskey {
+                    why,
+                    confirms: Some(confirms),
+                }),
+                ..,
+            ) => {
+                let problem = Some(why).filter(|_| !form.passkey.is_empty());
+                return confirm_loosening(&context, owner, fields, confirms, problem);
             }
             (Err(error), ..) => Err(error),
         }

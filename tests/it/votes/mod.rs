@@ -4,6 +4,7 @@ mod accounts;
 mod groups;
 mod notices;
 mod pages;
+mod passkeys;
 mod quorum;
 mod several_rules;
 

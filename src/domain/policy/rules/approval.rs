@@ -28,6 +28,9 @@ pub struct Approval {
     /// The agent's owner is never one of them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub not_owner: Option<bool>,
+    /// Each yes must be confirmed with a passkey, on the ask's card.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub passkey: Option<bool>,
     /// How often those who have not voted are reminded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub remind_seconds: Option<u64>,
@@ -51,6 +54,20 @@ impl Approval {
 
     pub(crate) fn is_by_user(&self) -> bool {
         self.by.iter().any(|it| it == OWN_USER)
+    }
+
+    pub(crate) fn needs_passkey(&self) -> bool {
+        self.passkey == Some(true)
+    }
+
+    /// Whether any votes that meet this would meet `other` too.
+    pub(crate) fn is_as_strict_as(&self, other: &Self) -> bool {
+        let others = Vec::from_iter(other.names(0));
+        self.needs_passkey() >= other.needs_passkey()
+            && self.bars_owner() >= other.bars_owner()
+            && self.needed() >= other.needed()
+            && self.names(0).all(|it| others.contains(&it))
+            && (self.after.is_none() || self.after == other.after)
     }
 
     pub(crate) fn bars_owner(&self) -> bool {
@@ -111,6 +128,7 @@ impl Approval {
             ("by", self.by.len() > 1),
             ("quorum", self.needed() > 1),
             ("not_owner", self.bars_owner()),
+            ("passkey", self.needs_passkey()),
             ("remind_seconds", self.remind_seconds.is_some()),
             ("after", self.after.is_some()),
         ];

@@ -47,6 +47,9 @@ impl std::fmt::Display for Approval {
             1 => write!(f, "a yes from {names}"),
             needed => write!(f, "{needed} people from {names}"),
         }?;
+        if self.needs_passkey() {
+            f.write_str(", with a passkey")?;
+        }
         match self.bars_owner() {
             true => f.write_str(", and never the agent's owner"),
             false => Ok(()),

@@ -85,6 +85,8 @@ pub struct AnswerForm {
     pub revision: Option<u32>,
     /// The other asks that get the same answer.
     pub also: Vec<AskId>,
+    /// The browser's reply to a passkey check.
+    pub passkey: String,
     /// The list to go back to.
     #[serde(deserialize_with = "filled")]
     pub back: Option<String>,

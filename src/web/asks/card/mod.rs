@@ -30,7 +30,7 @@ use crate::domain::call::{Action, Badge, Call, Kind};
 use crate::domain::connections::connection::Auth;
 use crate::domain::policy::rating::Risk;
 use crate::domain::policy::rules::Period;
-use crate::service::{AskDetails, Reader, Related, Result, Service, UsersAsk};
+use crate::service::{AskDetails, Reader, Readiness, Related, Result, Service, UsersAsk};
 use crate::web::base::arguments::Arguments;
 use crate::web::base::text::{Marked, Prose, Text};
 use crate::web::base::words::count;
@@ -58,6 +58,8 @@ pub struct Card<'a> {
     retry: Option<Retry>,
     /// Who must enter the credential, if the reader may not.
     key_holder: Option<String>,
+    /// Present if the reader's yes needs a passkey.
+    passkey: Option<Readiness>,
     /// The most bytes that the form may post.
     form_limit: usize,
 }
@@ -92,6 +94,7 @@ impl<'a> Card<'a> {
             undo: UndoEffect::Refused,
             retry: None,
             key_holder: None,
+            passkey: None,
             form_limit: 0,
             context,
             form_state,
@@ -112,6 +115,12 @@ impl<'a> Card<'a> {
             (Place::Alone { .. }, AskState::Open) => Some(service.asks.related(details).await?),
             _ => None,
         };
+        let needs_passkey = form_state.is_on(FORM, "needs_passkey", "on", false)
+            || (details.tally.as_ref()).is_some_and(|it| it.needs_passkey_of(&person.email));
+        let passkey = match needs_passkey {
+            true => Some(service.asks.passkey_readiness(person, ask).await?),
+            false => None,
+        };
         let details = details.shown_to(Reader::of(person));
         Ok(Self {
             proposed: match &details {
@@ -123,6 +132,7 @@ impl<'a> Card<'a> {
             retry: service.asks.retry_of(ask).await?,
             key_holder: service.connections.who_must_enter(person, ask).await?,
             form_limit: service.config.limits.body_bytes,
+            passkey,
             context,
             details,
             form_state,
@@ -345,8 +355,9 @@ pub(crate) fn headline(details: &AskDetails) -> HtmlSafeOutput<String> {
 pub(crate) fn fits_among_others(ask: &Ask) -> bool {
     let request = ask.call.vendor_request();
     let is_folded = |text: &str| Text::new(text).is_folded();
-    // A vote on a call that has been edited must name its revision, as only its own card does.
-    ask.ballot().is_none_or(|it| it.revision == 1)
+    // Only a call's own card names its revision, and asks for a passkey.
+    ask.ballot()
+        .is_none_or(|it| it.revision == 1 && !it.needs_passkey())
         && ask.call.size().max(request.map_or(0, |it| it.size())) <= MAX_LISTED_BYTES
         && match &ask.call.action {
             Action::Tool(tool) => !Arguments::of(&tool.args).is_folded(),
