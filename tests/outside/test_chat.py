@@ -319,6 +319,21 @@ def test_presses_are_votes_for_the_call_that_the_message_showed(chat, linked, br
     assert (outcome["status"], outcome["args"]) == ("approved", {"order": 7})
 
 
+def test_no_button_approves_a_call_that_needs_a_passkey(slack, linked):
+    server, olive = linked(slack)
+    agent = server.agent()
+    message = slack.message(ask := agent.calls(**REFUND)["ask"])
+    from_before_the_rule = message.buttons["Approve once"]
+
+    require_votes(server, agent, {"passkey": True})
+
+    assert "needs your passkey" in slack.press_value(message, from_before_the_rule, olive).reply()
+    assert read(server, ask)["state"] == "open"
+    later = slack.message(agent.calls(**REFUND | {"args": {"order": 2}})["ask"])
+    assert "Approve once" not in later.buttons
+    assert "You declined" in slack.press(later, "Decline", olive).reply()
+
+
 def test_a_groups_channel_hears_only_of_asks_that_name_it(
     slack, linked, browser, phone, database_url
 ):

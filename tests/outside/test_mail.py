@@ -262,7 +262,7 @@ def test_it_greets_with_the_public_host_and_shows_why_it_is_refused(make_server,
     smtp.authenticate = refuse
     smtp.start()
     public = {"ASKFIRST_PUBLIC_URL": "https://approve.example.org"}
-    server = make_server(env=smtp.env() | public).start()
+    server = make_server(env=smtp.env() | public).start().with_owner()
 
     channel = server.api("POST", "/v1/channels", {"type": "email"})
     said = server.api("POST", f"/v1/channels/{channel['id']}/test")["error"]
