@@ -36,6 +36,7 @@ ENDLESS = {"GET /v1/events"}
 HELD = {"POST /v1/asks", "POST /v1/asks/{id}/pickup"}
 FOR_AGENTS = {
     "GET /v1/agent/rules",
+    "GET /v1/agent/status",
     "POST /v1/agent/desk-answers",
     "POST /v1/asks",
     "POST /v1/asks/{id}/pickup",
