@@ -186,13 +186,11 @@ impl Agents {
 
     /// Its keys stop working and its asks close. Its history stays.
     pub(crate) async fn delete_agent(&self, person: &Person, id: AgentId) -> Result<()> {
-        // Every ask that is open or uncollected is due at some time.
+        // Every ask that is open or uncollected is due at some time. The last transaction takes one part.
         let live = self.store.due_asks_of(id, Timestamp(i64::MAX)).await?;
         for part in in_parts(live).into_iter().skip(1) {
             let close = |locked: AgentTx, person| async move {
                 access::check_may_delete(&person, &locked.agent)?;
-                // The keys go first, so that it cannot ask again between two transactions.
-                locked.end_all_keys().await?;
                 for ask in part {
                     let mut ask = locked.ask(ask).await?;
                     if ask.due_at().is_some() {

@@ -118,8 +118,11 @@ impl Asks {
         };
         let (answered, count) = self.with_ask(by.viewer(), id, work).await?;
         let ask = &answered.shown.ask;
-        if ask.state.answer().is_some_and(|it| it.approval.is_some()) {
-            self.policies.decline_later(ask.agent, later).await;
+        let standing = ask.state.answer().and_then(|it| it.approval);
+        if let Some(no) = standing.filter(|_| !later.is_empty()) {
+            // In a task, so that it goes on even if this client has gone.
+            let (policies, agent) = (self.policies.clone(), ask.agent);
+            tokio::spawn(async move { policies.decline_later(agent, no, later).await }).await?;
         }
         if let Some(person) = by.account() {
             self.connections.settle_alike(person, ask).await;

@@ -1,4 +1,4 @@
-//! Step two of a call: from its snapshot to a reply and a list of changes. Nothing here reads or
+//! Decides a call: from its snapshot to a reply and a list of changes. Nothing here reads or
 //! writes, so it can be repeated safely.
 
 use std::time::Duration;

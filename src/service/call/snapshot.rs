@@ -1,4 +1,4 @@
-//! Step one of a call: reads all that deciding it needs. Most calls take one statement.
+//! Reads all that deciding a call needs. Most calls take one statement.
 
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 //!
 //! An ask that was opened since, or whose policy has changed since, is matched under the lock.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Policies;
@@ -10,7 +10,7 @@ use super::entry_matcher::EntryMatcher;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::answer::Answer;
-use crate::domain::asks::ask::{Ask, AskState, State};
+use crate::domain::asks::ask::{Ask, State};
 use crate::domain::asks::ballot::Term;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::json::Json;
@@ -37,8 +37,8 @@ pub(in crate::service) enum Screening {
     Rules(i64, HashMap<AskId, AskFindings>),
     /// What the policy of this version says of the edit that is about to be made.
     Edit(i64, EditFindings),
-    /// Whether a new standing no declines each at once, and how many more it will in later transactions.
-    StandingNo(HashMap<AskId, bool>, u32),
+    /// Whether a new standing no covers each, and the open ones that later transactions will decline.
+    StandingNo(HashMap<AskId, bool>, HashSet<AskId>),
     /// Whether this entry, in this session, covers each that has an answer waiting.
     Answers(Box<Entry>, Option<String>, HashMap<AskId, bool>),
 }
@@ -191,32 +191,12 @@ impl Policies {
         let matcher = Arc::new(EntryMatcher::of(entry, None)?);
         let among = matcher.among();
         let judge = move |ask: &Ask| matcher.covers(&AnalysedCall::new(ask.call.clone()));
-        let mut found = self.screen(ask.agent, &among, None, judge).await?;
+        let found = self.screen(ask.agent, &among, None, judge).await?;
         let mut open = self.store.open_asks_of(ask.agent).await?;
         open.retain(|(id, _)| *id != ask.id && found.get(id) == Some(&true));
         later.extend(in_parts(open).into_iter().skip(1));
-        found.extend(later.iter().flatten().map(|id| (*id, false)));
-        Ok(Screening::StandingNo(found, later.concat().len() as u32))
-    }
-
-    /// Declines those of the asks that a no now covers. That no holds whatever happens here, so a
-    /// failure is only logged.
-    pub(in crate::service) async fn decline_later(&self, agent: AgentId, later: Vec<Vec<AskId>>) {
-        for part in later {
-            let declined = self
-                .locks
-                .with_agent(Viewer::Admin, agent, |locked| async move {
-                    for id in part {
-                        let mut ask = locked.ask(id).await?;
-                        let denial = AskFindings::of(&ask, &locked.policy, locked.now).denial;
-                        if let Some(no) = denial.filter(|_| ask.state.name() == State::Open) {
-                            locked.move_ask(&mut ask, AskState::Answered(no)).await?;
-                        }
-                    }
-                    Ok(())
-                });
-            declined.await.unwrap_or_else(|error| error.log());
-        }
+        let left = HashSet::from_iter(later.concat());
+        Ok(Screening::StandingNo(found, left))
     }
 
     async fn screen<T: Send + 'static>(

@@ -2,12 +2,13 @@
 //!
 //! Taken back means taken back at once: each of these runs in the transaction that makes the change.
 
+use super::Policies;
 use super::entry_matcher::EntryMatcher;
 use super::screening::{AskFindings, Screening};
+use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::answer::{Answer, Choice};
 use crate::domain::asks::ask::{Ask, AskState, CloseReason, State};
-use crate::domain::base::id::ApprovalId;
-use crate::domain::base::id::AskId;
+use crate::domain::base::id::{AgentId, ApprovalId, AskId};
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::PolicyMatch;
 use crate::domain::policy::decided_by::Stage;
@@ -17,6 +18,35 @@ use crate::domain::policy::standing::StandingAnswer;
 use crate::service::Result;
 use crate::service::base::agent_tx::AgentTx;
 use crate::store::AskSelector;
+
+impl Policies {
+    /// Declines the asks that the standing no `id` left for later. That no holds whatever happens
+    /// here, so a failure is only logged.
+    pub(in crate::service) async fn decline_later(
+        &self,
+        agent: AgentId,
+        id: ApprovalId,
+        later: Vec<Vec<AskId>>,
+    ) {
+        for part in later {
+            let decline = move |locked: AgentTx| async move {
+                let Some(no) = locked.policy.standing().iter().find(|it| it.id == id) else {
+                    return Ok(());
+                };
+                for ask in part {
+                    let mut ask = locked.ask(ask).await?;
+                    if ask.state.name() == State::Open && no.holds_for(&ask.call, locked.now) {
+                        let no = Answer::from_denial(PolicyMatch::Standing(no), locked.now);
+                        locked.move_ask(&mut ask, AskState::Answered(no)).await?;
+                    }
+                }
+                Ok(())
+            };
+            let declined = self.locks.with_agent(Viewer::Admin, agent, decline);
+            declined.await.unwrap_or_else(|error| error.log());
+        }
+    }
+}
 
 impl AgentTx {
     pub async fn close(&self, ask: &mut Ask, reason: CloseReason) -> Result<()> {
@@ -147,10 +177,7 @@ impl AgentTx {
         new_no: Option<(AskId, &StandingAnswer)>,
     ) -> Result<u32> {
         let (except, new_no) = new_no.unzip();
-        let mut declined = match self.screening {
-            Screening::StandingNo(_, later) => later,
-            _ => 0,
-        };
+        let mut declined = 0;
         let live = self.tx.live_asks(self.agent.id, among).await?;
         let with_ballots = self.tx.live_ballots_of(self.agent.id).await?;
         // Reading an ask costs what its call does, so those that are known to stay are left unread.
@@ -168,7 +195,13 @@ impl AgentTx {
             live.into_iter()
                 .filter(|(id, state)| Some(*id) != except && !stays(id, state)),
         );
-        for (id, _) in touched {
+        for (id, state) in touched {
+            if let (Screening::StandingNo(_, later), State::Open) = (&self.screening, state)
+                && later.contains(&id)
+            {
+                declined += 1;
+                continue;
+            }
             let mut ask = self.ask(id).await?;
             let AskFindings {
                 denial,

@@ -186,7 +186,8 @@ async fn send(link: &mut Link, members: &mut [Member]) -> Result<HashSet<AgentId
     let sql = SHORTER.iter().find(covers).map_or(APPLY, |(_, sql)| sql);
     match link.run_on_arrays(sql, arrays_of(members)?).await {
         Ok(mut output) => output.rows.iter_mut().map(Row::take).collect(),
-        // Bad data, a broken constraint, a deadlock or a limit. It may be one member's, so each gets to try alone.
+        // Bad data, a broken constraint, a deadlock or a limit. It may be one member's, so each starts
+        // again, and after three tries has a transaction of its own.
         Err(error) if has_state(&error, &["22", "23", "40", "54"]) => Ok(HashSet::new()),
         Err(error) => Err(error.into()),
     }
