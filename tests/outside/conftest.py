@@ -98,7 +98,8 @@ def driver():
 def browser(driver):
     chosen = os.environ.get("ASKFIRST_TEST_CHROMIUM")
     path = find_program(chosen, "chromium-browser", "google-chrome", "chromium")
-    chromium = driver.chromium.launch(executable_path=path, args=QUIET_BROWSER)
+    no_third_party_cookies = "--test-third-party-cookie-phaseout"
+    chromium = driver.chromium.launch(executable_path=path, args=[*QUIET_BROWSER, no_third_party_cookies])
     yield chromium
     chromium.close()
 
@@ -107,7 +108,10 @@ def browser(driver):
 def firefox(driver):
     """The system's own Firefox, driven over WebDriver BiDi."""
     path = find_program("firefox-esr", "firefox")
-    launched = driver.firefox.launch(channel="moz-firefox", executable_path=path)
+    no_third_party_cookies = {"network.cookie.cookieBehavior": 1}
+    launched = driver.firefox.launch(
+        channel="moz-firefox", executable_path=path, firefox_user_prefs=no_third_party_cookies
+    )
     yield launched
     launched.close()
 
