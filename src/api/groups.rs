@@ -26,9 +26,10 @@ async fn create_group(
     person: Person,
     Body(new): Body<NewGroup>,
 ) -> Result<(StatusCode, Json<Group>)> {
-    let group = service
-        .accounts
-        .change_group(&person, &new.name, GroupChange::Create(new.members));
+    let group =
+        service
+            .accounts
+            .change_group(&person, &new.name, GroupChange::Create(new.members), "");
     Ok((StatusCode::CREATED, Json(group.await?)))
 }
 
@@ -72,7 +73,7 @@ async fn set_group(
     Ok(Json(
         service
             .accounts
-            .change_group(&person, &name, change)
+            .change_group(&person, &name, change, "")
             .await?,
     ))
 }
@@ -87,7 +88,7 @@ async fn delete_group(
 ) -> Result<StatusCode> {
     service
         .accounts
-        .change_group(&person, &name, GroupChange::Delete)
+        .change_group(&person, &name, GroupChange::Delete, "")
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }

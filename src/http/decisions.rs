@@ -146,7 +146,11 @@ impl DecisionQuery {
     pub fn filter(&self) -> Result<DecisionFilter, Invalid> {
         let name = |field, text: &Option<String>| optional_name(field, text.clone());
         let filter = DecisionFilter {
-            after: parsed("after", &self.after)?,
+            // A collector that has lost its place must not be given the newest page.
+            after: match self.after {
+                Some(_) => Some(input::required("after", parsed("after", &self.after)?)?),
+                None => None,
+            },
             text: search_text(self.q.as_deref())?,
             agent: parsed("agent", &self.agent)?,
             tool: name("tool", &self.tool)?,

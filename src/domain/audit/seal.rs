@@ -226,9 +226,10 @@ impl Head {
 
     /// What a token says, whoever signed it.
     pub fn claimed_by(token: &str) -> Option<Self> {
-        let [_, claims, _] = Vec::from_iter(token.split('.'))[..] else {
+        let [_, claims, signature] = Vec::from_iter(token.split('.'))[..] else {
             return None;
         };
+        (BASE64.decode(signature).ok()?.len() == 64).then_some(())?;
         serde_json::from_slice(&BASE64.decode(claims).ok()?).ok()
     }
 

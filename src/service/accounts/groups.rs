@@ -6,6 +6,8 @@ use super::Accounts;
 use crate::domain::accounts::group::{self, Group};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::audit::event::Event;
+use crate::domain::base::keys::digest;
+use crate::domain::policy::rules::RuleLists;
 use crate::service::asks::votes::schedule_recount;
 use crate::service::{Error, Result, access};
 use crate::store::Tx;
@@ -23,6 +25,34 @@ pub(crate) enum GroupChange {
 }
 
 impl Accounts {
+    /// A new member of a group that a rule with a passkey names loosens that rule.
+    async fn check_may_add(
+        &self,
+        by: &Person,
+        name: &str,
+        typed: &[String],
+        passkey: &str,
+    ) -> Result<()> {
+        let group = find(self.store.groups(self.clock.now()).await?, name);
+        let (name, members) = match group {
+            Some(group) => (group.name, group.members),
+            None => (group::name("name", name).unwrap_or_default(), Vec::new()),
+        };
+        let (mut added, voter) = (addresses(typed)?, format!("group:{name}"));
+        added.retain(|it| !members.contains(it));
+        let lists = self.store.rules_with_passkeys().await?;
+        let mut approvals =
+            (lists.iter().flat_map(RuleLists::passkey_rules)).flat_map(|it| &it.approval);
+        if added.is_empty() || !approvals.any(|it| it.names(u64::MAX).any(|it| it == voter)) {
+            return Ok(());
+        }
+        let since = self.store.passkey_rules_since(None).await?;
+        let text = format!("add {} to {voter}", digest(&added.join(" ")));
+        self.passkeys
+            .check_loosening(by, since, text, passkey)
+            .await
+    }
+
     pub(crate) async fn groups(&self, person: &Person) -> Result<Vec<Group>> {
         let mut groups = self.store.groups(self.clock.now()).await?;
         groups.retain(|it| access::may_see_group(person, it));
@@ -39,8 +69,14 @@ impl Accounts {
         person: &Person,
         name: &str,
         change: GroupChange,
+        passkey: &str,
     ) -> Result<Group> {
         access::check_admin(person)?;
+        if let GroupChange::Create(typed) | GroupChange::Replace(typed) | GroupChange::Add(typed) =
+            &change
+        {
+            self.check_may_add(person, name, typed, passkey).await?;
+        }
         let (by, name, now) = (person.email.clone(), name.to_owned(), self.clock.now());
         self.store
             .write(move |tx| async move {

@@ -46,9 +46,18 @@ impl Asks {
                 next: matching.items[..limit].last().copied(),
             },
         };
-        let items = self.store.ask_rows(&page.items).await?;
+        let mut items = self.store.ask_rows(&page.items).await?;
+        let tallies = self.open_tallies(viewer, Some(&page.items)).await?;
+        for row in &mut items {
+            // A yes is for the call as a voter has edited it.
+            if tallies.get(&row.id).is_some_and(|it| it.is_edited)
+                && let Some(ask) = self.store.ask(row.id).await?
+            {
+                row.brief = Brief::of(&ask.proposed_call());
+            }
+        }
         Ok(Inbox {
-            tallies: self.open_tallies(viewer, Some(&page.items)).await?,
+            tallies,
             rows: Page {
                 items,
                 next: page.next,
@@ -63,7 +72,7 @@ impl Asks {
         for row in rows {
             if let Some(mut ask) = self.store.ask(row.id).await? {
                 ask.mask_secrets();
-                row.brief = Brief::of(&ask.call);
+                row.brief = Brief::of(&ask.proposed_call());
             }
         }
         Ok(())

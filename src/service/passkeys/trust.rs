@@ -12,6 +12,8 @@ use crate::domain::base::time::{DAY, Timestamp};
 use crate::service::{Error, Result, access};
 use crate::store::Tx;
 
+const ONLY_WITH_A_PASSKEY: &str = "This loosens or removes a rule that asks for a passkey, which takes an admin's passkey. Make this change in the console.";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Readiness {
     Ready,
@@ -74,6 +76,30 @@ impl Passkeys {
         // This comes second, so that it also covers a passkey that was added meanwhile.
         let obstacle = self.readiness(person.id, rule_since).await?.obstacle();
         obstacle.map_or(Ok(()), |why| Err(Error::Forbidden(why)))
+    }
+
+    /// Once an admin has had a passkey, refuses to loosen a rule that has asked for one `since` then,
+    /// unless `reply` confirms the change that `text` describes.
+    pub(in crate::service) async fn check_loosening(
+        &self,
+        person: &Person,
+        since: Option<Timestamp>,
+        text: String,
+        reply: &str,
+    ) -> Result<()> {
+        if self.host().is_none() || !self.store.an_admin_has_had_a_passkey().await? {
+            return Ok(());
+        }
+        let why = match self.check_for_rule(person, since, &text, reply).await {
+            Err(Error::Forbidden(_)) if reply.is_empty() => ONLY_WITH_A_PASSKEY,
+            Err(Error::Forbidden(why)) => why,
+            checked => return checked,
+        };
+        let obstacle = self.readiness(person.id, since).await?.obstacle();
+        Err(Error::NeedsPasskey {
+            why: obstacle.unwrap_or(why),
+            confirms: obstacle.is_none().then_some(text),
+        })
     }
 
     /// When the person's first passkey will count for every rule, if it does not yet, and what an

@@ -5,9 +5,7 @@ use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::tally::eligible;
 use crate::domain::policy::rules::{Approval, RuleLists};
-use crate::service::{Error, Result, RulesOwner};
-
-const ONLY_WITH_A_PASSKEY: &str = "Loosening or removing a rule that asks for a passkey takes an admin's passkey. Make this change in the console.";
+use crate::service::{Result, RulesOwner};
 
 impl Policies {
     /// Refuses a change that loosens such a rule, as it drops `removed` and leaves `after`, unless `reply` confirms just that.
@@ -18,10 +16,7 @@ impl Policies {
         (removed, after): (&RuleLists, &RuleLists),
         reply: &str,
     ) -> Result<()> {
-        let is_guarded = removed.passkey_rules_lost_in(after).next().is_some()
-            && self.passkeys.host().is_some()
-            && self.store.an_admin_has_had_a_passkey().await?;
-        if !is_guarded {
+        if removed.passkey_rules_lost_in(after).next().is_none() {
             return Ok(());
         }
         let since = self.store.passkey_rules_since(Some(owner)).await?;
@@ -31,20 +26,9 @@ impl Policies {
             removed.tag(),
             after.tag()
         );
-        let why = match self
-            .passkeys
-            .check_for_rule(person, since, &text, reply)
+        self.passkeys
+            .check_loosening(person, since, text, reply)
             .await
-        {
-            Err(Error::Forbidden(_)) if reply.is_empty() => ONLY_WITH_A_PASSKEY,
-            Err(Error::Forbidden(why)) => why,
-            checked => return checked,
-        };
-        let obstacle = self.passkeys.readiness(person.id, since).await?.obstacle();
-        Err(Error::NeedsPasskey {
-            why: obstacle.unwrap_or(why),
-            confirms: obstacle.is_none().then_some(text),
-        })
     }
 
     pub(super) async fn problem_with_passkeys(

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use crate::domain::base::id::PersonId;
 use crate::domain::base::time::Timestamp;
+use crate::domain::policy::rules::RuleLists;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result, RulesOwner, Tx};
@@ -13,6 +14,7 @@ statements! {
     SET_FIRST_PASSKEY_AT = "UPDATE people SET first_passkey_at = $2 WHERE id = $1";
     PASSKEY_HOLDERS = "SELECT DISTINCT email FROM passkeys JOIN people ON people.id = person_id WHERE host = $1";
     PASSKEY_RULES_SINCE = "SELECT MIN(passkey_since) FROM rules WHERE owner = 'all' OR owner = COALESCE($1, owner)";
+    RULES_WITH_PASSKEYS = "SELECT lists FROM rules WHERE passkey_since IS NOT NULL";
     SET_PASSKEY_RULES_SINCE = "UPDATE rules SET passkey_since = CASE WHEN $2 = 1 THEN COALESCE(passkey_since, $3) END
         WHERE owner = $1";
     ADMINS_HAVE_PASSKEYS = "SELECT name FROM meta WHERE name = 'admins have passkeys'";
@@ -44,6 +46,11 @@ impl Db {
             .cell(PASSKEY_RULES_SINCE, args![owner])
             .await?
             .flatten())
+    }
+
+    /// Each set of rules in which one asks for a passkey.
+    pub(crate) async fn rules_with_passkeys(&self) -> Result<Vec<RuleLists>> {
+        self.all(RULES_WITH_PASSKEYS, args![], Row::take_json).await
     }
 
     /// It stays true when they are demoted or removed, which a stolen token could do.

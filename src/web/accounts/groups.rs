@@ -9,12 +9,13 @@ use serde::Deserialize;
 use crate::domain::accounts::group::Group;
 use crate::domain::accounts::person::Person;
 use crate::service::access::may_administer;
-use crate::service::{GroupChange, Service};
+use crate::service::{Error, GroupChange, Service};
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::filled;
 use crate::web::base::text::Marked;
 use crate::web::base::words::count;
 use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
+use crate::web::policy::loosening;
 
 const HOME: &str = "/settings/groups";
 const NEW: &str = "new group";
@@ -45,6 +46,8 @@ struct GroupForm {
     members: String,
     #[serde(deserialize_with = "filled")]
     remove: Option<String>,
+    /// The browser's reply to a passkey check.
+    passkey: String,
 }
 
 /// The name on the page of the form that adds to `group`.
@@ -99,7 +102,12 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
         (None, _) => (&form.name, GroupChange::Create(typed)),
     };
     let (own, person, name) = (service.clone(), posted.person.clone(), name.clone());
-    let work = async move { own.accounts.change_group(&person, &name, change).await };
+    let passkey = form.passkey.clone();
+    let work = async move {
+        own.accounts
+            .change_group(&person, &name, change, &passkey)
+            .await
+    };
     match posted.once(&service, work).await {
         Ok(it) => {
             let said = format!(
@@ -109,6 +117,10 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
             );
             Ok(posted.context.redirect_saying(HOME, said))
         }
+        Err(Error::NeedsPasskey {
+            why,
+            confirms: Some(confirms),
+        }) => loosening::confirm(&posted.context, HOME, HOME, posted.fields, confirms, why),
         Err(error) => {
             let form = form.group.as_deref().map_or(NEW.to_owned(), form_of);
             let form_state = FormState::refused(&form, posted.fields, error)?;
@@ -139,7 +151,7 @@ async fn delete(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
     let group =
         service
             .accounts
-            .change_group(&posted.person, &posted.form.name, GroupChange::Delete);
+            .change_group(&posted.person, &posted.form.name, GroupChange::Delete, "");
     let said = format!("The group {} is deleted.", group.await?.name);
     Ok(posted.context.redirect_saying(HOME, said))
 }

@@ -67,13 +67,15 @@ impl<'a> Arguments<'a> {
         Layout::new().value(json.root(), 0, true)
     }
 
-    /// The arguments, with the titles of `schema` beside the names.
+    /// The arguments, with the titles of `schema` beside the names that they do not just repeat.
     pub(crate) fn titled(json: &'a Json, schema: Option<&'a Json>) -> Self {
         let mut all = Self::of(json);
         if let (Self::Rows { rows }, Some(schema)) = (&mut all, schema) {
             for field in fields_of(schema) {
                 if let Some(row) = rows.iter_mut().find(|it| it.name == field.name) {
-                    row.title = field.title;
+                    let says_more =
+                        |it: &Cow<str>| !it.eq_ignore_ascii_case(&row.name.replace('_', " "));
+                    row.title = field.title.filter(says_more);
                 }
             }
         }

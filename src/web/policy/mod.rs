@@ -6,6 +6,7 @@ mod change;
 mod condition_form;
 pub(crate) mod editor;
 mod entry_form;
+pub(crate) mod loosening;
 mod meters;
 pub(crate) mod outlook;
 pub mod packs;

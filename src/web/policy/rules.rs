@@ -5,13 +5,12 @@ use std::iter::once;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::http::StatusCode;
-use axum::response::IntoResponse;
 use axum::routing::{get, post};
 
 use super::change::{Background, RulesForm};
 use super::editor::{Editor, REPLAYED, find};
 use super::entry_form::{self, fields_for, fields_of};
+use super::loosening;
 use super::samples::Samples;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
@@ -20,7 +19,7 @@ use crate::service::{Error, RulesOwner, Service};
 use crate::web::accounts::agents::done;
 use crate::web::accounts::agents::page::{self, Extra};
 use crate::web::base::words::sentences;
-use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor, render};
+use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor};
 use crate::wire::SavedRules;
 
 pub(crate) const FOR_ALL: &str = "/agents/rules";
@@ -40,41 +39,6 @@ pub(crate) fn routes() -> Router<Service> {
 struct ForAllPage<'a> {
     context: &'a PageContext,
     rules: Editor<'a>,
-}
-
-#[derive(Template)]
-#[template(path = "policy/loosening.html")]
-struct LooseningPage<'a> {
-    context: &'a PageContext,
-    action: String,
-    back: String,
-    fields: Vec<(String, String)>,
-    confirms: String,
-    problem: Option<&'a str>,
-}
-
-/// Offers to send the same form again, with a passkey.
-fn confirm_loosening(
-    context: &PageContext,
-    owner: RulesOwner,
-    mut fields: Fields,
-    confirms: String,
-    problem: Option<&str>,
-) -> Reply {
-    let (action, back) = match owner {
-        RulesOwner::All => (FOR_ALL.to_owned(), FOR_ALL.to_owned()),
-        RulesOwner::Agent(id) => (format!("/agents/{id}/rules"), format!("/agents/{id}")),
-    };
-    fields.remove(&["csrf", "passkey", "confirms"]);
-    let page = render(&LooseningPage {
-        context,
-        action,
-        back,
-        fields: fields.into_pairs(),
-        confirms,
-        problem,
-    })?;
-    Ok((StatusCode::FORBIDDEN, page).into_response())
 }
 
 async fn show(
@@ -207,8 +171,13 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
                 }),
                 ..,
             ) => {
-                let problem = Some(why).filter(|_| !form.passkey.is_empty());
-                return confirm_loosening(&context, owner, fields, confirms, problem);
+                let (action, back) = match owner {
+                    RulesOwner::All => (FOR_ALL.to_owned(), FOR_ALL.to_owned()),
+                    RulesOwner::Agent(id) => {
+                        (format!("/agents/{id}/rules"), format!("/agents/{id}"))
+                    }
+                };
+                return loosening::confirm(&context, &action, &back, fields, confirms, why);
             }
             (Err(error), ..) => Err(error),
         }

@@ -141,6 +141,11 @@ async fn a_checkpoint_is_read_as_people_save_it_and_a_bad_one_is_named() {
         ),
         (format!("{token}\n{token}").into_bytes(), 1, "is malformed"),
         (token.as_bytes()[..200].to_vec(), 1, "is malformed"),
+        (
+            token.as_bytes()[..token.len() - 9].to_vec(),
+            1,
+            "is malformed",
+        ),
         (Vec::new(), 1, "is malformed"),
     ] {
         std::fs::write(&file, bytes).unwrap();
@@ -206,6 +211,7 @@ async fn a_restore_is_named_and_a_later_checkpoint_shows_what_it_lost() {
     app.advance(HOUR).await;
     work(&app, &agent, 2).await;
     let later = save_checkpoint(&app, directory.path(), "later").await;
+    app.owner.get("/v1/decisions?after=").await.expect(422);
     let collected = app.owner.get("/v1/decisions?after=0").await.string("/next");
 
     app.stop().await;

@@ -336,6 +336,43 @@ async fn loosening_the_rule_takes_a_passkey_even_after_its_holders_are_demoted()
 }
 
 #[tokio::test]
+async fn adding_a_voter_to_a_group_that_the_rule_names_takes_a_passkey() {
+    let (app, _, owner) = guarded().await;
+    let bob = app.member("bob@example.org").await;
+    let group = |name| json!({ "name": name, "members": [app.owner.email] });
+    for name in ["security", "lunch"] {
+        app.owner.post("/v1/groups", group(name)).await.expect(201);
+    }
+    let by_group = rules(json!({ "passkey": true, "by": ["group:security"] }));
+    app.owner.put("/v1/rules", by_group).await.expect(200);
+
+    let only_bob = || json!({ "members": [bob.email] });
+    app.owner
+        .put("/v1/groups/lunch", only_bob())
+        .await
+        .expect(200);
+    let refused = app.owner.put("/v1/groups/Security", only_bob()).await;
+    assert_eq!(refused.expect(403)["code"], "passkey_required");
+    let fields = [("group", "security"), ("members", &*bob.email)];
+    let asked = owner.0.post("/settings/groups", &fields).await;
+    asked
+        .assert_status(403)
+        .assert_shows("Confirm with a passkey");
+    let added = owner.confirms(&asked, "/settings/groups", &fields).await;
+    added.assert_shows("has 2 members");
+
+    app.owner
+        .put("/v1/groups/security", only_bob())
+        .await
+        .expect(200);
+    app.owner.delete("/v1/groups/security").await.expect(204);
+    app.owner
+        .post("/v1/groups", group("security"))
+        .await
+        .expect(403);
+}
+
+#[tokio::test]
 async fn saving_warns_if_nobody_could_give_such_a_yes() {
     for (app, why) in [
         (app_with_passkeys().await, "nobody who may vote has one"),
