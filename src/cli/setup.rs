@@ -192,8 +192,13 @@ fn point_to_the_phone(login: &Login, is_own: bool) -> anyhow::Result<()> {
     let is_reachable = parse_url(&public_url).is_ok_and(|it| !is_loopback(&it));
     let public_url = visible(&public_url);
     let pairing = format!("{public_url}/settings/devices");
-    say(if is_reachable || !is_own {
+    say(if is_reachable {
         format!("To add your phone, open {pairing} and scan the QR code.")
+    } else if !is_own {
+        format!(
+            "A phone cannot open {public_url}, but {pairing} turns pushes on in this machine's \
+             browser. For a phone, start that server with a --public-url that the phone can reach."
+        )
     } else if tailscale::address().is_some() {
         format!(
             "A phone cannot open {public_url}. `askfirst setup --tailscale` gives the server an \
@@ -214,13 +219,16 @@ fn point_to_the_phone(login: &Login, is_own: bool) -> anyhow::Result<()> {
 
 /// The hooks go first, since one with no server blocks every call.
 fn remove() -> anyhow::Result<ExitCode> {
-    let mut stuck = Vec::new();
+    let (mut stuck, mut had_hook) = (Vec::new(), false);
     for &harness in Harness::ALL {
         let place = Place::of_user(harness)?;
         match place.uninstall() {
-            Ok(true) => say(format!("Removed the hook from {}.", place.file.display())),
+            Ok(true) => {
+                had_hook = true;
+                say(format!("Removed the hook from {}.", place.file.display()));
+            }
             Ok(false) => {}
-            Err(_) if matches!(place.installed_command(), Ok(None)) => {}
+            Err(_) if !place.mentions_hook() => {}
             Err(why) => stuck.push(format!("{why:#}")),
         }
     }
@@ -229,9 +237,14 @@ fn remove() -> anyhow::Result<ExitCode> {
         "{}. Mend that, and run this again",
         stuck.join("; ")
     );
-    for login in Logins::read()?.0 {
-        login::end(&login).context("the hooks are removed, but a login is not")?;
+    let logins = Logins::read()?.0;
+    for login in &logins {
+        login::end(login).context("the hooks are removed, but a login is not")?;
     }
-    service::uninstall()?;
+    if Settings::installed()?.is_some() {
+        service::uninstall()?;
+    } else if !had_hook && logins.is_empty() {
+        say("There was nothing to undo: this user has no hook, login or service.");
+    }
     Ok(ExitCode::SUCCESS)
 }

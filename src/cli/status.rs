@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use super::client_args::ClientArgs;
 use super::service;
 use super::terminal::say;
-use crate::client::hook::install::Place;
+use crate::client::hook::install::{Place, other_server};
 use crate::client::{self, block_on};
 use crate::domain::base::text::visible;
 use crate::wire::AgentStatus;
@@ -42,7 +42,9 @@ pub fn run(args: &ClientArgs) -> anyhow::Result<ExitCode> {
         }
         Err(why) => add("Server", &format!("No call can be made: {why}.")),
     }
-    let hooks = Vec::from_iter(Place::usual().iter().filter_map(describe_hook));
+    let shown = args.client().ok();
+    let describe = |place: &Place| describe_hook(place, shown.as_ref().map(|it| it.url()));
+    let hooks = Vec::from_iter(Place::usual().iter().filter_map(describe));
     hooks.iter().for_each(|it| add("Hook", it));
     if hooks.is_empty() {
         add("Hook", "None is installed for this user or this directory.");
@@ -56,9 +58,18 @@ pub fn run(args: &ClientArgs) -> anyhow::Result<ExitCode> {
     Ok(ExitCode::from(u8::from(agent.is_err())))
 }
 
-fn describe_hook(place: &Place) -> Option<String> {
+/// `shown` is the server that the other lines are about.
+fn describe_hook(place: &Place, shown: Option<&str>) -> Option<String> {
     let (title, file) = (place.harness.title(), place.file.display());
-    Some(match place.installed_command().transpose()? {
+    let command = place.installed_command().transpose()?;
+    let other = command.as_ref().ok().zip(shown);
+    let other = other.and_then(|(command, shown)| other_server(command, shown));
+    let elsewhere = other.map(|url| {
+        format!(
+            " It asks another server, {url}. To see what is waiting there: askfirst status --url {url}"
+        )
+    });
+    let words = match command {
         Ok(command) if !place.switches_off(&command).is_empty() => {
             format!("{title} has hooks turned off, so nothing is gated. Run `askfirst doctor`.")
         }
@@ -67,7 +78,8 @@ fn describe_hook(place: &Place) -> Option<String> {
         }
         Ok(_) => format!("{title} asks before it acts ({file})."),
         Err(why) => format!("{file} cannot be used: {why:#}."),
-    })
+    };
+    Some(format!("{words}{}", elsewhere.unwrap_or_default()))
 }
 
 fn describe_waiting(agent: &AgentStatus) -> Vec<String> {

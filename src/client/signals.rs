@@ -17,3 +17,16 @@ pub(crate) async fn interruption() -> io::Result<u8> {
 pub(crate) async fn interruption() -> io::Result<u8> {
     tokio::signal::ctrl_c().await.map(|()| 130)
 }
+
+/// Waits for the terminal to be closed.
+pub(crate) async fn hang_up() {
+    #[cfg(unix)]
+    {
+        use tokio::signal::unix::{SignalKind, signal};
+        if let Ok(mut hang_up) = signal(SignalKind::hangup()) {
+            hang_up.recv().await;
+            return;
+        }
+    }
+    std::future::pending().await
+}

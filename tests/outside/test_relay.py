@@ -3,6 +3,7 @@
 import re
 import subprocess
 import tempfile
+import time
 
 import pytest
 from harnesses import ClaudeCode, Codex, running
@@ -101,6 +102,19 @@ def test_claude_code_is_answered_at_the_desk_or_through_the_link(server, desk):
         ("touch never", "declined", "harness", None),
     ]
     assert not claude.has("never") and not server.open_asks()
+
+
+def test_closing_the_terminal_at_a_prompt_declines_nothing(server, desk):
+    claude = desk.harness
+    claude.install(server.agent(), 1, "--relay")
+    desk.start(claude.shell("touch never"))
+    ask_for(server, "touch never")
+    eventually("the desk is asked too", lambda: desk.shows("Do you want to proceed?"))
+    desk.tmux("run-shell", "sleep 1", ";", "kill-server")
+    eventually("the ask is closed", lambda: not server.open_asks())
+    # The session's end may close the ask before the prompt's hook has recorded anything.
+    time.sleep(2)
+    assert "declined" not in [status for _, status, _, _ in answers(server)]
 
 
 def test_a_yes_at_the_desk_closes_the_ask_while_the_command_still_runs(server, desk):

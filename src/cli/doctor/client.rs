@@ -2,7 +2,7 @@
 
 use super::finding::Finding;
 use crate::cli::client_args::ClientArgs;
-use crate::client::hook::install::{Place, Shell, Trial};
+use crate::client::hook::install::{Place, Shell, Trial, other_server};
 use crate::client::{Error, bare_key};
 use crate::domain::base::keys::PERSON_TOKEN_PREFIX;
 
@@ -69,7 +69,7 @@ fn failure(why: &Error) -> Finding {
     Finding::fault(format!("No call can be made: {why}."), mend)
 }
 
-pub fn hook(hook: &Hook) -> Vec<Finding> {
+pub fn hook(hook: &Hook, args: &ClientArgs) -> Vec<Finding> {
     let command = match &hook.command {
         Ok(command) => command,
         Err(why) => {
@@ -82,7 +82,22 @@ pub fn hook(hook: &Hook) -> Vec<Finding> {
     };
     let mut findings = vec![trial(hook, command)];
     findings.extend(switches(&hook.place, command));
+    findings.extend(elsewhere(&hook.place, command, args));
     findings
+}
+
+/// A hook states its server, so a later login leaves it asking the earlier one.
+fn elsewhere(place: &Place, command: &str, args: &ClientArgs) -> Option<Finding> {
+    let client = args.client().ok()?;
+    let (shown, file) = (client.url(), place.file.display());
+    let url = other_server(command, shown)?;
+    Some(Finding::warning(
+        format!("The hook in {file} asks another server, {url}, and not {shown}."),
+        format!(
+            "To move it, install it again with --url {shown}. To use its server here too, run \
+             `askfirst login --url {url}`."
+        ),
+    ))
 }
 
 /// Runs the hook as its harness would. One that came with a checkout could be any program.

@@ -65,7 +65,7 @@ async fn examine(args: &DoctorArgs, report: &mut Report) {
         report.add("Client", [client::url_and_key(&args.client).await]);
     }
     for hook in &hooks {
-        report.add("Hook", client::hook(hook));
+        report.add("Hook", client::hook(hook, &args.client));
     }
     if has_client && hooks.is_empty() {
         report.add(

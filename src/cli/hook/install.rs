@@ -114,7 +114,8 @@ pub(in crate::cli) fn install_briefly(
 ) -> anyhow::Result<(String, bool)> {
     let draft = place.draft(setup)?;
     let style = draft.style;
-    let (verdict, fires) = check(place, style, &draft.write()?);
+    let installed = draft.write()?;
+    let (verdict, fires) = check(place, style, &installed);
     let effect = match style.relay {
         true => "Its own prompts now reach you in askfirst too",
         false => {
@@ -297,6 +298,13 @@ fn check(place: &Place, style: Style, installed: &Installed) -> (String, bool) {
         ),
         Err(cause) => format!("Warning: that command could not be shown to work: {cause:#}"),
     }];
+    lines.extend(installed.moved_from.as_ref().map(|url| {
+        format!(
+            "The hook has moved, and no longer asks {url}. To move it back, run this again with \
+             --url {url}",
+            url = visible(url)
+        )
+    }));
     let switches = place.switches_off(&installed.command);
     lines.extend(switches.iter().map(|(file, switch)| {
         format!(

@@ -33,7 +33,7 @@ pub async fn report(harness: Harness, event: &Event, client: &Client) -> Result<
 pub(crate) async fn close_batch(event: &Event, client: &Client) -> Result<(), Error> {
     let running = Running::of(client, event);
     for member in event.batch() {
-        if let Some(call) = running.end(&member).filter(|call| !call.declined) {
+        if let Some(call) = running.end(&member).filter(|call| !call.settled) {
             let declined = client.answered_at_the_desk(call.prompts, Choice::Decline);
             declined.await?;
         }

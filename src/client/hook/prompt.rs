@@ -11,7 +11,7 @@ use super::event::Event;
 use super::running::{Running, RunningCall};
 use super::stops::Stops;
 use super::{Hook, Need, Ruling};
-use crate::client::signals::interruption;
+use crate::client::signals::{hang_up, interruption};
 use crate::client::{Client, Deadline, Error, GRACE};
 use crate::domain::asks::answer::Choice;
 use crate::domain::base::keys::random_word;
@@ -24,11 +24,16 @@ use crate::wire::AskRequest;
 const GLANCE: Duration = Duration::from_millis(250);
 /// How long after its prompt has gone the harness has to say what the answer was.
 const SETTLING: Duration = Duration::from_secs(2);
+/// How long a harness that is closing has to end its session. It is short, since a harness may kill
+/// a hook that outstays its signal.
+const TIME_TO_CLOSE: Duration = Duration::from_millis(800);
 
 /// How the wait ends when askfirst has no answer.
 enum Desk {
     /// The harness ended the hook, as it does when the person says no or leaves.
-    Declined,
+    Stopped,
+    /// The terminal was closed.
+    HungUp,
     /// The prompt has gone, and a later event will tell what the answer was.
     Answered,
     /// The hook has waited as long as it may.
@@ -72,14 +77,24 @@ pub(crate) async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::
     };
     let desk = tokio::select! {
         biased;
-        _ = interruption() => Desk::Declined,
+        () = hang_up() => Desk::HungUp,
+        _ = interruption() => Desk::Stopped,
         ruling = prompt.put(need) => return ruling,
         desk = prompt.watch_the_desk(hook.deadline) => desk,
     };
+    if matches!(desk, Desk::Stopped | Desk::HungUp) {
+        prompt.update(|call| call.settled = true);
+    }
+    let prompts = prompt.update(|call| call.prompts.clone());
     match desk {
-        Desk::Declined => prompt.decline_at_the_desk().await?,
+        Desk::Stopped if prompt.session_goes_on().await => {
+            let prompts = prompts.unwrap_or_default();
+            client
+                .answered_at_the_desk(prompts, Choice::Decline)
+                .await?;
+        }
         Desk::Silent if dialect.prompts_beside_the_hook() => {}
-        Desk::Answered | Desk::Silent => prompt.withdraw().await,
+        Desk::Stopped | Desk::HungUp | Desk::Answered | Desk::Silent => prompt.withdraw().await,
     }
     Ok(Ruling::NoOpinion)
 }
@@ -130,7 +145,7 @@ impl Prompt<'_> {
                 call.decision = reply.decision_id;
             }),
             Status::Declined | Status::Rejected | Status::Halted => {
-                self.update(|call| call.declined = true)
+                self.update(|call| call.settled = true)
             }
             // The model is about to stop waiting, so it gets the link, and its retry gets the answer.
             Status::AwaitingApproval if self.asker.link_is_due.is_some() && reply.opened => {
@@ -171,15 +186,15 @@ impl Prompt<'_> {
         }
     }
 
-    async fn decline_at_the_desk(&self) -> anyhow::Result<()> {
-        let prompts = self.update(|call| {
-            call.declined = true;
-            call.prompts.clone()
-        });
-        let client = self.asker.client;
-        let declined = client.answered_at_the_desk(prompts.unwrap_or_default(), Choice::Decline);
-        declined.await?;
-        Ok(())
+    /// A no and a closing harness send the same signal. Only after a no is the session still there,
+    /// without its prompt.
+    async fn session_goes_on(&self) -> bool {
+        let dialect = self.asker.hook.harness.dialect();
+        if dialect.is_showing_a_prompt(self.asker.event).is_none() {
+            return false;
+        }
+        sleep(TIME_TO_CLOSE).await;
+        dialect.is_showing_a_prompt(self.asker.event) == Some(false)
     }
 
     /// Takes the asks off people's phones, where an answer could no longer reach the harness.

@@ -38,8 +38,8 @@ pub struct RunningCall {
     pub prompted: bool,
     /// What was asked for that prompt, and may have been answered at the desk instead.
     pub prompts: Vec<AskRequest>,
-    /// A no to that prompt is on the record.
-    pub declined: bool,
+    /// The hook at that prompt records how it ended, so the end of the batch need not.
+    pub settled: bool,
     /// It cannot be told from an equal call.
     pub has_twin: bool,
     /// The harness refused it, and it was asked about in this way. It waits for the model's next try.

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Accounts;
 use super::attempts::Source;
+use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::login::{
     LOGIN_LASTS, Login, LoginState, new_user_code, user_code_hash,
 };
@@ -30,6 +31,16 @@ fn bad_code(problem: &str) -> Error {
         "code",
         format!("{problem}. Run `askfirst login` again for a new one"),
     )
+}
+
+/// `name`, with a number after it if one of `agents` is called that.
+fn free_name(name: &str, agents: &[Agent]) -> String {
+    let (mut free, mut number) = (name.to_owned(), 1);
+    while (agents.iter()).any(|it| !it.deleted && it.name.eq_ignore_ascii_case(&free)) {
+        number += 1;
+        free = format!("{name}-{number}");
+    }
+    free
 }
 
 impl Accounts {
@@ -107,8 +118,9 @@ impl Accounts {
                 let agent = match tx.agent_of_machine(person.id, &login.machine_hash).await? {
                     Some(known) => known,
                     None => {
+                        let own = tx.agents_of(person.id).await?;
                         let new = NewAgent {
-                            name: login.machine_name.clone(),
+                            name: free_name(&login.machine_name, &own),
                             ..NewAgent::default()
                         };
                         let made = this.agents.create_keyless_agent(&tx, &person, new).await?;

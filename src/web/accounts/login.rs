@@ -96,7 +96,14 @@ async fn answer(State(service): State<Service>, from: Source, posted: Posted<Cod
         _ => machine_page(&service, person, context, &form.code, &from).await,
     };
     answered.or_else(|error| {
-        let form_state = FormState::refused(FORM, posted.fields.clone(), error)?;
+        let fields = posted.fields.clone();
+        let form_state = match error {
+            Error::Invalid(it) if it.field == "code" => {
+                let problem = format!("That code {}.", it.problem);
+                FormState::wrong(FORM, fields, StatusCode::UNPROCESSABLE_ENTITY, problem)
+            }
+            error => FormState::refused(FORM, fields, error)?,
+        };
         Ok::<_, Error>(form_state.render(&CodePage {
             context,
             form_state: &form_state,

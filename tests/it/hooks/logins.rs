@@ -112,6 +112,11 @@ async fn a_login_gives_the_machine_an_agent_of_its_own_which_every_command_then_
     assert_eq!(agent_of(&key).await, agent_of(&again).await);
     assert_ne!(agent_of(&key).await, agent_of(&namesake).await);
     assert_eq!(namesake.get("/v1/agent/status").await["waiting"], json!([]));
+    let name = key.get("/v1/agent/status").await.string("/agent_name");
+    assert_eq!(
+        namesake.get("/v1/agent/status").await["agent_name"],
+        format!("{name}-2")
+    );
 
     succeeded(machine.askfirst(&["logout"]).await);
     again.get("/v1/agent/status").await.expect(401);
@@ -155,7 +160,7 @@ async fn a_code_that_is_refused_used_or_expired_gives_no_key_and_says_why() {
         .assert_status(200);
     page.press("Allow this machine")
         .await
-        .assert_shows("has been used");
+        .assert_shows("That code has been used.");
     let poll = [
         ("grant_type", "urn:ietf:params:oauth:grant-type:device_code"),
         ("device_code", codes["device_code"].as_str().unwrap()),
@@ -235,6 +240,12 @@ async fn a_later_login_never_moves_an_installed_hook() {
         .asks();
     assert_eq!(work.owner.state_of(&ask).await, "open");
 
+    for command in ["status", "doctor"] {
+        let output = machine.askfirst(&[command]).await;
+        let notice = format!("asks another server, {}", work.url);
+        assert!(text(&output.stdout).contains(&notice), "{output:?}");
+    }
+
     succeeded(machine.askfirst(&["logout", "--url", &work.url]).await);
     log_in(&machine, &work, &work.owner).await;
     succeeded(machine.askfirst(&install).await);
@@ -244,6 +255,10 @@ async fn a_later_login_never_moves_an_installed_hook() {
             .asks(),
         ask
     );
+
+    let moved = [&install[..], &["--url", &other.url]].concat();
+    let printed = succeeded(machine.askfirst(&moved).await);
+    assert!(printed.contains(&format!("no longer asks {}", work.url)));
 }
 
 #[tokio::test]
@@ -317,6 +332,9 @@ async fn setup_joins_a_server_offers_the_pack_and_leaves_unreadable_settings_alo
         .assert_shows("The coding pack is on");
     let output = setup.wait_with_output().await.unwrap();
     assert!(text(&output.stdout).contains("Codex CLI is not hooked") && !output.status.success());
+    assert!(text(&output.stdout).contains("A phone cannot open"));
+    let doctor = machine.askfirst(&["doctor"]).await;
+    assert!(text(&doctor.stdout).contains("not valid JSON") && !doctor.status.success());
     assert_eq!(fs::read_to_string(&codex).unwrap(), "{ broken");
     assert!(fs::read_to_string(&claude).unwrap().contains("--relay"));
     assert!(fs::read_to_string(&gemini).unwrap().contains("hook gemini"));
@@ -326,7 +344,9 @@ async fn setup_joins_a_server_offers_the_pack_and_leaves_unreadable_settings_alo
         json!(["coding"])
     );
 
-    succeeded(machine.askfirst(&["setup", "--remove"]).await);
+    let remove = async || succeeded(machine.askfirst(&["setup", "--remove"]).await);
+    assert!(!remove().await.contains("nothing to undo"));
+    assert!(remove().await.contains("nothing to undo"));
     assert_eq!(
         fs::read_to_string(&claude).unwrap(),
         "{\n  \"theme\": \"dark\"\n}\n"

@@ -167,6 +167,8 @@ async fn an_answer_through_the_link_answers_the_prompt() {
 #[tokio::test]
 async fn an_answer_at_the_desk_closes_the_ask_and_is_recorded_with_no_person() {
     let desk = Desk::new().await;
+    let session = json!({ "sessionId": "s1", "status": "idle" });
+    desk.put(".claude/sessions/1.json", &session.to_string());
     for (way, status) in [
         ("yes", "approved"),
         ("escape", "declined"),
@@ -192,6 +194,21 @@ async fn an_answer_at_the_desk_closes_the_ask_and_is_recorded_with_no_person() {
         desk.app.owner.answers(&ask, late).await.expect(410);
     }
     assert_eq!(desk.outcomes().await, ["", "succeeded", "", "", "", ""]);
+}
+
+#[tokio::test]
+async fn closing_the_terminal_at_a_prompt_closes_the_ask_and_declines_nothing() {
+    let desk = Desk::new().await;
+    for signal in ["HUP", "TERM"] {
+        let call = Relayed::command(&desk, ClaudeCode, "make");
+        let (hook, ask) = call.until_asked().await;
+        desk.signal(&hook, signal).await;
+        assert!(call.decision(hook).await.is_null());
+        call.batch_ended().await;
+        assert_eq!(desk.app.owner.state_of(&ask).await, "closed");
+    }
+    let once = ["no_opinion -", "closed -"];
+    assert_eq!(history(&desk).await, [once, once].concat());
 }
 
 #[tokio::test]

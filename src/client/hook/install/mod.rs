@@ -97,6 +97,8 @@ pub struct Installed {
     pub program: PathBuf,
     pub command: String,
     pub key_file: Option<PathBuf>,
+    /// The server that the hook asked before, if that was another.
+    pub moved_from: Option<String>,
     /// What the user must still do before the hook runs.
     pub next_step: &'static str,
 }
@@ -154,12 +156,19 @@ impl Place {
             .is_ok_and(|document| !self.our_commands(&document).is_empty())
     }
 
-    /// The command that the harness runs before a tool, if the hook is installed here.
-    pub(crate) fn installed_command(&self) -> anyhow::Result<Option<String>> {
+    /// Whether the file names the hook, even if it cannot be parsed.
+    pub(crate) fn mentions_hook(&self) -> bool {
         let text = fs::read_to_string(&self.file).unwrap_or_default();
-        if !text.contains(&format!(" hook {}", self.harness)) {
+        text.contains(&format!(" hook {}", self.harness))
+    }
+
+    /// The command that the harness runs before a tool, if the hook is installed here. A file that
+    /// cannot be read is an error, with or without a hook in it.
+    pub(crate) fn installed_command(&self) -> anyhow::Result<Option<String>> {
+        if !self.file.exists() {
             return Ok(None);
         }
+        let text = fs::read_to_string(&self.file)?;
         let commands =
             self.our_commands(&Document::parse(&text, self.harness.dialect().settings())?);
         Ok(commands.into_iter().find(|it| !it.contains("--after")))
@@ -221,6 +230,9 @@ impl Place {
                 program: program.path.clone(),
                 command: command(Phase::Before)?,
                 key_file,
+                moved_from: (earlier.iter())
+                    .find_map(|it| other_server(it, &url))
+                    .map(str::to_owned),
                 next_step: dialect.settings().next_step,
             },
             url,
@@ -363,6 +375,12 @@ pub(crate) fn is_installed_key_file(file: &Path) -> bool {
     parts.is_some_and(|(harness, place)| {
         harness.parse::<Harness>().is_ok() && place.len() == 8 && hex::decode(place).is_ok()
     })
+}
+
+/// The server that the hook's `command` states, if that is not the one at `url`.
+pub(crate) fn other_server<'a>(command: &'a str, url: &str) -> Option<&'a str> {
+    let stated = words(command).skip_while(|word| *word != "--url").nth(1);
+    stated.filter(|it| !is_same_server(it, url))
 }
 
 const QUOTES: [char; 2] = ['\'', '"'];
