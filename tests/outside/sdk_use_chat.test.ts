@@ -33,6 +33,8 @@ class Support {
   user = "acme:ann";
   paid: number[] = [];
   told: string[] = [];
+  prompt = "";
+  status = 0;
   streamed = "";
   requests = 0;
   failures = 0;
@@ -48,6 +50,7 @@ class Support {
     const model = scripted("refund", (prompt) => {
       const last = prompt.at(-1);
       this.told.push(JSON.stringify(last?.content));
+      this.prompt = JSON.stringify(prompt);
       if (last?.role === "tool" && this.failures-- > 0) throw new Error("The model is down.");
       const said = last?.role === "user" && last.content[0].type === "text" && last.content[0].text;
       const amounts: number[] = said && said.startsWith("[") ? JSON.parse(said) : [];
@@ -60,6 +63,7 @@ class Support {
     const response = await streamChat(server.client(), { refund }, { ...options, messages }, (it) =>
       streamText({ model, stopWhen: stepCountIs(5), onError: () => {}, ...it }),
     );
+    this.status = response.status;
     this.streamed += await response.clone().text();
     return response;
   }
@@ -153,6 +157,9 @@ test("another user who sends the same messages answers nothing", async () => {
   support.user = "globex:bob";
   await support.press(true);
   assert.deepEqual([support.paid, await stateOf(support.asks[0])], [[], "open"]);
+  assert.equal(support.status, 404);
+  await support.chat.sendMessage({ text: "Hello" });
+  assert.deepEqual([support.status, await stateOf(support.asks[0])], [404, "open"]);
   const card = await server.passes().redirect(support.user, support.asks[0]);
   assert.deepEqual([card.status, card.headers.get("Location")], [404, null]);
   await assert.rejects(server.passes().create(undefined as never), { code: "invalid" });
@@ -162,10 +169,59 @@ test("a message in between cancels the ask, and the chat goes on", async () => {
   const support = await asking("[700]");
   await support.chat.sendMessage({ text: "Wait, make that [800]" });
   assert.equal(await stateOf(support.asks[0]), "closed");
+  assert.match(support.prompt, /cancelled. Tell the user/);
   await support.chat.sendMessage({ text: "[800]" });
   await server.approve(support.asks[1]);
   await support.chat.sendMessage();
   assert.deepEqual([support.paid, support.chat.error], [[800], undefined]);
+});
+
+test("a confirmed call outlasts new messages, and ends once as staff say", async () => {
+  for (const approved of [true, false]) {
+    for (const next of [undefined, { text: "Any news?" }]) {
+      const support = await asking("[90000]");
+      await server.approve(support.asks[0]);
+      await support.chat.sendMessage({ text: "Thanks." });
+      assert.equal(await stateOf(support.asks[0]), "open");
+      assert.match(support.prompt, /still waits/);
+
+      await (approved ? server.approve : server.decline)(support.asks[0]);
+      await support.chat.sendMessage(next);
+      assert.deepEqual(support.paid, approved ? [90_000] : []);
+      assert.equal(support.calls.at(-1)?.state, approved ? "output-available" : "output-denied");
+      await support.chat.sendMessage({ text: "Bye." });
+      assert.deepEqual([support.paid, support.chat.error], [approved ? [90_000] : [], undefined]);
+      assert.equal(support.prompt.match(/"tool-result"/g)?.length, 1);
+      assert.doesNotMatch(support.prompt, /still waits|cancelled/);
+    }
+  }
+});
+
+test("a call that staff approve late leaves a newer card open", async () => {
+  const support = await asking("[90000]");
+  await server.approve(support.asks[0]);
+  await support.chat.sendMessage({ text: "[700]" });
+  await server.approve(support.asks[0]);
+  await support.chat.sendMessage();
+  await support.chat.sendMessage();
+  assert.deepEqual([support.paid, await stateOf(support.asks[1])], [[90_000], "open"]);
+  await server.approve(support.asks[1]);
+  await support.chat.sendMessage();
+  await support.chat.sendMessage({ text: "Thanks." });
+  assert.deepEqual([support.paid, support.chat.error], [[90_000, 700], undefined]);
+  assert.equal(support.prompt.match(/Paid/g)?.length, 2);
+});
+
+test("what is not a list of messages gets a 400", async () => {
+  for (const messages of [undefined, "hello", [null], [{ parts: [null] }]] as never[]) {
+    const options = { user: "acme:ann", session: "s", messages };
+    assert.equal((await streamChat(server.client(), {}, options, () => assert.fail())).status, 400);
+  }
+});
+
+test("the test server says why a call that only its user answers cannot be edited", async () => {
+  const { asks } = await asking("[700]");
+  await assert.rejects(server.edit({ cents: 1 }, asks[0]), /add a second rule/);
 });
 
 test("after a model's error the run finishes, and the tool has run once", async () => {

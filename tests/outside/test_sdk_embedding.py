@@ -38,7 +38,7 @@ def running(project, file, log, **settings):
             process.terminate()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def example(project, tmp_path_factory):
     log, port = tmp_path_factory.mktemp("example") / "printed", free_port()
     ports = {"PORT": str(port), "PAYMENTS_PORT": str(free_port())}
@@ -107,9 +107,9 @@ def violations(frame):
     return [(it["id"], it["nodes"][0]["html"]) for it in found["violations"]]
 
 
-@pytest.mark.parametrize("visit", ["browser", "firefox"], indirect=True)
-def test_a_customer_approves_in_the_chat_and_finance_approves_a_large_refund(example, visit):
-    ann, before = visit("Ann"), example.payments()
+@pytest.mark.parametrize("visit, away", [("browser", True), ("firefox", False)], indirect=["visit"])
+def test_a_customer_approves_in_the_chat_and_finance_approves_a_large_refund(example, visit, away):
+    ann = visit("Ann")
     says(ann, "Refund $7 of order 1042")
     shows(card_in(ann, 0), "Amount in cents")
     (card,) = ann.main_frame.child_frames
@@ -127,21 +127,36 @@ def test_a_customer_approves_in_the_chat_and_finance_approves_a_large_refund(exa
     says(ann, "Refund $900 of order 1042")
     approves(card_in(ann, 1))
     shows(card_in(ann, 1), "It now waits for someone else")
-    assert example.payments() == [*before, "700"]
+    says(ann, "thanks")
+    shows(ann, "Your refund still waits for finance.")
+    expect(ann.get_by_role("button", name="Send")).to_be_enabled(timeout=PATIENCE_MS)
+    chat = f"{example.shop}/api/chat"
+    replay = {"messages": ann.request.get(chat).json()}
+    assert bob.request.post(chat, data=replay).status == 404
+    assert ann.request.post(chat, data={"messages": replay["messages"][:1]}).status == 409
+    ann.reload()
+    shows(card_in(ann, 1), "It now waits for someone else")
+    assert example.payments() == ["700"]
     assert [it["name"] for it in ann.context.cookies()] == ["shop"]
 
+    if away:
+        ann.goto("about:blank")
     finance = visit()
     finance.goto(f"{example.askfirst}/pending")
     sign_in(finance, *example.finance)
     finance.goto(finance.locator("a[href*='/pending/0']").first.evaluate("it => it.href"))
     finance.get_by_role("button", name="Vote to approve").click()
+    if away:
+        ann.goto(f"{example.shop}/chat")
     ann.bring_to_front()
     shows(ann, "$900.00 is on its way")
-    assert example.payments() == [*before, "700", "90000"]
+    says(ann, "Refund $1 of order 1042")
+    shows(card_in(ann, 2), "Confirm your refund")
+    assert example.payments() == ["700", "90000"]
 
 
 def test_the_card_follows_the_page_and_no_other_site_can_frame_it(example, visit):
-    bob, before, referers = visit("Bob"), example.payments(), []
+    bob, referers = visit("Bob"), []
     bob.on("request", lambda it: referers.append(it.headers.get("referer", "")))
     says(bob, "Refund $5 of order 2077")
     shows(card_in(bob, 0), "Confirm your refund")
@@ -163,9 +178,10 @@ def test_the_card_follows_the_page_and_no_other_site_can_frame_it(example, visit
     # Ann's order is not his, and his own yes does not make it so.
     says(bob, "No, refund $9 of order 1042")
     shows(card_in(bob, 0), "It needs no answer any more.")
+    shows(bob, "The refund above is cancelled, and will not be paid.")
     approves(card_in(bob, 1))
     shows(bob, "the payment service would not pay that")
-    assert example.payments() == before
+    assert example.payments() == []
     assert not any("afu_" in it for it in referers)
 
 
@@ -174,7 +190,7 @@ def test_use_chat(project, tmp_path):
     command = project.command(ROOT / "tests/outside/sdk_use_chat.test.ts")
     env = project.env(ASKFIRST_BINARY=BINARY, TMPDIR=str(tmp_path))
     done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=240)
-    assert done.returncode == 0 and "pass 8" in done.stdout, done.stdout + done.stderr
+    assert done.returncode == 0 and "pass 12" in done.stdout, done.stdout + done.stderr
 
 
 @pytest.fixture
@@ -229,6 +245,12 @@ def test_a_real_receipt_pays_once_for_exactly_its_call(project, shop, tmp_path):
         assert pay(approved("acme:ann", "mail")).startswith("403 The receipt is not valid")
         assert pay(receipt) == "paid"
         assert pay(receipt).startswith("403 The receipt was already spent")
+
+
+def test_python_says_why_a_call_that_only_its_user_answers_cannot_be_edited(shop):
+    ask = shop.client().ask("refund", ARGS, user="acme:ann", editable=True, wait=0).ask
+    with pytest.raises(importlib.import_module("askfirst").AskFirstError, match="a second rule"):
+        shop.edit(ARGS | {"cents": 1}, ask)
 
 
 def test_python_makes_and_ends_passes(shop):

@@ -22,7 +22,8 @@ export type { Store };
 
 const NO_YES = "Not run: askfirst has not approved this call.";
 const MOVED_ON =
-  "Not run: the conversation went on while this call waited, so its ask was cancelled.";
+  "Not run: the conversation went on while this call waited, so its ask was cancelled. " +
+  "Tell the user that it will not run, unless you have already.";
 /** How long after it asks a run may take to be saved. */
 const SAVED_WITHIN_MS = 300_000;
 

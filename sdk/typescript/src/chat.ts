@@ -4,6 +4,7 @@ import {
   convertToModelMessages,
   createUIMessageStream,
   createUIMessageStreamResponse,
+  getToolName,
   isToolUIPart,
   type ModelMessage,
   type TextStreamPart,
@@ -15,6 +16,8 @@ import {
 import { askIdIn, WAITING } from "./ai-messages.js";
 import { NOTE } from "./ai-results.js";
 import { type GuardedTools, guardTools, type GuardToolsOptions } from "./ai.js";
+import { keepConfirmed, lookUp, waitingCall, withoutRepeats } from "./chat-calls.js";
+import type { Part, WaitingPart } from "./chat-calls.js";
 import type { AskFirst } from "./client.js";
 import { AskFirstError } from "./errors.js";
 import type { Passes } from "./passes.js";
@@ -42,34 +45,55 @@ type Run<Tools extends ToolSet> = (
 
 /**
  * The response to one request of `useChat`. `run` gives what it gets to `streamText`. It is not
- * called while an ask is still open, or if there is nothing to reply to.
+ * called if there is nothing to reply to yet. Messages that are not this user's get a 404.
  */
 export async function streamChat<Tools extends ToolSet>(
+  askfirst: AskFirst,
+  tools: Tools,
+  options: ChatOptions,
+  run: Run<Tools>,
+): Promise<Response> {
+  const isMessage = (it?: UIMessage) => Array.isArray(it?.parts) && it.parts.every((it) => it?.type);
+  if (!Array.isArray(options.messages) || !options.messages.every(isMessage)) {
+    return new Response("`messages` must be the list that useChat sends.", { status: 400 });
+  }
+  try {
+    return await respond(askfirst, tools, options, run);
+  } catch (error) {
+    const code = error instanceof AskFirstError && error.code;
+    if (code === "not_found") return new Response("There is no such conversation.", { status: 404 });
+    if (code === "busy") return new Response("This conversation is still running.", { status: 409 });
+    throw error;
+  }
+}
+
+async function respond<Tools extends ToolSet>(
   askfirst: AskFirst,
   tools: Tools,
   { messages, passes, onEnd, user, ...options }: ChatOptions,
   run: Run<Tools>,
 ): Promise<Response> {
   const { resume, ...guarded } = guardTools(askfirst, tools, { ...options, user });
-  const waiting = messages.at(-1)?.parts.flatMap(waitingCall) ?? [];
-  const responded = waiting.filter(({ part }) => part.state === "approval-responded");
-  for (const { askId, part } of responded) {
-    await forward(askfirst, passes, { user, session: options.session }, askId, part.approval);
+  const [current, whose] = [withoutRepeats(messages), { user, session: options.session }];
+  for (const { askId, part } of current.flatMap((it) => it.parts).flatMap(waitingCall)) {
+    if (part.state !== "approval-responded") continue;
+    await forward(askfirst, passes, whose, askId, part.approval);
   }
-  const next = await resume(await forModel(messages, tools));
+  const { kept, due } = await keepConfirmed(askfirst, current, whose);
+  const next = await resume(await forModel(kept, tools));
+  const waiting = (current.at(-1)?.parts ?? []).flatMap(waitingCall).map((it) => it.part);
   const stream = createUIMessageStream({
     originalMessages: messages,
     onEnd,
     execute({ writer }) {
       const last = next?.at(-1);
-      if (!next || !last || last.role === "assistant") {
-        // A call that stayed answered would make `sendAutomaticallyWhen` send it again and again.
-        for (const { part } of responded) writer.write(requestFor(part));
-        return;
-      }
+      // A call that stayed answered would make `sendAutomaticallyWhen` send it again and again.
+      for (const it of waiting) if (it.state === "approval-responded") writer.write(requestFor(it));
+      if (!next || !last || last.role === "assistant") return;
+      for (const it of repeated(due.filter((it) => !waiting.includes(it)))) writer.write(it);
       for (const it of last.role === "tool" ? last.content : []) {
         if (it.type !== "tool-approval-response") continue;
-        const isNews = waiting.some(({ part }) => part.approval.id === it.approvalId);
+        const isNews = [...waiting, ...due].some((part) => part.approval.id === it.approvalId);
         if (isNews) writer.write(withoutReason(it));
       }
       const { stream } = run({ ...guarded, messages: next });
@@ -77,17 +101,6 @@ export async function streamChat<Tools extends ToolSet>(
     },
   });
   return createUIMessageStreamResponse({ stream });
-}
-
-type Part = UIMessage["parts"][number];
-type WaitingPart = Extract<Part, { state: "approval-requested" | "approval-responded" }>;
-
-/** The part and its ask, if it is a call that waits on askfirst. */
-function waitingCall(part: Part): { askId: string; part: WaitingPart }[] {
-  if (!isToolUIPart(part)) return [];
-  if (part.state !== "approval-requested" && part.state !== "approval-responded") return [];
-  const askId = askIdIn(part.approval.requestReason);
-  return askId ? [{ askId, part }] : [];
 }
 
 /** Passes on what the browser says that its user pressed. Only askfirst's own reply lets a call run. */
@@ -98,8 +111,8 @@ async function forward(
   askId: string,
   { approved, reason }: WaitingPart["approval"],
 ): Promise<void> {
-  const ask = await askfirst.look(askId);
-  if (ask.user !== user || ask.session !== session) return;
+  const ask = await lookUp(askfirst, askId);
+  if (ask?.user !== user || ask.session !== session) return;
   try {
     if (ask.waits_for_user && passes) {
       const decision = approved === true ? "approve" : "decline";
@@ -132,6 +145,19 @@ async function forModel(messages: UIMessage[], tools: ToolSet): Promise<ModelMes
     return convertToModelMessages([{ ...message, parts }], { tools });
   });
   return (await Promise.all(converted)).flat();
+}
+
+/** Puts calls of earlier messages into this reply, so that their results have a place. */
+function repeated(parts: WaitingPart[]): UIMessageChunk[] {
+  const calls = parts.flatMap((part): UIMessageChunk[] => {
+    const { toolCallId, input, callProviderMetadata: providerMetadata } = part;
+    const tool = { toolName: getToolName(part), dynamic: part.type === "dynamic-tool" };
+    return [
+      { type: "tool-input-available", toolCallId, input, providerMetadata, ...tool },
+      requestFor(part),
+    ];
+  });
+  return calls.length ? [{ type: "start" }, { type: "start-step" }, ...calls] : [];
 }
 
 function requestFor({ toolCallId, approval }: WaitingPart): UIMessageChunk {

@@ -9,6 +9,7 @@ import { tmpdir } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { AskFirst, type Settings } from "./client.js";
+import { AskFirstError } from "./errors.js";
 import { Http, sleep } from "./http.js";
 import { stringify } from "./json.js";
 import { Passes } from "./passes.js";
@@ -16,6 +17,9 @@ import type { AskDetails } from "./types.js";
 
 const PERSON = "tester@example.org";
 const PATIENCE_SECONDS = 30;
+const NO_EDIT =
+  "A call's own user cannot edit it, and no rule lets the test's admin vote on this one. " +
+  `To test an edit, add a second rule whose approval is by ${PERSON}.`;
 
 /** An ask, or its id. */
 type Which = { id: string } | string;
@@ -119,7 +123,7 @@ class Server {
   readonly decline = (ask?: Which, fields?: Fields) =>
     this.answer(ask, { decision: "decline", ...fields });
 
-  /** Approves the call with `args` in place of its own. */
+  /** Approves the call with `args` in place of its own, as staff, since a user cannot edit. */
   readonly edit = (args: object, ask?: Which, fields?: Fields) =>
     this.approve(ask, { args, ...fields });
 
@@ -162,7 +166,10 @@ class Server {
     if (shown.user && shown.waits_for_user && !answer.args) {
       await this.passes().answer(shown.user, shown.id, body);
     } else {
-      await this.api("POST", `${path}/answer`, body);
+      await this.api("POST", `${path}/answer`, body).catch((error: AskFirstError) => {
+        const isUsers = shown.waits_for_user && error.status === 403;
+        throw isUsers ? new AskFirstError(NO_EDIT, error.code, error.status) : error;
+      });
     }
     return this.callback(ask);
   }

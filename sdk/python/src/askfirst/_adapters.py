@@ -13,7 +13,10 @@ from ._errors import AskFirstError
 from ._protocol import Exchange, Protocol
 from ._types import Reply, ToolOptions
 
-MOVED_ON = "Not run: the conversation went on while this call waited, so its ask was cancelled."
+MOVED_ON = (
+    "Not run: the conversation went on while this call waited, so its ask was cancelled. "
+    "Tell the user that it will not run, unless you have already."
+)
 LOST = (
     "The result of this call was lost, and it may have run. "
     "Do not call it again before you have checked what it did."

@@ -31,6 +31,10 @@ _Which = Ask | str | None
 
 _PERSON = "tester@example.org"
 _PATIENCE_SECONDS = 30
+_NO_EDIT = (
+    "A call's own user cannot edit it, and no rule lets the test's admin vote on this one. "
+    f"To test an edit, add a second rule whose approval is by {_PERSON}."
+)
 
 
 class Server:
@@ -105,7 +109,7 @@ class Server:
         return self._answer(ask, {"decision": "decline", **fields})
 
     def edit(self, args: Mapping[str, Any], ask: _Which = None, **fields: Any) -> _Callback:
-        """Approves the call with `args` in place of its own."""
+        """Approves the call with `args` in place of its own, as staff, since a user cannot edit."""
         return self.approve(ask, args=args, **fields)
 
     def callback(self, ask: Ask | str) -> _Callback:
@@ -159,7 +163,12 @@ class Server:
             made = Passes(self.url, self.vouch_key, http=self._http).create(shown["user"])
             headers = {"Authorization": f"Bearer {made.token}"}
         answer = {"revision": shown.get("revision"), **answer}
-        self._send("POST", f"/v1/asks/{ask_id}/answer", answer, headers)
+        try:
+            self._send("POST", f"/v1/asks/{ask_id}/answer", answer, headers)
+        except AskFirstError as error:
+            if shown.get("waits_for_user") and "args" in answer and error.status == 403:
+                raise AskFirstError(_NO_EDIT, error.code, error.status) from None
+            raise
         return self.callback(ask_id)
 
 

@@ -21,11 +21,20 @@ function replyTo(prompt: Prompt): string | { order: number; cents: number } {
   return order ? { order: Number(order), cents: Math.round(Number(dollars) * 100) } : HELP;
 }
 
+/** What the customer must hear first, if their message came while a refund waited. */
+function newsIn(prompt: Prompt): string {
+  const before = prompt.at(-2);
+  const told = before?.role === "tool" ? JSON.stringify(before.content) : "";
+  if (told.includes("was cancelled")) return "The refund above is cancelled, and will not be paid. ";
+  return told.includes("still waits") ? "Your refund still waits for finance. " : "";
+}
+
 export const model = new MockLanguageModelV4({
   async doStream({ prompt }) {
     const [reply, id] = [replyTo(prompt), crypto.randomUUID()];
     const isText = typeof reply === "string";
-    const words = (isText ? reply : "I can do that, once you confirm it.").split(/(?<= )/);
+    const text = newsIn(prompt) + (isText ? reply : "I can do that, once you confirm it.");
+    const words = text.split(/(?<= )/);
     const call = { toolCallId: id, toolName: "refund", input: JSON.stringify(reply) };
     const finish = {
       finishReason: { unified: isText ? ("stop" as const) : ("tool-calls" as const), raw: undefined },

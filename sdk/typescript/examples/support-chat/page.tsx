@@ -14,8 +14,8 @@ declare module "react" {
   }
 }
 
-function Chat() {
-  const { messages, sendMessage, status, error } = useChat<ChatMessage>();
+function Chat({ saved }: { saved: ChatMessage[] }) {
+  const { messages, sendMessage, status, error } = useChat<ChatMessage>({ messages: saved });
   const busy = status === "submitted" || status === "streaming";
 
   function show(part: ChatMessage["parts"][number], key: number) {
@@ -34,7 +34,7 @@ function Chat() {
           </div>
         ))}
       </div>
-      {error && <button onClick={() => sendMessage()}>Something went wrong. Try again</button>}
+      {error && <button onClick={() => location.reload()}>Something went wrong. Reload</button>}
       <form action={(form) => void sendMessage({ text: String(form.get("text")) })}>
         <input name="text" aria-label="Your message" autoComplete="off" required />
         <button disabled={busy}>Send</button>
@@ -43,4 +43,6 @@ function Chat() {
   );
 }
 
-createRoot(document.getElementById("chat") as HTMLElement).render(<Chat />);
+// A card whose ask ended while the page was away fires `ended` as soon as it is shown again.
+const root = createRoot(document.getElementById("chat") as HTMLElement);
+void fetch("/api/chat").then(async (reply) => root.render(<Chat saved={await reply.json()} />));

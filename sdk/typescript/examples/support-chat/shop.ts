@@ -3,7 +3,7 @@
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { serve } from "@hono/node-server";
-import { stepCountIs, streamText, tool } from "ai";
+import { stepCountIs, streamText, tool, type UIMessage } from "ai";
 import { AskFirst, Passes } from "askfirst";
 import { approvalOf } from "askfirst/ai";
 import { streamChat } from "askfirst/chat";
@@ -35,6 +35,8 @@ const here = (file: string) => fileURLToPath(new URL(file, import.meta.url));
 const bundling = { bundle: true, minify: true, write: false, jsx: "automatic" } as const;
 const script = buildSync({ entryPoints: [here("page.tsx")], ...bundling }).outputFiles[0].text;
 const signedIn = new Map<string | undefined, string>();
+// A real shop keeps these in its database. A refund that waits is paid only if its conversation comes back.
+const conversations = new Map<string, UIMessage[]>();
 
 const app = new Hono<{ Variables: { user: string } }>()
   .get("/", (c) => c.html(readFileSync(here("sign-in.html"), "utf8")))
@@ -53,9 +55,17 @@ const app = new Hono<{ Variables: { user: string } }>()
   .get("/chat", (c) => c.html(readFileSync(here("chat.html"), "utf8")))
   .get("/page.js", (c) => c.body(script, 200, { "Content-Type": "text/javascript" }))
   .get("/api/card/:ask", (c) => passes.redirect(c.var.user, c.req.param("ask")))
+  .get("/api/chat", (c) => c.json(conversations.get(c.var.user) ?? []))
   .post("/api/chat", async (c) => {
-    const { id, messages } = await c.req.json();
-    const chat = { user: c.var.user, session: id, messages, passes };
+    const { user } = c.var;
+    const messages = (await c.req.json().catch(() => null))?.messages;
+    // A tab that has fallen behind must not save over a refund that waits.
+    const isBehind = conversations.get(user)?.some((it, n) => it.id !== messages?.[n]?.id);
+    if (isBehind) return c.text("This is not your latest conversation. Reload the page.", 409);
+    const onEnd = (end: { messages: UIMessage[] }) => {
+      conversations.set(user, end.messages.filter((it) => it.parts.length));
+    };
+    const chat = { user, session: `support:${user}`, messages, passes, onEnd };
     const card = { title: "Confirm your refund", audience: "payments", editable: true };
     return streamChat(askfirst, { refund }, { ...chat, ...card }, (guarded) =>
       streamText({ model, stopWhen: stepCountIs(5), ...guarded }),
