@@ -99,7 +99,9 @@ def browser(driver):
     chosen = os.environ.get("ASKFIRST_TEST_CHROMIUM")
     path = find_program(chosen, "chromium-browser", "google-chrome", "chromium")
     no_third_party_cookies = "--test-third-party-cookie-phaseout"
-    chromium = driver.chromium.launch(executable_path=path, args=[*QUIET_BROWSER, no_third_party_cookies])
+    chromium = driver.chromium.launch(
+        executable_path=path, args=[*QUIET_BROWSER, no_third_party_cookies]
+    )
     yield chromium
     chromium.close()
 
