@@ -140,7 +140,7 @@ async fn a_card_that_was_opened_before_an_edit_casts_no_vote() {
         .await;
     let inbox = app.browser(kim).await.open("/pending").await;
     let rows = inbox.texts("main").concat();
-    assert!(rows.contains("60000") && !rows.contains("90000"), "{rows}");
+    assert!(rows.contains("cents 60000 edited"), "{rows}");
     let fresh = stale.press("Vote to approve").await;
     fresh
         .assert_shows("your vote was not counted")
