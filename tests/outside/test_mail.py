@@ -149,7 +149,7 @@ def test_no_address_that_an_agent_wrote_is_a_link_in_a_mail(make_server, smtp):
 
 
 @pytest.mark.parametrize(
-    ("fault", "said"), [("ca", "certificate"), ("password", "(535)"), ("no TLS", "STARTTLS")]
+    ("fault", "said"), [("ca", "certificate"), ("password", "(535 5.7.8"), ("no TLS", "STARTTLS")]
 )
 def test_nothing_is_sent_without_trusted_tls_and_the_password(make_server, smtp, fault, said):
     env = smtp.env(**{"ca": {"ca": "other-ca"}, "password": {"password": "marker0"}}.get(fault, {}))
