@@ -60,32 +60,18 @@ pub fn number(database: &Connection, sql: &str) -> f64 {
     database.query_row(sql, [], |row| row.get(0)).unwrap()
 }
 
-/// The server has no switch for the record, so on one of two sites a trigger drops each new row.
 async fn cost(sizes: &Sizes) {
-    let (recording, forgetting) = (Site::start(None), Site::start(None));
-    let trigger =
-        "CREATE TRIGGER forget BEFORE INSERT ON decisions BEGIN SELECT RAISE(IGNORE); END";
-    open(&forgetting).execute_batch(trigger).unwrap();
-    let mut pairs = [
-        passing(&recording, CLIENTS).await,
-        passing(&forgetting, CLIENTS).await,
-    ];
+    let site = Site::start(None);
+    let mut pairs = passing(&site, CLIENTS).await;
     for (clients, who) in [(1, "one client"), (CLIENTS, "64 clients")] {
-        let mut rates = [Vec::new(), Vec::new()];
+        let mut rates = Vec::new();
         for _ in 0..sizes.rounds {
-            for (pairs, rates) in pairs.iter_mut().zip(&mut rates) {
-                rates.push(rate(&mut pairs[..clients], sizes.round).await);
-            }
+            rates.push(rate(&mut pairs[..clients], sizes.round).await);
         }
-        let [with, without] = rates.map(|it| median(&it));
-        figure(&format!("passed calls, {who}"), with, "calls/s");
-        figure("the same, with no record stored", without, "calls/s");
-        figure("the record's share", (1.0 - with / without) * 100.0, "%");
+        figure(&format!("passed calls, {who}"), median(&rates), "calls/s");
     }
-    let (database, size) = (
-        open(&recording),
-        "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size",
-    );
+    let database = open(&site);
+    let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
     let bytes = number(&database, size) / number(&database, "SELECT count(*) FROM decisions");
     figure(
         "a passed call on disk, with its event and indexes",
