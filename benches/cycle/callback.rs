@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::Sizes;
 use crate::load::approve;
-use crate::report::{figure, median, millis, percentile};
+use crate::report::{millis, times_on};
 use crate::rig::{Client, OWNER, Postgres, Receiver, Server};
 
 const WARM_UP: usize = 20;
@@ -41,12 +41,5 @@ async fn on(database: &str, mut server: Server, sizes: &Sizes) {
         let picked_up = agent.must(&format!("POST /v1/asks/{ask}/pickup"), "").await;
         assert_eq!(picked_up.json()["status"], "approved");
     }
-    let samples = &samples[WARM_UP..];
-    figure(&format!("{database}: median"), median(samples), "ms");
-    figure(&format!("{database}: p99"), percentile(samples, 0.99), "ms");
-    figure(
-        &format!("{database}: slowest"),
-        percentile(samples, 1.0),
-        "ms",
-    );
+    times_on(database, &samples[WARM_UP..]);
 }

@@ -12,7 +12,7 @@ use web_push_native::p256::SecretKey;
 
 use crate::Sizes;
 use crate::load::approve;
-use crate::report::{figure, median, millis, percentile};
+use crate::report::{millis, times_on};
 use crate::rig::{Client, OWNER, Postgres, Receiver, Server};
 
 const WARM_UP: usize = 20;
@@ -60,12 +60,5 @@ async fn on(database: &str, mut server: Server, sizes: &Sizes) {
         assert!(String::from_utf8_lossy(&text).contains(ask));
         approve(&mut person, ask).await;
     }
-    let samples = &samples[WARM_UP..];
-    figure(&format!("{database}: median"), median(samples), "ms");
-    figure(&format!("{database}: p99"), percentile(samples, 0.99), "ms");
-    figure(
-        &format!("{database}: slowest"),
-        percentile(samples, 1.0),
-        "ms",
-    );
+    times_on(database, &samples[WARM_UP..]);
 }

@@ -15,6 +15,17 @@ pub fn median(samples: &[f64]) -> f64 {
     percentile(samples, 0.5)
 }
 
+/// Prints how long `samples`, in milliseconds, took on `database`.
+pub fn times_on(database: &str, samples: &[f64]) {
+    for (name, share) in [("median", 0.5), ("p99", 0.99), ("slowest", 1.0)] {
+        figure(
+            &format!("{database}: {name}"),
+            percentile(samples, share),
+            "ms",
+        );
+    }
+}
+
 pub fn millis(span: std::time::Duration) -> f64 {
     span.as_secs_f64() * 1000.0
 }

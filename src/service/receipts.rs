@@ -35,10 +35,6 @@ pub struct Receipts {
     pub(super) remembered: Arc<Mutex<Remembered>>,
 }
 
-fn internal(fault: impl std::error::Error + Send + Sync + 'static) -> Error {
-    Error::Internal(fault.into())
-}
-
 impl Receipts {
     /// The public keys that a receipt which has not expired may be signed with.
     pub(crate) async fn jwks(&self) -> Result<Vec<Value>> {
@@ -83,8 +79,8 @@ impl Receipts {
     }
 
     async fn replace_key(&self, tx: &Tx) -> Result<()> {
-        let private = SigningKey::generate().map_err(internal)?;
-        let public = SigningKey::read(&private).map_err(internal)?.public();
+        let private = SigningKey::generate()?;
+        let public = SigningKey::read(&private)?.public();
         let sealed = vault::seal(&self.config.keys, &Binding::receipt_key(), &private);
         let now = self.clock.now();
         Ok(tx.replace_receipt_key(public, &sealed, now).await?)
@@ -105,7 +101,8 @@ impl Receipts {
         let missing = || Error::Internal(anyhow!("there is no key to sign receipts with"));
         let (sealed, _) = self.store.receipt_key().await?.ok_or_else(missing)?;
         let private = vault::open::<Secret>(&self.config.keys, &Binding::receipt_key(), &sealed);
-        let key = Arc::new(SigningKey::read(&private.map_err(internal)?).map_err(internal)?);
+        let private = private.map_err(|it| Error::Internal(it.into()))?;
+        let key = Arc::new(SigningKey::read(&private)?);
         *self.remembered() = Some((key.clone(), now));
         Ok(key)
     }
@@ -120,6 +117,6 @@ impl Receipts {
     ) -> Result<Option<String>> {
         let issuer = self.config.public_url.absolute("");
         let claims = Claims::of(&issuer, agent, call, outcome);
-        claims.map(|it| key.sign(&it)).transpose().map_err(internal)
+        Ok(claims.map(|it| key.sign(&it)).transpose()?)
     }
 }

@@ -56,6 +56,14 @@ impl Item {
         Self { topic, id }
     }
 
+    /// The outcome of each decision among `items`.
+    pub fn outcomes_of(items: &[Self]) -> Vec<Self> {
+        let decisions = items.iter().filter(|it| it.topic == Topic::Decision);
+        decisions
+            .map(|it| Self::of(Topic::Outcome, it.decision()))
+            .collect()
+    }
+
     pub fn setting(seq: i64, time: Timestamp) -> Self {
         let start = Self::at(Topic::Setting, time);
         let id = start.id | u128::from(seq.cast_unsigned());

@@ -3,7 +3,7 @@
 use anyhow::anyhow;
 
 use crate::domain::audit::seal::{ChainKey, Head, Item, Link, Topic, in_seals};
-use crate::domain::base::jwt::{KeyError, SigningKey};
+use crate::domain::base::jwt::SigningKey;
 use crate::domain::base::keys::{Keyring, Secret};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::{self, Binding, Sealed};
@@ -14,10 +14,6 @@ use crate::store::{Db, Tx};
 pub(super) const HEAD: &str = "head of the record";
 const KEY: &str = "key of the record";
 const FIRST_EVENT: &str = "sealed by events after";
-
-fn unusable(error: KeyError) -> Error {
-    Error::Internal(error.into())
-}
 
 /// `None` if it is missing, or these secrets do not open it.
 async fn secret(db: &Db, keys: &Keyring) -> Result<Option<Secret>> {
@@ -41,11 +37,11 @@ pub(in crate::service) async fn prepare(tx: &Tx, keys: &Keyring) -> Result<()> {
     let secret = match secret(tx, keys).await? {
         Some(secret) => secret,
         None => {
-            let secret = SigningKey::generate().map_err(unusable)?;
+            let secret = SigningKey::generate()?;
             // Otherwise the key was lost. The head then fails its check, which breaks the chain for good.
             if tx.meta(HEAD).await?.is_none() && tx.seals_from(i64::MIN, 1).await?.is_empty() {
-                let key = SigningKey::read(&secret).map_err(unusable)?;
-                let head = key.sign(&first_head(tx).await?).map_err(unusable)?;
+                let key = SigningKey::read(&secret)?;
+                let head = key.sign(&first_head(tx).await?)?;
                 tx.set_meta(HEAD, &head).await?;
             }
             secret
@@ -116,7 +112,7 @@ impl<'a> Chain<'a> {
             self.tx.insert_seal(&self.head.add(part, &self.key)).await?;
         }
         self.head.sealed_up_to = up_to;
-        self.token = self.key.signing.sign(&self.head).map_err(unusable)?;
+        self.token = self.key.signing.sign(&self.head)?;
         Ok(self.tx.set_meta(HEAD, &self.token).await?)
     }
 

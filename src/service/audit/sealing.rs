@@ -115,10 +115,7 @@ impl Record {
     /// A request to a vendor is recorded with the outcome `unknown`, which is sealed with it.
     async fn links_for(&self, mut items: Vec<Item>) -> Result<Vec<Link>> {
         let wanted = items.len();
-        let decisions = items.iter().filter(|it| it.topic == Topic::Decision);
-        let outcomes = decisions.map(|it| Item::of(Topic::Outcome, it.decision()));
-        let outcomes = Vec::from_iter(outcomes);
-        items.extend(outcomes);
+        items.extend(Item::outcomes_of(&items));
         let links = self.store.links_of(&items).await?.into_iter().enumerate();
         let kept =
             links.filter_map(|(at, link)| link.filter(|it| at < wanted || it.is_provisional));

@@ -133,9 +133,7 @@ impl<'a> Walk<'a> {
             let mut items = Vec::from_iter(queued.iter().filter_map(Queued::item));
             items.extend(logged.drain(..).filter_map(|it| it.item));
             self.verdict.unsealed += items.len() as u64;
-            let decisions = items.iter().filter(|it| it.topic == Topic::Decision);
-            let outcomes =
-                Vec::from_iter(decisions.map(|it| Item::of(Topic::Outcome, it.decision())));
+            let outcomes = Item::outcomes_of(&items);
             for link in self.db.links_of(&items).await?.into_iter().flatten() {
                 self.seen.insert(link.item, false)?;
             }

@@ -5,6 +5,7 @@ use std::time::Duration;
 use crate::domain::aap;
 use crate::domain::asks::ask::Refusal;
 use crate::domain::base::input::Invalid;
+use crate::domain::base::jwt::KeyError;
 use crate::store::StoreError;
 use crate::wire::BodyError;
 
@@ -136,6 +137,12 @@ impl From<StoreError> for Error {
             StoreError::Nul => Self::invalid("body", "must not hold a NUL character"),
             StoreError::Unexpected(_) => Self::Internal(error.into()),
         }
+    }
+}
+
+impl From<KeyError> for Error {
+    fn from(error: KeyError) -> Self {
+        Self::Internal(error.into())
     }
 }
 

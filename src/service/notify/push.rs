@@ -16,10 +16,6 @@ const PUSH_KEY: &str = "push key";
 /// Apple refuses a contact at a host that is not public.
 const NO_CONTACT: &str = "mailto:askfirst@example.org";
 
-fn unusable(error: KeyError) -> Error {
-    Error::Internal(error.into())
-}
-
 impl Notices {
     /// Makes the key if there is none, and encrypts it under the current secret.
     pub(in crate::service) async fn keep_push_key(&self) -> Result<()> {
@@ -31,9 +27,7 @@ impl Notices {
                 let sealed = match vault::reseal(keys, &binding, &stored) {
                     Ok(None) => return Ok(()),
                     Ok(Some(sealed)) => sealed,
-                    Err(_) => {
-                        vault::seal(keys, &binding, &SigningKey::generate().map_err(unusable)?)
-                    }
+                    Err(_) => vault::seal(keys, &binding, &SigningKey::generate()?),
                 };
                 Ok(tx.set_meta(PUSH_KEY, &sealed.0).await?)
             })
@@ -43,14 +37,14 @@ impl Notices {
     pub(crate) async fn push_sender(&self) -> Result<Sender> {
         let stored = Sealed(self.store.meta(PUSH_KEY).await?.unwrap_or_default());
         let key = vault::open::<Secret>(&self.config.keys, &Binding::push_key(), &stored);
-        let key = key.map_err(|_| unusable(KeyError))?;
+        let key = key.map_err(|_| KeyError)?;
         let url = &self.config.public_url;
         let is_public = url.host_name().is_some_and(|host| {
             let ending = host.rsplit_once('.').map(|(_, ending)| ending);
             ending.is_some_and(|it| !["localhost", "local", "invalid"].contains(&it))
         });
         Ok(Sender {
-            key: SigningKey::read(&key).map_err(unusable)?,
+            key: SigningKey::read(&key)?,
             contact: match url.is_https() && is_public {
                 true => url.absolute(""),
                 false => NO_CONTACT.to_owned(),

@@ -26,12 +26,8 @@ pub(crate) fn confirm(
     confirms: String,
     refusal: &str,
 ) -> Reply {
-    let was_tried = fields
-        .clone()
-        .into_pairs()
-        .iter()
-        .any(|(name, _)| name == "passkey");
-    fields.remove(&["csrf", "passkey", "confirms"]);
+    let was_tried = fields.remove(&["passkey"]);
+    fields.remove(&["csrf", "confirms"]);
     let page = render(&LooseningPage {
         context,
         action,
