@@ -49,9 +49,7 @@ need firefox-esr firefox has_firefox
 need python3-venv python python3 -c 'import ensurepip'
 need npm node command -v npm
 need curl curl command -v curl
-need openssl openssl command -v openssl
 need tmux tmux command -v tmux
-need openssl openssl command -v openssl
 need nginx nginx has_nginx
 need procps procps command -v ps
 need perl perl command -v shasum

@@ -55,12 +55,12 @@ def install(scratch):
         scratch / "sdk/python",
     ]
     subprocess.run([*pip, *build], check=True)
-    wheel = scratch / "askfirst-0.2.0-py3-none-any.whl"
+    wheel = scratch / "askfirst-0.3.0-py3-none-any.whl"
     subprocess.run([*pip, "install", *alone, "--target", project / "site", wheel], check=True)
 
     pack = ["npm", "pack", "--offline", "--loglevel=error", "--pack-destination", scratch]
     subprocess.run(pack, cwd=scratch / "sdk/typescript", check=True)
-    with tarfile.open(scratch / "askfirst-0.2.0.tgz") as tarball:
+    with tarfile.open(scratch / "askfirst-0.3.0.tgz") as tarball:
         tarball.extractall(project / "node_modules", filter="data")
     (project / "node_modules/package").rename(project / "node_modules/askfirst")
     (project / "package.json").write_text('{"type": "module"}')
