@@ -63,7 +63,7 @@ async fn get_agent(
     ))
 }
 
-/// Change an agent's name, owner, mode, approvers or `remember`.
+/// Change an agent's settings or its owner, or suspend or resume it.
 #[utoipa::path(patch, path = "/v1/agents/{id}", tag = "agents", params(("id" = AgentId, Path)), request_body = AgentChanges,
     responses((status = 200, description = "The agent", body = AgentView)))]
 async fn change_agent(

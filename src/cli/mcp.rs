@@ -27,7 +27,8 @@ pub struct Args {
     /// With --wrap: what cards and rules call the server
     #[arg(long, env = "ASKFIRST_NAME", value_name = "SERVER", value_parser = name)]
     name: Option<String>,
-    /// With --wrap: how long a call is held for its answer before it returns the link
+    /// With --wrap: how long a call is held for its answer before it returns the link. Keep it under
+    /// the client's time-out, which is often 60
     #[arg(long, env = "ASKFIRST_WAIT", value_name = "SECONDS", default_value = "25", value_parser = seconds)]
     wait: Duration,
     #[command(flatten)]

@@ -37,7 +37,8 @@ struct Cli {
 enum Command {
     /// Set this machine up: a server, your account, and a hook in each coding harness
     Setup(Box<setup::Args>),
-    /// Show the server, who is logged in, the hooks, and what is waiting
+    /// Show the server, who is logged in, the hooks, and what is waiting. It exits with 1 if no call
+    /// can be made
     Status(client_args::ClientArgs),
     /// Get this machine a key of its own, which a person allows in the browser
     Login(login::Args),

@@ -11,7 +11,8 @@ use crate::domain::base::time::HOUR;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Single sign-on")]
 pub struct OidcArgs {
-    /// The OpenID Connect provider that people sign in through; the client's secret goes in ASKFIRST_OIDC_SECRET
+    /// The OpenID Connect provider that people sign in through, over HTTPS unless it is on this machine;
+    /// the client's secret goes in ASKFIRST_OIDC_SECRET
     #[arg(
         long,
         env = "ASKFIRST_OIDC_ISSUER",
@@ -30,7 +31,7 @@ pub struct OidcArgs {
     /// What the sign-in button calls the provider [default: its host]
     #[arg(long, env = "ASKFIRST_OIDC_NAME", value_name = "NAME")]
     oidc_name: Option<String>,
-    /// Let people with an address in this domain join without an invitation; repeat it for more
+    /// Let people with an address in exactly this domain join without an invitation; repeat it for more
     #[arg(long, env = "ASKFIRST_OIDC_ALLOW_DOMAIN", value_delimiter = ',', value_parser = domain, value_name = "DOMAIN")]
     oidc_allow_domain: Vec<String>,
     /// Ask for this scope besides openid and email; repeat it for more
@@ -41,7 +42,7 @@ pub struct OidcArgs {
         value_name = "SCOPE"
     )]
     oidc_scope: Vec<String>,
-    /// The claim that lists a person's groups
+    /// The claim that lists a person's groups. It may be a path, such as `realm_access.roles`
     #[arg(
         long,
         env = "ASKFIRST_OIDC_GROUPS_CLAIM",
@@ -49,7 +50,7 @@ pub struct OidcArgs {
         value_name = "CLAIM"
     )]
     oidc_groups_claim: String,
-    /// How long a sign-in through the provider lasts, and the groups that came with it
+    /// How long a sign-in through the provider lasts, and the groups that came with it, up to 720
     #[arg(long, env = "ASKFIRST_OIDC_SESSION_HOURS", default_value_t = 12, value_name = "N",
           value_parser = clap::value_parser!(u32).range(1..=720))]
     oidc_session_hours: u32,

@@ -46,7 +46,8 @@ enum Action {
         #[command(flatten)]
         password: PasswordSource,
     },
-    /// Print a link that signs a person in once, even if passwords are off or the provider is down
+    /// Print a link that signs a person in for 12 hours, even if passwords are off or the provider is
+    /// down. It works once, within 15 minutes
     SignIn {
         email: String,
         /// Where people reach the server

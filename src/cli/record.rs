@@ -26,7 +26,7 @@ pub struct Args {
 enum Command {
     /// Check History against its seals. It exits with 1 if anything was changed, removed or inserted
     Verify {
-        /// A saved reply of GET /v1/record/checkpoint, which the record must still lead up to
+        /// A saved reply of GET /v1/record/checkpoint, which History must still lead up to
         #[arg(long, value_name = "FILE")]
         checkpoint: Option<PathBuf>,
     },

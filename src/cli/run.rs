@@ -41,7 +41,7 @@ pub struct Args {
     /// The conversation or job that this is part of
     #[arg(long, env = "ASKFIRST_SESSION", value_name = "NAME")]
     session: Option<String>,
-    /// How long the ask stays open [default: a day]
+    /// How long the ask stays open, up to seven days [default: a day]
     #[arg(long, env = "ASKFIRST_TTL", value_name = "SECONDS")]
     ttl: Option<u32>,
     #[command(flatten)]

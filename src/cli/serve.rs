@@ -47,7 +47,7 @@ pub struct Args {
         value_name = "MODEL"
     )]
     rater_model: String,
-    /// Let vendors and channels reach this host at a private address; repeat it for more
+    /// Let vendors, channels and callbacks reach this host at a private address; repeat it for more
     #[arg(
         long,
         env = "ASKFIRST_ALLOW_PRIVATE_HOST",
@@ -58,7 +58,7 @@ pub struct Args {
     /// Remove a call's arguments this many days after it was decided [default: keep them]
     #[arg(long, env = "ASKFIRST_KEEP_ARGUMENTS_DAYS", value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
     keep_arguments_days: Option<u32>,
-    /// Remove a decision from the record this many days after it was made [default: keep it]
+    /// Remove a decision from History this many days after it was made [default: keep it]
     #[arg(long, env = "ASKFIRST_KEEP_RECORDS_DAYS", value_name = "DAYS", value_parser = clap::value_parser!(u32).range(1..))]
     keep_records_days: Option<u32>,
     /// A bearer token that may read /metrics and nothing else [default: only admins' tokens may]
@@ -87,7 +87,7 @@ pub struct AddressArgs {
     /// The address to listen on
     #[arg(long, env = "ASKFIRST_LISTEN", default_value = "127.0.0.1:8080", value_parser = socket_address, value_name = "HOST:PORT")]
     listen: SocketAddr,
-    /// Where people reach the server, which links start with [default: the listening address]
+    /// Where people reach the server, which links start with. It may have a path [default: the listening address]
     #[arg(long, env = "ASKFIRST_PUBLIC_URL", value_name = "URL")]
     pub(super) public_url: Option<PublicUrl>,
 }
@@ -95,35 +95,35 @@ pub struct AddressArgs {
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Limits")]
 struct LimitArgs {
-    /// The largest request body
+    /// The largest request body; a larger one gets 413
     #[arg(long, env = "ASKFIRST_MAX_BODY_BYTES", default_value_t = Limits::DEFAULT.body_bytes, value_name = "N")]
     max_body_bytes: usize,
-    /// The deepest nesting in a call's arguments
+    /// The deepest nesting in a call's arguments, up to 256; a deeper call gets 422
     #[arg(long, env = "ASKFIRST_MAX_JSON_DEPTH", default_value_t = Limits::DEFAULT.json_depth, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..=MAX_DEPTH as u64))]
     max_json_depth: usize,
-    /// The longest shell command
+    /// The longest shell command; a longer one gets 422
     #[arg(long, env = "ASKFIRST_MAX_COMMAND_BYTES", default_value_t = Limits::DEFAULT.command_bytes, value_name = "N")]
     max_command_bytes: usize,
-    /// The most open asks of one agent
+    /// The most open asks of one agent; a further one gets 429
     #[arg(long, env = "ASKFIRST_MAX_OPEN_ASKS", default_value_t = Limits::DEFAULT.open_asks, value_name = "N")]
     max_open_asks: u32,
-    /// The most calls of one agent that wait for the database
+    /// The most calls of one agent that wait for the database on each server; a further one gets 429
     #[arg(long, env = "ASKFIRST_MAX_QUEUED_CALLS", default_value_t = Limits::DEFAULT.queued_calls, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_queued_calls: usize,
-    /// The most failed sign-ins in a minute
+    /// The most failed sign-ins for one email address in a minute
     #[arg(long, env = "ASKFIRST_MAX_SIGN_IN_ATTEMPTS", default_value_t = Limits::DEFAULT.sign_in_attempts, value_name = "N")]
     max_sign_in_attempts: u32,
     /// The most bytes of large request bodies that are in hand at once, and of unread replies; more wait their turn
     #[arg(long, env = "ASKFIRST_MAX_BUFFERED_BYTES", default_value_t = Limits::DEFAULT.buffered_bytes, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_buffered_bytes: usize,
-    /// How many of those bytes may be one agent's or one person's
+    /// How many of those bytes may be one agent's or one person's; more wait two seconds, and then get 429
     #[arg(long, env = "ASKFIRST_MAX_AGENT_BUFFERED_BYTES", default_value_t = Limits::DEFAULT.agent_buffered_bytes, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_agent_buffered_bytes: usize,
-    /// The most large calls, schemas and rules that are read at once
+    /// The most large calls, schemas and rules that are read at once, each of which can take 100 MB; more wait
     #[arg(long, env = "ASKFIRST_MAX_PARSING_TURNS", default_value_t = Limits::DEFAULT.parsing_turns, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_parsing_turns: usize,
@@ -131,23 +131,25 @@ struct LimitArgs {
     #[arg(long, env = "ASKFIRST_MAX_AGENT_PARSING_TURNS", default_value_t = Limits::DEFAULT.agent_parsing_turns, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_agent_parsing_turns: usize,
-    /// The most requests of one agent in a second
+    /// The most requests of one agent in a second; more get 429
     #[arg(long, env = "ASKFIRST_MAX_AGENT_CALLS_PER_SECOND", default_value_t = Limits::DEFAULT.agent_calls_per_second, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<u64>::new().range(1..))]
     max_agent_calls_per_second: u64,
-    /// The most bytes of calls that one agent may store in a minute
+    /// The most bytes of calls that one agent may store in a minute, with 512 added for each call. Beyond
+    /// that it gets 429, but can still pick answers up
     #[arg(long, env = "ASKFIRST_MAX_AGENT_STORED_BYTES_PER_MINUTE", default_value_t = Limits::DEFAULT.agent_stored_bytes_per_minute, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<u64>::new().range(1..))]
     max_agent_stored_bytes_per_minute: u64,
-    /// The memory for vendors' large replies, of which one agent may have a quarter
+    /// The memory for vendors' large replies, of which one agent may have a quarter. Each counts as
+    /// eight times --max-vendor-bytes, and one that finds no room is cut
     #[arg(long, env = "ASKFIRST_MAX_VENDOR_BUFFERED_BYTES", default_value_t = Limits::DEFAULT.vendor_buffered_bytes, value_name = "N",
           value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(1..))]
     max_vendor_buffered_bytes: usize,
-    /// How long a client may take over its headers, or read nothing; a body may take twice this
+    /// How long a client may take over its headers, or read nothing, up to 3600; a body may take twice this
     #[arg(long, env = "ASKFIRST_MAX_CLIENT_SECONDS", default_value_t = Limits::DEFAULT.client_timeout.as_secs(), value_name = "N",
           value_parser = clap::value_parser!(u64).range(1..=3600))]
     max_client_seconds: u64,
-    /// How long a vendor has to reply
+    /// How long a vendor has to reply, up to 3600; after that the outcome is `unknown`
     #[arg(long, env = "ASKFIRST_MAX_VENDOR_SECONDS", default_value_t = vendor::DEFAULT_BOUNDS.time.as_secs(), value_name = "N",
           value_parser = clap::value_parser!(u64).range(1..=3600))]
     max_vendor_seconds: u64,

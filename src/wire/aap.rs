@@ -86,7 +86,7 @@ pub struct NewReport {
 #[serde(deny_unknown_fields)]
 pub struct InstanceFields {
     pub instance_name: Option<String>,
-    /// `Some(None)` is a null, which asks for no delivery.
+    /// Only null is accepted, which asks for no delivery.
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Object>)]
     pub delivery: Option<Option<IgnoredAny>>,

@@ -53,7 +53,7 @@ struct Asking {
     /// be at least 5 seconds longer; `install` sees to that [default: 45, or 25 for Codex]
     #[arg(long, env = "ASKFIRST_WAIT", value_name = "SECONDS", value_parser = seconds)]
     wait: Option<Duration>,
-    /// Leave the deciding to the harness, apart from deny and escalate rules, and turn its own
+    /// Leave the deciding to the harness, apart from deny and always-ask rules, and turn its own
     /// prompts into asks. For Claude Code and Codex
     #[arg(long, env = "ASKFIRST_RELAY", value_parser = BoolishValueParser::new())]
     relay: bool,

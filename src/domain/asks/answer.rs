@@ -28,7 +28,8 @@ word_enum! {
     }
 }
 
-/// An answer that counts. It is stored as JSON, so a new field needs a default.
+/// An answer that counts.
+// It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Answer {
     pub decision: Choice,

@@ -27,7 +27,8 @@ pub struct Proposal {
     pub headers: BTreeMap<String, String>,
 }
 
-/// A proposal, checked and tidied. It is stored as JSON, so a new field needs a default.
+/// A proposal, checked and tidied.
+// It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Spec {
     /// The short name that calls and tools use.

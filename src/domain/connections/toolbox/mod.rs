@@ -35,7 +35,8 @@ pub struct ToolName {
     own: String,
 }
 
-/// What an agent publishes. It is stored as JSON, so a new field needs a default.
+/// What an agent publishes.
+// It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Definition {

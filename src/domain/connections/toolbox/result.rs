@@ -17,7 +17,8 @@ word_enum! {
     }
 }
 
-/// It is stored as JSON, so a new field needs a default.
+/// What came of a request to a vendor.
+// It is stored as JSON, so a new field needs a default.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct VendorResult {
     pub outcome: Delivery,
