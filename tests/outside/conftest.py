@@ -3,6 +3,7 @@
 `tests/run` sets the ASKFIRST_TEST_* variables that are read here.
 """
 
+import contextlib
 import os
 import shutil
 import subprocess
@@ -63,23 +64,29 @@ def project(tmp_path_factory):
     return installed
 
 
+@contextlib.contextmanager
+def oidc_provider(server_url):
+    """A sign-in provider that knows the server at this address: its issuer, and its process."""
+    # Imports resolve upwards from a file, so a copy runs beside the installed packages.
+    with tempfile.TemporaryDirectory(dir=NODE_MODULES.parent) as directory:
+        script = shutil.copy(Path(__file__).with_name("oidc_issuer.mjs"), directory)
+        command = ["node", script, f"{server_url}/login/oidc/callback", OIDC_SECRET]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            try:
+                yield next(it for it in process.stdout if it.startswith("http")).strip(), process
+            finally:
+                process.kill()
+
+
 @pytest.fixture
 def company(make_server):
     """A server that is not yet started, and its provider's process."""
     server = make_server(env={"ASKFIRST_OIDC_SECRET": OIDC_SECRET})
-    # Imports resolve upwards from a file, so a copy runs beside the installed packages.
-    with tempfile.TemporaryDirectory(dir=NODE_MODULES.parent) as directory:
-        script = shutil.copy(Path(__file__).with_name("oidc_issuer.mjs"), directory)
-        command = ["node", script, f"{server.url}/login/oidc/callback", OIDC_SECRET]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-            try:
-                issuer = next(line for line in process.stdout if line.startswith("http")).strip()
-                server.flags += ["--oidc-issuer", issuer, "--oidc-client-id", "askfirst"]
-                server.flags += ["--oidc-name", "Acme ID", "--oidc-scope", "groups"]
-                server.flags += ["--oidc-allow-domain", "@Example.org"]
-                yield server, process
-            finally:
-                process.kill()
+    with oidc_provider(server.url) as (issuer, process):
+        server.flags += ["--oidc-issuer", issuer, "--oidc-client-id", "askfirst"]
+        server.flags += ["--oidc-name", "Acme ID", "--oidc-scope", "groups"]
+        server.flags += ["--oidc-allow-domain", "@Example.org"]
+        yield server, process
 
 
 def find_program(*names):

@@ -30,8 +30,11 @@ def stop() -> None:
 def start(unit: str) -> None:
     lines = (HOME / ".config/systemd/user" / unit).read_text().splitlines()
     command = next(it for it in lines if it.startswith("ExecStart=")).removeprefix("ExecStart=")
+    file = Path(next(it for it in lines if it.startswith("EnvironmentFile=-")).partition("-")[2])
+    settings = shlex.split(file.read_text()) if file.exists() else []
     with (HOME / "server.log").open("a") as log:
-        server = subprocess.Popen(shlex.split(command), stdout=log, stderr=log)
+        argv = ["env", *settings, *shlex.split(command)]
+        server = subprocess.Popen(argv, stdout=log, stderr=log, start_new_session=True)
     PID.write_text(str(server.pid))
 
 

@@ -30,6 +30,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 def eventually(what, found):
     """Gives the first true result of `found`. The limit only keeps a failing test from hanging."""
     deadline = time.monotonic() + 90

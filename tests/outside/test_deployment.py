@@ -3,17 +3,17 @@
 import contextlib
 import http.client
 import re
-import socket
 import subprocess
 import urllib.parse
 
 import pytest
 import yaml
 from conftest import find_program
+from manual import GUIDES, blocks
 from private_ca import PrivateCA
-from server import BINARY, OWNER, PASSWORD, ROOT, eventually, free_port
+from server import BINARY, OWNER, PASSWORD, ROOT, eventually, free_port, listens
 
-[BLOCK] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/guides/production.md").read_text(), re.S)
+[BLOCK] = [it.text for it in blocks(GUIDES / "production.md") if it.language == "nginx"]
 AROUND = """
     daemon off; master_process off; pid nginx.pid; error_log stderr; events {{}}
     http {{
@@ -27,6 +27,22 @@ AROUND = """
 """
 
 
+@contextlib.contextmanager
+def nginx(block, port, ca, directory):
+    """Serves a `location` block over TLS."""
+    pem, key = ca.issue("IP:127.0.0.1")
+    file = directory / "nginx.conf"
+    file.write_text(AROUND.format(port=port, pem=pem, key=key, block=block))
+    program = find_program("/usr/sbin/nginx", "nginx")
+    with subprocess.Popen([program, "-p", directory, "-c", file, "-e", "stderr"]) as process:
+        try:
+            eventually("nginx listens", lambda: process.poll() is not None or listens(port))
+            assert process.poll() is None
+            yield
+        finally:
+            process.kill()
+
+
 class Site:
     """askfirst behind nginx, under a path and over TLS."""
 
@@ -37,25 +53,10 @@ class Site:
         env = {"ASKFIRST_PUBLIC_URL": self.url, "ASKFIRST_MAX_SIGN_IN_ATTEMPTS": "1"}
         self.server = make_server(env=env).start().with_owner()
 
-    @contextlib.contextmanager
     def nginx(self, block=BLOCK):
-        pem, key = self.ca.issue("IP:127.0.0.1")
         assert "http://127.0.0.1:8080" in block
         block = block.replace("http://127.0.0.1:8080", self.server.url)
-        file = self.directory / "nginx.conf"
-        file.write_text(AROUND.format(port=self.port, pem=pem, key=key, block=block))
-        program = find_program("/usr/sbin/nginx", "nginx")
-        with subprocess.Popen([program, "-p", self.directory, "-c", file, "-e", "stderr"]) as nginx:
-            try:
-                eventually("nginx listens", lambda: self._listens(nginx))
-                yield
-            finally:
-                nginx.kill()
-
-    def _listens(self, nginx):
-        assert nginx.poll() is None
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        return nginx(block, self.port, self.ca, self.directory)
 
     def send(self, method, path, body=None, headers=None, source="127.0.0.1"):
         tls, source = self.ca.client_context(), (source, 0)
@@ -119,14 +120,13 @@ def test_a_large_call_and_the_event_stream_get_through_and_no_link_is_logged(sit
     assert (site.directory / "access.log").read_text() == ""
 
 
-def test_doctor_passes_the_manuals_block_and_finds_a_missing_header_or_root(site):
+def test_doctor_finds_a_missing_header_or_root(site):
     with site.nginx():
-        sound, untrusted = site.doctor(**site.ca.env()), site.doctor()
+        untrusted = site.doctor()
         rootless = site.doctor(SSL_CERT_FILE=str(site.directory / "absent.pem"), SSL_CERT_DIR="")
     with site.nginx(re.sub(r".*X-Forwarded-For.*\n", "", BLOCK)):
         unforwarded = site.doctor(**site.ca.env())
 
-    assert sound.returncode == 0 and "gives each client's address" in sound.stdout, sound.stdout
     for done, words in [
         (untrusted, "FAULT +Public URL.*unknown issuer"),
         (rootless, "FAULT +TLS roots.*\n.*ca-certificates"),

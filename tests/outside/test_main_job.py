@@ -9,13 +9,14 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from manual import README, blocks
 from playwright.sync_api import expect
 from server import OWNER, PASSWORD, ROOT, clean_env, eventually, sign_in
 
 
 def readme_curl(server, key):
     """Runs the README's curl as it is written, but for the port."""
-    command = re.search(r"```sh\n(curl .*?)```", (ROOT / "README.md").read_text(), re.S)[1]
+    [command] = [it.text for it in blocks(README) if it.text.startswith("curl ")]
     command = command.replace("http://127.0.0.1:8080", server.url)
     env = clean_env(ASKFIRST_KEY=key, no_proxy="127.0.0.1")
     return json.loads(subprocess.check_output(["sh", "-c", command], env=env))
