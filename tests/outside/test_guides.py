@@ -391,7 +391,7 @@ def single_sign_on(reader):
         reader.fill_in({"https://id.example.org": issuer, "…": OIDC_SECRET})
         reader.fill_in({"admin@example.org": OWNER})
         reader.run("OIDC_ISSUER")
-        submit(reader, "/settings", "/settings/link")
+        submit(reader, "/settings/account", "/settings/link")
         choose("owner")
         page.get_by_text("Your account is linked").first.wait_for()
         sign_in_as("kim")
