@@ -20,6 +20,7 @@ const AGES = [
   ["min", 60],
 ];
 const RECONNECT_MS = 5000;
+const SUGGEST_AFTER_MS = 200;
 
 /** The server's clock decides when an ask expires, so times are told by it. */
 const clockSkew = Number(document.body.dataset.now) - Date.now();
@@ -146,6 +147,31 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 2000);
 }
 
+/**
+ * Offers the people whose address holds what is typed after the last comma. The page at `url` lists them.
+ * @param {HTMLInputElement} input
+ * @param {string} url
+ */
+function suggestPeople(input, url) {
+  const list = document.body.appendChild(document.createElement("datalist"));
+  list.id = `people-${document.querySelectorAll("datalist").length}`;
+  input.setAttribute("list", list.id);
+  const suggest = async () => {
+    const [typed, earlier = "", last = ""] = input.value.match(/^(.*[,;]\s*)?(.*)$/s) ?? [];
+    const reply = await fetch(`${url}?${new URLSearchParams({ q: last })}`);
+    const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+    const emails = [...page.querySelectorAll("[data-email]")].map((it) => it.getAttribute("data-email"));
+    if (input.value === typed) list.replaceChildren(...emails.map((it) => new Option(earlier + it)));
+  };
+  let pause = 0;
+  for (const event of ["focus", "input"]) {
+    input.addEventListener(event, () => {
+      clearTimeout(pause);
+      pause = window.setTimeout(() => suggest().catch(() => {}), SUGGEST_AFTER_MS);
+    });
+  }
+}
+
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (!(form instanceof HTMLFormElement && "closes" in form.dataset)) return;
@@ -237,6 +263,10 @@ document.addEventListener("click", (event) => {
 for (const button of all("[data-copy]")) {
   button.hidden = false;
   button.addEventListener("click", () => copy(button));
+}
+
+for (const input of document.querySelectorAll("input")) {
+  if (input.dataset.suggest) suggestPeople(input, input.dataset.suggest);
 }
 
 // A page that shows a new key is the reply to a form. Reloading it must not make another key.

@@ -9,6 +9,7 @@ mod footprint;
 mod history;
 mod inbox;
 mod load;
+mod pages;
 mod postgres;
 mod push;
 mod receipt;
@@ -77,6 +78,8 @@ enum Part {
     Seal,
     /// The size and cost of Pending actions with many open asks
     Inbox,
+    /// The size and time of every page of the console, in a small company and a large one
+    Pages,
 }
 
 /// How much each part does.
@@ -88,6 +91,8 @@ struct Sizes {
     wakes: usize,
     open_asks: usize,
     past_asks: usize,
+    /// A large company has half as many people, and lists of five times as many rules.
+    agents: usize,
 }
 
 const FULL: Sizes = Sizes {
@@ -96,6 +101,7 @@ const FULL: Sizes = Sizes {
     wakes: 1000,
     open_asks: 10_000,
     past_asks: 1_000_000,
+    agents: 2000,
 };
 
 const QUICK: Sizes = Sizes {
@@ -104,6 +110,7 @@ const QUICK: Sizes = Sizes {
     wakes: 20,
     open_asks: 200,
     past_asks: 2000,
+    agents: 200,
 };
 
 // One thread makes all the load, which leaves the server as much of the machine as can be.
@@ -138,6 +145,7 @@ async fn main() {
             Part::Record => record::measure(sizes).await,
             Part::Seal => seal::measure(sizes).await,
             Part::Inbox => inbox::compare(sizes).await,
+            Part::Pages => pages::compare(sizes).await,
         }
     }
 }

@@ -106,7 +106,7 @@ pub(crate) fn may_act(person: &Person) -> bool {
     check_may_act(person).is_ok()
 }
 
-pub(super) fn check_may_act(person: &Person) -> Result<()> {
+pub(crate) fn check_may_act(person: &Person) -> Result<()> {
     check_not_suspended(person)?;
     require(
         !person.auditor,
@@ -142,7 +142,7 @@ pub(crate) fn may_oversee(person: &Person) -> bool {
     (person.admin || person.auditor) && !person.suspended
 }
 
-pub(super) fn check_overseer(person: &Person) -> Result<()> {
+pub(crate) fn check_overseer(person: &Person) -> Result<()> {
     require(
         may_oversee(person),
         "Only an admin or an auditor can see this.",
@@ -173,7 +173,7 @@ pub(super) async fn check_mode(db: &Db, mode: Mode) -> Result<()> {
     }
 }
 
-pub(super) fn check_admin(person: &Person) -> Result<()> {
+pub(crate) fn check_admin(person: &Person) -> Result<()> {
     require(may_administer(person), "Only an admin can do this.")
 }
 
@@ -299,7 +299,7 @@ pub(crate) fn may_manage_agent(person: &Person, agent: &Agent) -> bool {
     acts_for(person, agent.owner)
 }
 
-pub(super) fn check_agent_manager(person: &Person, agent: &Agent) -> Result<()> {
+pub(crate) fn check_agent_manager(person: &Person, agent: &Agent) -> Result<()> {
     require(
         may_manage_agent(person, agent),
         "Only the agent's owner or an admin can change it.",
@@ -376,7 +376,7 @@ pub(crate) fn may_resume(person: &Person, agent: &Agent) -> bool {
 }
 
 /// Deleting an agent would free its name, and take an admin's suspension out of sight.
-pub(super) fn check_may_delete(person: &Person, agent: &Agent) -> Result<()> {
+pub(crate) fn check_may_delete(person: &Person, agent: &Agent) -> Result<()> {
     check_agent_manager(person, agent)?;
     require(
         may_resume(person, agent),

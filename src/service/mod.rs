@@ -87,7 +87,7 @@ use self::vendor_sign_in::VendorSignIns;
 use crate::domain::accounts::person::Viewer;
 pub use crate::store::backup;
 pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page};
-pub(crate) use crate::store::{AskRow, DecisionFilter, Passed, RulesOwner};
+pub(crate) use crate::store::{AskRow, DecisionFilter, Passed, RulesOwner, Save};
 use crate::store::{Store, StoreError};
 
 const READY_WITHIN: Duration = Duration::from_secs(5);

@@ -49,6 +49,7 @@ pub use self::engine::wakeups::{Subscription, Wakeups};
 use self::engine::{postgres, sqlite};
 pub(crate) use self::jobs::AT_ONCE;
 pub use self::policy::RulesOwner;
+pub(crate) use self::policy::versions::Save;
 use futures_util::future::BoxFuture;
 
 use crate::domain::base::id::AgentId;

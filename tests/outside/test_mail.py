@@ -171,7 +171,7 @@ def test_an_invitation_waits_sealed_through_an_outage_and_a_restart(
 ):
     smtp.stop()
     server = make_server(env=smtp.env(), database_url=database_url).start().with_owner()
-    phone.goto(f"{server.url}/settings")
+    phone.goto(f"{server.url}/settings/people")
     sign_in(phone)
     invite(phone, "cancelled@example.org")
     phone.get_by_role("button", name="Cancel invitation").click()

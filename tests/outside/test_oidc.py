@@ -53,7 +53,7 @@ def test_a_link_leads_through_the_provider_and_back_to_its_card(company, browser
 def test_an_admin_links_their_account_turns_passwords_off_and_outlasts_an_outage(company, browser):
     server, provider = company
     server.start().with_owner()
-    with visit(browser, f"{server.url}/settings") as page:
+    with visit(browser, f"{server.url}/settings/account") as page:
         sign_in(page)
         page.get_by_role("button", name="Link my account").click()
         follow(page, "owner")
@@ -62,7 +62,7 @@ def test_an_admin_links_their_account_turns_passwords_off_and_outlasts_an_outage
     server.kill()
     server.flags.append("--no-passwords")
     server.start()
-    with visit(browser, f"{server.url}/settings") as page:
+    with visit(browser, f"{server.url}/settings/people") as page:
         expect(page.locator("[type=password]")).to_have_count(0)
         follow(page, "Sign in with Acme ID", "owner")
         see(page, "Invite someone")

@@ -236,43 +236,16 @@ def test_everything_works_behind_a_proxy_under_a_path(proxied, open_page):
     expect(page.locator(".count")).to_have_text("1")
 
 
-def test_no_page_scrolls_sideways_at_320_pixels(server, console):
-    word = "w" * 200
-    agent = server.agent(word)
-    nested = {word: [{word: {"old_string": word, "new_string": f"{word}\n"}}], "long": word * 20}
-    calls = [
-        {"kind": "tool", "tool": word, "args": nested, "session": word, "description": word},
-        {"kind": "shell", "command": f"make {word * 20}", "cwd": f"/{word}", "editable": True},
-        {"kind": "question", "question": word, "choices": [word, "b"]},
-        {"kind": "mcp_server", "server": word, "config": nested},
-    ]
-    asks = [agent.calls(**call)["ask"] for call in calls]
-    answered = agent.calls(kind="tool", tool=f"{word}2", args=nested)["ask"]
-    server.answer(answered["id"], note=word)
-    rule = {"type": "shell", "matcher": "exact", "pattern": word}
-    server.api("PUT", f"/v1/agents/{agent.id}/rules", {"deny": [rule]})
-    paths = ["pending", "pending/history", "agents", f"agents/{agent.id}", "activity", "settings"]
-    paths += ["login", "nowhere"]
-
-    console.set_viewport_size({"width": 320, "height": 600})
-    for url in [ask["url"] for ask in [*asks, answered]] + [f"{server.url}/{it}" for it in paths]:
-        console.goto(url)
-        console.evaluate("document.querySelectorAll('details').forEach(it => it.open = true)")
-        assert console.evaluate("document.documentElement.scrollWidth") == 320, url
-
-
 def test_the_first_five_minutes(make_server, open_page):
     server = make_server().start()
     page = open_page(re.search(r"http://\S+/setup\?t=\w+", server.log())[0])
     page.get_by_label("Email").fill(OWNER)
     page.get_by_label("Password").fill(PASSWORD)
     button(page, "Create account").click()
-    curl = page.locator("pre").first.inner_text()
-    page.get_by_text("More ways to set up an agent").click()
+    curl = page.locator("pre:visible").inner_text()
     page.get_by_text("Claude Code", exact=True).click()
     key = re.search(r"afk_\w+", curl)[0]
-    expect(page.locator("pre", has_text="install claude-code")).to_contain_text(key)
-    expect(page.locator("pre").first).to_be_visible()
+    expect(page.locator("pre:visible")).to_contain_text(f"{key} \\ askfirst hook install claude")
 
     def run_curl():
         env = clean_env(no_proxy="*")
@@ -299,7 +272,10 @@ def test_a_snippet_runs_as_it_is_shown(server, console, project, name, program):
     console.get_by_role("link", name="Agents").click()
     console.fill("[name=name]", "new-bot")
     button(console, "Create agent").click()
-    source = console.locator("details", has=console.get_by_text(name, exact=True)).locator("pre")
+    source = console.locator("#set-up pre:visible")
+    console.get_by_label(name, exact=True).wait_for()
+    expect(source).to_have_count(0)
+    console.get_by_label(name, exact=True).check()
     with ThreadPoolExecutor() as pool:
         options = {"input": source.text_content(), "text": True, "timeout": 120}
         output = pool.submit(

@@ -19,7 +19,7 @@ def test_a_deploy_is_approved_and_its_rule_removed_only_with_a_passkey(make_serv
         expect(page.get_by_text("The passkey is added")).to_be_visible()
         entry = {"type": "tool", "matcher": "exact", "pattern": "deploy", "approval": {"quorum": 1}}
         server.api("PUT", f"/v1/agents/{agent.id}/rules", {"escalate": [entry]})
-        page.goto(f"{url}/agents/{agent.id}")
+        page.goto(f"{url}/agents/{agent.id}/rules")
         page.get_by_role("button", name="Edit", exact=True).click()
         page.get_by_label("Each yes needs a passkey").check()
         page.locator("form.entry button.primary").click()
@@ -34,7 +34,7 @@ def test_a_deploy_is_approved_and_its_rule_removed_only_with_a_passkey(make_serv
             decision = server.api("GET", f"/v1/decisions/{agent.calls(**call)['decision_id']}")
             assert (decision["decided_by"]["passkey"], decision["via"]) == (True, via)
 
-        page.goto(f"{url}/agents/{agent.id}")
+        page.goto(f"{url}/agents/{agent.id}/rules")
         page.get_by_role("button", name="Remove", exact=True).click()
         with page.expect_navigation():
             page.get_by_role("button", name="Confirm with a passkey").click()

@@ -15,7 +15,7 @@ def test_a_rule_is_replayed_as_it_is_typed_and_shows_only_the_fields_that_apply(
     for cents, decision in [(10, "approve"), (20, "decline"), (9000, "approve")]:
         server.answer(agent.calls(**refund(cents))["ask"]["id"], decision, scope="once")
         agent.calls(**refund(cents))
-    phone.goto(f"{server.url}/agents/{agent.id}")
+    phone.goto(f"{server.url}/agents/{agent.id}/rules")
     sign_in(phone)
     phone.get_by_text("Add a rule").click()
     expect(phone.get_by_label("Argument 1")).to_be_hidden()
@@ -38,7 +38,7 @@ def test_a_condition_is_picked_from_a_recent_call_and_enter_only_previews(server
     agent = server.agent("orders-bot")
     call = {"kind": "tool", "tool": "ship", "args": {"customer": "4711", "order": {"total": 40}}}
     agent.calls(**call)
-    phone.goto(f"{server.url}/agents/{agent.id}")
+    phone.goto(f"{server.url}/agents/{agent.id}/rules")
     sign_in(phone)
     phone.get_by_text("Add a rule").click()
     phone.get_by_role("combobox", name="Type").select_option("tool")

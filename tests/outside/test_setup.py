@@ -127,6 +127,8 @@ def test_from_a_fresh_home_to_a_prompt_answered_on_a_paired_phone(
         phone.get_by_role("button", name="Sign in").click()
         phone.get_by_role("button", name="Add a passkey").click()
         expect(phone.get_by_text("The passkey is added")).to_be_visible()
+        phone.get_by_role("link", name="Settings", exact=True).click()
+        phone.get_by_role("link", name="Account").click()
         phone.get_by_role("button", name="Sign out").click()
 
         leaving = {"sandbox_permissions": "require_escalated", "justification": "To write."}

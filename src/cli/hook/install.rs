@@ -253,7 +253,7 @@ fn offer_pack(Contact { client, agent }: &Contact) -> String {
         false => format!(
             "{CODING_PACK} It is off for {name}, and an agent's key cannot change rules. To turn \
              it on, install again with `--pack coding` and your personal token in ASKFIRST_TOKEN, \
-             or open\n  {}/agents/{}",
+             or open\n  {}/agents/{}/rules",
             client.url(),
             agent.agent_id
         ),

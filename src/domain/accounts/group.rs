@@ -1,5 +1,6 @@
 //! Named sets of people, which rules name to say who must approve.
 
+use super::person::Person;
 use crate::domain::base::input::{self, Invalid};
 
 /// What stands before a group's name where a person could stand too.
@@ -13,6 +14,12 @@ pub struct Group {
     /// Those of them whom the sign-in provider put here. They lapse unless they sign in again.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub from_provider: Vec<String>,
+}
+
+pub(crate) struct Member {
+    pub person: Person,
+    /// The sign-in provider put them in the group.
+    pub is_from_provider: bool,
 }
 
 /// A group's name in the one spelling that names are compared in.

@@ -121,7 +121,7 @@ impl Cause {
             }
             Self::AskEveryTime(_) => "Ask every time is on for this tool.".to_owned(),
             Self::ProtectedFile(path) if is_workflow(path) => {
-                format!("{path} says what CI runs, so no pack or grant covers it.")
+                format!("{path} says what CI runs, so no pack or standing answer covers it.")
             }
             Self::ProtectedFile(path) => {
                 format!("{path} holds settings, hooks or secrets, so it always asks.")

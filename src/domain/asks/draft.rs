@@ -67,7 +67,7 @@ impl Draft {
         if let Some(field) = self.grant.field()
             && (scope == Scope::Once || self.decision == Choice::Decline)
         {
-            let problem = "applies only to a yes that stands, for the session or always";
+            let problem = "applies only to a yes that stands, for the conversation or always";
             return Err(Invalid::new(field, problem));
         }
         Ok(Answer {

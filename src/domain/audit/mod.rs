@@ -8,5 +8,5 @@ pub(crate) mod mask;
 mod masked_ask;
 pub(crate) mod receipt;
 mod retention;
-mod rule_changes;
+pub(crate) mod rule_changes;
 pub(crate) mod seal;

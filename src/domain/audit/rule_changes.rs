@@ -2,8 +2,48 @@
 
 use std::collections::HashSet;
 
+use serde::{Deserialize, Serialize};
+
 use crate::domain::base::keys::digest;
+use crate::domain::base::text::shorten;
 use crate::domain::policy::rules::{Entry, RuleLists, summary};
+
+/// This many added entries are put into words, and as many removed ones. The kept versions have them all.
+const NAMED: usize = 20;
+const LONGEST_SENTENCE: usize = 300;
+
+/// What saving the rules changed, in brief.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct RuleChanges {
+    pub added: Sentences,
+    pub removed: Sentences,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Sentences {
+    pub first: Vec<String>,
+    /// How many more there are.
+    pub more: usize,
+}
+
+impl RuleChanges {
+    pub(crate) fn new(added: &RuleLists, removed: &RuleLists) -> Self {
+        let sentences = |lists: &RuleLists| {
+            let entries: usize = lists.sides().iter().map(|it| it.1.len()).sum();
+            let first = lists.in_words().take(NAMED);
+            Sentences {
+                first: first.map(|it| shorten(&it, LONGEST_SENTENCE)).collect(),
+                more: (entries + lists.packs.iter().flatten().count()).saturating_sub(NAMED),
+            }
+        };
+        Self {
+            added: sentences(added),
+            removed: sentences(removed),
+        }
+    }
+}
 
 fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("rules can be written as JSON")

@@ -1,6 +1,8 @@
-//! Searching and paging a list that is small enough to be read whole, such as the agents or the people.
+//! Searching and paging the lists of agents, people and groups.
+//!
+//! Words are matched here, since SQLite cannot compare letters beyond ASCII without regard to case.
 
-use super::input::trim;
+use super::input::{Invalid, trim};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Search {
@@ -25,19 +27,36 @@ impl Search {
         }
     }
 
+    pub fn has_words(&self) -> bool {
+        !self.words.is_empty()
+    }
+
     pub fn finds(&self, texts: &[&str]) -> bool {
-        let text = texts.join(" ").to_lowercase();
-        self.words.iter().all(|it| text.contains(it))
+        !self.has_words() || {
+            let text = texts.join(" ").to_lowercase();
+            self.words.iter().all(|it| text.contains(it))
+        }
     }
 
     pub fn is_first_page(&self) -> bool {
         self.cursor.is_none()
     }
 
-    /// Cuts `items` down to the page, in the order of their keys, and gives the cursor of the next.
+    /// The key that the page starts after, as `read` understands it.
+    pub fn after<T>(&self, read: impl FnOnce(&str) -> Option<T>) -> Result<Option<T>, Invalid> {
+        let unknown = || Invalid::new("cursor", "must be the `next` of an earlier page");
+        let key = |cursor: &str| read(cursor).filter(|_| !cursor.contains(char::is_control));
+        let cursor = self.cursor.as_deref();
+        cursor.map(|it| key(it).ok_or_else(unknown)).transpose()
+    }
+
+    /// How many items to read, to fill the page and learn whether there is another. `None` is all.
+    pub fn items_needed(&self) -> Option<usize> {
+        self.limit.filter(|_| !self.has_words()).map(|it| it + 1)
+    }
+
+    /// Cuts `items`, which are in the order of their keys, down to the page. Gives the cursor of the next.
     pub fn keep_page<T>(&self, items: &mut Vec<T>, key: impl Fn(&T) -> String) -> Option<String> {
-        items.retain(|it| self.cursor.as_ref().is_none_or(|cursor| key(it) > *cursor));
-        items.sort_by_cached_key(&key);
         let limit = self.limit.filter(|it| *it < items.len())?;
         items.truncate(limit);
         items.last().map(key)

@@ -1,9 +1,9 @@
 //! The list of people, and which of them the sign-in provider does not know yet.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use super::Accounts;
-use crate::domain::accounts::person::Person;
+use crate::domain::accounts::person::{self, Person};
 use crate::domain::base::search::Search;
 use crate::service::{Result, access};
 use crate::wire::{LinkChange, PersonChanges, PersonView};
@@ -16,23 +16,26 @@ impl Accounts {
         search: &Search,
     ) -> Result<(Vec<PersonView>, Option<String>)> {
         access::check_overseer(by)?;
+        let after = search.after(|it| person::email("cursor", it).ok())?;
+        let people = (self.store).people_after(after.as_deref(), search.items_needed());
+        let people = people.await?;
+        let (Some(first), Some(last)) = (people.first(), people.last()) else {
+            return Ok((Vec::new(), None));
+        };
+        let emails = first.email.clone()..=last.email.clone();
         let linked = match &self.config.oidc {
-            Some(oidc) => self.store.linked_people(&oidc.issuer).await?,
+            Some(oidc) => self.store.linked_people(&oidc.issuer, &emails).await?,
             None => HashSet::new(),
         };
-        let mut groups = HashMap::<String, Vec<String>>::new();
-        for group in self.store.groups(self.clock.now()).await? {
-            for email in group.members {
-                groups.entry(email).or_default().push(group.name.clone());
-            }
-        }
+        let groups = self.store.groups_of_people(&emails, self.clock.now());
+        let mut groups = groups.await?;
         let view = |person: Person| PersonView {
             role: person.role(),
-            groups: groups.remove(&person.email).unwrap_or_default(),
+            groups: groups.remove(&person.id).unwrap_or_default(),
             oidc_linked: linked.contains(&person.id),
             person,
         };
-        let mut people = Vec::from_iter(self.store.people().await?.into_iter().map(view));
+        let mut people = Vec::from_iter(people.into_iter().map(view));
         people
             .retain(|it| search.finds(&[&it.person.email, it.role.as_str(), &it.groups.join(" ")]));
         let next = search.keep_page(&mut people, |it| it.person.email.clone());
@@ -72,7 +75,7 @@ impl Accounts {
             tracing::warn!(
                 people,
                 "passwords are off, and some accounts are not linked to the provider, so they cannot sign in. \
-                 An admin allows their links in Settings; `askfirst person sign-in` lets an admin in"
+                 An admin allows their links in Settings, under People; `askfirst person sign-in` lets an admin in"
             );
         }
         Ok(())

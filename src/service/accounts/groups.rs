@@ -3,10 +3,11 @@
 use serde_json::{Value, json};
 
 use super::Accounts;
-use crate::domain::accounts::group::{self, Group};
+use crate::domain::accounts::group::{self, Group, Member};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::audit::event::Event;
 use crate::domain::base::keys::digest;
+use crate::domain::base::search::Search;
 use crate::domain::policy::rules::RuleLists;
 use crate::service::asks::votes::schedule_recount;
 use crate::service::{Error, Result, access};
@@ -61,6 +62,49 @@ impl Accounts {
 
     pub(crate) async fn group(&self, person: &Person, name: &str) -> Result<Group> {
         find(self.groups(person).await?, name).ok_or(Error::NotFound("group"))
+    }
+
+    /// One page of the groups that `person` may see, with how many are in each, and the cursor of the next.
+    pub(crate) async fn group_sizes(
+        &self,
+        person: &Person,
+        search: &Search,
+    ) -> Result<(Vec<(String, u32)>, Option<String>)> {
+        let member = (!access::may_oversee(person)).then_some(person.id);
+        let (after, now) = (search.after(|it| Some(it.to_owned()))?, self.clock.now());
+        let groups =
+            (self.store).groups_after(member, after.as_deref(), search.items_needed(), now);
+        let mut groups = groups.await?;
+        groups.retain(|it| search.finds(&[&it.0]));
+        let next = search.keep_page(&mut groups, |it| it.0.clone());
+        Ok((groups, next))
+    }
+
+    /// The name of the group that `typed` stands for, if `person` may see it.
+    pub(crate) async fn group_name(&self, person: &Person, typed: &str) -> Result<String> {
+        let names = match access::may_oversee(person) {
+            true => self.store.joinable_groups().await?,
+            false => (self.store.memberships_of(person.id, self.clock.now())).await?,
+        };
+        let name = Some(spelled(typed)).filter(|it| names.contains(it));
+        name.ok_or(Error::NotFound("group"))
+    }
+
+    /// One page of a group's members, and the cursor of the next.
+    pub(crate) async fn members(
+        &self,
+        person: &Person,
+        group: &str,
+        search: &Search,
+    ) -> Result<(Vec<Member>, Option<String>)> {
+        let (name, now) = (self.group_name(person, group).await?, self.clock.now());
+        let after = search.after(|it| person::email("cursor", it).ok())?;
+        let members =
+            (self.store).members_after(&name, after.as_deref(), search.items_needed(), now);
+        let mut members = members.await?;
+        members.retain(|it| search.finds(&[&it.person.email]));
+        let next = search.keep_page(&mut members, |it| it.person.email.clone());
+        Ok((members, next))
     }
 
     /// Gives the group as it now is.
@@ -128,9 +172,13 @@ impl Accounts {
     }
 }
 
+/// The sign-in provider may have made a group whose name an admin could not have chosen.
+fn spelled(typed: &str) -> String {
+    group::name("name", typed).unwrap_or_else(|_| typed.to_lowercase())
+}
+
 fn find(groups: Vec<Group>, typed: &str) -> Option<Group> {
-    // The sign-in provider may have made a group whose name an admin could not have chosen.
-    let name = group::name("name", typed).unwrap_or_else(|_| typed.to_lowercase());
+    let name = spelled(typed);
     groups.into_iter().find(|it| it.name == name)
 }
 

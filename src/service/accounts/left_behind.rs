@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 
 use super::Accounts;
-use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::group;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::tally::eligible;
@@ -12,7 +11,7 @@ use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::toolbox::Tool;
 use crate::service::{Result, access};
-use crate::store::{Db, RulesOwner};
+use crate::store::Db;
 
 /// Each thing is named as people know it.
 pub(crate) struct LeftBehind {
@@ -49,12 +48,6 @@ impl Accounts {
 
 impl LeftBehind {
     pub(super) async fn by(db: &Db, person: &Person, now: Timestamp) -> Result<Self> {
-        let agents = db.agents(Viewer::Admin).await?;
-        let names = HashMap::<_, _>::from_iter(agents.iter().map(|it| (it.id, it.name.as_str())));
-        let of_agent = |agent: AgentId, what: &str| {
-            let name = names.get(&agent).unwrap_or(&"A deleted agent");
-            format!("{name}: {what}")
-        };
         let mut keys = db.keys_made_by(person.id).await?;
         keys.retain(|it| it.is_live(now));
         let callbacks = db.callbacks_set_by(person.id).await?;
@@ -65,7 +58,15 @@ impl LeftBehind {
         let (connections, tools_with_no_connection) = connections_of(db, person.id).await?;
         let invitations = db.invited_by(person.id, now).await?;
         let groups_with_no_voter = groups_with_no_voter(db, person, now).await?;
-        let rules_with_too_few_voters = rules_with_too_few_voters(db, person, &agents, now).await?;
+        let rules_with_too_few_voters = rules_with_too_few_voters(db, person, now).await?;
+        let agents = (keys.iter().map(|it| it.agent_id))
+            .chain(callbacks.iter().map(|it| it.agent))
+            .chain(votes.iter().map(|it| it.0));
+        let names = names_of(db, person, Vec::from_iter(agents)).await?;
+        let of_agent = |agent: AgentId, what: &str| {
+            let name = names.get(&agent).map_or("A deleted agent", String::as_str);
+            format!("{name}: {what}")
+        };
         Ok(Self {
             keys: Vec::from_iter(keys.iter().map(|it| of_agent(it.agent_id, &it.name))),
             callbacks: Vec::from_iter(callbacks.iter().map(|it| of_agent(it.agent, &it.address))),
@@ -88,6 +89,23 @@ impl LeftBehind {
     }
 }
 
+/// Most of the `agents` are the person's own, which take one query.
+async fn names_of(
+    db: &Db,
+    person: &Person,
+    agents: Vec<AgentId>,
+) -> Result<HashMap<AgentId, String>> {
+    let own = db.agents_of(person.id).await?.into_iter();
+    let mut names = HashMap::from_iter(own.map(|it| (it.id, it.name)));
+    for id in agents {
+        if !names.contains_key(&id) {
+            let found = db.live_agent(id).await?;
+            names.extend(found.map(|it| (id, it.name)));
+        }
+    }
+    Ok(names)
+}
+
 /// Each ask's agent and headline.
 async fn votes_of(db: &Db, person: &Person) -> Result<Vec<(AgentId, String)>> {
     let mut ids = db.answered_ballots().await?;
@@ -108,11 +126,11 @@ async fn votes_of(db: &Db, person: &Person) -> Result<Vec<(AgentId, String)>> {
 
 /// Also gives the owner's tools that belong to none of them.
 async fn connections_of(db: &Db, owner: PersonId) -> Result<(Vec<LeftConnection>, Vec<String>)> {
-    let (all, tools, people) = (
-        db.connections(None).await?,
-        db.tools(None).await?,
-        db.people().await?,
-    );
+    let (all, tools) = (db.connections(None).await?, db.tools(None).await?);
+    let people = match all.iter().any(|it| it.owner == owner) {
+        true => db.people().await?,
+        false => Vec::new(),
+    };
     let (mut own_tools, other_tools): (Vec<Tool>, Vec<Tool>) =
         tools.into_iter().partition(|it| it.owner == owner);
     let mut left = Vec::new();
@@ -159,14 +177,17 @@ async fn groups_with_no_voter(db: &Db, person: &Person, now: Timestamp) -> Resul
 async fn rules_with_too_few_voters(
     db: &Db,
     person: &Person,
-    agents: &[Agent],
     now: Timestamp,
 ) -> Result<Vec<String>> {
     let groups = db.memberships_of(person.id, now).await?;
     let mut short = Vec::new();
-    for agent in Vec::from_iter([None].into_iter().chain(agents.iter().map(Some))) {
-        let owner = agent.map_or(RulesOwner::All, |it| RulesOwner::Agent(it.id));
-        for entry in db.rules(owner).await?.1.escalate {
+    for (id, lists) in db.rules_that_name_voters().await? {
+        let agent = match id {
+            Some(id) => db.live_agent(id).await?,
+            None => None,
+        };
+        let agent = agent.as_ref();
+        for entry in lists.escalate {
             let Some(approval) = entry.approval.as_deref() else {
                 continue;
             };

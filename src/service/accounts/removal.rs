@@ -19,9 +19,13 @@ use crate::service::{Error, Result, access};
 use crate::store::Tx;
 use crate::wire::Removal;
 
+const LISTED_AGENTS: usize = 20;
+
 /// What a person owns, and the answers of theirs that stand.
 pub(crate) struct Belongings {
+    /// The oldest few of them.
     pub agents: Vec<Agent>,
+    pub agent_count: usize,
     pub connections: Vec<Connection>,
     /// The standing answers that they gave, each with its agent's name.
     pub standing: Vec<(String, StandingAnswer)>,
@@ -30,17 +34,13 @@ pub(crate) struct Belongings {
 impl Accounts {
     pub(crate) async fn belongings(&self, by: &Person, person: &Person) -> Result<Belongings> {
         access::check_overseer(by)?;
-        let mut agents = self.store.agents(Viewer::Admin).await?;
-        let mut standing = Vec::new();
-        for agent in &agents {
-            let all = self.store.standing(agent.id).await?.into_iter();
-            let theirs =
-                all.filter(|it| it.decided_by == person.email && it.is_live(self.clock.now()));
-            standing.extend(theirs.map(|it| (agent.name.clone(), it)));
-        }
-        agents.retain(|it| it.owner == person.id);
+        let mut standing = self.store.standing_given_by(&person.email).await?;
+        standing.retain(|it| it.1.is_live(self.clock.now()));
+        let agents =
+            (self.store).agents_after(Viewer::Admin, Some(person.id), None, Some(LISTED_AGENTS));
         Ok(Belongings {
-            agents,
+            agents: agents.await?.into_iter().map(|it| it.0).collect(),
+            agent_count: self.store.count_agents_of(person.id).await? as usize,
             connections: self.store.connections(Some(person.id)).await?,
             standing,
         })

@@ -13,6 +13,12 @@ impl Agents {
         Ok(self.store.forbids_bypass().await?)
     }
 
+    /// The names of the agents that are in bypass mode.
+    pub(crate) async fn in_bypass(&self, by: &Person) -> Result<Vec<String>> {
+        access::check_admin(by)?;
+        Ok(self.store.names_of_agents_in(Mode::Bypass).await?)
+    }
+
     /// Forbidding it puts the agents that are in it into manual mode, and counts them. So the mode
     /// that an agent shows is always the one that holds.
     pub(crate) async fn set_forbids_bypass(&self, by: &Person, forbidden: bool) -> Result<usize> {

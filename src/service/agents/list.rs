@@ -1,6 +1,7 @@
 //! The list of agents. It takes the same few queries however many there are.
 
 use std::collections::HashMap;
+use std::ops::RangeInclusive;
 
 use super::Agents;
 use crate::domain::accounts::person::{Person, Viewer};
@@ -12,18 +13,22 @@ use crate::wire::{AgentList, AgentView};
 
 impl Agents {
     pub(crate) async fn list(&self, person: &Person, search: &Search) -> Result<AgentList> {
-        let viewer = person.viewer();
-        let people = self.store.people().await?.into_iter();
-        let emails: HashMap<_, _> = people.map(|it| (it.id, it.email)).collect();
-        let email_of = |owner| emails.get(&owner).map_or("", String::as_str);
-        let mut agents = self.store.agents(viewer).await?;
-        agents.retain(|it| search.finds(&[&it.name, email_of(it.owner)]));
-        let next = search.keep_page(&mut agents, |it| it.id.to_string());
-        let mut approvers = self.store.approvers_seen_by(viewer).await?;
-        let mut origins = self.store.embed_origins_seen_by(viewer).await?;
-        let (mut held_back, last_seen) = (self.held_back().await?, self.last_seen(viewer).await?);
-        let views = agents.into_iter().map(|agent| {
-            let (id, owner) = (agent.id, email_of(agent.owner).to_owned());
+        let (viewer, after) = (person.viewer(), search.after(|it| it.parse().ok())?);
+        let agents = (self.store).agents_after(viewer, None, after, search.items_needed());
+        let mut agents = agents.await?;
+        agents.retain(|(agent, owner)| search.finds(&[&agent.name, owner]));
+        let next = search.keep_page(&mut agents, |it| it.0.id.to_string());
+        let (Some(first), Some(last)) = (agents.first(), agents.last()) else {
+            let agents = Vec::new();
+            return Ok(AgentList { agents, next });
+        };
+        let ids = first.0.id..=last.0.id;
+        let mut approvers = self.store.approvers_seen_by(viewer, &ids).await?;
+        let mut origins = self.store.embed_origins_seen_by(viewer, &ids).await?;
+        let mut held_back = self.held_back().await?;
+        let last_seen = self.last_seen(viewer, &ids).await?;
+        let views = agents.into_iter().map(|(agent, owner)| {
+            let id = agent.id;
             AgentView {
                 embed_origins: origins.remove(&id).unwrap_or_default(),
                 held_back: held_back.remove(&id),
@@ -37,11 +42,15 @@ impl Agents {
         })
     }
 
-    /// When each agent last used one of the keys that it has now.
-    pub(super) async fn last_seen(&self, viewer: Viewer) -> Result<HashMap<AgentId, Timestamp>> {
+    /// When each of these agents last used one of the keys that it has now.
+    pub(super) async fn last_seen(
+        &self,
+        viewer: Viewer,
+        agents: &RangeInclusive<AgentId>,
+    ) -> Result<HashMap<AgentId, Timestamp>> {
         let unsaved = self.key_uses.unsaved().clone();
         let mut seen = HashMap::<AgentId, Timestamp>::new();
-        for (key, agent, saved) in self.store.key_uses(viewer).await? {
+        for (key, agent, saved) in self.store.key_uses(viewer, agents).await? {
             let latest = saved
                 .max(unsaved.get(&key).copied())
                 .max(seen.get(&agent).copied());

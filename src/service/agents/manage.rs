@@ -39,7 +39,7 @@ impl Agents {
     pub(crate) async fn describe_agent(&self, agent: Agent) -> Result<AgentView> {
         let held_back = self.held_back().await?.remove(&agent.id);
         let last_seen_at = self
-            .last_seen(Viewer::Agent(agent.id))
+            .last_seen(Viewer::Admin, &(agent.id..=agent.id))
             .await?
             .remove(&agent.id);
         let view = describe(&self.store, agent, None).await?;
@@ -48,6 +48,13 @@ impl Agents {
             last_seen_at,
             ..view
         })
+    }
+
+    /// The agent's approvers who cannot answer, because they are auditors or are suspended.
+    pub(crate) async fn idle_approvers(&self, agent: &AgentView) -> Result<Vec<Person>> {
+        let mut approvers = self.store.approvers(agent.id).await?;
+        approvers.retain(|it| !access::may_act(it));
+        Ok(approvers)
     }
 
     /// The view holds the agent's key, which is never shown again.

@@ -67,7 +67,7 @@ impl AgentTx {
                         )) =>
             {
                 return Err(Error::Conflict(
-                    "This call is escalated, so only a person who is signed in can approve it."
+                    "This call always asks, so only a person who is signed in can approve it."
                         .to_owned(),
                 ));
             }

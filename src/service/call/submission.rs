@@ -139,9 +139,8 @@ impl Calls {
             ..Handling::default()
         };
         let analysed = self.receive(&agent, call, handling).await?.analysed;
-        self.policies
-            .forecast(&agent, &analysed, |_| true, unattended)
-            .await
+        let forecast = (self.policies).forecast(&agent, &analysed, |_| true, unattended);
+        Ok(forecast.await?.unless_stopped(&agent))
     }
 
     /// Matches the call with the policy that `agent` now has, and with a person's `edit`.

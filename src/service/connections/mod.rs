@@ -79,6 +79,12 @@ impl Connections {
         managed(person, self.store.connection_to(owner, &vendor).await?)
     }
 
+    /// Whether `person` has any connection or tool to see, or an agent has asked them for a connection.
+    pub(crate) async fn are_used_by(&self, person: &Person) -> Result<bool> {
+        let owner = (!access::may_oversee(person)).then_some(person.id);
+        Ok(self.store.uses_connections(owner).await?)
+    }
+
     /// Whose connections and tools `person` means: their own, or as an admin those of `email`.
     pub(crate) async fn owner_named(
         &self,

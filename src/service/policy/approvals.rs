@@ -183,6 +183,6 @@ impl AgentTx {
             .standing()
             .iter()
             .find(|it| it.id == id && it.is_live(self.now));
-        found.cloned().ok_or(Error::NotFound("approval"))
+        found.cloned().ok_or(Error::NotFound("standing answer"))
     }
 }

@@ -87,6 +87,33 @@ impl Policies {
     }
 }
 
+impl Explanation {
+    /// No call reaches the gate while its agent is suspended or the server is paused.
+    pub(in crate::service) fn unless_stopped(self, agent: &Agent) -> Self {
+        let stopped = match (agent.suspended, agent.paused) {
+            (true, _) => "The agent is suspended",
+            (false, true) => "askfirst is paused",
+            (false, false) => return self,
+        };
+        let later = match self.decision {
+            Forecast::Approve => "pass",
+            Forecast::Ask => "wait for an answer",
+            Forecast::Decline | Forecast::Halt => "still be stopped",
+            Forecast::Rate => "go to the rater",
+            Forecast::NoOpinion => "be left to its harness",
+        };
+        Self {
+            decision: Forecast::Decline,
+            stage: Stage::Person,
+            entry: None,
+            reason: format!(
+                "{stopped}, so every call is refused. Once that ends, this one will {later}. {}",
+                self.reason
+            ),
+        }
+    }
+}
+
 fn of_outcome(outcome: Outcome) -> Explanation {
     let unjudged = outcome.unjudged.as_ref().map(|it| format!(" {it}"));
     let by = outcome.decided_by.unwrap_or(match outcome.status {

@@ -1,7 +1,6 @@
 //! What happens next to calls like one that was answered, withdrawn or ruled on.
 
 use super::Policies;
-use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::AgentId;
@@ -84,34 +83,33 @@ impl Policies {
         })
     }
 
-    /// The standing yeses of the agent that pass what a limit in the rules of `owner` would not.
+    /// The standing yeses that pass what a limit in the owner's `rules` would not.
     pub(in crate::service) async fn useless_limits(
         &self,
-        agent: &Agent,
+        rules: &Rules,
         owner: RulesOwner,
     ) -> Result<Vec<Warning>> {
-        let (policy, mut warnings) = (self.compiled.of(&self.store, agent).await?, Vec::new());
-        let rules = self.compiled.rules_of(&self.store, owner).await?;
-        for yes in policy
-            .standing()
-            .iter()
-            .filter(|it| it.effect == Effect::Allow)
-        {
+        let mut warnings = Vec::new();
+        let narrows = |it: &Entry| !it.when.is_empty() || it.budget.is_some();
+        if !(rules.allow.entries().iter()).any(|it| narrows(it) || it.host.is_some()) {
+            return Ok(warnings);
+        }
+        for yes in self.store.standing_yeses(owner).await? {
             let call = yes.example();
-            let limits = limits_on(&rules, &call);
             let is_limit = |(_, it): &(usize, Entry)| {
-                !it.when.is_empty()
-                    || it.budget.is_some()
-                    || (it.host.is_some() && yes.entry.host.is_none())
+                narrows(it) || (it.host.is_some() && yes.entry.host.is_none())
             };
-            let Some((at, _)) = limits.into_iter().find(is_limit) else {
+            let Some((at, _)) = limits_on(rules, &call).into_iter().find(is_limit) else {
+                continue;
+            };
+            let Some(agent) = self.store.live_agent(yes.agent).await? else {
                 continue;
             };
             let next = self
-                .forecast(agent, &self.shares.analyse(call).await?, |_| false, false)
+                .forecast(&agent, &self.shares.analyse(call).await?, |_| false, false)
                 .await?;
             if (next.decision, next.stage) == (Forecast::Approve, Stage::Standing) {
-                warnings.push(useless_limit(at, agent.id, &agent.name, yes));
+                warnings.push(useless_limit(at, agent.id, &agent.name, &yes));
             }
         }
         Ok(warnings)

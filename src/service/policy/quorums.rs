@@ -3,9 +3,10 @@
 use super::Policies;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::group;
+use crate::domain::accounts::person::Viewer;
 use crate::domain::asks::tally::eligible;
-use crate::domain::policy::rules::{Approval, RuleLists, USUAL_PEOPLE};
-use crate::service::{Error, Result};
+use crate::domain::policy::rules::{Approval, RuleLists, Rules, USUAL_PEOPLE};
+use crate::service::{Error, Result, RulesOwner};
 use crate::wire::Warning;
 
 impl Policies {
@@ -24,7 +25,7 @@ impl Policies {
                 return Err(Error::invalid(
                     format!("escalate[{at}].approval.{field}"),
                     format!(
-                        "names the group “{name}”, which does not exist. Make it in Settings first"
+                        "names the group “{name}”, which does not exist. Make it first, in Settings, under Groups"
                     ),
                 ));
             }
@@ -32,18 +33,37 @@ impl Policies {
         Ok(())
     }
 
-    /// The approvals in `lists` that name nobody, or that too few could vote for, for any of `agents`.
+    /// The approvals in the owner's `rules` that name nobody, or that too few could vote for, for any agent.
     pub(super) async fn unmeetable(
         &self,
-        lists: &RuleLists,
-        agents: &[Agent],
+        rules: &Rules,
+        owner: RulesOwner,
     ) -> Result<Vec<Warning>> {
+        let first_agents: Vec<Agent> = match owner {
+            RulesOwner::All => {
+                let first = self.store.agents_after(Viewer::Admin, None, None, Some(2));
+                first.await?.into_iter().map(|it| it.0).collect()
+            }
+            RulesOwner::Agent(_) => self.agents_bound_by(owner).await?,
+        };
+        let mut known: Vec<(&Approval, [Option<String>; 2])> = Vec::new();
         let mut warnings = Vec::new();
-        for (at, approval) in lists.approvals().filter(|(_, it)| !it.is_by_user()) {
-            let problems = [
-                self.problem_with(approval, agents).await?,
-                self.problem_with_passkeys(approval, agents).await?,
-            ];
+        for (at, entry) in rules.escalate.entries().iter().enumerate() {
+            let Some(approval) = entry.approval.as_deref().filter(|it| !it.is_by_user()) else {
+                continue;
+            };
+            let found = known.iter().find(|it| it.0 == approval);
+            let problems = match found.map(|it| it.1.clone()) {
+                Some(problems) => problems,
+                None => {
+                    let problems = [
+                        self.problem_with(approval, owner).await?,
+                        self.problem_with_passkeys(approval, &first_agents).await?,
+                    ];
+                    known.push((approval, problems.clone()));
+                    problems
+                }
+            };
             warnings.extend(problems.into_iter().flatten().map(|message| Warning {
                 position: format!("escalate[{at}]"),
                 message,
@@ -54,7 +74,7 @@ impl Policies {
         Ok(warnings)
     }
 
-    async fn problem_with(&self, approval: &Approval, agents: &[Agent]) -> Result<Option<String>> {
+    async fn problem_with(&self, approval: &Approval, owner: RulesOwner) -> Result<Option<String>> {
         let (now, needed) = (self.clock.now(), approval.needed());
         let names = Vec::from_iter(approval.names(u64::MAX).map(str::to_owned));
         let mut people = self.store.people_named(&names, None, now).await?;
@@ -72,6 +92,12 @@ impl Policies {
                         "{name} cannot vote: they have no account, or are suspended or an auditor."
                     ),
                 });
+        // An agent can only add voters, or take away its owner.
+        if eligible(approval, &people, &[], 0).len() >= needed + usize::from(approval.bars_owner())
+        {
+            return Ok(nobody);
+        }
+        let agents = self.agents_bound_by(owner).await?;
         // Rules for all agents are checked even while there is no agent.
         let for_none = (agents.is_empty() && !approval.by.is_empty()).then_some(None);
         for agent in Vec::from_iter(agents.iter().map(Some).chain(for_none)) {
@@ -92,7 +118,7 @@ impl Policies {
                     false => "so each such call must wait until more people are added",
                 };
                 let few = format!(
-                    "A rule needs {approval}. Its quorum is {needed} and {} can vote{whose}, {effect}.",
+                    "A rule needs {approval}, but {} can vote{whose}, {effect}.",
                     could(0)
                 );
                 return Ok(Some(

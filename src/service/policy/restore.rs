@@ -39,7 +39,7 @@ impl Policies {
         self.edit_rules(person, owner, passkey, restore).await
     }
 
-    /// The latest few versions of the rules, newest first.
+    /// The latest few versions of the rules as they would be shown, newest first.
     pub(crate) async fn recent_rules(
         &self,
         person: &Person,
@@ -49,6 +49,7 @@ impl Policies {
             access::agent_seen_by(&self.store, person, id).await?;
         }
         let kept = self.store.rule_versions(owner, u32::MAX, RECENT_VERSIONS);
-        Ok(kept.await?.into_iter().map(|it| it.lists).collect())
+        let tidied = kept.await?.into_iter().map(|it| it.lists.tidied());
+        Ok(tidied.flatten().collect())
     }
 }

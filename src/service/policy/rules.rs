@@ -7,6 +7,7 @@ use super::screening::Screening;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::audit::event::Event;
+use crate::domain::audit::rule_changes::RuleChanges;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::text::shorten;
 use crate::domain::policy::Policy;
@@ -15,7 +16,7 @@ use crate::service::base::agent_tx::AgentTx;
 use crate::service::base::policy_cache::new_version;
 use crate::service::base::shares::Shares;
 use crate::service::{Error, Result, access};
-use crate::store::{AskSelector, RulesOwner, Tx};
+use crate::store::{AskSelector, RulesOwner, Save, Tx};
 use crate::wire::{RulesVersion, RulesVersionList, SavedRules, Warning};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -23,8 +24,7 @@ use std::sync::Arc;
 /// How often a change is made again on rules that someone else has just changed.
 const TRIES: usize = 32;
 const VERSIONS_ON_A_PAGE: u32 = 20;
-/// An event names this many changed entries. The kept versions have them all.
-const NAMED_IN_AN_EVENT: usize = 20;
+const SAVES_ON_A_PAGE: u32 = 10;
 
 const NEEDS_A_NAME: &str = "must begin with the whole name of a program, tool or server, as `git *` \
     and `stripe__*` do, because an admin has forbidden bypass";
@@ -53,11 +53,12 @@ impl Policies {
         Ok(self.store.rules(RulesOwner::All).await?.1)
     }
 
-    pub(crate) async fn rules_of(&self, person: &Person, owner: RulesOwner) -> Result<RuleLists> {
-        match owner {
-            RulesOwner::All => self.rules_for_all().await,
-            RulesOwner::Agent(id) => self.rules(person, id).await,
+    /// The rules as the gate holds them, which takes no longer for a long list.
+    pub(crate) async fn rules_of(&self, person: &Person, owner: RulesOwner) -> Result<Arc<Rules>> {
+        if let RulesOwner::Agent(id) = owner {
+            access::agent_seen_by(&self.store, person, id).await?;
         }
+        self.compiled.rules_of(&self.store, owner).await
     }
 
     /// Replaces one agent's rules, and gives them back tidied. A bad entry leaves the old ones.
@@ -192,12 +193,10 @@ impl Policies {
         tx.set_rules(*owner, version, lists).await?;
         let asks_for_passkey = lists.passkey_rules().next().is_some();
         tx.note_passkey_rules(*owner, asks_for_passkey, now).await?;
-        let number = tx.keep_rules(*owner, lists, &person.email, now).await?;
-        let side = |number: u32, lists: &RuleLists| {
-            let words = lists.in_words().take(NAMED_IN_AN_EVENT);
-            let words: Vec<_> = words.map(|it| shorten(&it, 300)).collect();
-            json!({ "version": number, "rules": words })
-        };
+        let changes = RuleChanges::new(&change.added, &change.removed);
+        let number = tx.keep_rules(*owner, lists, &changes, &person.email, now);
+        let number = number.await?;
+        let side = |number: u32, words: &[String]| json!({ "version": number, "rules": words });
         let event = match owner {
             RulesOwner::All => {
                 Event::setting(None, &person.email, "changed the rules for all agents", now)
@@ -207,8 +206,8 @@ impl Policies {
             }
         };
         tx.record(event.changing(
-            side(number - 1, &change.removed),
-            side(number, &change.added),
+            side(number - 1, &changes.removed.first),
+            side(number, &changes.added.first),
         ));
         self.compiled.rules.put(change.owner, version, change.rules);
         for mut locked in agents {
@@ -244,39 +243,68 @@ impl Policies {
 
     /// What today's groups, and the standing answers of the agents that they bind, do to the owner's rules.
     pub(crate) async fn warnings_of(&self, owner: RulesOwner) -> Result<Vec<Warning>> {
-        let agents = self.agents_bound_by(owner).await?;
         let mut warnings = Vec::new();
         let rules = self.compiled.rules_of(&self.store, owner).await?;
         if rules.escalate.has_approvals() {
-            warnings = self.unmeetable(&rules.lists(), &agents).await?;
+            warnings = self.unmeetable(&rules, owner).await?;
         }
         if self.store.forbids_bypass().await? {
             warnings.extend(rules.allow.nameless().iter().map(|at| Warning {
                 position: format!("allow[{at}]"),
-                message: format!("This rule does not apply. Its pattern {NEEDS_A_NAME}."),
+                message: format!(
+                    "The allow rule for “{}” does not apply. Its pattern {NEEDS_A_NAME}.",
+                    shorten(&rules.allow.entries()[*at].pattern, 100)
+                ),
                 approval_id: None,
                 agent_id: None,
             }));
         }
-        for agent in agents {
-            warnings.extend(self.useless_limits(&agent, owner).await?);
-        }
+        warnings.extend(self.useless_limits(&rules, owner).await?);
         Ok(warnings)
     }
 
-    /// One page of the versions that are numbered below `cursor`. A deleted agent's stay readable.
+    /// A deleted agent's versions stay readable.
+    async fn check_sees_versions(&self, person: &Person, owner: RulesOwner) -> Result<()> {
+        if let RulesOwner::Agent(id) = owner {
+            let agent = self.store.agent(person.viewer(), id).await?;
+            agent.ok_or(Error::NotFound("agent"))?;
+        }
+        Ok(())
+    }
+
+    /// One page of the saves that are numbered below `cursor`, and the cursor of the next.
+    pub(crate) async fn saves_of_rules(
+        &self,
+        person: &Person,
+        owner: RulesOwner,
+        cursor: Option<u32>,
+    ) -> Result<(Vec<Save>, Option<u32>)> {
+        self.check_sees_versions(person, owner).await?;
+        let before = cursor.unwrap_or(u32::MAX);
+        let saves = (self.store).saves_of_rules(owner, before, SAVES_ON_A_PAGE + 1);
+        let mut saves = saves.await?;
+        let has_more = saves.len() > SAVES_ON_A_PAGE as usize;
+        saves.truncate(SAVES_ON_A_PAGE as usize);
+        if saves.iter().any(|it| it.changes.is_none()) {
+            for version in self.rule_versions(person, owner, cursor).await?.versions {
+                if let Some(save) = saves.iter_mut().find(|it| it.number == version.number) {
+                    let compared = || RuleChanges::new(&version.added, &version.removed);
+                    save.changes.get_or_insert_with(compared);
+                }
+            }
+        }
+        let next = saves.last().map(|it| it.number).filter(|_| has_more);
+        Ok((saves, next))
+    }
+
+    /// One page of the versions that are numbered below `cursor`.
     pub(crate) async fn rule_versions(
         &self,
         person: &Person,
         owner: RulesOwner,
         cursor: Option<u32>,
     ) -> Result<RulesVersionList> {
-        if let RulesOwner::Agent(id) = owner {
-            self.store
-                .agent(person.viewer(), id)
-                .await?
-                .ok_or(Error::NotFound("agent"))?;
-        }
+        self.check_sees_versions(person, owner).await?;
         let before = cursor.unwrap_or(u32::MAX);
         let kept = self
             .store

@@ -1,12 +1,12 @@
 //! Agents, and who may answer them.
 
 use super::people::read_person;
-use crate::domain::accounts::agent::Agent;
+use crate::domain::accounts::agent::{Agent, Mode};
 use crate::domain::accounts::agent_key::KeyInUse;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::Timestamp;
-use crate::store::engine::query::Conditions;
+use crate::store::engine::query::{Conditions, at_most};
 use crate::store::engine::schema::check_known;
 use crate::store::engine::statement::{lookup, statements};
 use crate::store::engine::value::{Row, args};
@@ -41,6 +41,8 @@ statements! {
         agent_columns!(),
         " FROM agents WHERE owner_id = $1 AND deleted = 0 ORDER BY id"
     );
+    COUNT_AGENTS_OF = "SELECT COUNT(*) FROM agents WHERE owner_id = $1 AND deleted = 0";
+    NAMES_OF_AGENTS_IN = "SELECT name FROM agents WHERE mode = $1 AND deleted = 0";
     APPROVERS = "SELECT id, email, admin, auditor, suspended_at FROM approvers JOIN people ON id = person_id
         WHERE agent_id = $1 ORDER BY email";
     LOCK_AGENT = concat!(
@@ -135,6 +137,35 @@ impl Db {
             read_agent,
         )
         .await
+    }
+
+    /// Those that `viewer` may see, or those of one `owner`, oldest first. Each comes with its owner's address.
+    pub(crate) async fn agents_after(
+        &self,
+        viewer: Viewer,
+        owner: Option<PersonId>,
+        after: Option<AgentId>,
+        most: Option<usize>,
+    ) -> Result<Vec<(Agent, String)>> {
+        let only = Conditions::new("deleted = 0")
+            .and("owner_id = ?", owner)
+            .and("id > ?", after)
+            .seen_by(viewer);
+        let what = concat!(
+            agent_columns!(),
+            ", COALESCE((SELECT email FROM people WHERE people.id = owner_id), '')"
+        );
+        let sql = format!("{} ORDER BY id {}", over_agents(what, &only), at_most(most));
+        self.all(sql, only.args, |row| Ok((read_agent(row)?, row.take()?)))
+            .await
+    }
+
+    pub(crate) async fn count_agents_of(&self, owner: PersonId) -> Result<u32> {
+        Ok(self.cell(COUNT_AGENTS_OF, args![owner]).await?.unwrap_or(0))
+    }
+
+    pub(crate) async fn names_of_agents_in(&self, mode: Mode) -> Result<Vec<String>> {
+        self.all(NAMES_OF_AGENTS_IN, args![mode], Row::take).await
     }
 
     /// The agents that `viewer` may see, with those that have been deleted.

@@ -21,6 +21,11 @@ macro_rules! asks_naming {
 }
 pub(in crate::store) use asks_naming;
 
+/// The end of a query that gives at most this many rows, or all of them.
+pub(in crate::store) fn at_most(rows: Option<usize>) -> String {
+    rows.map(|it| format!("LIMIT {it}")).unwrap_or_default()
+}
+
 /// Conditions joined by `AND`, with their parameters. Only our own constants become SQL.
 #[derive(Clone)]
 pub(in crate::store) struct Conditions {

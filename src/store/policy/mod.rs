@@ -6,6 +6,7 @@ mod spending;
 mod undo;
 pub(super) mod versions;
 
+use super::engine::query::Conditions;
 use super::engine::value::{Row, args, json};
 use super::{Db, Result, Tx};
 use crate::domain::base::id::{AgentId, ApprovalId};
@@ -23,6 +24,13 @@ pub enum RulesOwner {
 }
 
 impl RulesOwner {
+    pub(crate) fn agent(self) -> Option<AgentId> {
+        match self {
+            Self::All => None,
+            Self::Agent(agent) => Some(agent),
+        }
+    }
+
     pub(crate) fn key(self) -> String {
         match self {
             Self::All => "all".to_owned(),
@@ -46,6 +54,13 @@ statements! {
         standing_columns!(),
         " FROM standing WHERE agent_id = $1 AND replaced_by IS NULL ORDER BY id DESC"
     );
+    STANDING_GIVEN_BY = concat!(
+        "SELECT (SELECT name FROM agents WHERE agents.id = agent_id), ",
+        standing_columns!(),
+        " FROM standing WHERE decided_by = $1 AND replaced_by IS NULL ORDER BY id DESC"
+    );
+    RULES_THAT_NAME_VOTERS = r#"SELECT NULLIF(owner, 'all'), lists FROM rules WHERE lists LIKE '%"approval"%'
+        AND NOT EXISTS (SELECT 1 FROM agents WHERE id = owner AND deleted = 1) ORDER BY owner"#;
     HALTS = "SELECT NULLIF(session, ''), verdict, halted_at FROM halts WHERE agent_id = $1 ORDER BY halted_at";
     LOCK_RULES_FOR_ALL = "UPDATE rules SET version = version WHERE owner = $1";
     SET_RULES = "INSERT INTO rules (owner, version, lists) VALUES ($1, $2, $3)
@@ -105,6 +120,36 @@ impl Db {
     /// Newest first.
     pub(crate) async fn standing(&self, agent: AgentId) -> Result<Vec<StandingAnswer>> {
         self.all(STANDING, args![agent], read_standing).await
+    }
+
+    /// Newest first, each with its agent's name.
+    pub(crate) async fn standing_given_by(
+        &self,
+        email: &str,
+    ) -> Result<Vec<(String, StandingAnswer)>> {
+        let read = |row: &mut Row| Ok((row.take()?, read_standing(row)?));
+        self.all(STANDING_GIVEN_BY, args![email], read).await
+    }
+
+    /// The standing yeses of the agents that the owner's rules bind.
+    pub(crate) async fn standing_yeses(&self, owner: RulesOwner) -> Result<Vec<StandingAnswer>> {
+        let only = Conditions::new("effect = 'allow' AND replaced_by IS NULL")
+            .and("agent_id = ?", owner.agent());
+        let sql = format!(
+            concat!(
+                "SELECT ",
+                standing_columns!(),
+                " FROM standing WHERE {} ORDER BY agent_id, id DESC"
+            ),
+            only.sql
+        );
+        self.all(sql, only.args, read_standing).await
+    }
+
+    /// The rules that may say who must approve, each with its agent unless they are for all.
+    pub(crate) async fn rules_that_name_voters(&self) -> Result<Vec<(Option<AgentId>, RuleLists)>> {
+        let read = |row: &mut Row| Ok((row.take()?, row.take_json()?));
+        self.all(RULES_THAT_NAME_VOTERS, args![], read).await
     }
 
     pub(crate) async fn halts(&self, agent: AgentId) -> Result<Vec<Halt>> {

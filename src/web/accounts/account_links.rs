@@ -8,8 +8,8 @@ use axum::routing::get;
 use serde::Deserialize;
 
 use super::agents::snippets::Snippets;
-use super::credentials::settle_tokens;
 use super::login::machine_page;
+use super::tokens::settle_tokens;
 use crate::domain::accounts::account_link::{AccountLink, Purpose};
 use crate::service::{Enrolment, Error, Service, Source};
 use crate::web::base::extract::{GuestPosted, Query};
@@ -190,7 +190,7 @@ async fn redeem(
         Some(agent) => render(&ReadyPage {
             context,
             agent,
-            snippets: Snippets::new(&service, agent),
+            snippets: Snippets::new(&service, agent.key.as_ref()),
         })?,
         None if purpose == Purpose::SetUp => {
             let code = form.machine.unwrap_or_default();
@@ -202,7 +202,7 @@ async fn redeem(
             }
         }
         None if purpose == Purpose::Recovery => {
-            context.redirect_saying("/settings", "You are signed in for 12 hours.")
+            context.redirect_saying("/settings/account", "You are signed in for 12 hours.")
         }
         None => context.redirect_saying(
             "/pending",

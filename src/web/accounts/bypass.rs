@@ -5,8 +5,8 @@ use axum::extract::State;
 use axum::routing::get;
 use serde::Deserialize;
 
-use super::settings::HOME;
-use crate::domain::accounts::agent::Mode;
+use super::safety::HOME;
+use crate::domain::base::text::shorten;
 use crate::service::Service;
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::ticked;
@@ -25,17 +25,13 @@ struct SwitchForm {
 }
 
 async fn confirm(State(service): State<Service>, visitor: Visitor) -> Reply {
-    let agents = service.agents.agents(&visitor.person).await?.into_iter();
-    let names: Vec<_> = agents
-        .filter(|it| it.mode == Mode::Bypass)
-        .map(|it| it.name)
-        .collect();
+    let names = service.agents.in_bypass(&visitor.person).await?;
     let effect = match names.len() {
         0 => "No agent is in bypass mode now.".to_owned(),
         number => format!(
             "{} will go into manual mode at once, and stay there if you allow bypass again: {}.",
             count(number, "agent"),
-            names.join(", ")
+            shorten(&names.join(", "), 500)
         ),
     };
     Confirmation {

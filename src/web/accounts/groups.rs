@@ -1,4 +1,4 @@
-//! Settings: groups.
+//! Settings: the list of groups, and each one's members.
 
 use askama::Template;
 use axum::Router;
@@ -6,19 +6,21 @@ use axum::extract::State;
 use axum::routing::get;
 use serde::Deserialize;
 
-use crate::domain::accounts::group::Group;
+use crate::domain::accounts::group::Member;
 use crate::domain::accounts::person::Person;
-use crate::service::access::may_administer;
+use crate::service::access::{check_admin, may_act};
 use crate::service::{Error, GroupChange, Service};
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::filled;
+use crate::web::base::search::{in_place, is_short, search_of};
 use crate::web::base::text::Marked;
 use crate::web::base::words::count;
-use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
+use crate::web::base::{Fields, FormState, PageContext, Posted, Reply, Visitor};
 use crate::web::policy::loosening;
 
 const HOME: &str = "/settings/groups";
 const NEW: &str = "new group";
+const ADD: &str = "add members";
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
@@ -31,9 +33,21 @@ pub(crate) fn routes() -> Router<Service> {
 struct GroupsPage<'a> {
     context: &'a PageContext,
     form_state: &'a FormState,
-    groups: Vec<Group>,
-    /// Everyone's address, if the reader may change groups.
-    people: Option<Vec<String>>,
+    /// Each one's name, and how many are in it.
+    groups: Vec<(String, u32)>,
+    next: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "accounts/group.html")]
+struct GroupPage<'a> {
+    context: &'a PageContext,
+    form_state: &'a FormState,
+    name: String,
+    members: Vec<Member>,
+    next: Option<String>,
+    /// Where its forms post.
+    action: String,
 }
 
 /// With `group`, it is about that one. Without, it makes the one called `name`.
@@ -50,34 +64,46 @@ struct GroupForm {
     passkey: String,
 }
 
-/// The name on the page of the form that adds to `group`.
-fn form_of(group: &str) -> String {
-    format!("group {group}")
+fn path_of(group: &str) -> String {
+    format!("{HOME}?{}", Fields::default().with("group", group))
 }
 
+/// The page of `group`, or with none the list of them.
 async fn page(
     service: &Service,
     person: &Person,
     context: &PageContext,
+    group: Option<&str>,
     form_state: &FormState,
 ) -> Reply {
-    let people = match may_administer(person) {
-        true => Some(service.people.list(person).await?),
-        false => None,
+    let search = search_of(context);
+    let Some(group) = group else {
+        let (groups, next) = service.accounts.group_sizes(person, &search).await?;
+        return form_state.render(&GroupsPage {
+            context,
+            form_state,
+            groups,
+            next,
+        });
     };
-    form_state.render(&GroupsPage {
-        groups: service.accounts.groups(person).await?,
-        people: people.map(|all| all.into_iter().map(|it| it.email).collect()),
+    let (members, next) = service.accounts.members(person, group, &search).await?;
+    form_state.render(&GroupPage {
         context,
         form_state,
+        name: service.accounts.group_name(person, group).await?,
+        members,
+        next,
+        action: format!("{}{}", context.base, in_place(context, HOME)),
     })
 }
 
-async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
+async fn show(State(service): State<Service>, visitor: Visitor<GroupForm>) -> Reply {
+    let (person, group) = (&visitor.person, visitor.query.group.as_deref());
     page(
         &service,
-        &visitor.person,
+        person,
         &visitor.context,
+        group,
         &visitor.form_state,
     )
     .await
@@ -115,34 +141,46 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
                 it.name,
                 count(it.members.len(), "member")
             );
-            Ok(posted.context.redirect_saying(HOME, said))
+            let back = match posted.context.query().get("group") {
+                Some(_) => in_place(&posted.context, HOME),
+                None => path_of(&it.name),
+            };
+            Ok(posted.context.redirect_saying(&back, said))
         }
         Err(Error::NeedsPasskey {
             why,
             confirms: Some(confirms),
         }) => loosening::confirm(&posted.context, HOME, HOME, posted.fields, confirms, why),
         Err(error) => {
-            let form = form.group.as_deref().map_or(NEW.to_owned(), form_of);
-            let form_state = FormState::refused(&form, posted.fields, error)?;
-            page(&service, &posted.person, &posted.context, &form_state).await
+            let group = form.group.as_deref();
+            let form_state = FormState::refused(group.map_or(NEW, |_| ADD), posted.fields, error)?;
+            page(
+                &service,
+                &posted.person,
+                &posted.context,
+                group,
+                &form_state,
+            )
+            .await
         }
     }
 }
 
 async fn confirm_delete(State(service): State<Service>, visitor: Visitor<GroupForm>) -> Reply {
-    let group = service
+    check_admin(&visitor.person)?;
+    let name = service
         .accounts
-        .group(&visitor.person, &visitor.query.name)
+        .group_name(&visitor.person, &visitor.query.name)
         .await?;
     Confirmation {
-        question: format!("Delete the group {}?", group.name),
+        question: format!("Delete the group {name}?"),
         consequences: vec![
             "Votes that were cast as its members stop counting. Their accounts stay.".to_owned(),
             "Rules that name it stay too, and nobody can approve under that name.".to_owned(),
         ],
         button: "Yes, delete",
-        fields: vec![("name", group.name)],
-        back: HOME.to_owned(),
+        back: path_of(&name),
+        fields: vec![("name", name)],
     }
     .show(&visitor.context)
 }

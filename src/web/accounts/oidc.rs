@@ -11,7 +11,7 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 use url::Url;
 
-use super::settings::HOME;
+use super::account::HOME;
 use super::sign_in::{CHOOSE, Onward, next};
 use crate::domain::accounts::identity::TOO_MANY_GROUPS;
 use crate::domain::base::id::PersonId;
@@ -71,7 +71,7 @@ fn not_signed_in(status: StatusCode, why: String, next: &str) -> Message {
 
 fn not_linked(status: StatusCode, why: String) -> Message {
     Message {
-        link: Some(("Back to Settings", HOME.to_owned())),
+        link: Some(("Back to your account", HOME.to_owned())),
         ..Message::new(status, "Your account is not linked", why)
     }
 }
@@ -193,7 +193,7 @@ async fn come_back(
 async fn allow_links(State(service): State<Service>, posted: Posted) -> Reply {
     service.accounts.allow_all_to_link(&posted.person).await?;
     let notice = "Their next sign-in through the provider, within seven days, links their account.";
-    Ok(posted.context.redirect_saying(HOME, notice))
+    Ok(posted.context.redirect_saying("/settings/people", notice))
 }
 
 #[derive(Deserialize)]
@@ -224,5 +224,5 @@ async fn change_link(
     };
     Ok(posted
         .context
-        .redirect_saying(&format!("{HOME}/people/{id}"), notice))
+        .redirect_saying(&format!("/settings/people/{id}"), notice))
 }

@@ -5,7 +5,7 @@ use axum::extract::State;
 use axum::routing::get;
 use serde::Deserialize;
 
-use super::settings::HOME;
+use super::safety::HOME;
 use crate::service::Service;
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::ticked;
@@ -16,8 +16,8 @@ const AFTER_A_PAUSE: [&str; 1] =
 
 const AFTER_A_RESTORE: [&str; 7] = [
     "Everything is as it was when the backup was made. Before you resume, do again whatever was taken away since then.",
-    "Keys: on each agent's page, end the keys that had been ended or replaced. Suspend or delete the agents that had been.",
-    "People: in Settings, remove or suspend those who have left, and check roles and groups. Old passwords work again.",
+    "Keys: in each agent's Settings, end the keys that had been ended or replaced. Suspend or delete the agents that had been.",
+    "People: in Settings, under People, remove or suspend those who have left, and check roles and groups. Old passwords work again.",
     "Personal tokens and chat links: revoke those that had been revoked. They work again as soon as you resume.",
     "Standing answers, rules and modes: withdraw the yeses that had been withdrawn, and add the deny rules and standing noes that are missing.",
     "Connections and callbacks: revoke or remove those that had been. Their credentials are back too.",

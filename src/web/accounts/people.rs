@@ -1,33 +1,86 @@
-//! The forms with which an admin invites, changes and suspends people.
+//! Settings: the list of people, and inviting more.
 
+use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use super::settings::{Fresh, HOME, refuse, reveal};
-use crate::domain::accounts::person::Role;
-use crate::domain::base::id::{AgentId, PersonId};
-use crate::service::{Error, Service};
-use crate::web::base::confirm::Confirmation;
+use super::invitation_form::{Boxes, FORM};
+use super::settings::Fresh;
+use crate::domain::accounts::account_link::AccountLink;
+use crate::domain::accounts::person::{Person, Role};
+use crate::domain::base::id::AgentId;
+use crate::service::Service;
+use crate::service::access::{check_admin, may_act};
 use crate::web::base::fields::ticked;
+use crate::web::base::search::{PAGE, search_of};
 use crate::web::base::words::count;
-use crate::web::base::{Path, Posted, Reply, Visitor};
-use crate::wire::{NewInvitation, PersonChanges};
+use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
+use crate::wire::{NewInvitation, PersonView};
+
+pub(super) const HOME: &str = "/settings/people";
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
+        .route(HOME, get(show))
         .route("/settings/invitations", post(invite))
         .route("/settings/invitations/cancel", post(cancel_invitation))
-        .route(
-            "/settings/people/{id}/role",
-            get(confirm_role).post(set_role),
-        )
-        .route(
-            "/settings/people/{id}/suspend",
-            get(confirm_suspend).post(set_suspended),
-        )
-        .route("/settings/people/{id}/reset", post(reset))
+}
+
+#[derive(Template)]
+#[template(path = "accounts/people.html")]
+struct PeoplePage<'a> {
+    context: &'a PageContext,
+    form_state: &'a FormState,
+    people: Vec<PersonView>,
+    next: Option<String>,
+    invitations: Vec<AccountLink>,
+    provider: Option<&'a str>,
+    /// How many only a password lets in, where there is a provider.
+    unlinked: usize,
+    takes_passwords: bool,
+    boxes: Boxes,
+    fresh: Option<Fresh>,
+}
+
+async fn page(
+    service: &Service,
+    me: &Person,
+    context: &PageContext,
+    form_state: &FormState,
+    fresh: Option<Fresh>,
+) -> Reply {
+    let search = search_of(context);
+    let (people, next) = service.accounts.directory(me, &search).await?;
+    let mut invitations = service.accounts.invitations(me).await?;
+    invitations.retain(|it| search.is_first_page() && search.finds(&[&it.email]));
+    form_state.render(&PeoplePage {
+        context,
+        form_state,
+        people,
+        next,
+        invitations,
+        provider: service.accounts.provider_name(),
+        unlinked: service.accounts.unlinked().await?.len(),
+        takes_passwords: service.config.takes_passwords(),
+        boxes: match context.is_admin {
+            true => Boxes::of(service, me, form_state).await?,
+            false => Boxes::default(),
+        },
+        fresh,
+    })
+}
+
+async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
+    page(
+        &service,
+        &visitor.person,
+        &visitor.context,
+        &visitor.form_state,
+        None,
+    )
+    .await
 }
 
 #[derive(Default, Deserialize)]
@@ -37,41 +90,28 @@ struct InvitationForm {
     role: Role,
     agents: Vec<AgentId>,
     groups: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RoleForm {
-    role: Role,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SuspensionForm {
+    /// The search for agents and groups, as it is typed and as it was when the form was shown.
+    find: String,
+    found: String,
     #[serde(deserialize_with = "ticked")]
-    reinstate: bool,
+    look: bool,
 }
 
-async fn report<F>(
-    service: &Service,
-    posted: Posted<F>,
-    done: Result<(), Error>,
-    notice: &str,
-) -> Reply {
-    match done {
-        Ok(()) => Ok(posted.context.redirect_saying(HOME, notice)),
-        Err(error) => refuse(service, posted, "people", error).await,
-    }
-}
-
-fn how_it_travels(service: &Service) -> &'static str {
+pub(super) fn how_it_travels(service: &Service) -> &'static str {
     match service.config.mail {
         Some(_) => "askfirst is mailing it to them, and you can also pass it on.",
         None => "Send it to them yourself.",
     }
 }
 
-async fn invite(State(service): State<Service>, posted: Posted<InvitationForm>) -> Reply {
+async fn invite(State(service): State<Service>, mut posted: Posted<InvitationForm>) -> Reply {
+    check_admin(&posted.person)?;
+    // Enter in the search box presses Invite, and must invite nobody.
+    if posted.form.look || posted.form.find != posted.form.found {
+        posted.fields.set("look", Some("on"));
+        let form_state = FormState::kept(FORM, posted.fields);
+        return page(&service, &posted.person, &posted.context, &form_state, None).await;
+    }
     let (own, by) = (service.clone(), posted.person.clone());
     let new = NewInvitation {
         email: posted.form.email.clone(),
@@ -90,163 +130,27 @@ async fn invite(State(service): State<Service>, posted: Posted<InvitationForm>) 
             ),
         })
     };
-    reveal(&service, posted, "invite", make).await
-}
-
-async fn reset(State(service): State<Service>, Path(id): Path<PersonId>, posted: Posted) -> Reply {
-    let (own, by) = (service.clone(), posted.person.clone());
-    let make = async move {
-        let (person, link) = own.accounts.reset_link(&by, id).await?;
-        Ok(Fresh {
-            caption: format!("Reset link for {}", person.email),
-            secret: link,
-            advice: format!(
-                "{} It is shown only now, and works once within a day. Using it ends their sign-ins, and \
-                 offers to revoke their personal tokens.",
-                how_it_travels(&own)
-            ),
-        })
+    let (form_state, fresh) = match posted.once(&service, make).await {
+        Ok(fresh) => (FormState::default(), Some(fresh)),
+        Err(error) => (FormState::refused(FORM, posted.fields, error)?, None),
     };
-    reveal(&service, posted, "people", make).await
-}
-
-async fn confirm_role(
-    State(service): State<Service>,
-    visitor: Visitor<RoleForm>,
-    Path(id): Path<String>,
-) -> Reply {
-    let (person, role) = (
-        service.people.find(&visitor.person, &id).await?,
-        visitor.query.role,
-    );
-    let (button, sentences): (_, &[&str]) = match role {
-        Role::Admin => (
-            "Yes, make admin",
-            &[
-                "They will see, answer for and change every agent, and manage everyone's connections.",
-                "They will be able to invite people, reset any password and remove anyone, including you.",
-            ],
-        ),
-        Role::Member => (
-            "Yes, make member",
-            &[
-                "They will see only the agents that they own or approve for, and the asks that name them.",
-            ],
-        ),
-        Role::Auditor => (
-            "Yes, make auditor",
-            &[
-                "They will read every agent, ask, rule and record, with the arguments of calls.",
-                "They will answer and change nothing, and their channels fall silent.",
-            ],
-        ),
-    };
-    let mut consequences: Vec<_> = sentences.iter().map(ToString::to_string).collect();
-    if person.admin && role != Role::Admin {
-        consequences
-            .push("The invitations and reset links that they made end for good.".to_owned());
-    }
-    let owned = service
-        .accounts
-        .belongings(&visitor.person, &person)
-        .await?
-        .agents
-        .len();
-    if role == Role::Auditor && owned > 0 {
-        consequences.push(format!(
-            "Their {} will go on working, and only admins can change that.",
-            count(owned, "agent")
-        ));
-    }
-    Confirmation {
-        question: format!("Make {} {}?", person.email, role.with_article()),
-        consequences,
-        button,
-        fields: vec![("role", role.to_string())],
-        back: HOME.to_owned(),
-    }
-    .show(&visitor.context)
-}
-
-async fn confirm_suspend(
-    State(service): State<Service>,
-    visitor: Visitor,
-    Path(id): Path<String>,
-) -> Reply {
-    let person = service.people.find(&visitor.person, &id).await?;
-    let theirs = service
-        .accounts
-        .belongings(&visitor.person, &person)
-        .await?;
-    let mut consequences = vec![
-        "They are signed out everywhere. Their tokens and channels stop until you reinstate them.".to_owned(),
-        "Each yes of theirs that no agent has picked up is taken back, and their votes do not count.".to_owned(),
-    ];
-    if person.admin {
-        consequences
-            .push("The invitations and reset links that they made end for good.".to_owned());
-    }
-    for (number, noun) in [
-        (theirs.agents.len(), "agent"),
-        (theirs.standing.len(), "standing answer"),
-    ] {
-        if number > 0 {
-            consequences.push(format!("Their {} will go on working.", count(number, noun)));
-        }
-    }
-    Confirmation {
-        question: format!("Suspend {}?", person.email),
-        consequences,
-        button: "Yes, suspend",
-        back: HOME.to_owned(),
-        ..Confirmation::default()
-    }
-    .show(&visitor.context)
+    page(
+        &service,
+        &posted.person,
+        &posted.context,
+        &form_state,
+        fresh,
+    )
+    .await
 }
 
 async fn cancel_invitation(
     State(service): State<Service>,
     posted: Posted<InvitationForm>,
 ) -> Reply {
-    let done = service
-        .accounts
-        .cancel_invitation(&posted.person, &posted.form.email)
-        .await;
-    report(&service, posted, done, "The invitation is cancelled.").await
-}
-
-async fn set_role(
-    State(service): State<Service>,
-    Path(id): Path<PersonId>,
-    posted: Posted<RoleForm>,
-) -> Reply {
-    let changes = PersonChanges {
-        role: Some(posted.form.role),
-        ..PersonChanges::default()
-    };
-    let done = service
-        .accounts
-        .change_person(&posted.person, id, changes)
-        .await;
-    report(&service, posted, done.map(drop), "The role is changed.").await
-}
-
-async fn set_suspended(
-    State(service): State<Service>,
-    Path(id): Path<PersonId>,
-    posted: Posted<SuspensionForm>,
-) -> Reply {
-    let changes = PersonChanges {
-        suspended: Some(!posted.form.reinstate),
-        ..PersonChanges::default()
-    };
-    let notice = match posted.form.reinstate {
-        true => "They are reinstated. They can sign in, and their tokens and channels work again.",
-        false => "They are suspended, and signed out everywhere.",
-    };
-    let done = service
-        .accounts
-        .change_person(&posted.person, id, changes)
-        .await;
-    report(&service, posted, done.map(drop), notice).await
+    let (by, email) = (&posted.person, &posted.form.email);
+    service.accounts.cancel_invitation(by, email).await?;
+    Ok(posted
+        .context
+        .redirect_saying(HOME, "The invitation is cancelled."))
 }

@@ -1,16 +1,18 @@
-//! A person's page, for admins and auditors: what they own, and their tokens.
+//! A person's page, for admins and auditors. Its forms are in `person_forms` and `removal`.
 
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
 
-use crate::domain::accounts::person::PersonalToken;
+use super::settings::Fresh;
+use crate::domain::accounts::person::{Person, PersonalToken, Role};
 use crate::domain::base::time::Timestamp;
 use crate::service::access::{may_administer, may_revoke_tokens};
 use crate::service::{Accounts, Belongings, Linking, Service};
+use crate::web::base::search::Paged;
 use crate::web::base::text::{Marked, Text};
-use crate::web::base::{PageContext, Path, Reply, Visitor, render};
+use crate::web::base::{FormState, PageContext, Path, Reply, Visitor};
 use crate::wire::PersonView;
 
 pub(crate) fn routes() -> Router<Service> {
@@ -21,9 +23,12 @@ pub(crate) fn routes() -> Router<Service> {
 #[template(path = "accounts/person.html")]
 struct PersonPage<'a> {
     context: &'a PageContext,
+    form_state: &'a FormState,
+    fresh: Option<Fresh>,
+    takes_passwords: bool,
     view: PersonView,
     theirs: Belongings,
-    tokens: Vec<PersonalToken>,
+    tokens: Paged<PersonalToken>,
     may_revoke: bool,
     may_administer: bool,
     linking: Option<Linking>,
@@ -35,12 +40,28 @@ struct PersonPage<'a> {
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<String>) -> Reply {
-    let by = &visitor.person;
-    let person = service.people.find(by, &id).await?;
-    render(&PersonPage {
-        context: &visitor.context,
+    let (by, context) = (&visitor.person, &visitor.context);
+    page(&service, by, context, &id, &visitor.form_state, None).await
+}
+
+/// `name` is the person's id or address.
+pub(super) async fn page(
+    service: &Service,
+    by: &Person,
+    context: &PageContext,
+    name: &str,
+    form_state: &FormState,
+    fresh: Option<Fresh>,
+) -> Reply {
+    let person = service.people.find(by, name).await?;
+    let tokens = service.people.tokens_of(by, &person).await?;
+    form_state.render(&PersonPage {
+        context,
+        form_state,
+        fresh,
+        takes_passwords: service.config.takes_passwords(),
         theirs: service.accounts.belongings(by, &person).await?,
-        tokens: service.people.tokens_of(by, &person).await?,
+        tokens: Paged::of(context, tokens, |it| it.name.clone()),
         may_revoke: may_revoke_tokens(by, &person),
         may_administer: may_administer(by),
         passkeys: service.passkeys.all_of(person.id).await?.len(),

@@ -6,10 +6,10 @@ use axum::extract::State;
 use axum::routing::get;
 use serde::Deserialize;
 
-use super::settings::HOME;
+use super::people::HOME;
 use crate::domain::accounts::person::Person;
 use crate::domain::policy::rules::Effect;
-use crate::service::access::may_act;
+use crate::service::access::check_admin;
 use crate::service::{Belongings, LeftBehind, Service};
 use crate::web::base::fields::{filled, ticked};
 use crate::web::base::text::{Marked, Text};
@@ -18,6 +18,8 @@ use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor};
 use crate::wire::Removal;
 
 const FORM: &str = "removal";
+/// How many of each thing that ends are named.
+const LISTED: usize = 50;
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new().route("/settings/people/{id}/remove", get(show).post(remove))
@@ -30,7 +32,6 @@ struct RemovalPage<'a> {
     form_state: &'a FormState,
     person: Person,
     theirs: Belongings,
-    heirs: Vec<Person>,
     left: LeftBehind,
 }
 
@@ -38,10 +39,6 @@ impl RemovalPage<'_> {
     fn yeses(&self) -> usize {
         let all = self.theirs.standing.iter();
         all.filter(|(_, it)| it.effect == Effect::Allow).count()
-    }
-
-    fn is_heir(&self, heir: &Person) -> bool {
-        self.form_state.text(FORM, "heir", &self.context.email) == heir.email
     }
 
     /// What happens whatever the admin chooses: a heading for each list that is not empty.
@@ -75,7 +72,6 @@ impl RemovalPage<'_> {
 
     /// What is lost with one heir or another, a sentence each.
     fn clashes(&self) -> Vec<String> {
-        let may_inherit = |email: &String| self.heirs.iter().any(|it| it.email == *email);
         let mut sentences = Vec::new();
         for it in &self.left.connections {
             let tools = match it.tools.len() {
@@ -86,13 +82,13 @@ impl RemovalPage<'_> {
                     it.tools.join(", ")
                 ),
             };
-            for heir in it.clashes_with.iter().filter(|it| may_inherit(it)) {
+            for heir in &it.clashes_with {
                 sentences.push(format!(
                     "{heir} already has a connection of the same short name as {0}. If they take over, {0} is deleted{tools}.",
                     it.name
                 ));
             }
-            for (heir, tool) in it.replaces.iter().filter(|it| may_inherit(&it.0)) {
+            for (heir, tool) in &it.replaces {
                 sentences.push(format!(
                     "If {heir} takes over, their own tool {tool} is replaced."
                 ));
@@ -128,15 +124,13 @@ async fn page(
     person: Person,
     form_state: &FormState,
 ) -> Reply {
-    let mut heirs = service.people.list(by).await?;
-    heirs.retain(|it| it.id != person.id && may_act(it));
+    check_admin(by)?;
     form_state.render(&RemovalPage {
         context,
         form_state,
         left: service.accounts.left_behind(by, &person).await?,
         theirs: service.accounts.belongings(by, &person).await?,
         person,
-        heirs,
     })
 }
 

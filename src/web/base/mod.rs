@@ -12,6 +12,7 @@ pub mod headers;
 pub(crate) mod icons;
 mod kept;
 pub(crate) mod page_context;
+pub(crate) mod places;
 pub mod reply;
 pub(crate) mod request_context;
 pub(crate) mod search;

@@ -31,6 +31,8 @@ pub struct PageContext {
     /// Set, for someone who is signed in, while the server is paused.
     pub pause: Option<Pause>,
     pub is_admin: bool,
+    /// Connections have a place in their navigation.
+    pub has_connections: bool,
     /// What the form that led here did.
     pub notice: Option<String>,
 }
@@ -50,6 +52,7 @@ impl PageContext {
             waiting: 0,
             pause: None,
             is_admin: false,
+            has_connections: false,
             notice: None,
         }
     }

@@ -126,6 +126,7 @@ impl RequestContext {
             waiting: 0,
             pause: None,
             is_admin: false,
+            has_connections: false,
             notice: notice.map(|it| percent_decode_str(&it).decode_utf8_lossy().into_owned()),
         };
         Self {
@@ -147,6 +148,7 @@ impl RequestContext {
         {
             self.context.pause = service.agents.pause().await?;
             self.context.waiting = service.asks.open_count(person.viewer()).await?;
+            self.context.has_connections = service.connections.are_used_by(&person).await?;
             self.sign_in(service, person, token);
         }
         Ok(self.session.as_ref().map(|(person, _)| person.id))

@@ -77,16 +77,29 @@ pub(crate) fn sign_in_path(next: &str) -> String {
     )
 }
 
-/// The page that a form which posts to `action` is on: `/section`, or `/section/page`.
+/// The page that a form which posts to `action` is on.
 pub(crate) fn page_of_form(action: &str) -> String {
-    let mut segments = action.split(['/', '?']).skip(1);
-    match (segments.next().unwrap_or_default(), segments.next()) {
-        (section, Some(page @ ("rules" | "new" | "channels" | "devices"))) => {
-            format!("/{section}/{page}")
-        }
-        (section, Some(id)) if id.parse::<AskId>().is_ok() => format!("/{section}/{id}"),
-        ("logout", _) => "/pending".to_owned(),
-        (section, _) => format!("/{section}"),
+    let path = action.split('?').next().unwrap_or_default();
+    let mut segments = path.split('/').skip(1);
+    let is_id = |text: &str| text.parse::<AskId>().is_ok();
+    match [(); 3].map(|()| segments.next().unwrap_or_default()) {
+        ["agents", id, form] if is_id(id) => match form {
+            "rules" | "explain" => format!("/agents/{id}/rules"),
+            "approvals" | "lift" | "try" => format!("/agents/{id}"),
+            _ => format!("/agents/{id}/settings"),
+        },
+        ["settings", "people", id] if is_id(id) => format!("/settings/people/{id}"),
+        ["settings", form, _] => match form {
+            "channels" | "devices" | "groups" | "tokens" => format!("/settings/{form}"),
+            "account" | "password" | "link" => "/settings/account".to_owned(),
+            "people" | "invitations" | "links" => "/settings/people".to_owned(),
+            "safety" | "pause" | "bypass" => "/settings/safety".to_owned(),
+            _ => "/settings".to_owned(),
+        },
+        [section, page @ ("rules" | "new"), _] => format!("/{section}/{page}"),
+        [section, id, _] if is_id(id) => format!("/{section}/{id}"),
+        ["logout", ..] => "/pending".to_owned(),
+        [section, ..] => format!("/{section}"),
     }
 }
 

@@ -9,14 +9,15 @@ use super::outlook::next_such_call;
 use super::standing::lets_calls_go;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::{AgentId, ApprovalId};
+use crate::service::access::check_may_act;
 use crate::service::{Error, Service};
-use crate::web::accounts::agents::done;
+use crate::web::accounts::agents::page::Tab;
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::ticked;
 use crate::web::base::words::count;
 use crate::web::base::{Path, Posted, Reply, Visitor};
 
-/// The most approvals that one form withdraws, since each takes a transaction.
+/// The most standing answers that one form withdraws, since each takes a transaction.
 const MAX_WITHDRAWN: usize = 200;
 
 pub(crate) fn routes() -> Router<Service> {
@@ -36,7 +37,7 @@ async fn lift_halts(
     posted: Posted,
 ) -> Reply {
     service.policies.lift_halts(&posted.person, id).await?;
-    done(&posted.context, id, "The agent is no longer halted.")
+    Tab::Overview.done(&posted.context, id, "The agent is no longer halted.")
 }
 
 async fn withdraw(
@@ -45,7 +46,7 @@ async fn withdraw(
     posted: Posted,
 ) -> Reply {
     let said = withdraw_and_tell(&service, &posted.person, id, approval).await?;
-    done(&posted.context, id, said)
+    Tab::Overview.done(&posted.context, id, said)
 }
 
 /// Withdraws a standing answer, and says what now happens to the calls that it covered.
@@ -60,7 +61,9 @@ pub(crate) async fn withdraw_and_tell(
         .withdraw_standing(person, agent, approval)
         .await
     {
-        Err(Error::NotFound("approval")) => return Ok("That answer no longer stands.".to_owned()),
+        Err(Error::NotFound("standing answer")) => {
+            return Ok("That answer no longer stands.".to_owned());
+        }
         other => other?,
     };
     let outlook = service
@@ -96,7 +99,7 @@ async fn switch(
         .await?;
     let position = if on { "on" } else { "off" };
     let said = format!("Ask every time is {position}. {}", next_such_call(&outlook));
-    done(&posted.context, id, said)
+    Tab::Overview.done(&posted.context, id, said)
 }
 
 async fn confirm_withdraw_yeses(
@@ -104,6 +107,7 @@ async fn confirm_withdraw_yeses(
     visitor: Visitor,
     Path(id): Path<AgentId>,
 ) -> Reply {
+    check_may_act(&visitor.person)?;
     let approvals = service.policies.approvals(&visitor.person, id).await?;
     let yeses = approvals.iter().filter(|it| lets_calls_go(it)).count();
     let mut consequences = vec![
@@ -113,11 +117,14 @@ async fn confirm_withdraw_yeses(
     if yeses > MAX_WITHDRAWN {
         consequences.push(format!(
             "These are the newest of {}. Repeat this for the rest.",
-            count(yeses, "approval")
+            count(yeses, "standing answer")
         ));
     }
     Confirmation {
-        question: format!("Withdraw {}?", count(yeses.min(MAX_WITHDRAWN), "approval")),
+        question: format!(
+            "Withdraw {}?",
+            count(yeses.min(MAX_WITHDRAWN), "standing answer")
+        ),
         consequences,
         button: "Yes, withdraw",
         back: format!("/agents/{id}"),
@@ -148,9 +155,9 @@ async fn withdraw_yeses(
             Err(error) => return Err(error.into()),
         }
     }
-    done(
+    Tab::Overview.done(
         &posted.context,
         id,
-        format!("You withdrew {}.", count(withdrawn, "approval")),
+        format!("You withdrew {}.", count(withdrawn, "standing answer")),
     )
 }

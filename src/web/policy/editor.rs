@@ -1,5 +1,7 @@
 //! The Rules editor as it is shown, for one agent and for all.
 
+use std::sync::Arc;
+
 use askama::Template;
 use askama::filters::HtmlSafe;
 
@@ -13,10 +15,11 @@ use crate::domain::base::time::DAY;
 use crate::domain::call::ToolCall;
 use crate::domain::policy::Pack;
 use crate::domain::policy::rules::Op;
-use crate::domain::policy::rules::{Effect, Entry, RuleLists, summary};
+use crate::domain::policy::rules::{Effect, Entry, RuleLists, Rules, summary};
 use crate::service::access::may_administer;
 use crate::service::{BudgetUse, Result, RulesOwner, Service};
 use crate::web::base::arguments::in_brief;
+use crate::web::base::search::{Paged, in_place};
 use crate::web::base::text::Marked;
 use crate::web::base::text::Text;
 use crate::web::base::words::count;
@@ -30,10 +33,14 @@ use std::time::Duration;
 pub struct Editor<'a> {
     pub context: &'a PageContext,
     pub form_state: &'a FormState,
+    /// The path of the page that it is on.
+    pub path: String,
+    /// Where its forms post.
     pub action: String,
-    pub lists: RuleLists,
+    pub rules: Arc<Rules>,
     pub warnings: Vec<Warning>,
-    pub suggestions: Vec<Suggestion>,
+    /// `None` if they have not been looked for.
+    pub suggestions: Option<Vec<Suggestion>>,
     /// What the form that was just sent would change.
     pub replay: Option<RulesReplay>,
     pub may_edit: bool,
@@ -50,11 +57,16 @@ pub struct Editor<'a> {
 pub(crate) const REPLAYED: Duration = DAY.saturating_mul(30);
 /// The page leaves out a suggestion that would have spared fewer asks.
 const WORTH_SUGGESTING: u32 = 2;
+/// A longer list is not edited as JSON, and suggestions for it are looked for only on request.
+const MOST_IN_A_SHORT_LIST: usize = 200;
+const LONGEST_JSON: usize = 60_000;
+/// How many warnings are shown, and how many budgets from the rules for all agents.
+const LISTED: usize = 10;
 
 impl HtmlSafe for Editor<'_> {}
 
 struct Row {
-    effect: Effect,
+    effect: &'static str,
     tone: &'static str,
     words: String,
     name: Option<String>,
@@ -87,6 +99,26 @@ fn start_of(call: &ToolCall) -> String {
     json(&(&call.tool, &call.server))
 }
 
+pub(crate) fn path_of(owner: RulesOwner) -> String {
+    match owner {
+        RulesOwner::All => "/agents/rules".to_owned(),
+        RulesOwner::Agent(id) => format!("/agents/{id}/rules"),
+    }
+}
+
+/// The word and the tone of a rule's badge.
+fn badge(effect: Effect) -> (&'static str, &'static str) {
+    match effect {
+        Effect::Allow => ("allow", "good"),
+        Effect::Deny => ("deny", "bad"),
+        Effect::Escalate => ("always ask", "warn"),
+    }
+}
+
+fn is_short(rules: &Rules) -> bool {
+    rules.entries().nth(MOST_IN_A_SHORT_LIST).is_none()
+}
+
 pub(crate) fn handle(effect: Effect, entry: &Entry) -> String {
     digest(&json(&(effect, entry)))
 }
@@ -107,22 +139,25 @@ impl<'a> Editor<'a> {
         form_state: &'a FormState,
         may_edit: bool,
     ) -> Result<Self> {
-        let lists = service.policies.rules_of(person, owner).await?;
-        let (path, mut suggestions) = match owner {
-            RulesOwner::All => ("/agents/rules".to_owned(), Vec::new()),
-            RulesOwner::Agent(id) => (
-                format!("/agents/{id}/rules"),
-                service.policies.suggestions(person, id).await?,
-            ),
+        let rules = service.policies.rules_of(person, owner).await?;
+        // Trying a suggestion compiles all the rules again.
+        let suggests = is_short(&rules) || context.query().get("suggest").is_some();
+        let suggestions = match owner.agent().filter(|_| may_edit) {
+            Some(id) if suggests => {
+                let mut found = service.policies.suggestions(person, id).await?;
+                found.retain(|it| it.saves >= WORTH_SUGGESTING);
+                Some(found)
+            }
+            Some(_) => None,
+            None => Some(Vec::new()),
         };
-        suggestions.retain(|it| may_edit && it.saves >= WORTH_SUGGESTING);
         // Those of the rules for all agents name agents that not everyone may see.
         let warnings = match may_edit || owner != RulesOwner::All {
             true => service.policies.warnings_of(owner).await?,
             false => Vec::new(),
         };
         let groups = match may_administer(person) {
-            true => Some(service.accounts.groups(person).await?),
+            true => Some(service.accounts.joinable_groups(person).await?),
             false => None,
         };
         let samples = match may_edit {
@@ -135,20 +170,23 @@ impl<'a> Editor<'a> {
         };
         let mut removed = None;
         let wanted = context.query().get("removed").map(str::to_owned);
-        if let Some(wanted) = wanted.filter(|it| may_edit && find(&lists, it).is_none()) {
+        let is_gone = |wanted: &String| !rules.entries().any(|it| handle(it.0, it.1) == *wanted);
+        if let Some(wanted) = wanted.filter(|it| may_edit && is_gone(it)) {
             let versions = service.policies.recent_rules(person, owner).await?;
             let found = versions.iter().find_map(|it| find(it, &wanted));
             removed = found.map(|(effect, entry)| (wanted.clone(), summary(effect, entry)));
         }
+        let path = path_of(owner);
         Ok(Self {
             samples,
             used,
             removed,
-            groups: groups.map(|all| all.into_iter().map(|it| it.name).collect()),
+            groups,
             context,
             form_state,
-            action: format!("{}{path}", context.base),
-            lists,
+            action: format!("{}{}", context.base, in_place(context, &path)),
+            path,
+            rules,
             warnings,
             suggestions,
             replay: None,
@@ -157,7 +195,7 @@ impl<'a> Editor<'a> {
     }
 
     fn uses(&self, pack: &Pack) -> bool {
-        self.lists.packs.iter().flatten().any(|it| it == pack)
+        self.rules.packs.iter().flatten().any(|it| it == pack)
     }
 
     fn typed(&self, name: &str) -> &str {
@@ -168,16 +206,22 @@ impl<'a> Editor<'a> {
         names.iter().any(|name| !self.typed(name).is_empty())
     }
 
-    pub(crate) fn meters(&self, entry: &Entry) -> Meters {
+    fn meters(&self, entry: &Entry) -> Meters {
         let used = self.used.as_ref();
         used.map(|it| Meters::of(entry, it)).unwrap_or_default()
     }
 
-    /// The words and the use of each budget that the rules for all agents give this one.
+    /// The budgets that the rules for all agents give this one.
+    fn shared(&self) -> &[Entry] {
+        self.used.as_ref().map_or(&[], |it| &it.shared)
+    }
+
+    /// The words and the use of the fullest of them.
     fn shared_budgets(&self) -> Vec<(String, Meters)> {
-        let entries = self.used.iter().flat_map(|it| &it.shared);
-        entries
-            .map(|it| (summary(Effect::Allow, it), self.meters(it)))
+        let mut budgets = Vec::from_iter(self.shared().iter().map(|it| (it, self.meters(it))));
+        budgets.sort_by(|one, other| other.1.fullest().total_cmp(&one.1.fullest()));
+        (budgets.into_iter().take(LISTED))
+            .map(|(entry, meters)| (summary(Effect::Allow, entry), meters))
             .collect()
     }
 
@@ -249,14 +293,23 @@ impl<'a> Editor<'a> {
     }
 
     /// In the order that the gate reads them.
-    fn rows(&self) -> Vec<Row> {
-        let row = |effect, entry: &Entry| Row {
-            effect,
-            tone: match effect {
-                Effect::Allow => "good",
-                Effect::Deny => "bad",
-                Effect::Escalate => "warn",
-            },
+    fn page(&self) -> Paged<(Effect, &Entry)> {
+        let words = |&(effect, entry): &(Effect, &Entry)| {
+            let [name, about] =
+                [&entry.name, &entry.description].map(|it| it.as_deref().unwrap_or(""));
+            format!(
+                "{} {name} {} {about}",
+                badge(effect).0,
+                summary(effect, entry)
+            )
+        };
+        Paged::of(self.context, self.rules.entries().collect(), words)
+    }
+
+    fn row(&self, &(effect, entry): &(Effect, &Entry)) -> Row {
+        Row {
+            effect: badge(effect).0,
+            tone: badge(effect).1,
             words: summary(effect, entry),
             name: entry.name.clone(),
             description: entry.description.clone(),
@@ -264,16 +317,14 @@ impl<'a> Editor<'a> {
             is_locked: entry.approval.is_some() && self.groups.is_none(),
             meters: self.meters(entry),
             has_budget: entry.budget.is_some(),
-        };
-        let sides = self.lists.sides().into_iter();
-        sides
-            .flat_map(|(effect, entries)| entries.iter().map(move |entry| row(effect, entry)))
-            .collect()
+        }
     }
 
-    /// The rules as JSON, with an entry on each line.
-    fn source(&self) -> String {
-        let lists = self.lists.sides().map(|(effect, entries)| {
+    /// The rules as JSON, with an entry on each line, and their version. `None` if that is too much for a page.
+    fn source(&self) -> Option<(String, String)> {
+        let was_sent = self.form_state.is("rules");
+        let all = (was_sent || is_short(&self.rules)).then(|| self.rules.lists())?;
+        let lists = all.sides().map(|(effect, entries)| {
             let lines: Vec<_> = entries
                 .iter()
                 .map(|entry| format!("\n    {}", json(entry)))
@@ -281,9 +332,10 @@ impl<'a> Editor<'a> {
             let end = if lines.is_empty() { "" } else { "\n  " };
             format!("  \"{effect}\": [{}{end}]", lines.join(","))
         });
-        let packs = self.lists.packs.as_ref().filter(|it| !it.is_empty());
+        let packs = all.packs.as_ref().filter(|it| !it.is_empty());
         let packs = packs.map(|it| format!(",\n  \"packs\": {}", json(it)));
-        format!("{{\n{}{}\n}}", lists.join(",\n"), packs.unwrap_or_default())
+        let source = format!("{{\n{}{}\n}}", lists.join(",\n"), packs.unwrap_or_default());
+        (was_sent || source.len() <= LONGEST_JSON).then(|| (source, all.tag()))
     }
 }
 

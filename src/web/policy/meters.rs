@@ -48,6 +48,11 @@ impl Meters {
         rows.truncate(LISTED);
         Self { rows, unlisted }
     }
+
+    /// Out of 100.
+    pub(crate) fn fullest(&self) -> f64 {
+        self.rows.first().map_or(0.0, |it| it.percent)
+    }
 }
 
 impl Meter {

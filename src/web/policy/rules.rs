@@ -2,76 +2,45 @@
 
 use std::iter::once;
 
-use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::routing::{get, post};
+use axum::routing::get;
 
 use super::change::{Background, RulesForm};
-use super::editor::{Editor, REPLAYED, find};
+use super::editor::{REPLAYED, find, path_of};
 use super::entry_form::{self, fields_for, fields_of};
 use super::loosening;
+use super::rules_page::{Extra, show};
 use super::samples::Samples;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
-use crate::service::access::may_administer;
+use crate::domain::policy::rules::RuleLists;
 use crate::service::{Error, RulesOwner, Service};
-use crate::web::accounts::agents::done;
-use crate::web::accounts::agents::page::{self, Extra};
+use crate::web::base::search::{in_place, place};
 use crate::web::base::words::sentences;
-use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor};
+use crate::web::base::{FormState, Path, Posted, Reply, Visitor};
 use crate::wire::SavedRules;
-
-pub(crate) const FOR_ALL: &str = "/agents/rules";
 
 pub(crate) fn routes() -> Router<Service> {
     let for_all = |State(service), posted| submit(service, RulesOwner::All, posted);
     let for_one = |State(service), Path::<AgentId>(id), posted| {
         submit(service, RulesOwner::Agent(id), posted)
     };
-    Router::new()
-        .route(FOR_ALL, get(show_for_all).post(for_all))
-        .route("/agents/{id}/rules", post(for_one))
-}
-
-#[derive(Template)]
-#[template(path = "policy/rules_for_all.html")]
-struct ForAllPage<'a> {
-    context: &'a PageContext,
-    rules: Editor<'a>,
-}
-
-async fn show(
-    service: &Service,
-    person: &Person,
-    context: &PageContext,
-    owner: RulesOwner,
-    extra: Extra,
-) -> Reply {
-    if let RulesOwner::Agent(id) = owner {
-        return page::show(service, person, context, id, extra).await;
-    }
-    let (form_state, may_edit) = (&extra.form_state, may_administer(person));
-    let rules = Editor {
-        replay: extra.replay,
-        ..Editor::load(service, person, context, owner, form_state, may_edit).await?
+    let open_all = |State(service), visitor| open(service, RulesOwner::All, visitor);
+    let open_one = |State(service), Path::<AgentId>(id), visitor| {
+        open(service, RulesOwner::Agent(id), visitor)
     };
-    form_state.render(&ForAllPage { context, rules })
+    Router::new()
+        .route("/agents/rules", get(open_all).post(for_all))
+        .route("/agents/{id}/rules", get(open_one).post(for_one))
 }
 
-async fn show_for_all(State(service): State<Service>, visitor: Visitor) -> Reply {
+async fn open(service: Service, owner: RulesOwner, visitor: Visitor) -> Reply {
     let extra = Extra {
         form_state: visitor.form_state,
         ..Extra::default()
     };
-    show(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        RulesOwner::All,
-        extra,
-    )
-    .await
+    show(&service, &visitor.person, &visitor.context, owner, extra).await
 }
 
 fn what_was_saved(form: &RulesForm, saved: &SavedRules) -> String {
@@ -109,9 +78,10 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
     } = posted;
     let mut extra = Extra::default();
     let background = background_of(&service, &person, owner, &form).await?;
-    let edit = |lists| form.apply(lists, &fields, &background);
+    // The page knows each rule as it is compiled, which may be tidier than an earlier release stored it.
+    let edit = |lists: RuleLists| form.apply(lists.tidied()?, &fields, &background);
     let shown = if let Some(handle) = &form.edit {
-        let lists = service.policies.rules_of(&person, owner).await?;
+        let lists = service.policies.rules_of(&person, owner).await?.lists();
         let gone = || Error::Conflict("That rule has been changed or removed.".to_owned());
         let found = find(&lists, handle).ok_or_else(gone);
         found.map(|(effect, entry)| {
@@ -149,37 +119,25 @@ async fn submit(service: Service, owner: RulesOwner, posted: Posted<RulesForm>) 
                     .await
             }
         };
-        match (saved, owner, &form.remove) {
+        let path = path_of(owner);
+        match (saved, &form.remove) {
             // The page then says what was removed, beside a button that brings it back.
-            (Ok(_), _, Some(removed)) => {
-                let query = Fields::default().with("removed", removed);
-                return Ok(context.redirect(&match owner {
-                    RulesOwner::Agent(id) => format!("/agents/{id}?{query}"),
-                    RulesOwner::All => format!("{FOR_ALL}?{query}"),
-                }));
+            (Ok(_), Some(removed)) => {
+                let query = place(&context).with("removed", removed);
+                return Ok(context.redirect(&format!("{path}?{query}")));
             }
-            (Ok(saved), RulesOwner::Agent(id), None) => {
-                return done(&context, id, what_was_saved(&form, &saved));
-            }
-            (Ok(saved), RulesOwner::All, None) => {
-                return Ok(context.redirect_saying(FOR_ALL, what_was_saved(&form, &saved)));
+            (Ok(saved), None) => {
+                let said = what_was_saved(&form, &saved);
+                return Ok(context.redirect_saying(&in_place(&context, &path), said));
             }
             (
                 Err(Error::NeedsPasskey {
                     why,
                     confirms: Some(confirms),
                 }),
-                ..,
-            ) => {
-                let (action, back) = match owner {
-                    RulesOwner::All => (FOR_ALL.to_owned(), FOR_ALL.to_owned()),
-                    RulesOwner::Agent(id) => {
-                        (format!("/agents/{id}/rules"), format!("/agents/{id}"))
-                    }
-                };
-                return loosening::confirm(&context, &action, &back, fields, confirms, why);
-            }
-            (Err(error), ..) => Err(error),
+                _,
+            ) => return loosening::confirm(&context, &path, &path, fields, confirms, why),
+            (Err(error), _) => Err(error),
         }
     };
     extra.form_state = shown.or_else(|error| {

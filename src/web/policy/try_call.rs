@@ -5,14 +5,13 @@ use axum::extract::State;
 use axum::routing::post;
 use serde::Deserialize;
 
+use super::rules_page::{self, Extra};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::json::Json;
 use crate::domain::call::Kind;
-use crate::service::{Result, Service};
-use crate::web::accounts::agents::page::{self, Extra};
-use crate::web::accounts::agents::refuse;
+use crate::service::{Result, RulesOwner, Service};
 use crate::web::base::fields::filled;
 use crate::web::base::{FormState, Path, Posted, Reply};
 use crate::wire::{AskRequest, Explanation, read_json};
@@ -87,15 +86,17 @@ async fn explain(
     posted: Posted<CallForm>,
 ) -> Reply {
     let name = posted.form.name();
-    match forecast(&service, &posted.person, id, &posted.form).await {
-        Ok(explanation) => {
-            let extra = Extra {
-                form_state: FormState::kept(name, posted.fields),
-                explanation: Some(explanation),
-                ..Extra::default()
-            };
-            page::show(&service, &posted.person, &posted.context, id, extra).await
-        }
-        Err(error) => refuse(&service, posted, id, name, error).await,
-    }
+    let extra = match forecast(&service, &posted.person, id, &posted.form).await {
+        Ok(explanation) => Extra {
+            form_state: FormState::kept(name, posted.fields),
+            explanation: Some(explanation),
+            ..Extra::default()
+        },
+        Err(error) => Extra {
+            form_state: FormState::refused(name, posted.fields, error)?,
+            ..Extra::default()
+        },
+    };
+    let owner = RulesOwner::Agent(id);
+    rules_page::show(&service, &posted.person, &posted.context, owner, extra).await
 }

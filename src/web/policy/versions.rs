@@ -6,17 +6,14 @@ use axum::extract::State;
 use axum::routing::get;
 use serde::Deserialize;
 
+use super::editor::path_of;
 use crate::domain::base::id::AgentId;
 use crate::service::access::{may_administer, may_manage_agent};
-use crate::service::{RulesOwner, Service};
+use crate::service::{RulesOwner, Save, Service};
 use crate::web::base::fields::filled;
 use crate::web::base::text::Marked;
 use crate::web::base::words::count;
 use crate::web::base::{PageContext, Path, Reply, Visitor, render};
-use crate::wire::RulesVersionList;
-
-/// How many added or removed entries a version lists. The API has them all.
-const LISTED: usize = 50;
 
 pub(crate) fn routes() -> Router<Service> {
     let for_all = |State(service), visitor| show(service, visitor, RulesOwner::All);
@@ -34,7 +31,8 @@ struct VersionsPage<'a> {
     context: &'a PageContext,
     /// The path of the rules as they are, and its words.
     back: (String, &'static str),
-    list: RulesVersionList,
+    saves: Vec<Save>,
+    next: Option<u32>,
     /// Where Restore posts, if the reader may change these rules.
     action: Option<String>,
     /// The page starts with the version that is in force.
@@ -49,25 +47,31 @@ struct VersionsQuery {
 }
 
 async fn show(service: Service, visitor: Visitor<VersionsQuery>, owner: RulesOwner) -> Reply {
-    let list = service
+    let (person, cursor) = (&visitor.person, visitor.query.cursor);
+    let (saves, next) = service
         .policies
-        .rule_versions(&visitor.person, owner, visitor.query.cursor);
-    let (list, person) = (list.await?, &visitor.person);
-    let action = match owner {
-        RulesOwner::All => may_administer(person).then(|| "/agents/rules".to_owned()),
-        // A deleted agent's versions can be read, and not restored.
-        RulesOwner::Agent(id) => (service.agents.agent(person, id).await.ok())
-            .filter(|agent| may_manage_agent(person, agent))
-            .map(|_| format!("/agents/{id}/rules")),
+        .saves_of_rules(person, owner, cursor)
+        .await?;
+    let (back, may_restore) = match owner {
+        RulesOwner::All => (
+            (path_of(owner), "Rules for all agents"),
+            may_administer(person),
+        ),
+        RulesOwner::Agent(id) => match service.agents.agent(person, id).await {
+            Ok(agent) => (
+                (path_of(owner), "The agent's rules"),
+                may_manage_agent(person, &agent),
+            ),
+            // A deleted agent's versions can be read, and not restored.
+            Err(_) => (("/agents".to_owned(), "Agents"), false),
+        },
     };
     render(&VersionsPage {
-        list,
-        action,
-        is_first: visitor.query.cursor.is_none(),
         context: &visitor.context,
-        back: match owner {
-            RulesOwner::All => ("/agents/rules".to_owned(), "Rules for all agents"),
-            RulesOwner::Agent(id) => (format!("/agents/{id}#rules"), "The agent's rules"),
-        },
+        action: may_restore.then(|| path_of(owner)),
+        is_first: cursor.is_none(),
+        back,
+        saves,
+        next,
     })
 }

@@ -298,7 +298,7 @@ async fn the_editor_saves_a_budget_for_each_user_with_a_total_beside_it() {
     let page = app
         .browser(&app.owner)
         .await
-        .open(&format!("/agents/{}", agent.id))
+        .open(&format!("/agents/{}/rules", agent.id))
         .await;
     let typed = [
         ("type", "tool"),

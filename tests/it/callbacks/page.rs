@@ -10,7 +10,7 @@ async fn a_person_sets_a_callback_and_removes_it() {
     let page = app
         .browser(&app.owner)
         .await
-        .open(&format!("/agents/{}", agent.id))
+        .open(&format!("/agents/{}/settings", agent.id))
         .await;
 
     let refused = page
@@ -30,7 +30,11 @@ async fn a_person_sets_a_callback_and_removes_it() {
     saved.assert_shows("whsec_").assert_shows(&receiver.origin);
     assert_eq!(saved.texts(".fresh pre"), twice.texts(".fresh pre"));
 
-    let removed = saved.press("Remove callback").await;
+    let removed = saved
+        .press("Remove callback")
+        .await
+        .press("Yes, remove")
+        .await;
     removed
         .assert_shows("The callback is removed")
         .assert_lacks(&receiver.origin);
@@ -44,7 +48,7 @@ async fn a_failing_delivery_says_why_and_can_be_sent_again() {
     it.after_attempts(1).await;
     let (browser, address) = (
         it.app.browser(&it.app.owner).await,
-        format!("/agents/{}", it.agent.id),
+        format!("/agents/{}/settings", it.agent.id),
     );
     let page = browser.open(&address).await;
     page.assert_shows("Answered: run refund retrying")

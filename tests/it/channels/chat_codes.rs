@@ -105,7 +105,7 @@ async fn a_password_reset_unlinks_the_chat_account_unless_that_is_unticked() {
     bot.is_sent_code(&get_code(&kims).await).await;
     kims.open(PAGE).await.press("Yes, link it").await;
     let reset_form = async || {
-        let settings = admins.open("/settings").await;
+        let settings = admins.open("/settings/people/kim@example.org").await;
         let link = settings
             .press("Make a reset link")
             .await

@@ -106,7 +106,7 @@ async fn an_admin_sets_it_all_up_in_the_console() {
     let shop = Shop::new().await;
     let agent = shop.app.agent("second").await;
     let admin = shop.app.browser(&shop.app.owner).await;
-    let page = admin.open(&format!("/agents/{}", agent.id)).await;
+    let page = admin.open(&format!("/agents/{}/rules", agent.id)).await;
     let rule = [
         ("effect", "escalate"),
         ("type", "tool"),
@@ -120,7 +120,9 @@ async fn an_admin_sets_it_all_up_in_the_console() {
     let rules = shop.app.owner.get(&agent.path("/rules")).await;
     assert_eq!(rules["escalate"][0]["approval"], json!({ "by": ["user"] }));
 
-    let wrong = saved.fill("embed_origins", "https://app.example/chat");
+    saved.assert_shows("The rules are saved.");
+    let settings = admin.open(&format!("/agents/{}/settings", agent.id)).await;
+    let wrong = settings.fill("embed_origins", "https://app.example/chat");
     let refused = wrong.press("Save sites").await;
     refused.assert_status(422).assert_shows("with no path");
     let typed = " HTTPS://App.Example/, http://localhost:3000";

@@ -221,7 +221,7 @@ async fn slow_replays_hold_up_no_agents_page_and_end_when_their_clients_hang_up(
     });
 
     for _ in 0..5 {
-        let page = browser.open(&format!("/agents/{}", idle.id)).await;
+        let page = browser.open(&format!("/agents/{}/rules", idle.id)).await;
         page.assert_status(200);
     }
 

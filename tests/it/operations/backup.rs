@@ -153,9 +153,12 @@ async fn what_a_restore_brings_back_is_refused_until_an_admin_resumes_in_the_con
         assert_eq!(refused.expect(503)["code"], "paused");
     }
     let browser = app.browser(&app.owner).await;
-    let page = browser.open(&format!("/agents/{}", agent.id)).await;
+    let page = browser
+        .open(&format!("/agents/{}/settings", agent.id))
+        .await;
     page.assert_shows("restored from a backup");
-    page.press("Replace key").await;
+    let asked = page.press("Replace all keys").await;
+    asked.press("Yes, replace them").await;
 
     resume(&app).await;
     app.owner.get("/v1/asks").await.expect(200);

@@ -234,7 +234,7 @@ async fn keys_are_made_and_ended_on_the_agents_page() {
     let agent = app.agent("bot").await;
     let (browser, address) = (
         app.browser(&app.owner).await,
-        format!("/agents/{}", agent.id),
+        format!("/agents/{}/settings", agent.id),
     );
     let page = browser.open(&address).await;
     page.assert_shows("Made by owner@example.org");
@@ -245,7 +245,8 @@ async fn keys_are_made_and_ended_on_the_agents_page() {
     agent.calls(&call("refund")).await.expect(401);
 
     let page = page.fill("key_name", "<b>ci</b>").press("Create key").await;
-    page.assert_shows("<b>ci</b>").assert_shows("afk_");
+    page.assert_shows("afk_");
+    browser.open(&address).await.assert_shows("<b>ci</b>");
 }
 
 #[tokio::test]
@@ -275,11 +276,16 @@ async fn only_an_admin_resumes_an_agent_that_an_admin_suspended() {
     let page = app
         .browser(&member)
         .await
-        .open(&format!("/agents/{}", agent.id))
+        .open(&format!("/agents/{}/settings", agent.id))
         .await;
     page.assert_shows("Only an admin can resume it");
     assert!(page.attributes("[name=suspended]", "value").is_empty());
-    page.press("Try it").await.assert_status(403);
+    page.assert_lacks("Try it").assert_lacks("Delete agent");
+    let browser = app.browser(&member).await;
+    let tried = browser
+        .post(&format!("/agents/{}/try", agent.id), &[])
+        .await;
+    tried.assert_status(403);
 
     suspends(&app.owner, false).await.expect(200);
     fresh.calls(&call("refund")).await.is("approved");

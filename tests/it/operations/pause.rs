@@ -102,7 +102,7 @@ async fn an_admin_pauses_with_one_press_and_every_page_says_who() {
         .expect(403);
     let admin = app.browser(&app.owner).await;
     admin
-        .open("/settings")
+        .open("/settings/safety")
         .await
         .press("Pause all agents")
         .await;
@@ -124,7 +124,7 @@ async fn an_admin_pauses_with_one_press_and_every_page_says_who() {
             .await
             .assert_shows("Paused by owner@example.org");
     }
-    let asked = admin.open("/settings").await.press("Resume").await;
+    let asked = admin.open("/settings/safety").await.press("Resume").await;
     asked
         .press("Yes, resume")
         .await

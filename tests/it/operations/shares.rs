@@ -115,7 +115,9 @@ async fn a_suspended_agent_gets_nothing_until_it_is_resumed() {
     let held = agent.waits_for(&upload(0, 1));
     app.until_held(&ask).await;
 
-    let page = browser.open(&format!("/agents/{}", agent.id)).await;
+    let page = browser
+        .open(&format!("/agents/{}/settings", agent.id))
+        .await;
     let page = page.press("Suspend agent").await;
     page.assert_shows("Suspended.");
     app.owner.approves_once(&ask).await;

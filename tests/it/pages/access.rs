@@ -215,7 +215,7 @@ async fn an_approver_answers_but_does_not_manage() {
         .expect(200);
     let browser = scene.app.browser(&approver).await;
     browser
-        .open(&all.pages[1])
+        .open(&format!("{}/settings", all.pages[1]))
         .await
         .assert_status(200)
         .assert_lacks("Save")

@@ -33,11 +33,26 @@ async fn a_key_is_shown_once_in_every_snippet_and_can_be_replaced() {
     };
     assert_eq!(asks(&key).await, 200);
 
-    let page = browser.open("/agents").await.click("new-bot").await;
-    page.assert_lacks(&key);
-    let new_key = shown_key(&page.press("Replace key").await);
+    let list = browser.open("/agents").await;
+    let connect = list.click("new-bot").await.click("Connect").await;
+    assert!(connect.assert_lacks(&key).texts("[checked]").is_empty());
+    let filled = connect.fill("key_name", "Codex");
+    let filled = filled.press("Fill in a new key").await;
+    let chosen = filled
+        .texts(".option:has([checked]) + .choice pre")
+        .concat();
+    assert!(chosen.contains(&shown_key(&filled)) && chosen.ends_with("install codex"));
+    assert_eq!(
+        [asks(&key).await, asks(&shown_key(&filled)).await],
+        [200; 2]
+    );
+
+    let page = list.click("Settings of new-bot").await;
+    let asked = page.press("Replace all keys").await;
+    let new_key = shown_key(&asked.press("Yes, replace them").await);
     assert_eq!([asks(&key).await, asks(&new_key).await], [401, 200]);
-    page.press("Delete agent").await.assert_lacks("new-bot");
+    let asked = page.press("Delete agent").await;
+    asked.press("Yes, delete").await.assert_lacks("new-bot");
     assert_eq!(asks(&new_key).await, 401);
 }
 
@@ -61,7 +76,7 @@ async fn an_approval_can_be_switched_to_ask_and_withdrawn() {
 async fn a_rule_is_added_worded_tried_and_removed() {
     let scene = Scene::new().await;
     let page = scene
-        .agent_page()
+        .rules_page()
         .await
         .fill("effect", "deny")
         .fill("pattern", "git push*")
@@ -70,10 +85,10 @@ async fn a_rule_is_added_worded_tried_and_removed() {
     page.assert_shows("Decline any shell command that fits “git push*”");
     let command = page.clone().fill("command", "CI=1 git push");
     command
-        .press("Explain command")
+        .press("Try the command")
         .await
         .assert_shows("It would be declined");
-    let tried = async |call: &str| page.clone().fill("call", call).press("Explain call").await;
+    let tried = async |call: &str| page.clone().fill("call", call).press("Try the call").await;
     tried(&refund(1).to_string())
         .await
         .assert_shows("It would ask a person");
@@ -94,7 +109,7 @@ async fn a_rule_is_added_worded_tried_and_removed() {
 #[tokio::test]
 async fn bad_or_stale_rules_are_refused_and_both_they_and_the_old_ones_are_kept() {
     let scene = Scene::new().await;
-    let stale = scene.agent_page().await;
+    let stale = scene.rules_page().await;
     let page = stale
         .clone()
         .fill("pattern", "make*")
@@ -126,7 +141,7 @@ async fn rules_for_all_agents_bind_each_one() {
     let scene = Scene::new().await;
     let page = scene
         .browser
-        .open("/agents")
+        .open("/settings")
         .await
         .click("Rules for all agents")
         .await;
@@ -147,7 +162,7 @@ async fn settings_are_saved_together_and_a_mode_without_its_rater_says_so() {
     let scene = Scene::new().await;
     let member = scene.app.member("member@example.org").await;
     let page = scene
-        .agent_page()
+        .agent_settings()
         .await
         .fill("mode", "auto")
         .untick("remember");

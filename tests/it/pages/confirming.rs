@@ -22,23 +22,28 @@ async fn the_first_tap_changes_nothing_and_says_what_the_second_will_end() {
         .fill("base_url", "https://api.acme.example")
         .press("Connect")
         .await;
-    let settings = scene.browser.open("/settings").await;
+    let tokens = scene.browser.open("/settings/tokens").await;
+    let people = scene.browser.open("/settings/people").await;
+    let person = people.click("member@example.org").await;
+    let agent = scene.agent_settings().await;
     let channels = scene.browser.open("/settings/channels").await;
     let before = scene.app.service.record.last_event().await.unwrap();
     for (page, button, words) in [
-        (&settings, "Make admin", "remove anyone, including you"),
+        (&agent, "Delete agent", "This cannot be undone"),
+        (&agent, "Replace all keys", "stops working at once"),
+        (&person, "Make admin", "remove anyone, including you"),
         (
-            &settings,
+            &person,
             "Remove for good",
             "Their personal tokens are deleted",
         ),
-        (&settings, "Revoke", "Revoke the token tests?"),
+        (&tokens, "Revoke", "Revoke the token tests?"),
         (&channels, "Remove", "It is your only channel"),
         (&connection, "Revoke", "Every agent loses every yes"),
     ] {
         let asked = page.press(button).await;
         asked.assert_shows(words);
-        assert_eq!(asked.click("Cancel").await.url, page.url);
+        assert_eq!(asked.click("Cancel").await.url.path(), page.url.path());
     }
     assert_eq!(scene.app.service.record.last_event().await.unwrap(), before);
     scene.app.owner.get("/v1/agents").await.expect(200);
@@ -54,16 +59,17 @@ async fn turning_remembering_off_says_that_approvals_stand_and_offers_to_withdra
         .press("Always decline")
         .await;
     let page = scene.agent_page().await;
-    page.assert_lacks("earlier approval");
-    let page = page.untick("remember").press("Save settings").await;
-    page.assert_shows("still go unasked on 1 earlier approval");
+    page.assert_lacks("earlier answer");
+    let page = scene.agent_settings().await.untick("remember");
+    let page = page.press("Save settings").await.click("Overview").await;
+    page.assert_shows("still go unasked on 1 earlier answer");
     scene.agent.calls(&refund(2)).await.is("approved");
 
     let asked = page.press("Withdraw it").await;
     asked
         .press("Yes, withdraw")
         .await
-        .assert_lacks("earlier approval");
+        .assert_lacks("earlier answer");
     scene.agent.calls(&refund(3)).await.is("awaiting_approval");
     scene
         .agent
@@ -79,7 +85,7 @@ async fn a_new_password_says_that_tokens_go_on_working_and_offers_to_revoke_them
     let reset_form = async || {
         let made = scene
             .browser
-            .open("/settings")
+            .open("/settings/people/member@example.org")
             .await
             .press("Make a reset link")
             .await;
@@ -104,7 +110,7 @@ async fn a_new_password_says_that_tokens_go_on_working_and_offers_to_revoke_them
 
     let form = scene
         .browser
-        .open("/settings")
+        .open("/settings/account")
         .await
         .fill("current_password", PASSWORD)
         .fill("password", "a new password");

@@ -16,7 +16,7 @@ async fn an_older_tab_cannot_bring_back_a_mode_or_an_approver() {
         .patch(&scene.agent.path(""), start)
         .await
         .expect(200);
-    let older = scene.agent_page().await;
+    let older = scene.agent_settings().await;
     let newer = older
         .clone()
         .fill("mode", "manual")
@@ -46,7 +46,7 @@ async fn an_older_tab_cannot_bring_back_a_mode_or_an_approver() {
 #[tokio::test]
 async fn an_answer_or_a_second_tap_is_no_conflict() {
     let scene = Scene::new().await;
-    let form = scene.agent_page().await.fill("name", "renamed");
+    let form = scene.agent_settings().await.fill("name", "renamed");
     scene
         .card(&tool("refund", json!({})))
         .await
@@ -61,7 +61,7 @@ async fn an_answer_or_a_second_tap_is_no_conflict() {
 async fn an_error_stands_beside_its_field_under_the_fields_label() {
     let scene = Scene::new().await;
     let open = async |page: &str| scene.browser.open(page).await;
-    let agent = scene.agent_page().await;
+    let agent = scene.rules_page().await;
     let connection = open("/connections/new?scheme=header")
         .await
         .fill("name", "Acme")
@@ -84,7 +84,7 @@ async fn an_error_stands_beside_its_field_under_the_fields_label() {
             "Rules as JSON",
         ),
         (
-            agent.clone(),
+            scene.agent_settings().await,
             "approvers",
             "nobody@example.org",
             "Save settings",
@@ -94,10 +94,10 @@ async fn an_error_stands_beside_its_field_under_the_fields_label() {
             agent.clone().fill("tool", "refund"),
             "args",
             "4000 cents",
-            "Explain tool call",
+            "Try the tool call",
             "Arguments as JSON",
         ),
-        (agent, "call", "refund 4000", "Explain call", "Call as JSON"),
+        (agent, "call", "refund 4000", "Try the call", "Call as JSON"),
         (
             open("/agents").await,
             "name",
@@ -113,7 +113,7 @@ async fn an_error_stands_beside_its_field_under_the_fields_label() {
             "Address",
         ),
         (
-            open("/settings").await,
+            open("/settings/people").await,
             "email",
             "a@example.org, b@example.org",
             "Invite",
@@ -134,7 +134,7 @@ async fn a_tool_is_tried_as_a_tool() {
     let limit = json!({ "arg": "/cents", "op": "lte", "value": 5000 });
     let rules = json!({ "allow": [{ "type": "tool", "matcher": "exact", "pattern": "refund", "when": [limit] }] });
     let page = scene
-        .agent_page()
+        .rules_page()
         .await
         .fill("rules", &rules.to_string())
         .press("Save rules")
@@ -145,10 +145,10 @@ async fn a_tool_is_tried_as_a_tool() {
         ("", "It would ask"),
     ] {
         let form = page.clone().fill("tool", " refund").fill("args", args);
-        form.press("Explain tool call").await.assert_shows(words);
+        form.press("Try the tool call").await.assert_shows(words);
     }
     page.fill("server", "github")
-        .press("Explain server")
+        .press("Try enabling it")
         .await
         .assert_shows("It would ask");
 }
@@ -177,7 +177,7 @@ async fn an_address_that_was_copied_from_a_message_makes_an_account_that_signs_i
     ] {
         let made = scene
             .browser
-            .open("/settings")
+            .open("/settings/people")
             .await
             .fill("email", typed)
             .press("Invite")
@@ -196,7 +196,7 @@ async fn an_address_that_was_copied_from_a_message_makes_an_account_that_signs_i
 }
 
 #[tokio::test]
-async fn approvals_are_listed_fifty_to_a_page() {
+async fn standing_answers_are_searched_and_listed_fifty_to_a_page() {
     let scene = Scene::new().await;
     for number in 0..52 {
         let ask = scene
@@ -207,7 +207,9 @@ async fn approvals_are_listed_fifty_to_a_page() {
     }
     let first = scene.agent_page().await;
     assert_eq!(first.texts(".approval").len(), 50);
-    let second = first.click("Older").await;
+    let found = first.clone().fill("q", "TOOL51").press("Search").await;
+    assert_eq!(found.texts(".approval").len(), 1);
+    let second = first.click("Next").await;
     assert_eq!(second.texts(".approval").len(), 2);
     let second = second.press("Withdraw").await;
     assert_eq!(

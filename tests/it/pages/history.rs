@@ -162,7 +162,7 @@ async fn changes_show_who_made_them_and_what_was_before() {
         .await
         .expect(200);
 
-    let page = scene.agent_page().await;
+    let page = scene.rules_page().await;
     let versions = page.click("Who changed these rules, and how").await;
     assert!(versions.texts(".log li")[0].starts_with("Version 2, saved by kim@example.org"));
     assert!(

@@ -39,14 +39,17 @@ async fn an_edit_and_a_note_come_back_and_nothing_is_answered_until_they_are_sen
 #[tokio::test]
 async fn every_form_comes_back_on_its_own_page_without_its_secret() {
     let scene = Scene::new().await;
-    let agent = format!("/agents/{}", scene.agent.id);
+    let [settings, rules] =
+        ["settings", "rules"].map(|it| format!("/agents/{}/{it}", scene.agent.id));
     for (page, field, secret, button) in [
         ("/agents", "name", None, "Create agent"),
-        (&agent, "approvers", None, "Save settings"),
-        (&agent, "pattern", None, "Add rule"),
-        (&agent, "command", None, "Explain command"),
+        (&settings, "approvers", None, "Save settings"),
+        (&rules, "pattern", None, "Add rule"),
+        (&rules, "command", None, "Try the command"),
         ("/agents/rules", "rules", None, "Save rules"),
-        ("/settings", "email", None, "Invite"),
+        ("/settings/people", "email", None, "Invite"),
+        ("/settings/tokens", "name", None, "Create token"),
+        ("/settings/groups", "name", None, "Make the group"),
         (
             "/connections/new?scheme=header",
             "key_name",

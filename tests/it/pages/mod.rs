@@ -13,6 +13,7 @@ mod inbox;
 mod kept;
 mod links;
 mod people;
+mod places;
 mod rated;
 mod reach;
 mod reading;
@@ -58,6 +59,16 @@ impl Scene {
             .await;
         page.assert_status(200);
         page
+    }
+
+    async fn rules_page(&self) -> Page {
+        let path = format!("/agents/{}/rules", self.agent.id);
+        self.browser.open(&path).await
+    }
+
+    async fn agent_settings(&self) -> Page {
+        let path = format!("/agents/{}/settings", self.agent.id);
+        self.browser.open(&path).await
     }
 
     async fn agent_page(&self) -> Page {

@@ -10,7 +10,7 @@ fn fresh(page: &Page) -> String {
 async fn invite(admin: &Browser, email: &str) -> String {
     fresh(
         &admin
-            .open("/settings")
+            .open("/settings/people")
             .await
             .fill("email", email)
             .press("Invite")
@@ -50,7 +50,10 @@ async fn set_up_makes_one_admin_and_ends_on_a_curl_with_the_key() {
     ready
         .assert_shows("Bearer afk_")
         .assert_shows(r#""wait": 0"#);
-    let first = ready.texts("pre").remove(0);
+    let first = ready
+        .texts(".option:has([checked]) + .choice pre")
+        .remove(0);
+    assert!(first.starts_with("curl"), "{first}");
     let key = &first[first.find("afk_").unwrap()..][..52];
     let ways = ready.texts("#set-up pre");
     assert!(ways.len() > 1 && ways.iter().all(|it| it.contains(key)));
@@ -72,7 +75,7 @@ async fn an_invitation_survives_being_opened_and_works_once() {
         .press("Create account")
         .await
         .assert_shows("new@example.org");
-    browser.open("/settings").await.assert_lacks("Invite");
+    browser.open("/settings/people").await.assert_status(403);
     form.press("Create account").await.assert_status(410);
 }
 
@@ -90,7 +93,7 @@ async fn an_invitation_ends_when_replaced_cancelled_or_old() {
         [410, 200]
     );
     admin
-        .open("/settings")
+        .open("/settings/people")
         .await
         .press("Cancel invitation")
         .await;
@@ -107,7 +110,7 @@ async fn a_reset_link_sets_a_password_and_ends_the_old_sign_ins() {
     let (admin, old) = (app.browser(&app.owner).await, app.browser(&member).await);
     let link = fresh(
         &admin
-            .open("/settings")
+            .open("/settings/people/member@example.org")
             .await
             .press("Make a reset link")
             .await,
@@ -133,8 +136,9 @@ async fn an_admins_links_end_with_their_role_and_the_last_admin_stays() {
     let app = TestApp::start().await;
     let member = app.member("member@example.org").await;
     let (admin, browser) = (app.browser(&app.owner).await, app.browser(&member).await);
-    let page = admin.open("/settings").await;
-    page.press("Make member")
+    let page = admin.open("/settings/people/member@example.org").await;
+    (admin.open("/settings/people/owner@example.org").await)
+        .press("Make member")
         .await
         .press("Yes, make member")
         .await
@@ -165,14 +169,14 @@ async fn a_personal_token_is_shown_once_and_can_be_revoked() {
     let app = TestApp::start().await;
     let browser = app.browser(&app.owner).await;
     browser
-        .open("/settings")
+        .open("/settings/tokens")
         .await
         .press("Revoke")
         .await
         .press("Yes, revoke")
         .await;
     let page = browser
-        .open("/settings")
+        .open("/settings/tokens")
         .await
         .fill("name", "laptop")
         .press("Create token")
@@ -180,7 +184,7 @@ async fn a_personal_token_is_shown_once_and_can_be_revoked() {
     let script = Caller::new(&app.url, &fresh(&page));
     script.get("/v1/agents").await.expect(200);
     browser
-        .open("/settings")
+        .open("/settings/tokens")
         .await
         .assert_lacks(&script.key)
         .press("Revoke")

@@ -17,7 +17,7 @@ async fn the_main_pair_answers_once_unless_the_agents_setting_puts_always_first(
     assert!(scene.app.owner.approvals_of(&scene.agent).await.is_empty());
 
     scene
-        .agent_page()
+        .agent_settings()
         .await
         .fill("always_first", "on")
         .press("Save settings")

@@ -41,17 +41,26 @@ async fn a_double_tap_makes_one_agent_and_both_replies_show_its_key() {
     let replies = double_tap(&form, "Create agent").await;
     works(&revealed(&replies)).await;
     assert_eq!(number_of(&scene, "agents").await, 2);
-    works(&revealed(&double_tap(&replies[0], "Replace key").await)).await;
+    let tab = replies[0].attributes(".tabs a", "href").remove(3);
+    let asked = scene
+        .browser
+        .open(&tab)
+        .await
+        .press("Replace all keys")
+        .await;
+    works(&revealed(&double_tap(&asked, "Yes, replace them").await)).await;
 }
 
 #[tokio::test]
 async fn a_double_tap_makes_one_of_everything_else() {
     let scene = Scene::new().await;
-    let settings = scene.browser.open("/settings").await;
-    revealed(&double_tap(&settings.clone().fill("name", "laptop"), "Create token").await);
+    let tokens = scene.browser.open("/settings/tokens").await;
+    revealed(&double_tap(&tokens.fill("name", "laptop"), "Create token").await);
     assert_eq!(number_of(&scene, "tokens").await, 2);
-    let invitation = settings.clone().fill("email", "dan@example.org");
-    for (form, button) in [(&invitation, "Invite"), (&settings, "Make a reset link")] {
+    let people = scene.browser.open("/settings/people").await;
+    let person = people.click("owner@example.org").await;
+    let invitation = people.fill("email", "dan@example.org");
+    for (form, button) in [(&invitation, "Invite"), (&person, "Make a reset link")] {
         let link = revealed(&double_tap(form, button).await);
         scene.browser.open(&link).await.assert_status(200);
     }

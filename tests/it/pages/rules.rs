@@ -52,7 +52,7 @@ async fn a_limit_and_a_budget_are_typed_without_json_and_tried_before_saving() {
         ("max", "100,000"),
     ];
 
-    let tried = filled(scene.agent_page().await, &fields)
+    let tried = filled(scene.rules_page().await, &fields)
         .press("Try it on past calls")
         .await;
 
@@ -80,7 +80,7 @@ async fn never_force_push_needs_no_regular_expression_and_a_fault_stands_beside_
         ("pattern", "git push"),
         ("flags", "-f, force"),
     ];
-    let refused = filled(scene.agent_page().await, &fields)
+    let refused = filled(scene.rules_page().await, &fields)
         .press("Add rule")
         .await;
     refused
@@ -112,7 +112,7 @@ async fn editing_a_rule_that_is_held_to_the_project_keeps_it_there() {
     owner
         .sets_rules(&scene.agent, json!({ "allow": [entry] }))
         .await;
-    let page = scene.agent_page().await.press("Edit").await;
+    let page = scene.rules_page().await.press("Edit").await;
     page.fill("pattern", "mv")
         .press("Save this rule")
         .await
@@ -140,7 +140,7 @@ async fn editing_a_rule_keeps_all_that_was_not_changed_and_notices_a_second_tab(
         .owner
         .sets_rules(&scene.agent, json!({ "allow": [entry] }))
         .await;
-    let page = scene.agent_page().await;
+    let page = scene.rules_page().await;
     let (one, other) = (page.press("Edit").await, page.press("Edit").await);
 
     let one = one.fill("calls", "4");
@@ -163,6 +163,8 @@ async fn a_pack_is_offered_to_a_coding_agent_and_can_be_read_tried_and_switched(
     list.assert_shows("run code that it has just written");
     let made = filled(list, &[("name", "coder"), ("coding", "on")])
         .press("Create agent")
+        .await
+        .click("Rules")
         .await;
     assert_eq!(made.texts(".packs .badge"), ["On", "Off", "Off", "Off"]);
     made.click("coding").await.assert_shows("cargo test …");
@@ -174,7 +176,7 @@ async fn a_pack_is_offered_to_a_coding_agent_and_can_be_read_tried_and_switched(
         .approves_once(&scene.agent.asks(&push).await)
         .await;
     scene.agent.calls(&push).await.is("approved");
-    let (page, older) = (scene.agent_page().await, scene.agent_page().await);
+    let (page, older) = (scene.rules_page().await, scene.rules_page().await);
     let tried = page.press("Preview no-force-push").await;
     tried.assert_shows("1 more would be declined.");
     tried.press("Turn on no-force-push").await;
@@ -189,7 +191,7 @@ async fn a_pack_is_offered_to_a_coding_agent_and_can_be_read_tried_and_switched(
 async fn a_suggestion_applies_only_once_it_is_accepted() {
     let scene = Scene::new().await;
     scene.approves_refunds_of(&[1, 2]).await;
-    let page = scene.agent_page().await;
+    let page = scene.rules_page().await;
     page.assert_shows("It would have spared 2 asks.");
     scene.agent.calls(&refund(3)).await.is("awaiting_approval");
     page.press("Accept").await.assert_lacks("Suggested rules");

@@ -7,7 +7,7 @@ use crate::support::{Page, shell, tool};
 
 impl Scene {
     async fn adds(&self, fields: &[(&str, &str)]) -> Page {
-        let page = self.agent_page().await;
+        let page = self.rules_page().await;
         let page = fields.iter().fold(page, |page, it| page.fill(it.0, it.1));
         page.press("Add rule").await
     }
@@ -46,7 +46,7 @@ async fn a_rule_is_built_from_a_recent_call_with_no_pointer_or_type_typed() {
     };
     scene.agent.asks(&ship("4711", 40)).await;
 
-    let started = scene.agent_page().await.press("ship").await;
+    let started = scene.rules_page().await.press("ship").await;
     started.assert_lacks("tulip");
     let page = started.press("order.total 40").await;
     let page = page.press("customer 4711").await.press("Add rule").await;
@@ -149,7 +149,7 @@ async fn a_star_typed_into_an_exact_rule_is_a_wildcard_and_optional_survives_an_
     let when = json!([{ "arg": "/amount", "op": "eq", "value": 5 }]);
     let rule = with(named("refund"), json!({ "when": when }));
     scene.has_rules(json!({ "allow": [rule] })).await;
-    let editing = scene.agent_page().await.press("Edit").await;
+    let editing = scene.rules_page().await.press("Edit").await;
     let page = editing
         .fill("when_optional", "0")
         .press("Save this rule")
@@ -165,7 +165,7 @@ async fn a_star_typed_into_an_exact_rule_is_a_wildcard_and_optional_survives_an_
 
     let make = json!({ "type": "shell", "matcher": "exact", "pattern": "make test" });
     scene.has_rules(json!({ "allow": [make] })).await;
-    let editing = scene.agent_page().await.press("Edit").await;
+    let editing = scene.rules_page().await.press("Edit").await;
     editing
         .fill("pattern", "make test*")
         .press("Save this rule")
@@ -179,7 +179,7 @@ async fn remove_can_be_undone_without_losing_a_later_change_and_a_stale_one_says
     scene
         .has_rules(json!({ "deny": [named("erase"), named("wipe")] }))
         .await;
-    let page = scene.agent_page().await;
+    let page = scene.rules_page().await;
 
     let removed = page.press("Remove").await;
     removed.assert_shows("The rule is removed.");
@@ -209,7 +209,7 @@ async fn an_earlier_version_is_restored_from_the_list_of_changes() {
     scene
         .has_rules(json!({ "packs": ["careful"], "deny": [] }))
         .await;
-    let page = scene.agent_page().await;
+    let page = scene.rules_page().await;
     let versions = page.click("Who changed these rules, and how").await;
     versions
         .assert_shows("In force")
@@ -255,8 +255,11 @@ async fn each_budget_shows_its_use_until_that_has_aged_out() {
 
     assert_eq!(
         scene.agent_page().await.texts(".used"),
+        ["Used in the last week: 1 of 3 calls."]
+    );
+    assert_eq!(
+        scene.rules_page().await.texts(".used"),
         [
-            "Used in the last week: 1 of 3 calls.",
             "Used by “acme:ann” in the last hour: 2 of 5 calls, and 90 of a total of 100.",
             "Used by “acme:bob” in the last hour: 1 of 5 calls, and 7 of a total of 100.",
             "Used by calls with no user in the last hour: 1 of 5 calls, and 1 of a total of 100.",
@@ -267,7 +270,7 @@ async fn each_budget_shows_its_use_until_that_has_aged_out() {
         .app
         .advance(std::time::Duration::from_secs(3601))
         .await;
-    (scene.agent_page().await)
+    (scene.rules_page().await)
         .assert_shows("Used in the last hour: 0 of 5 calls")
         .assert_lacks("Used by");
 }
@@ -289,7 +292,7 @@ async fn a_preview_never_says_none_beside_calls_that_it_could_not_judge() {
         ("when_op", "eq"),
         ("when_value", "x"),
     ];
-    let page = scene.agent_page().await;
+    let page = scene.rules_page().await;
     let page = fields.iter().fold(page, |page, it| page.fill(it.0, it.1));
 
     (page.press("Try it on past calls").await)

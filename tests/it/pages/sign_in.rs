@@ -97,7 +97,7 @@ async fn a_new_password_ends_the_other_sign_ins() {
     let app = TestApp::start().await;
     let (here, elsewhere) = (app.browser(&app.owner).await, app.browser(&app.owner).await);
     let page = here
-        .open("/settings")
+        .open("/settings/account")
         .await
         .fill("password", "a new password");
     page.clone()

@@ -74,7 +74,7 @@ async fn a_limit_that_a_standing_yes_makes_useless_is_warned_of_until_that_is_wi
     scene.approves_always(&refund(20)).await;
     let rules = json!({ "allow": [up_to(5000)] }).to_string();
     let saved = scene
-        .agent_page()
+        .rules_page()
         .await
         .fill("rules", &rules)
         .press("Save rules")
@@ -163,7 +163,7 @@ async fn five_rules_added_at_once_are_all_kept() {
     for number in 0..5 {
         pages.push(
             scene
-                .agent_page()
+                .rules_page()
                 .await
                 .fill("pattern", &format!("make{number} *")),
         );

@@ -14,7 +14,7 @@ async fn forbidding_bypass_holds_for_agents_that_are_in_it_on_every_replica() {
     let asked = app
         .browser(&app.owner)
         .await
-        .open("/settings")
+        .open("/settings/safety")
         .await
         .press("Forbid bypass")
         .await;
@@ -42,7 +42,7 @@ async fn forbidding_bypass_holds_for_agents_that_are_in_it_on_every_replica() {
     let page = app
         .browser(&member)
         .await
-        .open(&format!("/agents/{}", agent.id))
+        .open(&format!("/agents/{}/settings", agent.id))
         .await;
     assert_eq!(
         page.attributes("[name=mode][disabled]", "value"),

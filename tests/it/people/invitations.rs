@@ -9,7 +9,7 @@ async fn an_invitation_gives_its_agents_and_groups() {
     let app = TestApp::start().await;
     let (named, _) = (app.agent("named").await, app.agent("unnamed").await);
     add_groups(&app, &["finance", "oncall"]).await;
-    let form = app.browser(&app.owner).await.open("/settings").await;
+    let form = app.browser(&app.owner).await.open("/settings/people").await;
     let form = form
         .fill("email", "new@example.org")
         .fill("agents", &named.id);

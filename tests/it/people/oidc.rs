@@ -42,7 +42,7 @@ async fn groups_of_kim(app: &TestApp) -> Value {
 
 async fn link(browser: &Browser, issuer: &Issuer, claims: Value) -> Page {
     let leaving = browser
-        .open("/settings")
+        .open("/settings/account")
         .await
         .press("Link my account")
         .await;
@@ -89,7 +89,7 @@ async fn a_signed_link_survives_the_trip_even_with_two_tabs_and_another_replica(
     }
     browser.open(&invitation).await.assert_status(410);
     browser
-        .open("/settings")
+        .open("/settings/account")
         .await
         .assert_lacks("Your password");
     browser
@@ -450,7 +450,7 @@ async fn with_passwords_off_the_first_admin_is_set_up_and_returns_through_the_pr
         .await
         .assert_status(200);
     browser
-        .open("/settings")
+        .open("/settings/people")
         .await
         .assert_shows("Invite someone");
 }
@@ -465,7 +465,7 @@ async fn a_vote_by_token_counts_only_while_the_providers_group_lasts() {
         .sign_in(&browser, json!({ "email": KIM, "groups": ["finance"] }))
         .await;
     let page = browser
-        .open("/settings")
+        .open("/settings/tokens")
         .await
         .fill("name", "pager")
         .press("Create token")
@@ -650,7 +650,7 @@ async fn with_passwords_off_too_early_an_admin_sees_who_is_not_linked_and_lets_t
         .assert_shows("Ask an admin to allow the link")
         .assert_lacks("Sign in to it");
 
-    let people = admin.open("/settings").await;
+    let people = admin.open("/settings/people").await;
     people
         .assert_shows("not linked")
         .assert_shows("1 account cannot sign in with Acme ID yet");
@@ -660,7 +660,10 @@ async fn with_passwords_off_too_early_an_admin_sees_who_is_not_linked_and_lets_t
         .assert_lacks("cannot sign in");
 
     arrive(&app, &issuer, kim).await.assert_status(200);
-    admin.open("/settings").await.assert_lacks("not linked");
+    admin
+        .open("/settings/people")
+        .await
+        .assert_lacks("not linked");
 }
 
 #[tokio::test]

@@ -126,9 +126,10 @@ async fn only_an_admin_changes_an_owner_and_the_agent_leaves_its_connections_beh
     let page = app
         .browser(&app.owner)
         .await
-        .open(&format!("/agents/{}", agent.id))
+        .open(&format!("/agents/{}/settings", agent.id))
         .await;
-    page.press("Change owner")
+    page.fill("owner", " Member@example.org")
+        .press("Change owner")
         .await
         .assert_shows("member@example.org now owns the agent");
 

@@ -22,7 +22,11 @@ async fn suspension_stops_sign_ins_tokens_and_links_on_every_replica() {
         .texts(".fresh pre")
         .remove(0);
 
-    let asked = admin.open("/settings").await.press("Suspend").await;
+    let asked = admin
+        .open("/settings/people/kim@example.org")
+        .await
+        .press("Suspend")
+        .await;
     asked.assert_shows("Suspend kim@example.org?");
     kim.get("/v1/me").await.expect(200);
     let settings = asked.press("Yes, suspend").await;

@@ -82,7 +82,7 @@ async fn a_bad_scope_or_expiry_is_named() {
 async fn a_token_from_the_console_has_the_scope_and_life_that_were_chosen() {
     let app = TestApp::start().await;
     let (browser, agent) = (app.browser(&app.owner).await, app.agent("bot").await);
-    let form = browser.open("/settings").await.fill("name", "pager");
+    let form = browser.open("/settings/tokens").await.fill("name", "pager");
     let page = form
         .fill("scope", "answer")
         .fill("seconds", "86400")
@@ -106,7 +106,7 @@ async fn a_token_from_the_console_has_the_scope_and_life_that_were_chosen() {
     app.advance(DAY).await;
     script.get("/v1/me").await.expect(401);
     browser
-        .open("/settings")
+        .open("/settings/tokens")
         .await
         .assert_shows("pager Read and answer expired");
 }
@@ -135,7 +135,7 @@ async fn an_admin_sees_and_revokes_anyones_tokens_and_an_auditor_only_sees_them(
     asked
         .press("Yes, revoke")
         .await
-        .assert_shows("They have no token");
+        .assert_shows("No tokens to show");
     member.get("/v1/me").await.expect(401);
     assert!(
         activity(&app.owner)

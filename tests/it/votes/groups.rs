@@ -101,7 +101,7 @@ async fn an_approval_that_cannot_work_is_named_when_it_is_saved() {
     );
     let warning = too_many.string("/warnings/0/message");
     assert!(
-        warning.contains("quorum is 3 and 2 can vote for billing-bot"),
+        warning.contains(", but 2 can vote for billing-bot"),
         "{warning}"
     );
     let enough = save(json!({ "by": ["finance"], "quorum": 3 }))

@@ -28,12 +28,14 @@ async fn a_lead_makes_the_groups_and_the_rule_in_the_console() {
     new("Finance", "Kim <kim@example.org>; ")
         .await
         .assert_shows("The group finance has 1 member.");
-    let page = new("oncall", "").await.fill("members", "DAN@example.org");
-    page.press("Add to finance")
+    let page = new("oncall", "").await.click("← Groups").await;
+    (page.click("finance").await)
+        .fill("members", "DAN@example.org")
+        .press("Add")
         .await
         .assert_shows("The group finance has 2 members.");
 
-    let page = lead.open(&format!("/agents/{}", agent.id)).await;
+    let page = lead.open(&format!("/agents/{}/rules", agent.id)).await;
     let typed = [
         ("effect", "escalate"),
         ("type", "tool"),
@@ -104,7 +106,7 @@ async fn the_card_says_how_the_vote_stands_and_offers_only_what_would_work() {
         .assert_shows("Your yes would not count");
     assert_eq!(page.texts(".decide button"), ["Decline"]);
     owners
-        .open(&format!("/agents/{}", agent.id))
+        .open(&format!("/agents/{}/rules", agent.id))
         .await
         .assert_shows("Only an admin can change this");
 

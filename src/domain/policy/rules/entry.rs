@@ -239,7 +239,7 @@ impl Entry {
         if self.approval.is_some() && effect != Effect::Escalate {
             return Err(Invalid::new(
                 "approval",
-                "applies only to an escalate entry",
+                "applies only to an always-ask rule",
             ));
         }
         let approval = self.approval.map(|it| it.checked().map(Box::new));
@@ -296,7 +296,8 @@ impl Entry {
 
     fn check_flags(&mut self, effect: Effect) -> Result<(), Invalid> {
         if !self.flags.is_empty() && (self.matcher != Matcher::Prefix || effect == Effect::Allow) {
-            let problem = "applies only to a deny or escalate entry whose matcher is prefix";
+            let problem =
+                "applies only to a deny or always-ask rule that matches a command's first words";
             return Err(Invalid::new("flags", problem));
         }
         for (at, flag) in self.flags.iter_mut().enumerate() {

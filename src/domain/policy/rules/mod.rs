@@ -77,6 +77,35 @@ impl RuleLists {
         ]
     }
 
+    /// Each entry as it is compiled and shown. Refuses a bad one by its position, such as `deny[2].pattern`.
+    pub(crate) fn tidied(self) -> Result<Self, Invalid> {
+        let tidy = |effect: Effect, entries: Vec<Entry>| {
+            if entries.len() > MAX_ENTRIES {
+                let problem = format!("must hold at most {MAX_ENTRIES} entries");
+                return Err(Invalid::new(effect.as_str(), problem));
+            }
+            let checked = entries.into_iter().enumerate().map(|(at, mut entry)| {
+                // One that was stored before repairs were made must stop what it names too.
+                if effect != Effect::Allow {
+                    entry.repair(effect);
+                }
+                entry
+                    .checked(effect)
+                    .map_err(|fault| fault.inside(format_args!("{effect}[{at}]")))
+            });
+            checked.collect::<Result<Vec<_>, _>>()
+        };
+        Ok(Self {
+            allow: tidy(Effect::Allow, self.allow)?,
+            deny: tidy(Effect::Deny, self.deny)?,
+            escalate: tidy(Effect::Escalate, self.escalate)?,
+            packs: self.packs.map(|chosen| {
+                let all = Pack::ALL.iter().copied();
+                all.filter(|pack| chosen.contains(pack)).collect()
+            }),
+        })
+    }
+
     /// The escalate entries that say who must approve, with their positions.
     pub(crate) fn approvals(&self) -> impl Iterator<Item = (usize, &Approval)> {
         let entries = self.escalate.iter().enumerate();
@@ -96,31 +125,24 @@ pub struct Rules {
 impl Rules {
     /// Refuses a bad entry by its position, such as `deny[2].pattern`.
     pub fn compile(lists: RuleLists) -> Result<Self, Invalid> {
-        let compile = |effect: Effect, entries: Vec<Entry>| {
-            if entries.len() > MAX_ENTRIES {
-                let problem = format!("must hold at most {MAX_ENTRIES} entries");
-                return Err(Invalid::new(effect.as_str(), problem));
-            }
-            let checked = entries.into_iter().enumerate().map(|(at, mut entry)| {
-                // One that was stored before repairs were made must stop what it names too.
-                if effect != Effect::Allow {
-                    entry.repair(effect);
-                }
-                entry
-                    .checked(effect)
-                    .map_err(|fault| fault.inside(format_args!("{effect}[{at}]")))
-            });
-            RuleSet::compile(effect, checked.collect::<Result<_, _>>()?)
-        };
+        let lists = lists.tidied()?;
         Ok(Self {
-            allow: compile(Effect::Allow, lists.allow)?,
-            deny: compile(Effect::Deny, lists.deny)?,
-            escalate: compile(Effect::Escalate, lists.escalate)?,
-            packs: lists.packs.map(|chosen| {
-                let all = Pack::ALL.iter().copied();
-                all.filter(|pack| chosen.contains(pack)).collect()
-            }),
+            allow: RuleSet::compile(Effect::Allow, lists.allow)?,
+            deny: RuleSet::compile(Effect::Deny, lists.deny)?,
+            escalate: RuleSet::compile(Effect::Escalate, lists.escalate)?,
+            packs: lists.packs,
         })
+    }
+
+    /// Every entry, in the order that the gate reads them.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Effect, &Entry)> {
+        let sides = [
+            (Effect::Deny, &self.deny),
+            (Effect::Escalate, &self.escalate),
+            (Effect::Allow, &self.allow),
+        ];
+        (sides.into_iter())
+            .flat_map(|(effect, set)| set.entries().iter().map(move |it| (effect, it)))
     }
 
     /// The rules as they are stored and shown.

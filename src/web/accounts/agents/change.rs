@@ -4,7 +4,7 @@ use axum::extract::State;
 use serde::Deserialize;
 
 use super::settings::Settings;
-use super::{done, refuse};
+use super::settings_tab::{done, refuse};
 use crate::domain::accounts::agent::Mode;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::input::Invalid;

@@ -3,7 +3,7 @@
 use axum::extract::State;
 use serde::Deserialize;
 
-use super::{done, refuse};
+use super::settings_tab::{done, refuse};
 use crate::domain::base::id::AgentId;
 use crate::service::Service;
 use crate::web::base::{Path, Posted, Reply};

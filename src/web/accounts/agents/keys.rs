@@ -5,12 +5,15 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use super::page::{self, Extra};
-use super::{done, refuse};
+use super::connect;
+use super::page::Tab;
+use super::settings_tab::{self, done, refuse};
 use crate::domain::accounts::agent_key::KeyRole;
 use crate::domain::base::id::{AgentId, KeyId};
-use crate::domain::base::keys::{Secret, VOUCHING_KEY_PREFIX};
+use crate::domain::base::keys::{Secret, VOUCHING_KEY_PREFIX, random_word};
+use crate::service::access::check_agent_manager;
 use crate::service::{Error, Service};
+use crate::web::accounts::settings::Fresh;
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::filled;
 use crate::web::base::{Path, Posted, Reply, Visitor};
@@ -18,7 +21,10 @@ use crate::wire::NewKey;
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
-        .route("/agents/{id}/key", post(replace_all))
+        .route(
+            "/agents/{id}/key",
+            get(confirm_replace_all).post(replace_all),
+        )
         .route("/agents/{id}/keys", post(add))
         .route("/agents/{id}/keys/{key}/end", get(confirm_end).post(end))
 }
@@ -66,18 +72,43 @@ async fn replace_all(
     reveal(&service, posted, id, key).await
 }
 
+/// A key that asks is shown on the Connect tab, where it is filled in.
 async fn reveal<F>(
     service: &Service,
     posted: Posted<F>,
     id: AgentId,
     mut key: Option<Secret>,
 ) -> Reply {
-    let extra = Extra {
-        vouching_key: key.take_if(|it| it.0.starts_with(VOUCHING_KEY_PREFIX)),
-        key,
-        ..Extra::default()
+    let Some(vouching) = key.take_if(|it| it.0.starts_with(VOUCHING_KEY_PREFIX)) else {
+        let way = posted.fields.get("key_name").unwrap_or_default();
+        return connect::page(service, &posted.person, &posted.context, id, key, way).await;
     };
-    page::show(service, &posted.person, &posted.context, id, extra).await
+    let fresh = Fresh {
+        caption: "The key that vouches for users".to_owned(),
+        secret: vouching.0,
+        advice: "It is shown only now. Give it to the application's backend as ASKFIRST_VOUCH_KEY, and keep it from the agent.".to_owned(),
+    };
+    settings_tab::reveal(service, posted, id, Some(fresh)).await
+}
+
+async fn confirm_replace_all(
+    State(service): State<Service>,
+    visitor: Visitor,
+    Path(id): Path<AgentId>,
+) -> Reply {
+    let agent = service.agents.agent(&visitor.person, id).await?;
+    check_agent_manager(&visitor.person, &agent)?;
+    Confirmation {
+        question: format!("Replace all the keys of {}?", agent.name),
+        consequences: vec![
+            "Every key that it has stops working at once, and you get one new key.".to_owned(),
+            "Its rules and standing answers stay.".to_owned(),
+        ],
+        button: "Yes, replace them",
+        fields: vec![("once", random_word())],
+        back: Tab::Settings.path(id),
+    }
+    .show(&visitor.context)
 }
 
 async fn confirm_end(
@@ -85,6 +116,8 @@ async fn confirm_end(
     visitor: Visitor,
     Path((id, key)): Path<(AgentId, KeyId)>,
 ) -> Reply {
+    let agent = service.agents.agent(&visitor.person, id).await?;
+    check_agent_manager(&visitor.person, &agent)?;
     let keys = service.agents.keys(&visitor.person, id).await?;
     let found = keys.iter().find(|it| it.id == key);
     let found = found.ok_or(Error::NotFound("key"))?;
@@ -104,7 +137,7 @@ async fn confirm_end(
             rest.to_owned(),
         ],
         button: "Yes, end it",
-        back: format!("/agents/{id}#keys-of-agent"),
+        back: format!("/agents/{id}/settings#keys-of-agent"),
         ..Confirmation::default()
     }
     .show(&visitor.context)

@@ -1,12 +1,16 @@
-//! Agents: the list, and the forms on an agent's page.
+//! Agents: the list, and each one's page. Its Rules tab is in `policy`.
 
 mod callback;
 mod change;
+mod connect;
 mod embedding;
 mod keys;
+mod overview;
 pub(crate) mod page;
 mod settings;
+mod settings_tab;
 pub(crate) mod snippets;
+mod stopping;
 
 use askama::Template;
 use axum::Router;
@@ -14,7 +18,7 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use self::page::Extra;
+use self::page::Tab;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::json::Json;
@@ -24,22 +28,23 @@ use crate::domain::call::{Action, Call, ToolCall};
 use crate::domain::policy::Pack;
 use crate::domain::policy::rules::RuleLists;
 use crate::service::{Error, Service};
-use crate::web::base::fields::{decode, filled, ticked};
+use crate::web::base::fields::ticked;
 use crate::web::base::search::{is_short, search_of};
 use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor};
-use crate::wire::{AgentChanges, AgentList, AgentView, Handling, NewAgent};
+use crate::wire::{AgentList, AgentView, Handling, NewAgent};
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
         .route("/agents", get(list).post(create))
-        .route("/agents/{id}", get(show).post(change::submit))
+        .route("/agents/{id}", get(overview::show).post(change::submit))
+        .route("/agents/{id}/connect", get(connect::show))
+        .route("/agents/{id}/settings", get(settings_tab::show))
         .route("/agents/{id}/owner", post(change::hand_over))
         .route("/agents/{id}/origins", post(embedding::submit))
-        .route("/agents/{id}/suspend", post(suspend))
-        .route("/agents/{id}/delete", post(delete))
         .route("/agents/{id}/try", post(try_it))
         .merge(callback::routes())
         .merge(keys::routes())
+        .merge(stopping::routes())
 }
 
 #[derive(Template)]
@@ -64,36 +69,6 @@ async fn list_page(
         form_state,
         agents,
     })
-}
-
-/// Leads back to the agent's page, saying what was done.
-pub(crate) fn done(context: &PageContext, id: AgentId, notice: impl Into<String>) -> Reply {
-    let page = match decode::<AgentQuery>(context.query_string().as_bytes())?.page {
-        Some(page @ 2..) => format!("?page={page}"),
-        _ => String::new(),
-    };
-    Ok(context.redirect_saying(&format!("/agents/{id}{page}"), notice))
-}
-
-pub(crate) async fn refuse<F>(
-    service: &Service,
-    posted: Posted<F>,
-    id: AgentId,
-    form: &'static str,
-    error: Error,
-) -> Reply {
-    let form_state = FormState::refused(form, posted.fields, error)?;
-    page::show(
-        service,
-        &posted.person,
-        &posted.context,
-        id,
-        Extra {
-            form_state,
-            ..Extra::default()
-        },
-    )
-    .await
 }
 
 async fn list(State(service): State<Service>, visitor: Visitor) -> Reply {
@@ -134,19 +109,7 @@ async fn create(State(service): State<Service>, posted: Posted<CreateForm>) -> R
         Ok((agent.id, agent.key))
     };
     match posted.once(&service, create).await {
-        Ok((id, key)) => {
-            page::show(
-                &service,
-                person,
-                context,
-                id,
-                Extra {
-                    key,
-                    ..Extra::default()
-                },
-            )
-            .await
-        }
+        Ok((id, key)) => connect::page(&service, person, context, id, key, "").await,
         Err(error) => {
             list_page(
                 &service,
@@ -157,62 +120,6 @@ async fn create(State(service): State<Service>, posted: Posted<CreateForm>) -> R
             .await
         }
     }
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct AgentQuery {
-    /// Which page of its approvals.
-    #[serde(deserialize_with = "filled")]
-    page: Option<usize>,
-}
-
-async fn show(
-    State(service): State<Service>,
-    visitor: Visitor<AgentQuery>,
-    Path(id): Path<AgentId>,
-) -> Reply {
-    let extra = Extra {
-        form_state: visitor.form_state,
-        approvals_page: visitor.query.page.unwrap_or_default(),
-        ..Extra::default()
-    };
-    page::show(&service, &visitor.person, &visitor.context, id, extra).await
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct SuspendForm {
-    #[serde(deserialize_with = "ticked")]
-    suspended: bool,
-}
-
-async fn suspend(
-    State(service): State<Service>,
-    Path(id): Path<AgentId>,
-    posted: Posted<SuspendForm>,
-) -> Reply {
-    let changes = AgentChanges {
-        suspended: Some(posted.form.suspended),
-        ..AgentChanges::default()
-    };
-    let said = match service
-        .agents
-        .change_agent(&posted.person, id, changes)
-        .await?
-        .suspended
-    {
-        true => "The agent is suspended.",
-        false => "The agent is resumed.",
-    };
-    done(&posted.context, id, said)
-}
-
-async fn delete(State(service): State<Service>, Path(id): Path<AgentId>, posted: Posted) -> Reply {
-    service.agents.delete_agent(&posted.person, id).await?;
-    Ok(posted
-        .context
-        .redirect_saying("/agents", "The agent is deleted, and its asks are closed."))
 }
 
 /// Asks as the agent, through the same gate as any of its calls.
@@ -246,7 +153,7 @@ async fn try_it(State(service): State<Service>, Path(id): Path<AgentId>, posted:
     };
     match posted.once(&service, ask).await? {
         (Some(ask), _) => Ok(posted.context.redirect(&format!("/pending/{ask}"))),
-        (None, status) => done(
+        (None, status) => Tab::Overview.done(
             &posted.context,
             id,
             format!("The call was decided without asking: {status}."),

@@ -1,7 +1,7 @@
 //! What to paste into a terminal or a program to set an agent up.
 
+use crate::domain::base::keys::Secret;
 use crate::service::Service;
-use crate::wire::AgentView;
 
 /// Stands for the key, except just after it was made.
 const NO_KEY: &str = "YOUR_AGENT_KEY";
@@ -25,29 +25,7 @@ macro_rules! hook {
     };
 }
 
-const CURL: Snippet = Snippet {
-    name: "curl",
-    caption: "Run it, answer the link in the reply, and run it again",
-    text: include_str!("../../../../templates/snippets/curl.txt"),
-};
-
-pub const ALL: [Snippet; 12] = [
-    CURL,
-    Snippet {
-        name: "Python",
-        caption: "After pip install PATH/sdk/python, from askfirst's source",
-        text: include_str!("../../../../templates/snippets/python.txt"),
-    },
-    Snippet {
-        name: "TypeScript",
-        caption: "After installing the tarball that npm pack makes in askfirst's sdk/typescript",
-        text: include_str!("../../../../templates/snippets/typescript.txt"),
-    },
-    Snippet {
-        name: "Any command, with askfirst run",
-        caption: "It waits for a yes, and only then runs the command",
-        text: "ASKFIRST_URL=<URL> ASKFIRST_KEY=<KEY> \\\n  askfirst run -- touch approved.txt",
-    },
+const CODING_AGENTS: &[Snippet] = &[
     hook!(
         "Claude Code",
         "claude-code",
@@ -68,6 +46,37 @@ pub const ALL: [Snippet; 12] = [
         "cursor",
         "Adds hooks for commands, MCP tools and file changes"
     ),
+];
+
+const PROGRAMS: &[Snippet] = &[
+    Snippet {
+        name: "curl",
+        caption: "Run it, answer the link in the reply, and run it again",
+        text: include_str!("../../../../templates/snippets/curl.txt"),
+    },
+    Snippet {
+        name: "Python",
+        caption: "After pip install PATH/sdk/python, from askfirst's source",
+        text: include_str!("../../../../templates/snippets/python.txt"),
+    },
+    Snippet {
+        name: "TypeScript",
+        caption: "After installing the tarball that npm pack makes in askfirst's sdk/typescript",
+        text: include_str!("../../../../templates/snippets/typescript.txt"),
+    },
+    Snippet {
+        name: "Shell script",
+        caption: "It waits for a yes, and only then runs the command",
+        text: "ASKFIRST_URL=<URL> ASKFIRST_KEY=<KEY> \\\n  askfirst run -- touch approved.txt",
+    },
+    Snippet {
+        name: "Agent Approval Protocol",
+        caption: "After pip install agentapprovalprotocol",
+        text: include_str!("../../../../templates/snippets/aap.txt"),
+    },
+];
+
+const MCP_CLIENTS: &[Snippet] = &[
     Snippet {
         name: "MCP over stdio",
         caption: "For the MCP client's settings",
@@ -83,11 +92,13 @@ pub const ALL: [Snippet; 12] = [
         caption: "After the -- comes that server's own command",
         text: include_str!("../../../../templates/snippets/mcp_wrap.txt"),
     },
-    Snippet {
-        name: "Agent Approval Protocol",
-        caption: "After pip install agentapprovalprotocol",
-        text: include_str!("../../../../templates/snippets/aap.txt"),
-    },
+];
+
+/// What an agent can be, and the ways to connect each.
+pub(crate) const KINDS: [(&str, &[Snippet]); 3] = [
+    ("A coding agent", CODING_AGENTS),
+    ("A program of your own", PROGRAMS),
+    ("An MCP client", MCP_CLIENTS),
 ];
 
 /// Fills the snippets in for one agent.
@@ -97,15 +108,11 @@ pub struct Snippets {
 }
 
 impl Snippets {
-    pub fn new(service: &Service, agent: &AgentView) -> Self {
+    pub fn new(service: &Service, key: Option<&Secret>) -> Self {
         Self {
             url: service.config.public_url.absolute(""),
-            key: agent.key.as_ref().map_or(NO_KEY, |key| &key.0).to_owned(),
+            key: key.map_or(NO_KEY, |key| &key.0).to_owned(),
         }
-    }
-
-    pub(crate) fn curl(&self) -> String {
-        self.fill(&CURL)
     }
 
     pub fn fill(&self, snippet: &Snippet) -> String {

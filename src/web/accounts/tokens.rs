@@ -1,39 +1,67 @@
-//! The forms for one's own password and personal tokens.
+//! Settings: one's own personal tokens.
 
+use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::routing::{get, post};
+use axum::routing::get;
 use serde::Deserialize;
 
-use super::settings::{Fresh, HOME, refuse, reveal};
-use crate::domain::accounts::person::{Person, TokenScope};
+use super::settings::{Fresh, TOKEN_LIVES};
+use crate::domain::accounts::person::{Person, PersonalToken, TokenScope};
 use crate::domain::base::id::TokenId;
 use crate::service::{Error, Service};
 use crate::web::base::confirm::Confirmation;
-use crate::web::base::extract::Peer;
-use crate::web::base::fields::{filled, ticked};
-use crate::web::base::reply::SignedIn;
+use crate::web::base::fields::filled;
+use crate::web::base::search::Paged;
 use crate::web::base::words::count;
-use crate::web::base::{Path, Posted, Reply, Visitor};
+use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor};
 use crate::wire::NewToken;
+
+const HOME: &str = "/settings/tokens";
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
-        .route("/settings/password", post(change_password))
-        .route("/settings/tokens", post(create_token))
+        .route(HOME, get(show).post(create_token))
         .route(
             "/settings/tokens/{id}/delete",
             get(confirm_revoke).post(revoke_token),
         )
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct PasswordForm {
-    current_password: String,
-    password: String,
-    #[serde(deserialize_with = "ticked")]
-    revoke_tokens: bool,
+#[derive(Template)]
+#[template(path = "accounts/tokens.html")]
+struct TokensPage<'a> {
+    context: &'a PageContext,
+    form_state: &'a FormState,
+    tokens: Paged<PersonalToken>,
+    fresh: Option<Fresh>,
+}
+
+async fn page(
+    service: &Service,
+    me: &Person,
+    context: &PageContext,
+    form_state: &FormState,
+    fresh: Option<Fresh>,
+) -> Reply {
+    let tokens = service.people.tokens(me).await?;
+    form_state.render(&TokensPage {
+        context,
+        form_state,
+        tokens: Paged::of(context, tokens, |it| it.name.clone()),
+        fresh,
+    })
+}
+
+async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
+    page(
+        &service,
+        &visitor.person,
+        &visitor.context,
+        &visitor.form_state,
+        None,
+    )
+    .await
 }
 
 #[derive(Default, Deserialize)]
@@ -43,28 +71,6 @@ struct TokenForm {
     scope: TokenScope,
     #[serde(deserialize_with = "filled")]
     seconds: Option<f64>,
-}
-
-async fn change_password(
-    State(service): State<Service>,
-    Peer(from): Peer,
-    posted: Posted<PasswordForm>,
-) -> Reply {
-    let (person, form) = (&posted.person, &posted.form);
-    match service
-        .accounts
-        .change_password(person, &form.current_password, &form.password, from)
-        .await
-    {
-        Ok(session) => {
-            let tokens = settle_tokens(&service, person, form.revoke_tokens).await?;
-            let notice = format!(
-                "Your password is changed, and you are signed out everywhere else.{tokens}"
-            );
-            Ok(SignedIn(Some(session)).on(posted.context.redirect_saying(HOME, notice)))
-        }
-        Err(error) => refuse(&service, posted, "password", error).await,
-    }
 }
 
 /// After a new password: revokes the person's tokens if they chose to, and says how those stand.
@@ -80,7 +86,7 @@ pub(crate) async fn settle_tokens(
     }
     if !revoke {
         return Ok(format!(
-            " Your {counted} will go on working, until revoked in Settings."
+            " Your {counted} will go on working, until revoked in Settings, under Tokens."
         ));
     }
     for token in tokens {
@@ -115,7 +121,18 @@ async fn create_token(State(service): State<Service>, posted: Posted<TokenForm>)
             ),
         })
     };
-    reveal(&service, posted, "token", make).await
+    let (form_state, fresh) = match posted.once(&service, make).await {
+        Ok(fresh) => (FormState::default(), Some(fresh)),
+        Err(error) => (FormState::refused("token", posted.fields, error)?, None),
+    };
+    page(
+        &service,
+        &posted.person,
+        &posted.context,
+        &form_state,
+        fresh,
+    )
+    .await
 }
 
 async fn confirm_revoke(
@@ -167,6 +184,6 @@ async fn revoke_token(
 fn page_of_tokens(viewer: &Person, holder: &Person) -> String {
     match viewer.id == holder.id {
         true => HOME.to_owned(),
-        false => format!("{HOME}/people/{}", holder.id),
+        false => format!("/settings/people/{}", holder.id),
     }
 }
