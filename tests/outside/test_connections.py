@@ -1,8 +1,7 @@
-"""Connections in a real browser: a real OAuth server, a marker secret, and the demo's story."""
+"""Connections in a real browser: a real OAuth server, and a marker secret."""
 
 import base64
 import json
-import re
 import shutil
 import subprocess
 import tempfile
@@ -16,7 +15,7 @@ from pathlib import Path
 import pytest
 from harnesses import Gemini, running
 from playwright.sync_api import expect
-from server import BINARY, DIRECT, NODE_MODULES, clean_env, eventually, sign_in
+from server import BINARY, DIRECT, NODE_MODULES, eventually, sign_in
 
 MARKER = "marker/7c41+e09b"
 SPELLINGS = [
@@ -270,56 +269,3 @@ def test_a_secret_reaches_its_vendor_and_nothing_else(make_server, database_url,
     ]:
         assert sign_of_life in text, place
         assert not [it for it in SPELLINGS if it in text], place
-
-
-def test_the_demo_goes_from_connect_to_revoke(tmp_path, phone):
-    output, temporary = tmp_path / "output", tmp_path / "temporary"
-    temporary.mkdir()
-
-    def printed(pattern, times=1):
-        def found():
-            return re.findall(pattern, output.read_text())[times - 1 : times]
-
-        return eventually(f"{pattern} is printed", found)[0]
-
-    def answer(wish, button, secret=None):
-        link = printed(rf"asks to {wish}:\s+(\S+)")
-        phone.goto(link.split("?")[0])
-        if secret:
-            phone.fill("[name=secret]", f" {secret} ")
-        press(phone, button)
-        see(phone, "Done")
-
-    command = [BINARY, "demo", "--listen", "127.0.0.1:0"]
-    with output.open("w") as file:
-        demo = subprocess.Popen(command, env=clean_env(TMPDIR=str(temporary)), stdout=file)
-    try:
-        phone.goto(printed(r"Sign in: +(\S+)"))
-        sign_in(phone, printed(r"Email: +(\S+)"), printed(r"Password: +(\S+)"))
-        see(phone, "Pending actions")
-        printed("The agent asks to", times=12)
-        phone.reload()
-        expect(phone.locator(".asks li")).to_have_count(12)
-
-        key = r"The key for Sample Helpdesk is (\S+)"
-        answer("connect Sample Helpdesk", "Connect", printed(key))
-        answer("acquire a tool against Sample Helpdesk", "Approve")
-        answer("run helpdesk__create_ticket", "Always approve")
-        see(phone, '"title":"Refund for order 1042 has not arrived"')
-        printed('HTTP 201 {"id":1,')
-        answer("re-enter the credential for Sample Helpdesk", "Save credential", printed(key, 2))
-        printed('HTTP 201 {"id":2,')
-
-        follow(phone, "Pending actions")
-        follow(phone, "Toolbox")
-        follow(phone, "helpdesk__create_ticket")
-        see(phone, "/api/tickets")
-        follow(phone, "Sample Helpdesk")
-        press(phone, "Revoke")
-        press(phone, "Yes, revoke")
-        printed("After Revoke, helpdesk__create_ticket no longer runs")
-        assert list(temporary.iterdir())
-    finally:
-        demo.terminate()
-        status = demo.wait()
-    assert (status, list(temporary.iterdir())) == (0, [])

@@ -1,73 +1,69 @@
-//! What the scripted agent does. Only the sample vendors are ever acted on.
+//! A connection's whole life, from Connect to Revoke. Only the sample vendor is ever acted on.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
 use reqwest::Method;
+use tokio::time::sleep;
 
-use super::agent::DemoAgent;
-use super::vendor::SampleVendor;
+use super::agent::{DemoAgent, HOLD, LOOK_EVERY, open_ask};
+use super::vendor::{NAME, SampleVendor, VENDOR};
 use crate::domain::base::json::Json;
 use crate::domain::call::Kind;
-use crate::wire::{AskRequest, ConnectionList, DryRunReply, ToolView};
+use crate::domain::policy::decided_by::Stage;
+use crate::domain::policy::outcome::Status;
+use crate::wire::{
+    AskRequest, ConnectionList, ConnectionView, DryRunReply, Reply, RunRequest, ToolView,
+};
 
 const CREATE_TICKET: &str = include_str!("create_ticket.json");
+const TOOL: &str = "helpdesk__create_ticket";
+/// How long the agent waits before it asks again, or starts again.
+const BREATH: Duration = Duration::from_secs(2);
 
-pub(crate) async fn or_say_why(part: impl Future<Output = anyhow::Result<()>>) {
-    if let Err(why) = part.await {
-        println!(
-            "This part of the story ends here, since {why:#}. Start the demo again to replay it."
-        );
+/// Whatever gets in the way, such as an early Revoke, the agent goes on from where things stand.
+pub(super) async fn play(agent: &DemoAgent, vendor: &SampleVendor) {
+    for attempt in 1.. {
+        match work_with(agent, vendor).await {
+            Err(error) if !agent.tell_of(&error) => sleep(BREATH * attempt).await,
+            _ => return,
+        }
     }
 }
 
-/// A connection's whole life, from Connect to Revoke.
-pub(crate) async fn work_with(agent: &DemoAgent, vendor: &SampleVendor) -> anyhow::Result<()> {
-    let tool = format!("{}__create_ticket", vendor.vendor);
-    agent.need(connect(vendor)?).await?;
-    let acquire = AskRequest {
-        connection: Some(vendor.vendor.into()),
-        goal: Some("Open a ticket for each customer who is waiting on a refund.".into()),
-        ..AskRequest::new(Kind::Acquire)
-    };
-    agent.need(acquire).await?;
-    explore_and_publish(agent, vendor, &tool).await?;
-    create_ticket(
-        agent,
-        vendor,
-        &tool,
-        "Refund for order 1042 has not arrived",
-    )
-    .await?;
+async fn work_with(agent: &DemoAgent, vendor: &SampleVendor) -> anyhow::Result<()> {
+    if connection(agent).await?.is_none() {
+        need(agent, "/v1/asks", &connect(vendor)?).await?;
+    }
+    if connection(agent).await?.and_then(|it| it.acquired) != Some(true) {
+        let acquire = AskRequest {
+            connection: Some(VENDOR.into()),
+            goal: Some("Open a ticket for each customer who is waiting on a refund.".into()),
+            ..AskRequest::new(Kind::Acquire)
+        };
+        need(agent, "/v1/asks", &acquire).await?;
+    }
+    explore_and_publish(agent).await?;
+    create_ticket(agent, "Refund for order 1042 has not arrived").await?;
 
     vendor.change_key();
-    println!(
-        "\n{} has changed its key. {}\n",
-        vendor.name,
-        vendor.key_in_words()
-    );
-    create_ticket(
-        agent,
-        vendor,
-        &tool,
-        "Refund for order 1057 has not arrived",
-    )
-    .await?;
+    println!("\n{NAME} has changed its key. {}\n", vendor.key_in_words());
+    create_ticket(agent, "Refund for order 1057 has not arrived").await?;
 
-    println!("\nNow revoke {} on the Connections page.\n", vendor.name);
-    while is_connected(agent, vendor).await? {
-        tokio::time::sleep(Duration::from_millis(500)).await;
+    println!("\nNow revoke {NAME} on the Connections page.\n");
+    while connection(agent).await?.is_some() {
+        sleep(LOOK_EVERY).await;
     }
-    match create_ticket(agent, vendor, &tool, "One more").await {
-        Ok(()) => bail!("{tool} still ran"),
-        Err(why) => println!("> After Revoke, {tool} no longer runs: {why}"),
+    match create_ticket(agent, "One more").await {
+        Ok(()) => bail!("{NAME} was connected again"),
+        Err(why) => println!("> After Revoke, {TOOL} no longer runs: {why}"),
     }
     println!("\nThat is the end of the story. The server stays up until Ctrl-C.");
     Ok(())
 }
 
-fn connect(vendor: &SampleVendor) -> anyhow::Result<AskRequest> {
+pub(super) fn connect(vendor: &SampleVendor) -> anyhow::Result<AskRequest> {
     let proposal = vendor.proposal()?;
     Ok(AskRequest {
         vendor: Some(proposal.vendor),
@@ -82,62 +78,81 @@ fn connect(vendor: &SampleVendor) -> anyhow::Result<AskRequest> {
     })
 }
 
-async fn explore_and_publish(
+/// Posts a call that the story cannot go on without, until it is approved.
+async fn need(
     agent: &DemoAgent,
-    vendor: &SampleVendor,
-    tool: &str,
-) -> anyhow::Result<()> {
-    let path = format!("/v1/connections/{}/dry-run", vendor.vendor);
+    path: &str,
+    call: &impl serde::Serialize,
+) -> anyhow::Result<Reply> {
+    let mut wish = "go on".to_owned();
+    loop {
+        let (version, mut body) = (agent.policy_version().await, serde_json::to_value(call)?);
+        body["wait"] = 0.into();
+        let mut reply: Reply = agent.send(Method::POST, path, Some(&body)).await?;
+        if let Some(ask) = open_ask(&reply) {
+            agent.announce(ask);
+            wish.clone_from(&ask.summary);
+            (body["ask_id"], body["wait"]) = (ask.id.to_string().into(), HOLD.into());
+        }
+        while open_ask(&reply).is_some() {
+            reply = agent.send(Method::POST, path, Some(&body)).await?;
+        }
+        agent.report(&wish, &reply);
+        match (reply.status, reply.decided_by.as_ref().map(|it| it.stage)) {
+            (Status::Approved, _) => return Ok(reply),
+            (_, Some(Stage::Standing | Stage::Rule)) => {
+                let name = agent.name;
+                println!("    For the story to go on, take that no back on the page of {name}.");
+                while version.is_some() && agent.policy_version().await == version {
+                    sleep(LOOK_EVERY).await;
+                }
+            }
+            _ => println!("    Being a demo, it asks again, so that the story can go on."),
+        }
+        sleep(BREATH).await;
+    }
+}
+
+async fn explore_and_publish(agent: &DemoAgent) -> anyhow::Result<()> {
+    let (name, path) = (agent.name, format!("/v1/connections/{VENDOR}/dry-run"));
     let request = Json::parse(r#"{"method": "GET", "path": "/tickets"}"#)?;
-    let tried: DryRunReply = agent.0.call(Method::POST, &path, &request).await?;
+    let tried: DryRunReply = agent.send(Method::POST, &path, Some(&request)).await?;
     println!(
-        "> The agent tries GET /tickets, and is told: {}",
+        "> {name} tries GET /tickets, and is told: {}",
         tried.message
     );
 
-    let path = format!("/v1/tools/{tool}");
-    let published: ToolView = agent
-        .0
-        .call(Method::PUT, &path, &Json::parse(CREATE_TICKET)?)
-        .await?;
-    println!(
-        "> The agent publishes the {} tool {}.",
-        published.badge, published.name
-    );
+    let (path, tool) = (format!("/v1/tools/{TOOL}"), Json::parse(CREATE_TICKET)?);
+    let published: ToolView = agent.send(Method::PUT, &path, Some(&tool)).await?;
+    println!("> {name} publishes the {} tool {TOOL}.", published.badge);
     Ok(())
 }
 
 /// Runs the tool until the vendor takes the key, waiting for a new one each time that it does not.
-async fn create_ticket(
-    agent: &DemoAgent,
-    vendor: &SampleVendor,
-    tool: &str,
-    title: &str,
-) -> anyhow::Result<()> {
-    let args = Json::of(&BTreeMap::from([("title", title), ("priority", "high")]))?;
+async fn create_ticket(agent: &DemoAgent, title: &str) -> anyhow::Result<()> {
+    let args = BTreeMap::from([("title", title), ("priority", "high")]);
+    let run = RunRequest {
+        args: Some(Json::of(&args)?),
+        ..RunRequest::default()
+    };
     loop {
-        let reply = agent.run(tool, &args).await?;
-        let result = reply
-            .result
-            .with_context(|| format!("the answer was {}", reply.status))?;
+        let reply = need(agent, &format!("/v1/tools/{TOOL}/run"), &run).await?;
+        let result = reply.result.context("the run has no result")?;
         if result.status != Some(401) {
             println!("    {}", result.gist());
             return Ok(());
         }
         let renewal = AskRequest {
-            connection: Some(vendor.vendor.into()),
+            connection: Some(VENDOR.into()),
             reason: Some(result.gist()),
             ..AskRequest::new(Kind::Credential)
         };
-        agent.need(renewal).await?;
+        need(agent, "/v1/asks", &renewal).await?;
     }
 }
 
-async fn is_connected(agent: &DemoAgent, vendor: &SampleVendor) -> anyhow::Result<bool> {
-    let request = agent.0.request(Method::GET, "/v1/connections");
-    let list: ConnectionList = agent.0.send(request).await?;
-    Ok(list
-        .connections
-        .iter()
-        .any(|it| it.spec.vendor == vendor.vendor))
+async fn connection(agent: &DemoAgent) -> anyhow::Result<Option<ConnectionView>> {
+    let list: ConnectionList = agent.get("/v1/connections").await?;
+    let mut all = list.connections.into_iter();
+    Ok(all.find(|it| it.spec.vendor == VENDOR))
 }

@@ -8,7 +8,7 @@ use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Json, Response};
-use axum::routing::{get, post};
+use axum::routing::get;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
@@ -17,10 +17,11 @@ use crate::domain::base::keys::random;
 use crate::domain::connections::connection::{Auth, Proposal};
 use crate::http::extract::bearer;
 
+pub(super) const VENDOR: &str = "helpdesk";
+pub(super) const NAME: &str = "Sample Helpdesk";
+
 #[derive(Clone)]
 pub struct SampleVendor {
-    pub vendor: &'static str,
-    pub name: &'static str,
     /// With its port.
     pub host: String,
     records: Arc<Mutex<Records>>,
@@ -41,12 +42,10 @@ struct Ticket {
 }
 
 impl SampleVendor {
-    pub async fn start(vendor: &'static str, name: &'static str) -> std::io::Result<Self> {
+    pub async fn start() -> std::io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let host = listener.local_addr()?.to_string();
         let sample = Self {
-            vendor,
-            name,
             host,
             records: Arc::default(),
         };
@@ -54,7 +53,6 @@ impl SampleVendor {
         let routes = Router::new()
             .route("/api/tickets", get(list_tickets).post(create_ticket))
             .route_layer(from_fn_with_state(sample.clone(), check_key))
-            .route("/change-key", post(change_key))
             .with_state(sample.clone());
         tokio::spawn(axum::serve(listener, routes).into_future());
         Ok(sample)
@@ -64,29 +62,25 @@ impl SampleVendor {
         self.records.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn url(&self) -> String {
-        format!("http://{}", self.host)
-    }
-
-    pub fn key(&self) -> String {
+    fn key(&self) -> String {
         self.records().key.clone()
     }
 
     pub(crate) fn key_in_words(&self) -> String {
-        format!("The key for {} is {}", self.name, self.key())
+        format!("The key for {NAME} is {}", self.key())
     }
 
     pub(crate) fn change_key(&self) {
-        self.records().key = format!("{}-{}", self.vendor, hex::encode(random::<4>()));
+        self.records().key = format!("{VENDOR}-{}", hex::encode(random::<4>()));
     }
 
     /// What its documentation would tell an agent.
     pub fn proposal(&self) -> Result<Proposal, JsonError> {
         Ok(Proposal {
-            vendor: self.vendor.into(),
-            name: self.name.into(),
+            vendor: VENDOR.into(),
+            name: NAME.into(),
             hosts: vec![self.host.clone()],
-            base_url: format!("{}/api", self.url()),
+            base_url: format!("http://{}/api", self.host),
             auth: json::Json::of(&Auth::Bearer)?,
             headers: Default::default(),
         })
@@ -98,11 +92,6 @@ async fn check_key(State(vendor): State<SampleVendor>, request: Request, next: N
         true => next.run(request).await,
         false => (StatusCode::UNAUTHORIZED, "This key is not valid.").into_response(),
     }
-}
-
-async fn change_key(State(vendor): State<SampleVendor>) -> String {
-    vendor.change_key();
-    vendor.key_in_words() + "\n"
 }
 
 async fn list_tickets(State(vendor): State<SampleVendor>) -> Json<Vec<Ticket>> {
