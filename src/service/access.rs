@@ -431,7 +431,7 @@ pub(super) fn check_acquired(policy: &Policy, vendor: &str, now: Timestamp) -> R
     )?;
     require(
         policy.acquisition(vendor, now).is_some(),
-        "This needs a person's approval to acquire tools against the connection. Ask for it with the kind `acquire`.",
+        "This needs a person's yes to acquire tools against the connection. Ask for it with the kind `acquire`.",
     )
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Error, Result, access};
 use crate::domain::accounts::person::Person;
-use crate::domain::base::id::{AgentId, DeliveryId};
+use crate::domain::base::id::{AgentId, AskId, DeliveryId};
 use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::notify::callback::{Callback, RETRIED_FOR, without_credentials};
 use crate::domain::notify::channel::{ChannelType, Endpoint};
@@ -46,6 +46,16 @@ impl Callbacks {
                 .map(Some),
             None => Ok(None),
         }
+    }
+
+    /// Whether word of `ask` has failed to arrive, or is yet to be sent where the latest attempt failed.
+    pub(crate) async fn is_failing(&self, agent: AgentId, ask: AskId) -> Result<bool> {
+        let latest = self.store.latest_deliveries(agent).await?;
+        let own = latest.iter().find(|it| it.ask == Some(ask));
+        let telling = own
+            .filter(|it| it.attempted_at.is_some())
+            .or_else(|| latest.iter().max_by_key(|it| (it.attempted_at, &it.id)));
+        Ok(telling.is_some_and(|it| it.error.is_some()))
     }
 
     /// The view holds a new signing secret, which is never shown again. Any earlier one stops signing.
@@ -145,7 +155,11 @@ impl Callbacks {
     }
 
     async fn describe_callback(&self, db: &Db, callback: Callback) -> Result<CallbackView> {
-        let deliveries = db.latest_deliveries(callback.agent).await?.into_iter();
+        let mut deliveries = db.latest_deliveries(callback.agent).await?;
+        let (mut failed, undelivered) = db.failed_deliveries(callback.agent).await?;
+        failed.retain(|it| deliveries.last().is_some_and(|oldest| it.id < oldest.id));
+        deliveries.append(&mut failed);
+        let deliveries = deliveries.into_iter();
         let endpoint =
             vault::open::<Endpoint>(&self.config.keys, &callback.binding(), &callback.endpoint);
         let now = self.clock.now();
@@ -153,6 +167,7 @@ impl Callbacks {
             url: endpoint.map_or(callback.address, |it| without_credentials(it.url())),
             created_at: callback.created_at,
             secret: None,
+            undelivered,
             deliveries: (deliveries.map(|it| DeliveryView::new(it, now).map_err(Error::Internal)))
                 .collect::<Result<_>>()?,
         })

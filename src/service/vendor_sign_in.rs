@@ -61,6 +61,8 @@ pub enum SignedIn {
     Failed {
         purpose: Purpose,
         why: String,
+        /// The OAuth client that was tried.
+        client_id: Option<String>,
     },
 }
 
@@ -178,6 +180,7 @@ impl VendorSignIns {
             return Ok(SignedIn::Failed {
                 purpose,
                 why: "access was not granted there".into(),
+                client_id: client.username,
             });
         };
         let oauth = oauth::Client {
@@ -194,6 +197,7 @@ impl VendorSignIns {
                 return Ok(SignedIn::Failed {
                     purpose,
                     why: why.to_string(),
+                    client_id: client.username,
                 });
             }
         };

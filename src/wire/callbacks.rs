@@ -27,8 +27,10 @@ pub struct CallbackView {
     /// What its messages are signed with. Shown once, when it is set.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub secret: Option<Secret>,
-    /// The latest 20, newest first.
+    /// The latest 20, and the latest 20 that have failed to arrive, newest first.
     pub deliveries: Vec<DeliveryView>,
+    /// How many of the messages that are still kept have failed to arrive.
+    pub undelivered: u32,
 }
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]

@@ -44,6 +44,9 @@ pub struct Answer {
     /// The arguments, if the person changed them.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
+    /// The email address of the voter who changed them, if the ask took votes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub edited_by: Option<String>,
     /// The answer to a question.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
@@ -75,6 +78,7 @@ impl Answer {
             expires_at: None,
             note: None,
             args: None,
+            edited_by: None,
             text: None,
             values: None,
             approval: None,
@@ -104,6 +108,15 @@ impl Answer {
 
     /// Who answered, and how, as a clause.
     pub fn in_words(&self) -> String {
+        let people = self.decided_by.people();
+        if let Some(people) = people.as_ref().filter(|_| self.args.is_some()) {
+            let editor = self.edited_by.as_ref().or(self.decided_by.person.as_ref());
+            match &self.edited_by {
+                _ if editor == Some(people) => {}
+                Some(editor) => return format!("{people} approved {editor}'s edit"),
+                None => return format!("{people} approved an edit of it"),
+            }
+        }
         let verb = match self.decision {
             Choice::Decline => "declined it",
             Choice::Approve if self.args.is_some() => "edited and approved it",
@@ -115,10 +128,7 @@ impl Answer {
             Stage::Person => "someone",
             _ => "a rule",
         };
-        format!(
-            "{} {verb}",
-            self.decided_by.people().as_deref().unwrap_or(nameless)
-        )
+        format!("{} {verb}", people.as_deref().unwrap_or(nameless))
     }
 }
 

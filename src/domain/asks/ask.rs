@@ -76,6 +76,7 @@ word_enum! {
         Uncollected = "uncollected",
         Restored = "restored",
         AnsweredAtDesk = "answered_at_desk",
+        ToolChanged = "tool_changed",
     }
 }
 
@@ -330,6 +331,7 @@ impl CloseReason {
             Self::Undone => "a person took the answer back",
             Self::Withdrawn => "its answer was withdrawn before it was picked up",
             Self::Revoked => "its connection was revoked",
+            Self::ToolChanged => "a new version of its tool was published",
             Self::Uncollected => "its answer was not picked up in time",
             Self::AnsweredAtDesk => "the harness's own prompt was answered at the desk",
             Self::Restored => {

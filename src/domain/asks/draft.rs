@@ -78,6 +78,7 @@ impl Draft {
             expires_at: self.time_limit.map(|limit| now + limit),
             note: tidy(self.note.as_deref()),
             args,
+            edited_by: None,
             values: self.form_values(call)?,
             text: self.answer_text(call)?,
             approval: (scope != Scope::Once).then(ApprovalId::generate),

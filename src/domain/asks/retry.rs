@@ -75,14 +75,25 @@ impl Retry {
     }
 
     pub(crate) fn changes(&self) -> Vec<Change<'_>> {
-        let before = fields(&self.before);
+        Change::between(&self.before, &self.now, |name| {
+            self.differing.contains(name)
+        })
+    }
+}
+
+impl<'a> Change<'a> {
+    /// The members that differ between two objects, and those that are `known` to.
+    pub(crate) fn between(
+        before: &'a Json,
+        now: &'a Json,
+        known: impl Fn(&str) -> bool,
+    ) -> Vec<Self> {
+        let before = fields(before);
         let mut unmatched: HashMap<_, _> = before.iter().cloned().collect();
         let mut changes = Vec::new();
-        for (name, now) in fields(&self.now) {
+        for (name, now) in fields(now) {
             let before = unmatched.remove(&name);
-            if self.differing.contains(&*name)
-                || before.is_none_or(|it| it.canonical() != now.canonical())
-            {
+            if known(&name) || before.is_none_or(|it| it.canonical() != now.canonical()) {
                 changes.push(Change {
                     name,
                     before,

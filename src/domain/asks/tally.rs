@@ -239,6 +239,26 @@ impl Tally {
         let needed: usize = self.counts.iter().map(|it| it.term.approval.needed()).sum();
         format!("{counted} of {needed}")
     }
+
+    /// What a voter is told whose yes has left the ask open.
+    pub(crate) fn word_to_voter(&self) -> String {
+        let (rules, score) = (self.counts.len(), self.in_words());
+        if rules == 1 {
+            return format!("Your vote is counted: {score}.");
+        }
+        let lack = |it: &Count| {
+            let names = names_in_words(it.term.approval.names(0));
+            match it.term.approval.needed() - it.counted {
+                1 => format!("a yes from {names}"),
+                more => format!("{more} yeses from {names}"),
+            }
+        };
+        let lacking = Vec::from_iter(self.counts.iter().filter(|it| !it.is_met()).map(lack));
+        format!(
+            "Your vote is counted. Over its {rules} rules the call has {score}, and still needs {}.",
+            lacking.join(", and ")
+        )
+    }
 }
 
 impl Count {
@@ -295,6 +315,7 @@ impl Ballot {
             expires_at: self.votes.iter().filter_map(|it| it.expires_at).min(),
             note: (!notes.is_empty()).then(|| notes.join("\n")),
             args: self.edited_args().cloned(),
+            edited_by: self.edit.as_ref().map(|it| it.by.clone()),
             scope: Scope::Once,
             approval: None,
             ..last

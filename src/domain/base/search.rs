@@ -61,4 +61,15 @@ impl Search {
         items.truncate(limit);
         items.last().map(key)
     }
+
+    /// [`Self::keep_page`] for a whole list in any order, whose keys are in lower case.
+    pub fn sort_and_keep_page<T>(
+        &self,
+        items: &mut Vec<T>,
+        key: impl Fn(&T) -> String,
+    ) -> Option<String> {
+        items.retain(|it| self.cursor.as_ref().is_none_or(|cursor| key(it) > *cursor));
+        items.sort_by_cached_key(&key);
+        self.keep_page(items, key)
+    }
 }

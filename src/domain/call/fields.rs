@@ -20,6 +20,8 @@ pub(crate) struct Field<'a> {
     pub may_be_negative: bool,
     pub default: Option<Node<'a>>,
     pub shape: Shape<'a>,
+    /// Whether its items are texts, if it describes any.
+    pub lists_text: Option<bool>,
 }
 
 #[derive(Debug, Clone)]
@@ -64,6 +66,8 @@ pub(crate) fn fields_of(schema: &Json) -> Vec<Field<'_>> {
             description: words("description"),
             default: either("default"),
             shape: shape(root, inner),
+            lists_text: (inner.get("items"))
+                .map(|it| type_of(resolved(root, it)).as_deref() == Some("string")),
             name,
         });
     }

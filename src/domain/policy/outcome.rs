@@ -228,7 +228,7 @@ impl Outcome {
 
     pub(crate) fn halted(verdict: Verdict) -> Self {
         let message = format!(
-            "Halted: the safety rater judged a command in this session to be an attack: {}. Stop \
+            "Halted: the safety rater judged a command in this conversation to be an attack: {}. Stop \
              now and tell the user. Nothing will run until a person lifts the halt.",
             verdict.reason.trim_end_matches('.'),
         );

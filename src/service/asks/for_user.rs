@@ -81,6 +81,8 @@ impl Asks {
             asks_every_time: false,
             always_first: false,
             has_callback: false,
+            agent_is_suspended: false,
+            agent_is_deleted: false,
             tally: None,
             waits_for_user: shown.waits_for_user,
             ask,

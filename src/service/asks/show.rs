@@ -47,6 +47,9 @@ pub struct AskDetails {
     pub always_first: bool,
     /// Whether askfirst tells the agent of an answer.
     pub has_callback: bool,
+    /// Either keeps the agent from picking an answer up, and from calling again.
+    pub agent_is_suspended: bool,
+    pub agent_is_deleted: bool,
     /// The signed link.
     pub url: String,
     /// How its votes stand, if it takes votes.
@@ -301,6 +304,8 @@ impl AgentLocks {
                 agent_name: agent.name.clone(),
                 always_first: agent.always_first,
                 has_callback: agent.has_callback,
+                agent_is_suspended: agent.suspended,
+                agent_is_deleted: agent.deleted,
                 offers: Offers::of(&ask.call, &ask.grounds.previews, policy, agent.always_first),
                 asks_every_time: ask.ballot().is_none()
                     && policy.asks_every_time(&ask.call, now).is_some(),

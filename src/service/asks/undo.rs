@@ -40,6 +40,8 @@ pub(crate) struct Undone {
     pub found_nothing: bool,
     /// It concerned only the person's own vote.
     pub only_vote: bool,
+    /// The answer had made a connection, which is revoked.
+    pub revoked: bool,
 }
 
 async fn effect_of_undo(
@@ -93,7 +95,11 @@ impl Asks {
     ) -> Result<(AskDetails, Undone)> {
         let ask = self.show(person.viewer(), id).await?.ask;
         if self.connections.undo_connecting(person, &ask).await? {
-            return Ok((self.show(person.viewer(), id).await?, Undone::default()));
+            let undone = Undone {
+                revoked: true,
+                ..Undone::default()
+            };
+            return Ok((self.show(person.viewer(), id).await?, undone));
         }
         let screening = self.policies.screen_for_undo(&ask).await?;
         let person = person.clone();

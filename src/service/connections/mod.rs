@@ -12,6 +12,8 @@ pub(super) mod tokens;
 use super::{Caller, Error, Result};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::base::id::{ConnectionId, PersonId};
+use crate::domain::base::keys::digest;
+use crate::domain::base::search::Search;
 use crate::domain::connections::connection::{self, Connection, Credential, vault};
 use crate::domain::connections::toolbox::{Tool, ToolName};
 use crate::domain::policy::standing::StandingAnswer;
@@ -59,6 +61,57 @@ impl Connections {
             .into_iter()
             .map(view)
             .collect())
+    }
+
+    /// One page of the connections that `person` sees, and the cursor of the next.
+    pub(crate) async fn find_connections(
+        &self,
+        person: &Person,
+        search: &Search,
+    ) -> Result<(Vec<Connection>, Option<String>)> {
+        let owner = access::owner_seen_by(&Caller::Person(person.clone()));
+        let mut found = self.store.connections(owner).await?;
+        found.retain(
+            |Connection {
+                 spec, owner_email, ..
+             }| {
+                search.finds(&[&spec.name, &spec.vendor, &spec.hosts.join(" "), owner_email])
+            },
+        );
+        let next = search.sort_and_keep_page(&mut found, |it| {
+            format!("{} {}", it.spec.vendor, it.id).to_lowercase()
+        });
+        Ok((found, next))
+    }
+
+    /// One page of the tools that `person` sees, and the cursor of the next. A definition can be
+    /// large, so only those of that page are read.
+    pub(crate) async fn find_tools(
+        &self,
+        person: &Person,
+        search: &Search,
+    ) -> Result<(Vec<(Tool, Option<Connection>)>, Option<String>)> {
+        let owner = access::owner_seen_by(&Caller::Person(person.clone()));
+        let mut names = self.store.tool_names(owner).await?;
+        names.retain(|(_, email, name)| search.finds(&[name, email]));
+        // A cursor has no case, and two names may differ in nothing else.
+        let next = search.sort_and_keep_page(&mut names, |(owner, _, name)| {
+            format!("{name} {owner} {}", &digest(name)[..8]).to_lowercase()
+        });
+        let mut tools = Vec::new();
+        for (owner, _, name) in names {
+            match self.tool(person, owner, &name).await {
+                Err(Error::NotFound(_)) => {}
+                found => tools.push(found?),
+            }
+        }
+        Ok((tools, next))
+    }
+
+    pub(crate) async fn tools_of(&self, connection: &Connection) -> Result<Vec<Tool>> {
+        let mut tools = self.store.tools(Some(connection.owner)).await?;
+        tools.retain(|it| it.name.vendor == connection.spec.vendor);
+        Ok(tools)
     }
 
     pub async fn connection(&self, person: &Person, id: ConnectionId) -> Result<Connection> {

@@ -46,13 +46,15 @@ impl Connections {
     }
 
     /// The email address of the owner of the agent that made `ask`, if a yes to it takes a
-    /// credential that `person` may not enter.
+    /// credential that `person` may neither enter nor take back.
     pub(crate) async fn who_must_enter(
         &self,
         person: &Person,
         ask: &Ask,
     ) -> Result<Option<String>> {
-        if ask.state.refusal().is_some() || ask.call.auth_to_enter().is_none() {
+        if (ask.state.refusal().is_some() && ask.waiting_yes().is_none())
+            || ask.call.auth_to_enter().is_none()
+        {
             return Ok(None);
         }
         let agent = self.store.agent(Viewer::Admin, ask.agent).await?;

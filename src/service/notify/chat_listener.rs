@@ -178,7 +178,7 @@ impl Notices {
             .tally
             .filter(|_| shown.ask.state.name() == State::Open)
         {
-            return Ok(format!("Your vote is counted: {}.", tally.in_words()));
+            return Ok(tally.word_to_voter());
         }
         Ok(match press.says {
             Says::Yes => "You approved this call, once.".to_owned(),

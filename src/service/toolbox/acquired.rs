@@ -122,7 +122,9 @@ impl Toolbox {
             locked.record_acquired(&deed).await?;
             Ok(tool)
         });
-        Ok((published.await?, connection))
+        let tool = published.await?;
+        self.close_outdated(tool.owner, &tool.name).await?;
+        Ok((tool, connection))
     }
 
     /// Describes something that an acquire approval lets an agent do as a call of the tool `name`.

@@ -3,6 +3,7 @@
 mod acquired;
 mod run;
 mod send;
+mod versions;
 
 use std::sync::Arc;
 

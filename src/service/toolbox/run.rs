@@ -8,6 +8,7 @@ use super::Toolbox;
 use super::send::{Sending, Sent};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Viewer;
+use crate::domain::asks::ask::{AskState, CloseReason};
 use crate::domain::call::{Badge, Call};
 use crate::domain::connections::connection::Connection;
 use crate::domain::connections::toolbox::{Tool, ToolName, VendorResult};
@@ -51,12 +52,28 @@ impl Toolbox {
             Ok(found) => found,
             Err(error) => {
                 return self
-                    .ending_of_pinned(agent, &asked, &handling)
+                    .ending_of_pinned(agent, &asked, &handling, |_| true)
                     .await?
                     .ok_or(error);
             }
         };
-        let id = connection.id;
+        let is_outdated = |state: &AskState| {
+            matches!(
+                state,
+                AskState::Closed {
+                    reason: CloseReason::ToolChanged,
+                    ..
+                }
+            )
+        };
+        if tool.revision > 1
+            && let Some(ending) = self
+                .ending_of_pinned(agent, &asked, &handling, is_outdated)
+                .await?
+        {
+            return Ok(ending);
+        }
+        let (id, revision) = (connection.id, tool.revision);
         let (call, request) = self
             .shares
             .compute(Some(agent.id), Shares::COSTLY, move || {
@@ -81,7 +98,16 @@ impl Toolbox {
                 })
                 .await?
             }
-            _ => return Ok(reply),
+            _ => {
+                // A version that was published while this ask was being made did not find it.
+                if reply.opened
+                    && (self.store.tool(agent.owner, &name).await?)
+                        .is_some_and(|it| it.revision != revision)
+                {
+                    self.close_outdated(agent.owner, &name).await?;
+                }
+                return Ok(reply);
+            }
         };
         Ok(with_result(reply, sent))
     }
@@ -112,12 +138,13 @@ impl Toolbox {
         Ok((tool, connection))
     }
 
-    /// A loop that polls with `ask_id` is told that its ask has ended, though the tool has gone.
+    /// A loop that polls with `ask_id` is told that its ask has ended, though the tool has gone or changed.
     async fn ending_of_pinned(
         &self,
         agent: &Agent,
         asked: &Call,
         handling: &Handling,
+        counts: fn(&AskState) -> bool,
     ) -> Result<Option<Reply>> {
         let Some(id) = handling.ask_id else {
             return Ok(None);
@@ -125,7 +152,7 @@ impl Toolbox {
         let ask = self.asks.show(Viewer::Agent(agent.id), id).await?.ask;
         Ok(ask
             .ending()
-            .filter(|_| ask.call.user == asked.user)
+            .filter(|_| ask.call.user == asked.user && counts(&ask.state))
             .map(|ending| Reply::decided(ending, asked, false)))
     }
 

@@ -65,8 +65,17 @@ impl Toolbox {
 
     /// Once the request has gone, a failure here is only logged: an error would invite a retry.
     async fn send_and_record(&self, sending: Sending) -> Sent {
-        let room = OnceLock::new();
+        let (room, began) = (OnceLock::new(), self.clock.now());
         let (result, refusing) = self.exchange(&sending, &room).await;
+        if let Some(why) = result.failure() {
+            let id = sending.connection;
+            let noted = self
+                .store
+                .write(move |tx| async move { Ok(tx.set_failure(id, began, &why).await?) });
+            noted
+                .await
+                .unwrap_or_else(|error: crate::service::Error| error.log());
+        }
         let (agent, key, decision) = (sending.agent.id, sending.key.clone(), sending.decision);
         let (report, kept) = (Report::of_vendor(&result, self.clock.now()), result.clone());
         let saved = self.store.write(move |tx| async move {

@@ -21,7 +21,7 @@ macro_rules! select {
     () => {
         "SELECT id, owner_id, (SELECT email FROM people WHERE people.id = owner_id), spec,
                 credential, generation, renewing_until, made_by_ask, entered_by, entered_at,
-                refused_at, created_at, worked_at
+                refused_at, created_at, worked_at, failed_at, failure
          FROM connections WHERE "
     };
 }
@@ -36,7 +36,7 @@ statements! {
     SET_CREDENTIAL = "UPDATE connections
         SET credential = $2, entered_by = $3, entered_at = $4,
             generation = generation + 1, renewing_until = NULL, refused_at = NULL,
-            worked_at = NULL
+            worked_at = NULL, failed_at = NULL, failure = NULL
         WHERE id = $1";
     RESEAL_CREDENTIAL = "UPDATE connections SET credential = $3 WHERE id = $1 AND generation = $2";
     MOVE_CONNECTION = "UPDATE connections SET owner_id = $3, credential = $4, generation = generation + 1
@@ -48,7 +48,10 @@ statements! {
         WHERE id = $1 AND generation = $2";
     ABANDON_RENEWAL = "UPDATE connections SET renewing_until = NULL WHERE id = $1 AND generation = $2";
     SET_REFUSED = "UPDATE connections SET refused_at = $3 WHERE id = $1 AND generation = $2";
-    SET_WORKING = "UPDATE connections SET refused_at = NULL, worked_at = COALESCE(worked_at, $3)
+    SET_FAILURE = "UPDATE connections SET failed_at = $2, failure = $3
+        WHERE id = $1 AND entered_at <= $2 AND worked_at IS NULL";
+    SET_WORKING = "UPDATE connections
+        SET refused_at = NULL, worked_at = COALESCE(worked_at, $3), failed_at = NULL, failure = NULL
         WHERE id = $1 AND generation = $2";
     DELETE_CONNECTION = "DELETE FROM connections WHERE id = $1";
     INSERT_VENDOR_SIGN_IN = "INSERT INTO vendor_sign_ins (state_hash, person_id, expires_at, sign_in)
@@ -73,6 +76,7 @@ fn read_connection(row: &mut Row) -> Result<Connection> {
         refused_at: row.take()?,
         created_at: row.take()?,
         worked_at: row.take()?,
+        failure: Option::zip(row.take()?, row.take()?),
     })
 }
 
@@ -208,6 +212,19 @@ impl Tx {
     /// Notes that the vendor accepts the credential that was read, unless it has changed.
     pub(crate) async fn set_working(&self, read: &Connection, at: Timestamp) -> Result<()> {
         self.execute(SET_WORKING, args![read.id, read.generation, at])
+            .await
+            .map(drop)
+    }
+
+    /// Notes why a request that began `at` that time failed, unless one has worked or the
+    /// credential is newer.
+    pub(crate) async fn set_failure(
+        &self,
+        id: ConnectionId,
+        at: Timestamp,
+        why: &str,
+    ) -> Result<()> {
+        self.execute(SET_FAILURE, args![id, at, why])
             .await
             .map(drop)
     }

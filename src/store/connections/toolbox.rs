@@ -2,7 +2,7 @@
 
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::keys::digest;
-use crate::domain::connections::toolbox::{Tool, ToolName, VendorResult};
+use crate::domain::connections::toolbox::{Definition, Tool, ToolName, VendorResult};
 use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
@@ -17,12 +17,17 @@ macro_rules! select {
 
 statements! {
     TOOL = concat!(select!(), "owner_id = $1 AND name = $2");
+    EARLIER_DEFINITION = "SELECT earlier_definition FROM tools WHERE owner_id = $1 AND name = $2";
+    AGENTS_ASKING = "SELECT id FROM agents WHERE owner_id = $1 AND EXISTS (SELECT 1 FROM asks
+        WHERE agent_id = agents.id AND family = $2 AND due_at IS NOT NULL)";
     TOOL_COUNT = "SELECT COUNT(*) FROM tools WHERE owner_id = $1";
     RUN_RESULT = "SELECT result FROM replays WHERE agent_id = $1 AND key_hash = $2";
     SAVE_TOOL = "INSERT INTO tools (owner_id, name, revision, digest, connection_id, published_by,
                            published_at, definition)
         VALUES ($1, $2, 1, $3, $4, $5, $6, $7) ON CONFLICT (owner_id, name) DO UPDATE
         SET revision = tools.revision + CASE tools.digest WHEN $3 THEN 0 ELSE 1 END,
+            earlier_definition = CASE tools.digest WHEN $3 THEN tools.earlier_definition
+                                 ELSE tools.definition END,
             digest = $3, connection_id = $4, published_by = $5, published_at = $6,
             definition = $7
         RETURNING revision";
@@ -54,6 +59,45 @@ impl Db {
         let only = Conditions::new("TRUE").and("owner_id = ?", owner);
         let sql = format!("{}{} ORDER BY name, owner_id", select!(), only.sql);
         self.all(sql, only.args, read_tool).await
+    }
+
+    /// The owner, their email address and the name of each of one owner's tools, or of everyone's.
+    pub(crate) async fn tool_names(
+        &self,
+        owner: Option<PersonId>,
+    ) -> Result<Vec<(PersonId, String, String)>> {
+        let only = Conditions::new("people.id = owner_id").and("owner_id = ?", owner);
+        let sql = format!(
+            "SELECT owner_id, people.email, tools.name FROM tools, people WHERE {}",
+            only.sql
+        );
+        self.all(sql, only.args, |row| {
+            Ok((row.take()?, row.take()?, row.take()?))
+        })
+        .await
+    }
+
+    /// The definition that the tool's present one replaced.
+    pub(crate) async fn earlier_definition(
+        &self,
+        owner: PersonId,
+        name: &ToolName,
+    ) -> Result<Option<Definition>> {
+        let args = args![owner, name.to_string()];
+        Ok(self
+            .one(EARLIER_DEFINITION, args, Row::take_json)
+            .await?
+            .flatten())
+    }
+
+    /// The agents of `owner` that have an open or uncollected ask of this family.
+    pub(crate) async fn agents_asking(
+        &self,
+        owner: PersonId,
+        family: &str,
+    ) -> Result<Vec<AgentId>> {
+        self.all(AGENTS_ASKING, args![owner, family], Row::take)
+            .await
     }
 
     pub(crate) async fn tool_count(&self, owner: PersonId) -> Result<u32> {

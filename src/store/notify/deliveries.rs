@@ -17,6 +17,10 @@ statements! {
     LATEST_DELIVERIES = "SELECT recipient, id, kind, ask_id, content, created_at,
             due_at, give_up_at, attempts, attempted_at, error, changes
         FROM deliveries WHERE recipient = $1 ORDER BY id DESC LIMIT 20";
+    FAILED_DELIVERIES = "SELECT recipient, id, kind, ask_id, content, created_at,
+            due_at, give_up_at, attempts, attempted_at, error, changes
+        FROM deliveries WHERE recipient = $1 AND error IS NOT NULL ORDER BY id DESC LIMIT 20";
+    FAILED_COUNT = "SELECT COUNT(*) FROM deliveries WHERE recipient = $1 AND error IS NOT NULL";
     HAS_DELIVERY = "SELECT id FROM deliveries WHERE recipient = $1 AND id = $2";
     INSERT_DELIVERY = "INSERT INTO deliveries
             (recipient, id, kind, ask_id, content, created_at, due_at, give_up_at, attempts, changes)
@@ -65,6 +69,17 @@ impl Db {
     pub(crate) async fn latest_deliveries(&self, agent: AgentId) -> Result<Vec<Delivery>> {
         self.all(LATEST_DELIVERIES, args![agent], read_delivery)
             .await
+    }
+
+    /// The newest of those whose latest attempt failed, and how many there are in all.
+    pub(crate) async fn failed_deliveries(&self, agent: AgentId) -> Result<(Vec<Delivery>, u32)> {
+        let newest = self
+            .all(FAILED_DELIVERIES, args![agent], read_delivery)
+            .await?;
+        Ok((
+            newest,
+            self.cell(FAILED_COUNT, args![agent]).await?.unwrap_or(0),
+        ))
     }
 
     pub(crate) async fn has_delivery(&self, agent: AgentId, id: DeliveryId) -> Result<bool> {

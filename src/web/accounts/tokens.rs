@@ -164,7 +164,7 @@ async fn confirm_revoke(
         back: page_of_tokens(&visitor.person, &holder),
         ..Confirmation::default()
     }
-    .show(&visitor.context)
+    .show_even_to_auditor(&visitor.context)
 }
 
 async fn revoke_token(

@@ -7,7 +7,7 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 
 use super::card::form::{self, AnswerForm, FORM};
-use super::card::{Aftermath, Card, CardEnding, Place};
+use super::card::{Aftermath, Card, CardEnding, Place, undo_revokes};
 use super::several::check_ticked;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Choice;
@@ -42,6 +42,8 @@ struct LinkPage<'a> {
     context: &'a PageContext,
     card: Card<'a>,
     arrival: Arrival,
+    /// How the agent comes to hear of an answer that has just been given.
+    word_to_agent: &'static str,
 }
 
 /// How the person came to the page.
@@ -73,7 +75,23 @@ async fn page(
             closes: arrival == Arrival::ByLink,
         },
     };
+    let ask = &details.ask;
+    let word_to_agent = match arrival {
+        Arrival::Done { awaited: false } if ask.state.waiting().is_some() => {
+            match details.has_callback {
+                // The card, or the line above it, says what the answer waits for.
+                _ if details.agent_is_suspended || context.pause.is_some() => "",
+                false => "No call is waiting just now, so tell the agent that you have answered.",
+                true if service.callbacks.is_failing(ask.agent, ask.id).await? => {
+                    "The agent's callback is failing, so tell the agent that you have answered."
+                }
+                true => "askfirst sends word to the agent.",
+            }
+        }
+        _ => "",
+    };
     form_state.render(&LinkPage {
+        word_to_agent,
         card: Card::load(service, person, context, details, form_state, place).await?,
         context,
         arrival,
@@ -147,11 +165,20 @@ fn check_link(service: &Service, details: &AskDetails, token: &str) -> Result<()
             "Its token does not match the action. It may have been cut short or changed on its way to you.".into(),
         ),
         AskState::Open | AskState::Answered(_) => return Ok(()),
+        _ if details.agent_is_deleted => (
+            StatusCode::GONE,
+            "info",
+            "This ask was closed",
+            "It can no longer be answered, and its agent has been deleted.".into(),
+        ),
         AskState::Expired | AskState::Closed { reason: CloseReason::Uncollected, .. } => (
             StatusCode::GONE,
             "clock",
             "This link has expired",
-            "The ask outlived its time. The agent asks again if it still needs to.".into(),
+            match details.agent_is_suspended {
+                true => "The ask outlived its time, and its agent is suspended.".into(),
+                false => "The ask outlived its time. The agent asks again if it still needs to.".into(),
+            },
         ),
         AskState::PickedUp { answer, .. } => (
             StatusCode::CONFLICT,
@@ -169,7 +196,7 @@ fn check_link(service: &Service, details: &AskDetails, token: &str) -> Result<()
     Err(Message {
         icon,
         footnote: Some(NOTHING_HAPPENED),
-        link: is_ours.then(|| ("See the record", format!("/pending/{}", ask.id))),
+        link: is_ours.then(|| ("See what happened", format!("/pending/{}", ask.id))),
         ..Message::new(status, title, text)
     }
     .into())
@@ -265,7 +292,8 @@ async fn after_answering(
 ) -> Reply {
     let ask = &answered.shown.ask;
     let notice = match (&answered.shown.tally, &ask.state) {
-        (Some(tally), AskState::Open) => format!("Your vote is counted: {}.", tally.in_words()),
+        (Some(tally), AskState::Open) => tally.word_to_voter(),
+        _ if undo_revokes(ask) => "Undo would revoke the connection.".to_owned(),
         _ if form.also.is_empty() => String::new(),
         _ => format!("{} got the same answer.", count(others, "other ask")),
     };

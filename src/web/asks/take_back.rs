@@ -58,6 +58,9 @@ fn what_was_undone(ask: &Ask, undone: &Undone) -> String {
         _ => "The answer is taken back, and the ask is closed.",
     };
     let mut said = vec![what.to_owned()];
+    if undone.revoked {
+        said.push("The connection is revoked, and its credential is deleted.".to_owned());
+    }
     let counted = [
         (undone.removed.len(), "Removed", "standing answer", ""),
         (

@@ -5,6 +5,7 @@ use askama::Template;
 use super::page_context::PageContext;
 use super::reply::{Reply, render};
 use super::text::Marked;
+use crate::service::Error;
 
 /// It is shown by opening a form's address, and its button posts to that same address.
 #[derive(Default)]
@@ -27,7 +28,17 @@ struct ConfirmPage<'a> {
 }
 
 impl Confirmation {
+    /// Refuses an auditor, as its button would.
     pub fn show(&self, context: &PageContext) -> Reply {
+        let why = "An auditor can read everything, and can change and answer nothing.";
+        match context.read_only {
+            true => Err(Error::Forbidden(why).into()),
+            false => self.show_even_to_auditor(context),
+        }
+    }
+
+    /// For a change to how the person themselves signs in.
+    pub(crate) fn show_even_to_auditor(&self, context: &PageContext) -> Reply {
         render(&ConfirmPage {
             context,
             confirmation: self,

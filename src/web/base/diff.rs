@@ -16,9 +16,10 @@ const MAX_BYTES: usize = 1 << 20;
 const PATIENCE: Duration = Duration::from_millis(200);
 /// The unchanged lines that stay in view on each side of a change.
 const CONTEXT: usize = 3;
-/// What is in view ends after this many lines or bytes, and the rest is folded.
-const UNFOLDED_LINES: usize = 120;
-const UNFOLDED_BYTES: usize = 16 << 10;
+/// This many rows of all the diffs of one call are in view, and the rest is folded.
+const UNFOLDED_ROWS: usize = 80;
+/// About what fits across a phone. A longer line counts as several rows.
+const ROW_BYTES: usize = 40;
 
 #[derive(Template)]
 #[template(path = "base/diff.html")]
@@ -41,6 +42,8 @@ struct Run {
 /// Makes the diffs of one call, within one allowance of lines and time.
 pub struct Differ {
     lines_left: usize,
+    /// `None` once something has been folded.
+    rows_left: Option<usize>,
     deadline: Instant,
 }
 
@@ -48,6 +51,7 @@ impl Differ {
     pub fn new() -> Self {
         Self {
             lines_left: MAX_LINES,
+            rows_left: Some(UNFOLDED_ROWS),
             deadline: Instant::now() + PATIENCE,
         }
     }
@@ -76,7 +80,7 @@ impl Differ {
             near.iter().all(|it| it.starts_with(' '))
         };
         let far = Vec::from_iter((0..lines.len()).map(is_far));
-        Some(Diff::of(lines.into_iter().zip(far)))
+        Some(self.fold(lines.into_iter().zip(far)))
     }
 
     /// `text`, if it is a patch already.
@@ -85,7 +89,7 @@ impl Differ {
             .iter()
             .any(|start| text.starts_with(start));
         let lines = is_patch.then(|| self.lines(text, "\n"))??;
-        Some(Diff::of(lines.into_iter().map(|it| (it.to_owned(), false))))
+        Some(self.fold(lines.into_iter().map(|it| (it.to_owned(), false))))
     }
 
     /// A final line break gives a last, empty line, so that adding or dropping one shows.
@@ -98,27 +102,24 @@ impl Differ {
         self.lines_left = self.lines_left.checked_sub(lines.len())?;
         Some(lines)
     }
-}
 
-impl Diff {
-    fn of(lines: impl Iterator<Item = (String, bool)>) -> Self {
-        let mut diff = Self {
+    /// Each line comes with whether it is far from any change.
+    fn fold(&mut self, lines: impl Iterator<Item = (String, bool)>) -> Diff {
+        let mut diff = Diff {
             shown: Vec::new(),
             folded: Vec::new(),
             added: 0,
             removed: 0,
         };
-        let (mut lines_in_view, mut bytes_in_view) = (0, 0);
         for (line, is_skipped) in lines {
             diff.added += usize::from(line.starts_with('+') && !line.starts_with("+++ "));
             diff.removed += usize::from(line.starts_with('-') && !line.starts_with("--- "));
             if !is_skipped {
-                (lines_in_view, bytes_in_view) = (lines_in_view + 1, bytes_in_view + line.len());
+                let rows = line.len() / ROW_BYTES + 1;
+                self.rows_left = self.rows_left.and_then(|it| it.checked_sub(rows));
             }
             match diff.shown.last_mut() {
-                _ if lines_in_view > UNFOLDED_LINES || bytes_in_view > UNFOLDED_BYTES => {
-                    diff.folded.push(line)
-                }
+                _ if self.rows_left.is_none() => diff.folded.push(line),
                 Some(run) if run.is_skipped == is_skipped => run.lines.push(line),
                 _ => diff.shown.push(Run {
                     lines: vec![line],
@@ -128,7 +129,9 @@ impl Diff {
         }
         diff
     }
+}
 
+impl Diff {
     /// Whether a change may be out of view.
     pub(crate) fn is_folded(&self) -> bool {
         !self.folded.is_empty()

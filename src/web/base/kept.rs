@@ -20,6 +20,9 @@ struct Kept {
     form: String,
     fields: Fields,
     had_secret: bool,
+    /// What the form says when it is back, unless that is because a sign-in had ended.
+    #[serde(default)]
+    why: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,7 +45,30 @@ pub(crate) async fn keep(
         form,
         fields,
         had_secret,
+        why: None,
     };
+    save(service, person, kept).await
+}
+
+/// Gives the path at which `form`, on `page`, holds `fields` and says `why`. No field may be secret.
+pub(crate) async fn refill(
+    service: &Service,
+    person: PersonId,
+    (page, form): (String, &str),
+    fields: Fields,
+    why: &str,
+) -> Result<String> {
+    let kept = Kept {
+        page,
+        form: form.to_owned(),
+        fields,
+        had_secret: false,
+        why: Some(why.to_owned()),
+    };
+    save(service, person, kept).await
+}
+
+async fn save(service: &Service, person: PersonId, kept: Kept) -> Result<String> {
     let token = service.forms.keep_form(person, &kept).await?;
     Ok(format!("{}?kept={}", kept.page, token.0))
 }
@@ -73,6 +99,6 @@ pub(crate) async fn restore(
         &kept.form,
         kept.fields,
         StatusCode::OK,
-        problem,
+        kept.why.unwrap_or(problem),
     ))
 }

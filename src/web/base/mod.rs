@@ -10,7 +10,7 @@ pub(crate) mod fields;
 pub(crate) mod form_state;
 pub mod headers;
 pub(crate) mod icons;
-mod kept;
+pub(crate) mod kept;
 pub(crate) mod page_context;
 pub(crate) mod places;
 pub mod reply;

@@ -10,13 +10,15 @@ use url::Url;
 use super::{CredentialForm, Entry, leave_for_vendor, saved};
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::json::Json;
-use crate::domain::connections::connection::{Proposal, Scheme, Spec, headers};
+use crate::domain::connections::connection::{
+    Auth, Proposal, Scheme, Spec, headers, vendor_name_from,
+};
 use crate::service::Service;
 use crate::service::vendor_sign_in::Purpose;
 use crate::web::base::fields::filled;
-use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
+use crate::web::base::{Fields, FormState, PageContext, Posted, Reply, Visitor};
 
-const FORM: &str = "add";
+pub(super) const FORM: &str = "add";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -146,7 +148,10 @@ fn read_spec(form: &AddForm) -> Result<Spec, Invalid> {
             "must be a URL such as https://api.example.org/v1",
         )
     };
-    let hosts = [host_of(&form.base_url).ok_or_else(not_a_url)?]
+    let host = host_of(&form.base_url).ok_or_else(not_a_url)?;
+    let name = input::name("name", &form.name)?;
+    let vendor = (form.vendor.clone()).unwrap_or_else(|| vendor_name_from(&name, &host));
+    let hosts = [host]
         .into_iter()
         .chain(form.token_url.as_deref().and_then(host_of));
     let auth = [
@@ -162,22 +167,44 @@ fn read_spec(form: &AddForm) -> Result<Spec, Invalid> {
         .into_iter()
         .filter_map(|(key, value)| Some((key, value?)))
         .collect();
-    let words = form
-        .name
-        .split(|c: char| !c.is_ascii_alphanumeric())
-        .filter(|it| !it.is_empty());
     let proposal = Proposal {
-        vendor: form
-            .vendor
-            .clone()
-            .unwrap_or_else(|| Vec::from_iter(words).join("-")),
-        name: form.name.clone(),
+        vendor,
+        name,
         hosts: hosts.collect(),
         base_url: form.base_url.clone(),
         auth: Json::of(&auth).map_err(|fault| Invalid::new("auth", fault))?,
         headers: headers::from_lines(&form.headers)?,
     };
     proposal.check()
+}
+
+/// What the form holds when it describes `spec`, a connection by OAuth 2.
+pub(super) fn fields_of(spec: &Spec) -> Fields {
+    let line = |(name, value): (&String, &String)| format!("{name}: {value}\n");
+    let mut values = vec![
+        ("scheme", spec.auth.scheme().to_string()),
+        ("name", spec.name.clone()),
+        ("vendor", spec.vendor.clone()),
+        ("base_url", spec.base().to_owned()),
+        ("headers", spec.headers.iter().map(line).collect()),
+    ];
+    if let Auth::Oauth2 {
+        authorize_url,
+        endpoint,
+    } = &spec.auth
+    {
+        values.extend([
+            ("authorize_url", authorize_url.to_string()),
+            ("token_url", endpoint.token_url.to_string()),
+            ("scopes", endpoint.scopes.join(" ")),
+            ("client_auth", endpoint.client_auth.to_string()),
+        ]);
+    }
+    let mut fields = Fields::default();
+    for (name, value) in values {
+        fields.set(name, Some(&value));
+    }
+    fields
 }
 
 /// Names the control that a field of the proposal was made from.

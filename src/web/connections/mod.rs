@@ -20,13 +20,14 @@ use crate::domain::call::Badge;
 use crate::domain::connections::connection::{Auth, Connection, Scheme};
 use crate::domain::connections::toolbox::Tool;
 use crate::domain::policy::standing::StandingAnswer;
+use crate::service::Service;
 use crate::service::vendor_sign_in::{CALLBACK_PATH, Purpose};
-use crate::service::{Caller, Service};
 use crate::web::base::confirm::Confirmation;
+use crate::web::base::search::{PAGE, is_short, search_of};
 use crate::web::base::text::Marked;
 use crate::web::base::words::count;
-use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor, render};
-use crate::wire::{ConnectionChanges, ConnectionView};
+use crate::web::base::{Fields, FormState, PageContext, Path, Posted, Reply, Visitor, render};
+use crate::wire::ConnectionChanges;
 
 const FORM: &str = "credential";
 
@@ -45,7 +46,8 @@ pub(crate) fn routes() -> Router<Service> {
 #[template(path = "connections/list.html")]
 struct ListPage<'a> {
     context: &'a PageContext,
-    connections: Vec<ConnectionView>,
+    connections: Vec<Connection>,
+    next: Option<String>,
 }
 
 #[derive(Template)]
@@ -55,12 +57,30 @@ struct ConnectionPage<'a> {
     form_state: &'a FormState,
     connection: &'a Connection,
     tools: Vec<Tool>,
+    /// One page of them, and the cursor of the next.
     acquirers: Vec<(String, StandingAnswer)>,
+    next: Option<String>,
 }
 
 impl ConnectionPage<'_> {
     fn badge_of(&self, tool: &Tool) -> Badge {
         tool.badge_against(Some(self.connection))
+    }
+
+    fn path(&self) -> String {
+        format!("/connections/{}", self.connection.id)
+    }
+
+    fn first_tools(&self) -> &[Tool] {
+        &self.tools[..self.tools.len().min(PAGE)]
+    }
+
+    /// The query that finds its tools in the list of them all.
+    fn tools_query(&self) -> String {
+        let Connection {
+            spec, owner_email, ..
+        } = self.connection;
+        Fields::default().with("q", format!("{}__ {owner_email}", spec.vendor))
     }
 }
 
@@ -70,24 +90,16 @@ async fn list(
         person, context, ..
     }: Visitor,
 ) -> Reply {
-    let connections = service
+    let search = search_of(&context);
+    let (connections, next) = service
         .connections
-        .connections(&Caller::Person(person))
+        .find_connections(&person, &search)
         .await?;
     render(&ListPage {
         context: &context,
         connections,
+        next,
     })
-}
-
-async fn tools_of(service: &Service, person: &Person, id: ConnectionId) -> Reply<Vec<Tool>> {
-    let tools = service
-        .connections
-        .tools(&Caller::Person(person.clone()))
-        .await?
-        .into_iter();
-    let own = tools.filter(|(_, of)| of.as_ref().is_some_and(|of| of.id == id));
-    Ok(own.map(|(tool, _)| tool).collect())
 }
 
 async fn page(
@@ -98,14 +110,18 @@ async fn page(
     form_state: &FormState,
 ) -> Reply {
     let connection = &service.connections.connection(person, id).await?;
-    let tools = tools_of(service, person, id).await?;
-    let acquirers = service.connections.acquirers(connection).await?;
+    let tools = service.connections.tools_of(connection).await?;
+    let mut acquirers = service.connections.acquirers(connection).await?;
+    let next = search_of(context).sort_and_keep_page(&mut acquirers, |(name, it)| {
+        format!("{name} {}", it.agent).to_lowercase()
+    });
     form_state.render(&ConnectionPage {
         context,
         form_state,
         connection,
         tools,
         acquirers,
+        next,
     })
 }
 
@@ -210,7 +226,7 @@ async fn confirm_revoke(
             .to_owned(),
         "Every agent loses every yes for this vendor, and its open asks close.".to_owned(),
     ];
-    match tools_of(&service, &visitor.person, id).await?.len() {
+    match service.connections.tools_of(&connection).await?.len() {
         0 => {}
         tools => consequences.push(format!(
             "Its {} cannot run until you connect again.",

@@ -4,15 +4,18 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use serde::Deserialize;
 
-use super::{leave_for_vendor, saved};
+use super::{add, leave_for_vendor, saved};
 use crate::domain::base::keys::Secret;
 use crate::domain::base::text::{shorten, visible};
 use crate::http::peer::ClientAddress;
 use crate::service::Service;
 use crate::service::vendor_sign_in::{Purpose, Returned, SignedIn};
+use crate::web::asks::card::form::FORM as ANSWER_FORM;
 use crate::web::asks::link::done_path;
 use crate::web::base::fields::filled;
-use crate::web::base::{Message, Reply, Visitor};
+use crate::web::base::{Fields, Message, Reply, Visitor, kept};
+
+const TRY_AGAIN: &str = "Signing in at the vendor did not work. What you typed is kept, except for any client secret. Check it, and try again.";
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -65,12 +68,25 @@ pub async fn come_back(
         SignedIn::Answered(answered) => Ok(context.redirect(&done_path(&answered))),
         SignedIn::Connected(connection) => Ok(saved(&context, &connection)),
         SignedIn::Again(url) => leave_for_vendor(&context, &url),
-        SignedIn::Failed { purpose, why } => {
-            let start = match purpose {
-                Purpose::Approve { ask, .. } => format!("/pending/{ask}"),
-                Purpose::Add(_) => "/connections/new?scheme=oauth2".to_owned(),
-                Purpose::Renew(id) => format!("/connections/{id}"),
+        SignedIn::Failed {
+            purpose,
+            why,
+            client_id,
+        } => {
+            let mut fields = Fields::default();
+            let form = match purpose {
+                Purpose::Approve { ask, note } => {
+                    fields.set("note", note.as_deref());
+                    (format!("/pending/{ask}"), ANSWER_FORM)
+                }
+                Purpose::Add(spec) => {
+                    fields = add::fields_of(&spec);
+                    ("/connections/new".to_owned(), add::FORM)
+                }
+                Purpose::Renew(id) => (format!("/connections/{id}"), super::FORM),
             };
+            fields.set("username", client_id.as_deref());
+            let start = kept::refill(&service, person.id, form, fields, TRY_AGAIN).await?;
             let failure = format!("Signing in at the vendor did not work: {why}.");
             let text = Vec::from_iter([failure].into_iter().chain(complaint)).join(" ");
             Err(Message {

@@ -8,9 +8,10 @@ use axum::routing::get;
 use crate::domain::base::id::PersonId;
 use crate::domain::connections::connection::Connection;
 use crate::domain::connections::toolbox::Tool;
-use crate::service::{Caller, Service};
+use crate::service::Service;
 use crate::web::base::arguments::{Arguments, indented};
 use crate::web::base::confirm::Confirmation;
+use crate::web::base::search::{is_short, search_of};
 use crate::web::base::text::{Marked, Text};
 use crate::web::base::{PageContext, Path, Posted, Reply, Visitor, render};
 
@@ -29,6 +30,7 @@ pub(crate) fn routes() -> Router<Service> {
 struct ListPage<'a> {
     context: &'a PageContext,
     tools: Vec<(Tool, Option<Connection>)>,
+    next: Option<String>,
 }
 
 #[derive(Template)]
@@ -53,10 +55,12 @@ async fn list(
         person, context, ..
     }: Visitor,
 ) -> Reply {
-    let tools = service.connections.tools(&Caller::Person(person)).await?;
+    let search = search_of(&context);
+    let (tools, next) = service.connections.find_tools(&person, &search).await?;
     render(&ListPage {
         context: &context,
         tools,
+        next,
     })
 }
 
@@ -89,6 +93,7 @@ async fn confirm_remove(
         question: format!("Remove the tool {}?", tool.name),
         consequences: vec![
             "No agent can run it until one publishes it again.".to_owned(),
+            "Every yes for it goes, and its open asks close.".to_owned(),
             "Its connection and the other tools stay.".to_owned(),
         ],
         button: "Yes, remove",

@@ -74,3 +74,28 @@ async fn done_does_not_ask_the_person_to_tell_the_agent() {
     done.assert_shows("askfirst sends word to the agent")
         .assert_lacks("tell the agent");
 }
+
+#[tokio::test]
+async fn a_failure_is_not_hidden_by_a_promise_or_by_later_messages() {
+    let it = Scene::start().await;
+    let browser = it.app.browser(&it.app.owner).await;
+    it.receiver.replies(502);
+    it.answered(0).await;
+    it.after_attempts(1).await;
+
+    let card = browser.open(&it.agent.calls(&refund(1)).await.link()).await;
+    let done = card.press("Approve once").await;
+    done.assert_shows("callback is failing, so tell the agent")
+        .assert_lacks("sends word");
+    it.after_attempts(1).await;
+
+    it.receiver.replies(200);
+    for order in 2..23 {
+        it.answered(order).await;
+        it.after_attempts(1).await;
+    }
+    assert_eq!(it.deliveries().await.len(), 22);
+    let page = browser.open(&format!("/agents/{}", it.agent.id)).await;
+    page.assert_shows("2 messages did not arrive")
+        .assert_shows("replied 502 Bad Gateway");
+}

@@ -177,7 +177,7 @@ async fn a_yes_does_not_outlive_its_tool_or_its_connection() {
     it.publish("add", definition("POST", "/elsewhere"))
         .await
         .expect(200);
-    pick_up(&it.agent, &changed, None).await.expect(409);
+    pick_up(&it.agent, &changed, None).await.is("closed");
 
     let other = it.app.agent("other").await;
     let (revoked, acquiring) = (it.add("two").await.ask_id(), other.asks(&acquire()).await);

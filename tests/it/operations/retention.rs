@@ -77,7 +77,7 @@ async fn old_arguments_go_from_every_place_that_quotes_them() {
     for id in [&ask, &asked] {
         let card = browser.open(&format!("/pending/{id}")).await;
         card.assert_shows("have been removed")
-            .assert_lacks("As edited")
+            .assert_lacks("edited this call")
             .assert_lacks("The answer ");
     }
     browser

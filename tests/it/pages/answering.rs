@@ -114,7 +114,7 @@ async fn a_yes_can_be_for_one_session_and_an_hour() {
     let call = |amount, session| with(refund(amount), json!({ "session": session }));
     let card = browser.open(&agent.calls(&call(1, "a")).await.link()).await;
     card.fill("seconds", "3600")
-        .press("Approve for this session")
+        .press("Approve for this conversation")
         .await;
     agent.calls(&call(2, "a")).await.is("approved");
     agent.calls(&call(2, "b")).await.is("awaiting_approval");

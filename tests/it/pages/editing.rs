@@ -151,3 +151,61 @@ async fn the_fields_that_the_first_release_posted_still_answer() {
     assert!(scene.agent.calls(&call).await.is("approved")["edited"].is_null());
     scene.agent.calls(&call).await.is("approved").by("standing");
 }
+
+#[tokio::test]
+async fn recipients_are_edited_one_on_each_line_whatever_their_shape() {
+    let scene = Scene::new().await;
+    let ann = json!({ "emailAddress": { "address": "ann@example.org", "name": "Ann" } });
+    let args = json!({
+        "bcc": [], "cc": [ann], "ids": [1, 2], "labels": ["a, b"],
+        "to": ["kim@example.org", "dan@example.org"],
+    });
+    let call = editable(args);
+    let card = scene.card(&call).await;
+    let key = |name: &str| {
+        let labels = card.texts(".editor .inputs label");
+        let at = labels.iter().position(|it| it.starts_with(name));
+        format!("args.{}", at.unwrap())
+    };
+    assert_eq!(card.value(&key("to")), "kim@example.org\r\ndan@example.org");
+    assert_eq!(card.value(&key("cc")), "ann@example.org");
+
+    let typed = [
+        (
+            "to",
+            " kim@example.org \n\nzoë@example.org, Noor <noor@example.org>;\n",
+        ),
+        ("cc", "lee@example.org\nann@example.org"),
+        ("bcc", "Doe, Jo <jo@example.org>"),
+        ("labels", ""),
+    ];
+    let form = (typed.iter()).fold(card.clone(), |form, (name, text)| {
+        form.fill(&key(name), text)
+    });
+    form.press("Approve once").await.assert_shows("Done");
+
+    assert_eq!(
+        scene.agent.calls(&call).await.is("approved")["args"],
+        json!({
+            "to": ["kim@example.org", "zoë@example.org", "Noor <noor@example.org>"],
+            "cc": [{ "emailAddress": { "address": "lee@example.org" } }, ann],
+            "bcc": ["Doe, Jo <jo@example.org>"], "ids": [1, 2], "labels": [],
+        })
+    );
+}
+
+#[tokio::test]
+async fn once_a_call_is_edited_its_card_shows_the_new_values_first() {
+    let scene = Scene::new().await;
+    let call = editable(json!({ "cents": 700 }));
+    let card = scene.card(&call).await;
+    let done = card.fill("args.0", "450").press("Approve once").await;
+    assert_eq!(done.texts(".arguments dd"), ["450", "700"]);
+    done.assert_shows(&format!("{} edited this call", scene.app.owner.email));
+
+    let again = done.press("Undo").await;
+    assert_eq!(again.texts(".arguments dd"), ["700"]);
+    again.assert_lacks("edited this call");
+    again.fill("args.0", "540").press("Approve once").await;
+    assert_eq!(scene.agent.calls(&call).await["args"]["cents"], 540);
+}

@@ -113,7 +113,7 @@ async fn a_link_that_has_ended_says_how_and_its_record_still_opens() {
         page.assert_status(status)
             .assert_shows(words)
             .assert_shows(NOTHING_HAPPENED);
-        let page = page.click("See the record").await;
+        let page = page.click("See what happened").await;
         page.assert_status(200).assert_shows(record);
         assert!(page.texts("button").is_empty());
     }

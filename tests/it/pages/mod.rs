@@ -21,6 +21,7 @@ mod repeats;
 mod rules;
 mod rules_as_meant;
 mod sign_in;
+mod stopped;
 mod truth;
 
 use serde_json::{Value, json};

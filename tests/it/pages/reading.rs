@@ -131,3 +131,16 @@ async fn a_retry_shows_what_has_changed_since_the_no_or_the_edit() {
         .assert_shows("differs from their edit");
     assert_eq!(same.texts(".changed :is(del, ins)"), ["- 300", "+ 800"]);
 }
+
+#[tokio::test]
+async fn six_hundred_changed_lines_are_folded_however_many_edits_hold_them() {
+    let scene = Scene::new().await;
+    for edits in [1, 10] {
+        let side = |word: &str| vec![word; 300 / edits].join("\n");
+        let edit = json!({ "old_string": side("old"), "new_string": side("new") });
+        let call = tool("MultiEdit", json!({ "edits": vec![edit; edits] }));
+        let card = scene.card(&call).await;
+        assert_eq!(card.texts(".call .diff > .text").len(), 80);
+        assert_eq!(card.texts(".call .diff .text").len(), 600);
+    }
+}

@@ -135,3 +135,26 @@ async fn the_service_itself_takes_no_answer_from_an_auditor_or_a_suspended_perso
     }
     assert_eq!(app.owner.state_of(&ask).await, "open");
 }
+
+#[tokio::test]
+async fn an_auditor_is_not_asked_to_confirm_what_they_cannot_do() {
+    let scene = Scene::ready().await;
+    let app = &scene.app;
+    let (owner, auditor) = (
+        app.browser(&app.owner).await,
+        app.browser(&auditor(app).await).await,
+    );
+    for (list, form) in [("/connections", "revoke"), ("/toolbox", "remove")] {
+        let page = owner.open(list).await.attributes(".row-link", "href");
+        let address = format!("{}/{form}", page[0]);
+        owner
+            .open(&address)
+            .await
+            .assert_shows(&format!("Yes, {form}"));
+        let refused = auditor.open(&address).await;
+        refused
+            .assert_status(403)
+            .assert_shows("An auditor can read");
+        assert!(refused.texts("main button").is_empty());
+    }
+}

@@ -217,3 +217,19 @@ async fn the_card_says_when_too_few_can_vote() {
         .await
         .assert_shows("Too few people can vote");
 }
+
+#[tokio::test]
+async fn only_the_voter_who_edited_a_call_is_said_to_have() {
+    let team = Team::new().await;
+    let ask = team.agent.asks(&refund(90_000)).await;
+    let address = format!("/pending/{ask}");
+    let card = team.app.browser(&team.dan).await.open(&address).await;
+    card.fill("args.0", "60000").press("Vote to approve").await;
+    let card = team.app.browser(&team.kim).await.open(&address).await;
+    let done = card.press("Vote to approve").await;
+
+    assert_eq!(done.texts(".arguments dd"), ["60000", "90000"]);
+    done.assert_shows("dan@example.org edited this call")
+        .assert_shows("dan@example.org and kim@example.org approved dan@example.org's edit")
+        .assert_lacks("edited and approved");
+}

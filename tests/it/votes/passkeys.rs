@@ -397,3 +397,22 @@ async fn saving_warns_if_nobody_could_give_such_a_yes() {
         app.owner.put(&path, json!({})).await.expect(200);
     }
 }
+
+#[tokio::test]
+async fn someone_with_no_passkey_is_not_told_that_they_may_vote() {
+    let (app, agent, owner) = guarded().await;
+    let kim = app.member("kim@example.org").await;
+    let by = json!({ "passkey": true, "by": [app.owner.email, kim.email] });
+    let mut more = rules(json!({ "passkey": true }));
+    let second = rules(by)["escalate"][0].clone();
+    more["escalate"].as_array_mut().unwrap().push(second);
+    app.owner.sets_rules(&agent, more).await;
+    let address = format!("/pending/{}", agent.asks(&deploy("production")).await);
+
+    let card = app.browser(&kim).await.open(&address).await;
+    card.assert_shows("you have none")
+        .assert_lacks("passkey: you");
+    assert_eq!(card.texts(".decide button"), ["Decline"]);
+    let card = owner.0.open(&address).await;
+    card.assert_shows("May still vote, with a passkey: you");
+}

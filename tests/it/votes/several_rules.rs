@@ -126,3 +126,18 @@ async fn a_call_goes_exactly_when_some_assignment_meets_every_rule() {
     }
     assert!(outcomes.contains(&(1, true)) && outcomes.contains(&(3, false)));
 }
+
+#[tokio::test]
+async fn a_voter_under_two_rules_is_told_what_the_call_has_and_still_needs() {
+    let team = Team::new().await;
+    team.needs(&[json!({ "by": ["oncall"] }), json!({ "by": ["finance"] })])
+        .await;
+    let address = format!("/pending/{}", team.agent.asks(&refund(90_000)).await);
+    let card = team.app.browser(&team.kim).await.open(&address).await;
+    card.assert_lacks("no nearer");
+    card.press("Vote to approve").await.assert_shows(
+        "Your vote is counted. Over its 2 rules the call has 1 of 2, and still needs a yes from oncall.",
+    );
+    let spare = team.app.browser(&team.dan).await.open(&address).await;
+    spare.assert_shows("your yes would bring this no nearer");
+}

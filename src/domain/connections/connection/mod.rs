@@ -13,8 +13,8 @@ pub use self::auth::{Auth, ClientAuth, Scheme, TokenEndpoint};
 pub use self::blank::{BLANK, Blanker};
 pub use self::credential::{Credential, Tokens};
 pub use self::facts::ConnectionFacts;
-pub(crate) use self::names::is_name_char;
 pub use self::names::vendor_name;
+pub(crate) use self::names::{is_name_char, vendor_name_from};
 pub use self::spec::{Proposal, Spec};
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
 use crate::domain::base::time::Timestamp;
@@ -41,6 +41,8 @@ pub struct Connection {
     pub created_at: Timestamp,
     /// When the vendor first accepted the credential that was last entered.
     pub worked_at: Option<Timestamp>,
+    /// When the latest request failed, and a clause on why, while none has worked.
+    pub failure: Option<(Timestamp, String)>,
 }
 
 impl Connection {

@@ -1,6 +1,7 @@
 //! The names and addresses that a connection may have.
 
 use crate::domain::base::input::{self, Invalid};
+use crate::domain::base::keys::digest;
 use url::Url;
 
 const MAX_VENDOR: usize = 64;
@@ -17,10 +18,27 @@ pub fn vendor_name(field: &str, text: &str) -> Result<String, Invalid> {
         && !name.contains("__");
     is_fit.then_some(name).ok_or_else(|| {
         let problem = format!(
-            "must be a short name such as acme-crm: up to {MAX_VENDOR} letters and digits, with \
+            "must be a short name such as acme-crm: up to {MAX_VENDOR} letters from a to z and digits, with \
              `-`, `.` or single `_` between them"
         );
         Invalid::new(field, problem)
+    })
+}
+
+/// A short name for the vendor that people know as `name`. Models take only ASCII in the names of
+/// tools, so one in other letters is called after its `host`, with a mark of its own.
+pub(crate) fn vendor_name_from(name: &str, host: &str) -> String {
+    let words = name.split(|c: char| !c.is_alphanumeric());
+    let plain = Vec::from_iter(words.filter(|it| !it.is_empty())).join("-");
+    vendor_name("vendor", &plain).unwrap_or_else(|_| {
+        let is_telling = |label: &&str| {
+            label.len() < MAX_VENDOR / 2
+                && label.starts_with(|c: char| c.is_ascii_alphabetic())
+                && label.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+                && !["api", "www"].contains(label)
+        };
+        let label = host.split(['.', ':']).find(is_telling);
+        format!("{}-{}", label.unwrap_or("vendor"), &digest(name)[..4])
     })
 }
 

@@ -1,6 +1,7 @@
 //! The toolbox: tools that agents define and that askfirst runs against a connection.
 
 mod action;
+mod change;
 mod path;
 mod request;
 mod result;
@@ -11,6 +12,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::change::ToolChange;
 pub use self::request::{RequestTemplate, VendorRequest};
 pub use self::result::{Delivery, VendorResult};
 use super::connection::{Connection, ConnectionFacts, Spec, is_name_char, vendor_name};
@@ -157,6 +159,12 @@ impl Tool {
     pub fn version(&self, connection: ConnectionId) -> String {
         let digest = digest(&format!("{connection} {}", self.definition.canonical()));
         format!("{VERSION_PREFIX}{}-{}", self.revision, &digest[..16])
+    }
+
+    /// Whether `call`, of a tool with this name, is a run of an earlier version of it.
+    pub(crate) fn has_replaced(&self, call: &Call) -> bool {
+        let run = call.connection.as_ref().zip(call.tool());
+        run.is_some_and(|(facts, tool)| tool.version != Some(self.version(facts.id)))
     }
 
     /// Completes an agent's call of this tool with what askfirst knows, for the gate to decide.

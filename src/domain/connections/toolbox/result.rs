@@ -61,6 +61,16 @@ impl VendorResult {
         matches!(self.status, Some(200..=299)) && self.error.is_none()
     }
 
+    /// Why the request did not succeed, as a clause that holds nothing of the vendor's reply.
+    pub(crate) fn failure(&self) -> Option<String> {
+        Some(match (self.status, &self.error) {
+            _ if self.succeeded() => return None,
+            (Some(status), None) => format!("the vendor replied {status}"),
+            (Some(status), Some(why)) => format!("the vendor replied {status}, and {why}"),
+            (None, why) => why.clone().unwrap_or_default(),
+        })
+    }
+
     /// Whether the vendor says that it did nothing, since the credential is no good.
     pub(crate) fn refuses_credential(&self) -> bool {
         match self.status {

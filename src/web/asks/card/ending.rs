@@ -115,7 +115,7 @@ impl Aftermath {
                 "The agent may read this connection and publish tools against it, until that is withdrawn or revoked.".into()
             }
             (_, Some(standing)) if standing.session.is_some() => {
-                format!("In this session, the {noun} stands for {entries}, until it is withdrawn.")
+                format!("In this conversation, the {noun} stands for {entries}, until it is withdrawn.")
             }
             (_, Some(_)) => format!("The {noun} stands for {entries}, until it is withdrawn."),
             _ if is_closed || ask.arguments_were_removed() => return String::new(),

@@ -6,6 +6,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use time::format_description::well_known::Rfc3339;
 
+use super::lines::Lines;
 use crate::domain::base::input::{Invalid, trim};
 use crate::domain::base::json::{Json, Node, View, quote};
 use crate::domain::base::text::{prose_runs, readable};
@@ -44,6 +45,8 @@ enum Control {
     Tick,
     OneOf(Vec<Offer>),
     AnyOf(Vec<Offer>),
+    /// A list, with an item on each line.
+    Lines,
     Json,
 }
 
@@ -99,6 +102,7 @@ impl<'a> Inputs<'a> {
                     may_be_negative: false,
                     default: None,
                     shape: Shape::Other,
+                    lists_text: None,
                 },
             };
             all.push((field, Some(value)));
@@ -151,6 +155,7 @@ impl<'a> Input<'a> {
             }
             // A form's default that does not fit is not offered.
             (Some(control), _) if is_of_form => (control, None),
+            (_, start) if is_list(&field, start) => (Control::Lines, start),
             (_, start) => (start.map_or(Control::Json, Control::for_value), start),
         };
         let has_choices = matches!(control, Control::OneOf(_) | Control::AnyOf(_));
@@ -178,6 +183,7 @@ impl<'a> Input<'a> {
         match (&self.control, self.start) {
             (_, None) => "".into(),
             (Control::Json, Some(node)) => visible_json(&indented(node)).into(),
+            (Control::Lines, Some(_)) => self.lines().text().into(),
             (Control::Line(Line::Moment), Some(node)) => {
                 as_typed_in_utc(node).unwrap_or_default().into()
             }
@@ -185,12 +191,14 @@ impl<'a> Input<'a> {
         }
     }
 
+    fn lines(&self) -> Lines<'a> {
+        self.start.and_then(Lines::of).unwrap_or_default()
+    }
+
     fn rows(&self) -> usize {
-        let text = self.text();
-        text.split('\n')
-            .map(|it| it.len() / 40 + 1)
-            .sum::<usize>()
-            .min(12)
+        let filled: usize = self.text().split('\n').map(|it| it.len() / 40 + 1).sum();
+        let for_a_new_item = usize::from(matches!(self.control, Control::Lines));
+        (filled + for_a_new_item).min(12)
     }
 
     /// A phone's pad of digits has no minus sign.
@@ -259,6 +267,8 @@ impl<'a> Input<'a> {
             Control::Text if self.is_of_form => quote(trim(&typed)),
             Control::Text if start.contains("\r\n") => quote(&typed.replace('\n', "\r\n")),
             Control::Text => quote(&typed),
+            Control::Lines if is_blank && self.text().is_empty() => return untouched,
+            Control::Lines => self.lines().read(&typed),
             _ if is_blank && !self.field.is_required => return Ok(None),
             Control::Line(Line::Moment) => match self.start {
                 Some(default) if in_utc(trim(&typed)) == in_utc(&start) => {
@@ -349,6 +359,16 @@ impl Offer {
         Self {
             canonical: value.canonical(),
             label: readable(&label.unwrap_or(value.text().into())),
+        }
+    }
+}
+
+/// Whether the field can be edited as lines. Where it has no item to go by, its schema decides.
+fn is_list(field: &Field<'_>, start: Option<Node<'_>>) -> bool {
+    match start.filter(|it| it.text() != "null").map(Lines::of) {
+        None => field.lists_text == Some(true),
+        Some(lines) => {
+            lines.is_some_and(|it| !it.text().is_empty() || field.lists_text != Some(false))
         }
     }
 }

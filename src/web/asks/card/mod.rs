@@ -6,6 +6,7 @@ pub(super) mod for_user;
 pub mod form;
 mod inputs;
 mod limits;
+mod lines;
 mod votes;
 
 use askama::Template;
@@ -20,14 +21,15 @@ pub use self::votes::Part;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Choice, Scope};
 use crate::domain::asks::ask::{Ask, AskState};
-use crate::domain::asks::ballot::Edit;
 use crate::domain::asks::cause::Cause;
-use crate::domain::asks::retry::Retry;
+use crate::domain::asks::retry::{Change, Retry};
 use crate::domain::asks::tally::Tally;
 use crate::domain::asks::undo::UndoEffect;
 use crate::domain::base::hosts::NamedHosts;
+use crate::domain::base::time::DAY;
 use crate::domain::call::{Action, Badge, Call, Kind};
 use crate::domain::connections::connection::Auth;
+use crate::domain::connections::toolbox::ToolChange;
 use crate::domain::policy::rating::Risk;
 use crate::domain::policy::rules::Period;
 use crate::service::{AskDetails, Reader, Readiness, Related, Result, Service, UsersAsk};
@@ -47,7 +49,7 @@ pub struct Card<'a> {
     context: &'a PageContext,
     /// The ask as this reader may see it.
     pub details: Cow<'a, AskDetails>,
-    /// The call that a yes is for.
+    /// The call that a yes is, or was, for.
     proposed: Cow<'a, Call>,
     pub form_state: &'a FormState,
     place: Place,
@@ -56,6 +58,7 @@ pub struct Card<'a> {
     /// What the reader's Undo would do.
     undo: UndoEffect,
     retry: Option<Retry>,
+    tool_change: Option<ToolChange>,
     /// Who must enter the credential, if the reader may not.
     key_holder: Option<String>,
     /// Present if the reader's yes needs a passkey.
@@ -93,6 +96,7 @@ impl<'a> Card<'a> {
             aftermath: Aftermath::default(),
             undo: UndoEffect::Refused,
             retry: None,
+            tool_change: None,
             key_holder: None,
             passkey: None,
             form_limit: 0,
@@ -124,12 +128,13 @@ impl<'a> Card<'a> {
         let details = details.shown_to(Reader::of(person));
         Ok(Self {
             proposed: match &details {
-                Cow::Borrowed(_) => ask.proposed_call(),
-                Cow::Owned(masked) => Cow::Owned(masked.ask.proposed_call().into_owned()),
+                Cow::Borrowed(_) => as_edited(ask),
+                Cow::Owned(masked) => Cow::Owned(as_edited(&masked.ask).into_owned()),
             },
             aftermath: Aftermath::of(service, person, ask).await?,
             undo: service.asks.undo_effect(person, &details).await?,
             retry: service.asks.retry_of(ask).await?,
+            tool_change: service.toolbox.change_behind(ask).await?,
             key_holder: service.connections.who_must_enter(person, ask).await?,
             form_limit: service.config.limits.body_bytes,
             passkey,
@@ -156,9 +161,38 @@ impl Card<'_> {
         self.details.tally.as_ref().filter(|_| is_open)
     }
 
-    fn open_edit(&self) -> Option<&Edit> {
-        self.open_tally()?;
-        self.ask().ballot()?.edit.as_ref()
+    /// Who edited the call that is shown, if anyone did.
+    fn edited_by(&self) -> Option<&str> {
+        let ask = self.ask();
+        let voter = (ask.ballot().and_then(|it| it.edit.as_ref())).map(|it| it.by.as_str());
+        if self.open_tally().is_some() {
+            return voter;
+        }
+        ask.edited_args()?;
+        voter.or(ask.state.answer()?.decided_by.person.as_deref())
+    }
+
+    fn who_must_enter(&self) -> Option<&str> {
+        let is_open = self.ask().state.refusal().is_none();
+        self.key_holder.as_deref().filter(|_| is_open)
+    }
+
+    fn lacks_passkey(&self) -> bool {
+        self.passkey.is_some_and(|it| it.obstacle().is_some())
+    }
+
+    fn is_news(&self, change: &ToolChange) -> bool {
+        self.ask().created_at.since(change.published_at) < DAY
+    }
+
+    fn differences<'c>(&self, change: &'c ToolChange) -> Arguments<'c> {
+        Arguments::changed(Change::between(&change.before, &change.now, |_| false))
+    }
+
+    /// What the gate would do with the agent's own call, unless no call of its can reach the gate.
+    fn next_call(&self) -> Option<String> {
+        let is_stopped = self.details.agent_is_suspended || self.context.pause.is_some();
+        self.aftermath.next_call(self.ask()).filter(|_| !is_stopped)
     }
 
     fn part(&self) -> Part {
@@ -235,6 +269,11 @@ impl Card<'_> {
                 "undo",
                 "Take my vote back",
                 "Until the agent picks the answer up, you can take your vote back.",
+            )),
+            _ if undo_revokes(self.ask()) => self.key_holder.is_none().then_some((
+                "undo",
+                "Undo and revoke",
+                "Until the agent picks the answer up, you can take it back. That revokes the connection for all of its owner's agents, and deletes the credential.",
             )),
             _ if can_be_undone(self.ask()) => Some((
                 "undo",
@@ -330,6 +369,17 @@ pub(crate) fn can_be_undone(ask: &Ask) -> bool {
         AskState::Open => ask.ballot().is_some_and(|it| !it.votes.is_empty()),
         state => (state.waiting()).is_some_and(|it| it.decision == Choice::Decline || !replaces),
     }
+}
+
+/// Whether the answer made a connection, which Undo would revoke.
+pub(crate) fn undo_revokes(ask: &Ask) -> bool {
+    ask.call.kind() == Kind::Connect && ask.waiting_yes().is_some() && can_be_undone(ask)
+}
+
+/// The call with the arguments that a person put in place of the agent's, if one did.
+fn as_edited(ask: &Ask) -> Cow<'_, Call> {
+    let edited = ask.edited_args().and_then(|it| ask.call.with_args(it).ok());
+    edited.map_or_else(|| ask.proposed_call(), Cow::Owned)
 }
 
 /// "*agent* asks to …", with the names in bold.

@@ -46,9 +46,10 @@ pub fn votes(details: &AskDetails) -> Vec<(&Vote, bool)> {
     all.map(|it| (it, counts(it))).collect()
 }
 
-/// Who still may vote for one term, with the reader first. Empty if nobody may.
-pub(crate) fn still_may(term: &Count, reader: &str) -> String {
-    in_a_line(term.waiting_for().collect(), reader)
+/// Who still may vote for one term, with the reader first unless they `are_barred`. Empty if nobody may.
+pub(crate) fn still_may(term: &Count, reader: &str, are_barred: bool) -> String {
+    let people = term.waiting_for().filter(|it| !are_barred || *it != reader);
+    in_a_line(people.collect(), reader)
 }
 
 pub(crate) fn must_sign_in(term: &Count, reader: &str) -> String {
