@@ -48,6 +48,11 @@ impl Callbacks {
         }
     }
 
+    /// How many of the messages that are still kept have failed to arrive.
+    pub(crate) async fn undelivered(&self, agent: AgentId) -> Result<u32> {
+        Ok(self.store.failed_deliveries(agent).await?.1)
+    }
+
     /// Whether word of `ask` has failed to arrive, or is yet to be sent where the latest attempt failed.
     pub(crate) async fn is_failing(&self, agent: AgentId, ask: AskId) -> Result<bool> {
         let latest = self.store.latest_deliveries(agent).await?;

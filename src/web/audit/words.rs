@@ -76,7 +76,10 @@ pub fn verdict(decision: &DecisionView) -> String {
         (Status::Closed, _, Some(reason)) if decision.asked.ask_id.is_some() => {
             format!("Closed, because {reason}")
         }
-        (_, Some(by), _) if decision.call.edited => format!("Edited and approved {}", by_whom(by)),
+        // Of several who approved, only one edited.
+        (_, Some(by), _) if decision.call.edited && by.people() == by.person => {
+            format!("Edited and approved {}", by_whom(by))
+        }
         (_, Some(by), _) => format!("{word} {}", by_whom(by)),
         (_, None, _) => word.to_owned(),
     }

@@ -96,6 +96,7 @@ async fn a_failure_is_not_hidden_by_a_promise_or_by_later_messages() {
     }
     assert_eq!(it.deliveries().await.len(), 22);
     let page = browser.open(&format!("/agents/{}", it.agent.id)).await;
-    page.assert_shows("2 messages did not arrive")
-        .assert_shows("replied 502 Bad Gateway");
+    page.assert_shows("2 messages did not arrive");
+    let settings = page.click("See why").await;
+    settings.assert_shows("replied 502 Bad Gateway");
 }

@@ -232,4 +232,10 @@ async fn only_the_voter_who_edited_a_call_is_said_to_have() {
     done.assert_shows("dan@example.org edited this call")
         .assert_shows("dan@example.org and kim@example.org approved dan@example.org's edit")
         .assert_lacks("edited and approved");
+    let reply = team.agent.calls(&refund(90_000)).await.is("approved");
+    let entry = format!("/pending/history/{}", reply.string("/decision_id"));
+    let history = team.app.browser(&team.app.owner).await.open(&entry).await;
+    history
+        .assert_shows("Approved by dan@example.org and kim@example.org")
+        .assert_lacks("Edited and approved");
 }

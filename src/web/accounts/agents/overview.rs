@@ -28,6 +28,8 @@ struct Overview<'a> {
     agent: &'a AgentView,
     chart: Chart<'a>,
     halts: Vec<Halt>,
+    /// How many messages to its callback have failed to arrive.
+    undelivered: usize,
     answers: Paged<StandingAnswer>,
     /// How many of them, on all pages, let calls go unasked.
     yeses: usize,
@@ -65,6 +67,7 @@ pub(super) async fn show(
             days: service.record.calls_by_day(person, id, DAYS).await?,
         },
         halts: service.policies.halts(person, id).await?,
+        undelivered: service.callbacks.undelivered(id).await? as usize,
         yeses,
         answers: Paged::of(context, answers, searched_words),
         used: service.policies.budget_use(person, id).await?,
