@@ -1,12 +1,5 @@
 // Comforts only: every page works without this script.
 
-/**
- * @typedef {object} Tally What the server sends whenever an ask opens or ends.
- * @property {number} waiting How many asks are open.
- * @property {string | null} newest The id of the newest of them. Ids sort by age.
- * @property {string[]} ended The asks that are no longer open.
- */
-
 /** @type {[Intl.RelativeTimeFormatUnit, number, number][]} Unit, seconds in it, and used from. */
 const UNITS = [
   ["day", 86400, 2 * 86400],
@@ -57,41 +50,40 @@ function tellTimes() {
   }
 }
 
-/**
- * Changes words and colours, and never the place of anything.
- * @param {Tally} tally
- */
-function showTally({ waiting, newest, ended }) {
+/** @param {number} waiting */
+function showCount(waiting) {
   for (const count of all("[data-waiting]")) {
     count.textContent = count.dataset.waiting = String(waiting);
   }
   document.title = (waiting ? `(${waiting}) ` : "") + document.title.replace(/^\(\d+\) /, "");
-  for (const notice of all("[data-newest]")) {
-    notice.hidden = (newest ?? "") <= (notice.dataset.newest ?? "");
-  }
-  for (const id of ended) {
-    document.getElementById(`ask-${id}`)?.classList.add("ended");
-  }
-  document.dispatchEvent(new CustomEvent("tally", { detail: { waiting, ended } }));
+}
+
+// The inbox's list comes with the count that goes with it.
+document.addEventListener("counted", (event) => event instanceof CustomEvent && showCount(event.detail));
+
+/** @param {number | null} waiting With none, the stream is lost, and anything may have changed. */
+function hear(waiting) {
+  if (waiting !== null) showCount(waiting);
+  document.dispatchEvent(new Event("asks-changed"));
 }
 
 /**
  * A browser allows only six connections to a server, so where it can, one tab listens for all.
  * @param {string} url
  */
-function followTally(url) {
+function followCount(url) {
   const tabs = new BroadcastChannel(url);
-  tabs.onmessage = (message) => showTally(message.data);
+  tabs.onmessage = (message) => hear(message.data);
+  const tell = (/** @type {number | null} */ waiting) => {
+    hear(waiting);
+    tabs.postMessage(waiting);
+  };
   const listen = () => {
     const source = new EventSource(url);
-    source.onmessage = (message) => {
-      /** @type {Tally} */
-      const tally = JSON.parse(message.data);
-      showTally(tally);
-      tabs.postMessage(tally);
-    };
-    // A browser gives up for good on a proxy's error page, which a restart can cause.
+    source.onmessage = (message) => tell(JSON.parse(message.data).waiting);
     source.onerror = () => {
+      tell(null);
+      // A browser gives up for good on a proxy's error page, which a restart can cause.
       if (source.readyState === EventSource.CLOSED) setTimeout(listen, RECONNECT_MS);
     };
   };
@@ -276,4 +268,4 @@ for (const marker of all("[data-address]")) {
 
 tellTimes();
 setInterval(tellTimes, 20_000);
-if (document.body.dataset.live) followTally(document.body.dataset.live);
+if (document.body.dataset.live) followCount(document.body.dataset.live);

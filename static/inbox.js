@@ -1,10 +1,15 @@
-// Pending actions without reloads, and its keys. Every request here is one that the page's own
-// links and forms make, so the page works without this script.
+// Pending actions without reloads, and its keys. The page works without this script, which counts nothing
+// and decides about no row: whenever an ask may have changed, it asks the server for the list again.
 
 /** A key does not answer a card that appeared this recently: it was meant for the one before. */
 const SETTLE_MS = 250;
 const SEARCH_AFTER_MS = 200;
 const SAID_FOR_MS = 10_000;
+/** The least time between two refreshes, and the time to the next after a failure and after a success. */
+const PACE_MS = 200;
+const RETRY_MS = 3000;
+const POLL_MS = 30_000;
+const PATIENCE_MS = 30_000;
 /** The most asks that the server answers together. */
 const MOST_TICKED = 200;
 const TOO_SOON = "Nothing was answered: this ask had only just appeared.";
@@ -42,7 +47,7 @@ const wide = matchMedia("(min-width: 62rem)");
 const ticked = new Set(sessionStorage.getItem("ticked")?.match(/\w+/g));
 /** @type {Map<string, HTMLElement>} The cards that were typed in, and are not being shown. */
 const drafts = new Map();
-/** @type {{ action: string, asks: string[], stands?: boolean }[]} How to take back each answer, the latest last. */
+/** @type {{ action: string, asks: string[] }[]} How to take back each answer, the latest last. */
 const undos = [];
 /** @type {WeakMap<Element, number>} How many pixels of a call, from its top, have been in view. */
 const seen = new WeakMap();
@@ -52,7 +57,11 @@ let shownAt = 0;
 let listScroll = 0;
 let isSending = false;
 let isPressedByKey = false;
-let listTurn = 0;
+let isFollowing = false;
+let isDue = false;
+/** @type {Promise<unknown>} */
+let listTurn = Promise.resolve();
+let followTimer = setTimeout(follow, POLL_MS);
 let saidTimer = 0;
 let searchTimer = 0;
 
@@ -61,14 +70,18 @@ let searchTimer = 0;
 /**
  * @param {string} url
  * @param {URLSearchParams} [body]
+ * @param {boolean} mayLeave Nobody has asked for a refresh, so it must not take the page away.
  */
-async function load(url, body) {
-  const reply = await fetch(url, body && { method: "POST", body });
+async function load(url, body, mayLeave = true) {
+  const reading = { headers: { "Askfirst-Ticked": [...ticked].join() }, signal: AbortSignal.timeout(PATIENCE_MS) };
+  const reply = await fetch(url, body ? { method: "POST", body } : reading);
   const landed = new URL(reply.url);
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
   // The sign-in has ended. The server has kept what was typed.
-  if (landed.pathname.endsWith("/login") || landed.searchParams.has("kept")) location.assign(landed);
-  else if (one("main", page)) return { page, landed };
+  const isSignedOut = landed.pathname.endsWith("/login") || landed.searchParams.has("kept");
+  if (!isSignedOut && one("main, #found", page)) return { page, landed };
+  // Signing in leads back to what was asked for, which must be a page and not the bare list.
+  if (isSignedOut && mayLeave) location.assign(body ? landed : url.replace(`${listPath}/list`, listPath));
   throw new Error(`the reply (${reply.status}) is not the page that was wanted`);
 }
 
@@ -121,8 +134,8 @@ function say(words, offersUndo = false) {
 
 // The list
 
+const found = () => one("#found") ?? inbox;
 const rows = () => every(".asks > li", HTMLElement);
-const isOpen = (/** @type {HTMLElement} */ row) => !row.matches(".settled");
 const rowOf = (/** @type {string | undefined} */ id) => rows().find((it) => it.dataset.ask === id);
 
 /** @param {string} url */
@@ -138,36 +151,113 @@ function addressOf(ask) {
 }
 
 /**
- * @param {Document} page
- * @param {string | undefined} wanted The ask to stay on, if it is in the list.
+ * Asks for one list at a time, so that an older one never replaces a newer.
+ * @template T
+ * @param {() => Promise<T>} work
  */
-async function showList(page, wanted) {
-  const found = one("#found", page);
-  if (!found) return say(wordsOf(page));
-  const focused = document.activeElement?.closest("#found [form=finder]")?.getAttribute("name");
-  one("#found")?.replaceWith(found);
-  one(`#found [form=finder][name="${focused}"]`)?.focus();
-  enhance();
+function inTurn(work) {
+  const done = listTurn.then(work);
+  listTurn = done.catch(() => {});
+  return done;
+}
+
+/**
+ * Puts a list from the server in place, by `show`, and takes from it all that is counted, ticked and ended.
+ * @param {HTMLElement} list
+ * @param {() => void} show
+ */
+function takeList(list, show) {
+  show();
+  for (const id of list.dataset.unticked?.split(",") ?? []) ticked.delete(id);
+  document.dispatchEvent(new CustomEvent("counted", { detail: Number(list.dataset.count) }));
+  showTicks();
+  showCurrent();
+}
+
+/**
+ * Shows another list, or this one from its start.
+ * @param {string} url
+ * @param {string} [wanted] The ask to stay on, if it is in the list.
+ */
+async function loadList(url, wanted) {
+  const query = filtersOf(url);
+  const loaded = inTurn(async () => {
+    const checked = new Set(ticked);
+    const { page } = await load(`${listPath}/list?${query}`);
+    const list = one("#found", page);
+    if (!list) return say(wordsOf(page));
+    listQuery = query;
+    if (document.activeElement !== search) search.value = new URLSearchParams(query).get("q") ?? "";
+    const focused = document.activeElement?.closest("#found [form=finder]")?.getAttribute("name");
+    // An ask that was ticked while this loaded may be one that the new filter hides.
+    for (const id of ticked) if (!checked.has(id) && !one(`#row-${id}`, list)) ticked.delete(id);
+    takeList(list, () => found().replaceWith(list));
+    one(`#found [form=finder][name="${focused}"]`)?.focus();
+    document.dispatchEvent(new Event("inserted"));
+    return true;
+  });
+  if (!(await loaded.catch(() => say(NO_REPLY)))) return;
   const id = (rowOf(wanted) ?? rows()[0])?.dataset.ask;
   if (!id) inbox.classList.remove("reading");
   await choose(id);
 }
 
 /**
- * @param {string} url
- * @param {string} [wanted]
+ * Makes `old` say what `fresh` does. It keeps its elements, and with them the focus and a press that has begun.
+ * @param {ChildNode} old
+ * @param {ChildNode} fresh
  */
-async function loadList(url, wanted) {
-  const turn = ++listTurn;
-  try {
-    const { page } = await load(`${listPath}?${filtersOf(url)}`);
-    if (turn !== listTurn) return;
-    listQuery = filtersOf(url);
-    if (document.activeElement !== search) search.value = new URLSearchParams(listQuery).get("q") ?? "";
-    await showList(page, wanted);
-  } catch {
-    say(NO_REPLY);
+function copy(old, fresh) {
+  if (old.isEqualNode(fresh)) return;
+  if (!(old instanceof HTMLElement && fresh instanceof HTMLElement) || old.tagName !== fresh.tagName) return old.replaceWith(fresh);
+  if ("still" in old.dataset) return;
+  if (old instanceof HTMLSelectElement) return void (old === document.activeElement || old.replaceWith(fresh));
+  // The page tells times by itself.
+  if (old instanceof HTMLTimeElement && old.dateTime === fresh.getAttribute("datetime")) return;
+  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  const [before, after] = [[...old.childNodes], [...fresh.childNodes]];
+  for (const extra of before.slice(after.length)) extra.remove();
+  after.forEach((node, at) => (before[at] ? copy(before[at], node) : old.append(node)));
+}
+
+/** Brings the list up to date and moves nothing: the server is told which rows are shown, and keeps to them. */
+async function refresh() {
+  const wasOver = isOver();
+  const got = await inTurn(async () => {
+    const shown = rows().map((it) => it.dataset.ask);
+    const screen = `shown=${shown.join()}&card=${current ?? ""}&newest=${found().dataset.newest}`;
+    const list = one("#found", (await load(`${listPath}/list?${listQuery}&${screen}`, undefined, false)).page);
+    if (!list) return "nothing";
+    // In an empty list there is nothing that a new ask could move.
+    if (shown.length === 0 && one(".asks > li", list)) return "first rows";
+    takeList(list, () => copy(found(), list));
+    return "same rows";
+  }).catch(() => "nothing");
+  clearTimeout(followTimer);
+  followTimer = setTimeout(follow, got === "nothing" ? RETRY_MS : POLL_MS);
+  if (got === "nothing") one("[data-stale]")?.removeAttribute("hidden");
+  if (got === "first rows") await loadList(addressOf());
+  // An Undo elsewhere has opened the ask again, and its card still says how it ended.
+  if (wasOver && !isOver() && !isSending && !one(".answer", chosen)) {
+    card()?.classList.add("spent");
+    await choose(current);
   }
+  return got !== "nothing";
+}
+
+/** Refreshes the list soon. The slower the server is, the less often it is asked. */
+async function follow() {
+  isDue = true;
+  if (isFollowing) return;
+  isFollowing = true;
+  while (isDue && !document.hidden) {
+    isDue = false;
+    const start = performance.now();
+    await refresh();
+    await new Promise((done) => setTimeout(done, Math.max(PACE_MS, 2 * (performance.now() - start))));
+  }
+  isFollowing = false;
 }
 
 function filter() {
@@ -175,40 +265,17 @@ function filter() {
   return loadList(`${listPath}?${fieldsOf(finder)}`);
 }
 
-/**
- * A row that has ended stays where it is, so that nothing moves under the pointer.
- * @param {string} id
- * @param {string} word
- */
-function settle(id, word, tone = "neutral") {
-  const row = rowOf(id);
-  const badge = row && one(".badge", row);
-  row?.classList.add("settled");
-  if (badge) Object.assign(badge, { textContent: word, className: `badge ${tone}` });
-  ticked.delete(id);
-  showTicks();
-}
+// Selecting. The value of each box names the asks that it selects, on all pages.
 
-// Selecting
-
-/** @param {HTMLInputElement} box */
-function asksOf(box) {
-  if (box.name === "ask") return [box.value];
-  const group = every("[name=ask]", HTMLInputElement, box.closest(".group") ?? box).map((it) => it.value);
-  const settled = new Set(rows().flatMap((it) => (isOpen(it) ? [] : it.dataset.ask)));
-  return (box.name === "all" ? box.value.split(",") : group).filter((id) => !settled.has(id));
-}
+const asksOf = (/** @type {HTMLInputElement} */ box) => box.value.match(/\w+/g) ?? [];
 
 function showTicks() {
   for (const box of every("#several .tick input", HTMLInputElement)) {
     const asks = asksOf(box);
     box.checked = asks.length > 0 && asks.every((id) => ticked.has(id));
     box.indeterminate = !box.checked && (box.name === "all" ? ticked.size > 0 : asks.some((id) => ticked.has(id)));
-    box.disabled = box.closest(".settled") !== null;
     const words = box.name === "all" && one("[data-ticked]");
-    if (!words) continue;
-    box.ariaLabel = (box.ariaLabel ?? "").replace(/\d+$/, String(asks.length));
-    words.textContent = ticked.size ? `${ticked.size} selected` : box.ariaLabel;
+    if (words) words.textContent = ticked.size ? `${ticked.size} selected` : box.ariaLabel;
   }
   one("#several")?.classList.toggle("has-ticks", ticked.size > 0);
   sessionStorage.setItem("ticked", [...ticked].join());
@@ -220,15 +287,21 @@ function tick(box) {
   for (const id of asksOf(box)) {
     if (!box.checked) ticked.delete(id);
     else if (ticked.size < MOST_TICKED) ticked.add(id);
-    else say(`At most ${MOST_TICKED} asks can be selected.`);
+    else if (!ticked.has(id)) say(`At most ${MOST_TICKED} asks can be selected.`);
   }
   showTicks();
 }
 
 // The card
 
-const card = () => one(`#ask-${current}`, chosen);
+const card = () => one(`#ask-${current}:not(.spent)`, chosen);
+const isOver = () => Boolean(current && found().dataset.ended?.includes(current));
 const isReading = () => wide.matches || inbox.matches(".reading");
+
+function showCurrent() {
+  for (const row of rows()) one("a", row)?.setAttribute("aria-current", String(row.dataset.ask === current));
+  card()?.classList.toggle("ended", isOver());
+}
 
 /** @param {HTMLElement | undefined} shown */
 function showCard(shown) {
@@ -238,6 +311,7 @@ function showCard(shown) {
   drafts.delete(shown?.id ?? "");
   chosen.replaceChildren(...(shown ? [shown] : []));
   chosen.inert = false;
+  showCurrent();
   pane.scrollTo(0, 0);
   if (!wide.matches && isReading()) scrollTo(0, 0);
   if (hadFocus || (!wide.matches && isReading())) shown?.focus({ preventScroll: true });
@@ -249,7 +323,7 @@ function showCard(shown) {
 /** @param {string | undefined} id */
 async function choose(id) {
   current = id;
-  for (const row of rows()) one("a", row)?.setAttribute("aria-current", String(row.dataset.ask === id));
+  showCurrent();
   history.replaceState(history.state, "", addressOf(inbox.matches(".reading") ? id : undefined));
   if (!id) return showCard(undefined);
   if (card()) return void (chosen.inert = false);
@@ -301,11 +375,11 @@ async function move(step) {
   await (isReading() ? open : choose)(row.dataset.ask);
 }
 
-/** Goes on to the nearest ask that is still open. */
+/** Goes on to the nearest ask that still waits for this person. */
 async function moveOn() {
   const all = rows();
   const at = all.findIndex((it) => it.dataset.ask === current);
-  const next = [...all.slice(at + 1), ...all.slice(0, at).reverse()].find(isOpen);
+  const next = [...all.slice(at + 1), ...all.slice(0, at).reverse()].find((it) => !it.matches(".settled, .for-others"));
   if (!next) return loadList(`${listPath}?${listQuery.replace(/(^|&)cursor=\w+/, "")}`);
   if (wide.matches) one("a", next)?.focus();
   await choose(next.dataset.ask);
@@ -360,13 +434,13 @@ function showUnseen() {
 async function answer(form, button) {
   const [id, sent] = [current ?? "", card()];
   const { page, landed } = await load(form.action, fieldsOf(form, button));
-  const done = every("#said form", HTMLFormElement, page)[0];
   if (!landed.searchParams.has("answered")) return showResult(id, page, form.action.endsWith("/undo"));
   sent?.classList.remove("typed-in");
+  sent?.classList.add("spent");
   drafts.delete(`ask-${id}`);
-  settle(id, done?.dataset.word ?? "Answered", done?.dataset.tone);
-  undos.push({ action: `${listPath}/${id}/undo`, asks: [id], stands: !button?.matches("[name=decision]") });
-  say(wordsOf(page), Boolean(done && one("button", done)));
+  undos.push({ action: `${listPath}/${id}/undo`, asks: [id] });
+  await refresh();
+  say(wordsOf(page), Boolean(one("#said form button", page)));
   if (id === current) await moveOn();
 }
 
@@ -379,11 +453,10 @@ async function answer(form, button) {
 async function showResult(id, page, wasUndo) {
   const shown = one(".card", page);
   const fault = shown && one("[role=alert][autofocus]", shown);
+  // An Undo may open asks that have no row any longer.
+  await (wasUndo && shown && one(".answer", shown) ? loadList(addressOf(), id) : refresh());
   say(fault ? "" : wordsOf(page));
   if (!shown) return;
-  // Undo of one's own answer or vote leaves the ask open, and may open others with it.
-  if (wasUndo && one(".answer", shown)) await loadList(location.href, id);
-  else if (wasUndo && one(".notice[role=status]", page)) settle(id, "Taken back");
   one(`#ask-${id}`, chosen)?.remove();
   shown.classList.toggle("typed-in", Boolean(fault));
   drafts.set(shown.id, shown);
@@ -399,13 +472,9 @@ function undo() {
     const body = new URLSearchParams({ csrf: every("[name=csrf]", HTMLInputElement)[0].value, all: last.asks.join() });
     const { page } = await load(last.action, body);
     undos.pop();
-    if (one("#found", page)) {
-      await loadList(location.href, current);
-      return say(wordsOf(page));
-    }
-    // Taking back a standing no opens the asks that it had declined.
-    if (last.stands) await loadList(location.href, current);
-    await showResult(last.asks[0], page, true);
+    if (!one("#found", page)) return showResult(last.asks[0], page, true);
+    await loadList(addressOf(), current);
+    say(wordsOf(page));
   });
 }
 
@@ -422,7 +491,7 @@ async function answerSeveral(form, button) {
       say("Nothing was answered. You have typed in this selected card, and only its own buttons send that.");
       return open(typed);
     }
-    body.delete("ask");
+    for (const name of ["ask", "many"]) body.delete(name);
     body.set("all", [...ticked].join());
   }
   const { page } = await load(addressOf(), body);
@@ -437,8 +506,10 @@ async function answerSeveral(form, button) {
   if (!one("#found", page)) return say(wordsOf(page));
   undos.push({ action: `${listPath}/undo`, asks: [...body.getAll("ask"), ...(body.get("all")?.split(",") ?? [])] });
   ticked.clear();
+  // A vote leaves its ask in the list, with a card that no longer fits it.
+  if (undos.at(-1)?.asks.includes(current ?? "")) card()?.classList.add("spent");
+  await loadList(addressOf(), current);
   say(wordsOf(page), true);
-  await showList(page, current);
 }
 
 /** @param {"approve" | "decline"} decision */
@@ -573,15 +644,8 @@ addEventListener("popstate", async () => {
   choose(ask);
 });
 
-document.addEventListener("tally", (event) => {
-  if (!(event instanceof CustomEvent)) return;
-  for (const id of event.detail.ended) {
-    if (!rowOf(id)?.matches(".settled")) settle(id, "Ended");
-    drafts.get(`ask-${id}`)?.classList.add("ended");
-  }
-  // In an empty inbox there is nothing that a new ask could move.
-  if (event.detail.waiting > 0 && one(".quiet-day")) loadList(location.href);
-});
+for (const type of ["asks-changed", "visibilitychange"]) document.addEventListener(type, follow);
+addEventListener("online", follow);
 
 for (const type of ["scroll", "visibilitychange"]) document.addEventListener(type, look, true);
 addEventListener("resize", look);
@@ -595,29 +659,13 @@ chosen.addEventListener(
   true,
 );
 
-function enhance() {
-  for (const part of every("[data-with-script]", HTMLElement)) part.hidden = false;
-  // An ask that a new filter hides must not be answered with those that it shows.
-  const narrowing = new URLSearchParams(listQuery);
-  for (const name of ["cursor", "group"]) narrowing.delete(name);
-  if (String(narrowing) !== (sessionStorage.getItem("ticked-under") ?? "")) {
-    for (const id of ticked) if (!rowOf(id)) ticked.delete(id);
-  }
-  sessionStorage.setItem("ticked-under", String(narrowing));
-  // What was selected before may have been answered since, which only the whole list can tell.
-  const all = every("[name=all]", HTMLInputElement)[0]?.value.split(",") ?? [];
-  if (!listQuery && all.length < MOST_TICKED) {
-    for (const id of ticked) if (!all.includes(id)) ticked.delete(id);
-  }
-  showTicks();
-  document.dispatchEvent(new Event("inserted"));
-}
-
 history.scrollRestoration = "manual";
 every("[name=keys]", HTMLInputElement)[0].checked = localStorage.getItem("keys") !== "off";
 if (one("p", said)) saidTimer = setTimeout(() => say(""), SAID_FOR_MS);
 inbox.classList.add("scripted");
-enhance();
+for (const part of every("[data-with-script]", HTMLElement)) part.hidden = false;
+// What was selected before this page was loaded may have ended since, or may not fit its filter.
+if (ticked.size) sending(async () => void ((await refresh()) || ticked.clear()));
 choose(current);
 look();
 

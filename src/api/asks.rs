@@ -62,7 +62,8 @@ struct ListParams {
     user: Option<String>,
     /// The call's `session`, exactly.
     session: Option<String>,
-    /// Text in the call, its reference, the note or the answer. It is never a pattern.
+    /// Words that must all be in the call, its agent's name, its conversation, its user or its answer, in
+    /// any order. In quotes, they match only whole words. It is never a pattern.
     q: Option<String>,
     /// Asks made from this date or time on. With no zone it is in UTC.
     since: Option<String>,

@@ -4,7 +4,7 @@ use super::accounts::agent::Agent;
 use super::asks::ask::{Ask, AskState, State};
 use super::audit::decision::{Report, Unasked};
 use super::audit::event::{Event, EventType};
-use super::audit::kept::Recordable;
+use super::audit::kept::{Recordable, search_word};
 use super::base::id::{AgentId, DecisionId, RatingId};
 use super::base::time::Timestamp;
 use super::call::analysed::AnalysedCall;
@@ -69,6 +69,7 @@ pub(crate) struct Changes {
     /// It rests on something that the agent's revision does not cover, such as who may vote.
     pub needs_lock: bool,
     has_callback: bool,
+    agent_name: String,
 }
 
 impl Changes {
@@ -83,6 +84,7 @@ impl Changes {
             stored_bytes: None,
             needs_lock: false,
             has_callback: agent.has_callback,
+            agent_name: agent.name.clone(),
         }
     }
 
@@ -94,6 +96,7 @@ impl Changes {
         self.opened += 1;
         self.stored_bytes = Some(ask.call.size());
         self.events.push(Event::of_ask(ask, ask.created_at));
+        let search = search + search_word(&self.agent_name).as_str();
         self.push(Change::OpenAsk(ask.clone().into(), search));
     }
 
@@ -122,12 +125,12 @@ impl Changes {
         (event.detail.outcome, event.detail.decision_id) = (Some(status), Some(id));
         event.detail.stage = outcome.decided_by.as_ref().map(|by| by.stage);
         self.events.push(event);
-        self.stored_bytes = Some(recordable.kept.call.size());
+        self.stored_bytes = Some(recordable.kept.call.size().max(recordable.search.len()));
         self.push(Change::RecordUnasked {
             id,
             status,
             unasked: Unasked::new(recordable.kept.clone(), &outcome).into(),
-            search: recordable.kept_search().to_owned(),
+            search: recordable.search.clone() + search_word(&self.agent_name).as_str(),
             report: Report::at_first(&analysed.call, status, self.now),
         });
         outcome.recorded_as(Some(id))

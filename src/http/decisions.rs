@@ -79,6 +79,7 @@ const COLUMNS: &[Column<DecisionView>] = &[
     ("passkey", |it| {
         plain(it.decided_by.as_ref().map(|by| by.passkey))
     }),
+    ("pack", |it| plain(it.decided_by.as_ref()?.pack)),
 ];
 
 /// Which decisions are wanted. A blank filter is no filter, and letter case does not matter.
@@ -86,7 +87,8 @@ const COLUMNS: &[Column<DecisionView>] = &[
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
 pub(crate) struct DecisionQuery {
-    /// Text in the call, its reference, the note or the answer. It is never a pattern.
+    /// Words that must all be in the call, its agent's name, its conversation, its user, its answer or its
+    /// outcome, in any order. In quotes, they match only whole words. It is never a pattern.
     pub q: Option<String>,
     /// An agent's id.
     pub agent: Option<String>,
@@ -97,14 +99,15 @@ pub(crate) struct DecisionQuery {
     pub stage: Option<String>,
     /// `succeeded`, `failed`, `not_sent` or `unknown`.
     pub outcome: Option<String>,
-    /// The email address of who answered, or gave the standing answer.
+    /// The email address of who answered, voted, or gave the standing answer.
     pub person: Option<String>,
     /// The call's `user`. This one is compared exactly.
     pub user: Option<String>,
     pub session: Option<String>,
     #[serde(rename = "ref")]
     pub reference: Option<String>,
-    /// A date such as `2027-01-05`, or a time. With no zone it is in UTC.
+    /// A date such as `2027-01-05`, or a time. With no zone it is in UTC. A call is in the span if it
+    /// was asked or ended in it.
     pub since: Option<String>,
     /// The end of the span of time. A date alone means the end of that day.
     pub until: Option<String>,

@@ -29,7 +29,11 @@ pub(crate) fn download<Row: Serialize + 'static>(
     let headings = columns.iter().map(|(heading, _)| *heading);
     let (media_type, extension, opening) = match format {
         Format::JsonLines => ("application/x-ndjson", "jsonl", Ok(Vec::new())),
-        Format::Csv => ("text/csv; charset=utf-8", "csv", csv([headings])),
+        Format::Csv => (
+            "text/csv; charset=utf-8",
+            "csv",
+            csv([headings]).map(marked),
+        ),
     };
     let pages = pages.map(move |page| {
         let written = page.and_then(|rows| format.write(columns, &rows).map_err(Error::Internal));
@@ -69,6 +73,11 @@ impl Format {
             }
         }
     }
+}
+
+/// Without a byte order mark, a spreadsheet does not take the file for UTF-8.
+fn marked(start: Vec<u8>) -> Vec<u8> {
+    ["\u{feff}".as_bytes(), &start].concat()
 }
 
 fn csv(rows: impl IntoIterator<Item: IntoIterator<Item: AsRef<[u8]>>>) -> anyhow::Result<Vec<u8>> {

@@ -51,7 +51,7 @@ use self::agents::Agents;
 use self::asks::Asks;
 pub use self::asks::answer::Answered;
 pub(crate) use self::asks::for_user::UsersAsk;
-pub(crate) use self::asks::inbox::Inbox;
+pub(crate) use self::asks::inbox::{Inbox, OnScreen, Standing, Whose};
 pub use self::asks::show::{AskDetails, Reader, Related};
 pub(crate) use self::asks::undo::Undone;
 use self::audit::Record;
@@ -86,8 +86,10 @@ use self::toolbox::Toolbox;
 use self::vendor_sign_in::VendorSignIns;
 use crate::domain::accounts::person::Viewer;
 pub use crate::store::backup;
+pub(crate) use crate::store::{
+    AgentName, AskRow, DecisionFilter, Passed, RulesOwner, Save, Thread, WhichAgents,
+};
 pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page};
-pub(crate) use crate::store::{AskRow, DecisionFilter, Passed, RulesOwner, Save};
 use crate::store::{Store, StoreError};
 
 const READY_WITHIN: Duration = Duration::from_secs(5);

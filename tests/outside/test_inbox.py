@@ -335,7 +335,7 @@ def test_axe_finds_no_violation_on_any_page(server, inbox, scheme, viewport):
     server.answer(answered)
 
     # Every page of the console that a link leads to, once for each form of address.
-    ahead = [f"/pending/{it}" for it in [*asks, answered]] + [f"/pending/history/{decision}"]
+    ahead = [f"/pending/{it}" for it in [*asks, answered]] + [f"/history/{decision}"]
     ahead += [f"/connections/{connection['id']}", "/pending?group=agent", "/nowhere"]
     known = {re.sub(r"[0-9a-f]{32}|\?.*", "", it) for it in ahead}
     while ahead:

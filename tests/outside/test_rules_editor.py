@@ -62,7 +62,7 @@ def test_a_day_in_history_is_the_readers_own(server, browser):
     for zone in ["Pacific/Kiritimati", "Etc/GMT+12"]:
         with browser.new_context(timezone_id=zone) as context:
             page = context.new_page()
-            page.goto(f"{server.url}/pending/history")
+            page.goto(f"{server.url}/history")
             sign_in(page)
             page.get_by_text("Dates and filters").click()
             day = page.evaluate("at => new Date(at).toLocaleDateString('sv')", at)

@@ -92,7 +92,7 @@ def test_large_refunds_need_two_people_and_an_auditor_reads_it_all(company, brow
         assert went["decided_by"]["voters"] == ["kim@example.org", "noor@example.org"]
 
         ada = pages["ada"]
-        ada.goto(f"{server.url}/pending/history/{went['decision_id']}")
+        ada.goto(f"{server.url}/history/{went['decision_id']}")
         expect(ada.locator(".steps")).to_contain_text("noor@example.org voted yes")
         ada.goto(f"{server.url}/activity")
         for words in ["Vote withdrawn", "oncall may now answer too", "made the group finance"]:

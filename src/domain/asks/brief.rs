@@ -1,7 +1,10 @@
 //! What one line of a list says of a call.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
+use super::ask::Ask;
 use crate::domain::base::json::{Json, Node, View};
 use crate::domain::base::text::{readable, shorten, visible};
 use crate::domain::call::{Action, Badge, Call, Kind};
@@ -32,6 +35,26 @@ pub(crate) struct Brief {
 
 impl Brief {
     pub fn of(call: &Call) -> Self {
+        Self::after(call, None)
+    }
+
+    /// The call as it would go, or went. What a person has edited comes first.
+    pub(crate) fn of_ask(ask: &Ask) -> Self {
+        let edit = ask.live_edit().or(ask.edited_args());
+        match edit.and_then(|it| ask.call.with_args(it).ok()) {
+            Some(edited) => Self::after(&edited, ask.call.tool().map(|it| &it.args)),
+            None => Self::of(&ask.call),
+        }
+    }
+
+    /// Drops all that could hold a secret. Its row keeps its height.
+    pub(crate) fn forget_texts(&mut self) {
+        (self.title, self.reference, self.arguments) = Default::default();
+        self.session_title = self.session_title.as_ref().map(|_| "…".to_owned());
+    }
+
+    /// `original` holds the arguments that `call` had before it was edited.
+    fn after(call: &Call, original: Option<&Json>) -> Self {
         let exact = |text: &str, limit| shorten(&visible(&shorten(text, limit)), limit);
         let prose = |text: &str, limit| shorten(&readable(&shorten(text, limit)), limit);
         let unnamed = |text: String| vec![(String::new(), text)];
@@ -42,7 +65,7 @@ impl Brief {
                     let inside = project.as_ref().and_then(|it| value.strip_prefix(it));
                     (exact(&name, NAME), prose(inside.unwrap_or(&value), LINE))
                 };
-                let arguments = key_arguments(&tool.args).into_iter().map(shown);
+                let arguments = edited_first(&tool.args, original).into_iter().map(shown);
                 (tool.tool.clone(), within_a_line(arguments))
             }
             Action::Shell(shell) => ("command".into(), unnamed(exact(&shell.command, LINE))),
@@ -88,6 +111,11 @@ impl Brief {
 
 /// The starts of the few arguments that tell one call of a tool from another, the short ones first.
 pub(crate) fn key_arguments(args: &Json) -> Vec<(String, String)> {
+    edited_first(args, None)
+}
+
+/// As [`key_arguments`], starting with those that differ from `original`.
+pub(crate) fn edited_first(args: &Json, original: Option<&Json>) -> Vec<(String, String)> {
     let start = |node: Node<'_>| match node.view() {
         View::String(text) => shorten(&text, LINE),
         _ if node.text().len() > LINE * 8 => shorten(node.text(), LINE),
@@ -98,6 +126,12 @@ pub(crate) fn key_arguments(args: &Json) -> Vec<(String, String)> {
     };
     // A path says more than any part of what is written there.
     fields.sort_by_key(|(name, value)| value.text().len() > SHORT_VALUE && !name.ends_with("path"));
+    if let Some(View::Object(before)) = original.map(|it| it.root().view()) {
+        let before = HashMap::<_, _>::from_iter(before);
+        fields.sort_by_cached_key(|(name, value)| {
+            (before.get(name.as_ref())).is_some_and(|it| it.canonical() == value.canonical())
+        });
+    }
     let first = fields.into_iter().take(MOST_ARGUMENTS);
     first
         .map(|(name, value)| (shorten(&name, NAME), start(value)))

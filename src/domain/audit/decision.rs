@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::kept::KeptCall;
+use super::kept::{KeptCall, answer_search_text, search_word};
 use super::mask::mask_text;
 use crate::domain::aap::RunStatus;
 use crate::domain::asks::ask::{Ask, AskState};
@@ -95,6 +95,21 @@ impl Decision {
             Subject::Asked(ask) => ask.state.answer().map(|it| &it.decided_by),
             Subject::Unasked(unasked) => unasked.decided_by.as_ref(),
         }
+    }
+
+    /// The text that a search finds it by.
+    pub(crate) fn search_text(&self, key: &Key) -> String {
+        let kept = self.call(key);
+        if kept.removed {
+            return self.bare_search_text();
+        }
+        let answer = match &self.subject {
+            Subject::Asked(ask) => ask.state.answer().map(answer_search_text),
+            Subject::Unasked(_) => None,
+        };
+        let texts = [kept.search_text(), search_word(&self.agent_name)];
+        let report = self.report.as_ref().map(Report::search_text);
+        texts.into_iter().chain(answer).chain(report).collect()
     }
 
     /// The call as the agent sent it, with its secrets masked. The work grows with the call.
@@ -207,6 +222,12 @@ impl Report {
         let unheard = || VendorResult::unknown("no reply from the vendor has been recorded");
         (status == Status::Approved && call.vendor_request().is_some())
             .then(|| Self::of_vendor(&unheard(), now))
+    }
+
+    /// What it adds to its call's search text.
+    pub(crate) fn search_text(&self) -> String {
+        let texts = [&self.note, &self.url].into_iter().flatten();
+        texts.map(|it| search_word(&mask_text(it))).collect()
     }
 
     pub(crate) fn says_the_same(&self, other: &Self) -> bool {

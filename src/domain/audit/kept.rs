@@ -13,7 +13,7 @@ pub(crate) const KEPT_BYTES: usize = 16 << 10;
 /// How much is kept of each of a call's other texts.
 const PROSE_BYTES: usize = 2 << 10;
 /// How much of a call's text a search looks in.
-const SEARCHED_BYTES: usize = 64 << 10;
+pub(crate) const SEARCHED_BYTES: usize = 64 << 10;
 /// Names the key that arguments are hashed with, so that a hash cannot confirm a guessed secret.
 pub(crate) const HASH_PURPOSE: &str = "arguments";
 
@@ -38,26 +38,17 @@ pub(crate) struct KeptCall {
 pub(crate) struct Recordable {
     /// For when nobody is asked.
     pub kept: KeptCall,
-    /// The text that a search finds its ask by, and where that differs, the shortened call.
+    /// The text that a search finds it by, which reaches further into a long call than `kept` does.
     pub search: String,
-    short_search: Option<String>,
 }
 
 impl Recordable {
     pub fn of(call: &Call, key: &Key) -> Self {
         let whole = KeptCall::whole(call, key);
-        let search = whole.search_text();
-        let kept = whole.shortened();
-        let short_search = (kept.cut || search.len() > KEPT_BYTES).then(|| kept.search_text());
         Self {
-            kept,
-            search,
-            short_search,
+            search: whole.search_text(),
+            kept: whole.shortened(),
         }
-    }
-
-    pub(crate) fn kept_search(&self) -> &str {
-        self.short_search.as_ref().unwrap_or(&self.search)
     }
 }
 
@@ -129,6 +120,10 @@ impl KeptCall {
             None if matches!(call.action, Action::Shell(_)) => {}
             None => search.add(&call.headline()),
         }
+        for name in [&call.user, &call.session].into_iter().flatten() {
+            search.add(name);
+        }
+        call.metadata.iter().for_each(|it| search.add_json(it));
         let Parts {
             json,
             decisive,
@@ -140,7 +135,6 @@ impl KeptCall {
             .for_each(|it| search.add(&cut_text(it, SEARCHED_BYTES / 8)));
         json.iter().for_each(|it| search.add_json(it));
         decisive.iter().for_each(|it| search.add(it));
-        self.call.metadata.iter().for_each(|it| search.add_json(it));
         search.0
     }
 }
@@ -179,6 +173,18 @@ pub(crate) fn answer_search_text(answer: &Answer) -> String {
     search.0
 }
 
+/// The text that a search for a voter's edit looks in.
+pub(crate) fn edit_search_text(args: &Json) -> String {
+    let mut search = SearchText::default();
+    search.add_json(&mask_json(args).0);
+    search.0
+}
+
+/// A name or a note, ready to be added to the end of a search text.
+pub(crate) fn search_word(text: &str) -> String {
+    format!(" {} ", searchable(text))
+}
+
 /// `text` as a search compares it: in lower case, with one space between words.
 pub(crate) fn searchable(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c == '\0' || c == '\u{feff}');
@@ -204,7 +210,7 @@ impl SearchText {
     fn add_json(&mut self, json: &Json) {
         let mut named = String::new();
         let json = if json.text().len() > SEARCHED_BYTES {
-            &json.cut_to(SEARCHED_BYTES / 2)
+            &json.cut_to(SEARCHED_BYTES)
         } else {
             json
         };

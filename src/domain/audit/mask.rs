@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use crate::domain::base::harmless_names::{only_sounds_secret, words_of};
 use crate::domain::base::json::{Json, Scalar};
 use crate::domain::base::secret_text::secret_spans;
 use crate::domain::base::secrets::is_secret_name;
@@ -40,8 +41,8 @@ pub(crate) fn mask_json(json: &Json) -> (Json, bool) {
         let is_password = words.next_is_secret(value.text);
         // As in `["--token", "…"]`.
         let is_flag = value.text.starts_with("--") && !value.text.contains(['=', ' ']);
-        let is_flags_value =
-            std::mem::replace(&mut after_flag, is_flag && is_secret_name(value.text));
+        let takes_one = is_flag && is_secret_name(value.text) && !only_sounds_secret(value.text);
+        let is_flags_value = std::mem::replace(&mut after_flag, takes_one);
         let new = match is_password || is_secret_value(&value) || (is_flags_value && !is_flag) {
             true => MASK.to_owned(),
             false => match mask_text(value.text) {
@@ -96,13 +97,14 @@ impl Words {
 
 fn is_secret_value(value: &Scalar<'_>) -> bool {
     // Only the nearest names count, which keeps the work linear in deep arguments.
-    let near = value
+    let mut near = value
         .fields
         .iter()
         .rev()
         .take(2)
         .filter(|name| name.len() <= SHORTEST_KEY * 4);
-    near.map(|name| name.to_ascii_lowercase()).any(|name| {
+    let sounds_secret = |given: &str| {
+        let name = given.to_ascii_lowercase();
         let is_password = ["passw", "passphrase", "secret"]
             .iter()
             .any(|it| name.contains(it));
@@ -116,11 +118,12 @@ fn is_secret_value(value: &Scalar<'_>) -> bool {
             // Such as `max_tokens`.
             _ if value.is_number => false,
             _ if is_mere_key => {
-                is_secret_name(&name)
-                    && value.text.len() >= SHORTEST_KEY
+                value.text.len() >= SHORTEST_KEY
+                    && is_secret_name(&words_of(given).join("_"))
                     && !value.text.contains(['/', ' '])
             }
             _ => is_secret_name(&name) || name == "authorization" || name.ends_with("key"),
         }
-    })
+    };
+    near.any(|name| sounds_secret(name) && !only_sounds_secret(name))
 }

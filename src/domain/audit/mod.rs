@@ -10,3 +10,4 @@ pub(crate) mod receipt;
 mod retention;
 pub(crate) mod rule_changes;
 pub(crate) mod seal;
+pub(crate) mod terms;

@@ -1,7 +1,7 @@
 //! What is left of an old ask or decision once its arguments are no longer kept.
 
 use super::decision::{Decision, Report, Subject, Unasked};
-use super::kept::{KeptCall, searchable};
+use super::kept::{KeptCall, search_word, searchable};
 use super::mask::mask_text;
 use crate::domain::aap::{Grant, Request, RequestState};
 use crate::domain::asks::answer::Answer;
@@ -106,7 +106,10 @@ impl Decision {
             .as_deref()
             .map(|it| shorten(it, MAX_NAME))
             .unwrap_or_default();
-        searchable(&mask_text(&format!("{} {reference}", call.headline())))
+        let asked = format!("{} {reference}", call.headline());
+        let names = [&call.user, &call.session].into_iter().flatten();
+        let names = names.chain([&self.agent_name]).map(|it| search_word(it));
+        searchable(&mask_text(&asked)) + String::from_iter(names).as_str()
     }
 }
 

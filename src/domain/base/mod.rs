@@ -2,6 +2,7 @@
 
 pub(crate) mod dates;
 pub(crate) mod globs;
+pub(crate) mod harmless_names;
 pub mod hosts;
 pub mod id;
 pub(crate) mod input;

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
 
+use super::harmless_names::only_sounds_secret;
 use super::password_options::passwords;
 use super::secrets::is_secret_file;
 use std::ops::Range;
@@ -46,7 +47,7 @@ pub(crate) fn secret_spans(text: &str) -> Vec<Range<usize>> {
     }
     covered = 0;
     for value in labelled_values(text) {
-        if value.start >= covered {
+        if value.start >= covered && !only_sounds_secret(label_before(text, value.start)) {
             spans.push(to_end_of_word(text, value));
             covered = spans.last().map_or(0, |it| it.end);
         }
@@ -73,6 +74,18 @@ fn to_end_of_word(text: &str, span: Range<usize>) -> Range<usize> {
         ..text[span.end..]
             .find(ends)
             .map_or(text.len(), |at| span.end + at)
+}
+
+/// The whole name that the value at `start` is given for, such as `Idempotency-Key`; empty if it is very long.
+fn label_before(text: &str, start: usize) -> &str {
+    const LONGEST: usize = 100;
+    let from = text.floor_char_boundary(start.saturating_sub(LONGEST));
+    let before = text[from..start].trim_end_matches([' ', '\t', '=', ':', '"', '\'']);
+    match before.rsplit_once(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)) {
+        Some((_, label)) => label,
+        None if from == 0 => before,
+        None => "",
+    }
 }
 
 fn labelled_values(text: &str) -> impl Iterator<Item = Range<usize>> {

@@ -109,8 +109,8 @@ async fn names_of(
 /// Each ask's agent and headline.
 async fn votes_of(db: &Db, person: &Person) -> Result<Vec<(AgentId, String)>> {
     let mut ids = db.answered_ballots().await?;
-    for (id, _, ballot) in db.open_ballots(Viewer::Admin, None).await? {
-        ids.extend(ballot.rests_on(&person.email).then_some(id));
+    for open in db.open_ballots(Viewer::Admin, None).await? {
+        ids.extend(open.ballot.rests_on(&person.email).then_some(open.ask));
     }
     let mut votes = Vec::new();
     for id in ids {

@@ -30,11 +30,6 @@ impl Agents {
         Ok(self.store.agents(person.viewer()).await?)
     }
 
-    /// The person's agents, with those that have been deleted, for reading the past.
-    pub(crate) async fn agents_ever(&self, person: &Person) -> Result<Vec<Agent>> {
-        Ok(self.store.agents_ever(person.viewer()).await?)
-    }
-
     /// The agent with its owner's and approvers' addresses.
     pub(crate) async fn describe_agent(&self, agent: Agent) -> Result<AgentView> {
         let held_back = self.held_back().await?.remove(&agent.id);
@@ -148,6 +143,9 @@ impl Agents {
             }
             if let Some(name) = changes.name {
                 locked.agent.name = input::name("name", &name)?;
+                if locked.agent.name != before.name {
+                    locked.tx.index_new_name(id, &locked.agent.name).await?;
+                }
             }
             if let Some(approvers) = changes.approvers {
                 locked.tx.set_approvers(id, &find_approvers(&locked.tx, &approvers).await?).await?;

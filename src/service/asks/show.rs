@@ -226,16 +226,6 @@ impl Asks {
         })
     }
 
-    /// How many asks are waiting for `viewer`.
-    pub(crate) async fn open_count(&self, viewer: Viewer) -> Result<u32> {
-        Ok(self.store.open_count(viewer).await?)
-    }
-
-    /// The newest ask that is waiting for `viewer`.
-    pub(crate) async fn newest_open(&self, viewer: Viewer) -> Result<Option<AskId>> {
-        Ok(self.store.newest_open_ask(viewer).await?)
-    }
-
     /// Whether a request is being held on the ask by this replica.
     pub fn is_awaited(&self, ask: AskId) -> bool {
         self.store.wakeups().is_awaited(ask)

@@ -27,7 +27,7 @@ impl Asks {
             owner: owner.map(|it| it.email).unwrap_or_default(),
             public_url: self.config.public_url.absolute(""),
             paused: agent.paused,
-            open_asks: self.open_count(reader.viewer).await?,
+            open_asks: self.store.open_count(reader.viewer).await?,
             waiting: waiting.collect(),
         })
     }

@@ -1,8 +1,5 @@
 //! Voting on an ask whose rules say who must approve it.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry as Slot;
-
 use super::Asks;
 use super::counting::{count, tally_of};
 use crate::domain::accounts::person::{Person, Viewer};
@@ -38,39 +35,6 @@ impl Asks {
             locked.show(ask).await
         })
         .await
-    }
-
-    /// How the open asks stand that take votes and that `viewer` may see, or those of them among `ids`.
-    pub(crate) async fn open_tallies(
-        &self,
-        viewer: Viewer,
-        ids: Option<&[AskId]>,
-    ) -> Result<HashMap<AskId, Tally>> {
-        let (mut tallies, mut known, now) = (HashMap::new(), HashMap::new(), self.clock.now());
-        for (id, agent, ballot) in self.store.open_ballots(viewer, ids).await? {
-            let (owner, people) = match known.entry((agent, Vec::from_iter(ballot.names(u64::MAX))))
-            {
-                Slot::Occupied(slot) => slot.into_mut(),
-                Slot::Vacant(slot) => {
-                    let found = self.store.agent(Viewer::Admin, agent).await?;
-                    let owner = found.ok_or(Error::NotFound("agent"))?.owner;
-                    let people = self
-                        .store
-                        .people_named(&slot.key().1, Some(agent), now)
-                        .await?;
-                    slot.insert((owner, people))
-                }
-            };
-            tallies.insert(id, Tally::of(&ballot, people, *owner, true, now));
-        }
-        Ok(tallies)
-    }
-
-    /// The open asks that `person` sees, and that wait for other people's votes only.
-    pub(crate) async fn waiting_for_others(&self, person: &Person) -> Result<Vec<AskId>> {
-        let mut tallies = self.open_tallies(person.viewer(), None).await?;
-        tallies.retain(|_, it| !it.waiting_for().contains(person.email.as_str()));
-        Ok(tallies.into_keys().collect())
     }
 
     pub(in crate::service) async fn recount_all(&self) -> Result<()> {

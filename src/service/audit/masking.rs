@@ -1,12 +1,11 @@
-//! Masks again the search text that earlier releases kept, since they knew fewer kinds of secret.
-//! The calls stay as they were, and are masked when read, but a search could spell a secret out.
+//! Writes again the search text that earlier releases kept. They knew fewer kinds of secret, so a search
+//! could spell one out, and they left out names and outcomes. The calls stay as they were, and are masked when read.
 
 use super::Record;
 use super::backfill::{BATCH_BYTES, search_text};
 use crate::domain::accounts::person::Viewer;
-use crate::domain::audit::decision::Subject;
-use crate::domain::audit::kept::HASH_PURPOSE;
-use crate::domain::audit::mask::MASK;
+use crate::domain::audit::kept::{HASH_PURPOSE, search_word};
+use crate::domain::base::id::DecisionId;
 use crate::domain::base::keys::Key;
 use crate::service::Result;
 use crate::store::{StoreError, Tx};
@@ -25,9 +24,10 @@ impl Record {
             let below = tx.lock_meta(PLACE, "").await?;
             let (mut place, mut bytes) = (None, 0_u32);
             for row in tx.kept_rows_below(&below).await? {
-                let masked = match row.is_ask {
-                    true => mask_ask(&tx, &row.id, &key).await,
-                    false => mask_unasked(&tx, &row.id, &key).await,
+                let masked = match (row.is_ask, row.id.parse()) {
+                    (true, _) => index_ask(&tx, &row.id, &key).await,
+                    (false, Ok(id)) => index_decision(&tx, id, &key).await,
+                    (false, Err(_)) => Ok(()),
                 };
                 match masked {
                     Err(StoreError::Unexpected(_)) => {
@@ -50,31 +50,25 @@ impl Record {
     }
 }
 
-async fn mask_ask(tx: &Tx, id: &str, key: &Key) -> Result<(), StoreError> {
+async fn index_ask(tx: &Tx, id: &str, key: &Key) -> Result<(), StoreError> {
     let Ok(id) = id.parse() else { return Ok(()) };
-    let Some(ask) = tx.ask(id).await?.filter(|it| !it.arguments_were_removed()) else {
+    let Some(ask) = tx.ask(id).await? else {
         return Ok(());
     };
-    let search = search_text(&ask, key);
-    if search.contains(MASK) {
-        tx.index_earlier_ask(&ask, &search).await?;
-        if let Some(decision) = ask.decision {
-            tx.set_search_of_decision(decision, &search).await?;
-        }
+    tx.note_voters(&ask).await?;
+    if let Some(decision) = ask.decision {
+        return index_decision(tx, decision, key).await;
     }
-    Ok(())
+    let agent = tx.agent(Viewer::Admin, ask.agent).await?;
+    let name = agent.map(|it| search_word(&it.name)).unwrap_or_default();
+    let search = search_text(&ask, key) + name.as_str();
+    tx.index_earlier_ask(&ask, &search).await
 }
 
-async fn mask_unasked(tx: &Tx, id: &str, key: &Key) -> Result<(), StoreError> {
-    let Ok(id) = id.parse() else { return Ok(()) };
-    let Some(decision) = tx.decision(Viewer::Admin, id).await? else {
-        return Ok(());
-    };
-    let search = decision.call(key).search_text();
-    match decision.subject {
-        Subject::Unasked(it) if it.kept.search_text() != search => {
-            tx.set_search_of_decision(id, &search).await
-        }
-        _ => Ok(()),
+async fn index_decision(tx: &Tx, id: DecisionId, key: &Key) -> Result<(), StoreError> {
+    tx.lock_decision(id).await?;
+    match tx.decision(Viewer::Admin, id).await? {
+        Some(it) => tx.set_search_of_decision(&it, &it.search_text(key)).await,
+        None => Ok(()),
     }
 }

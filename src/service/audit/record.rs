@@ -11,7 +11,7 @@ use crate::domain::base::id::{AgentId, DecisionId};
 use crate::domain::base::time::{DAY, Timestamp};
 use crate::service::access;
 use crate::service::base::blocking::BlockingLimiter;
-use crate::service::{DecisionFilter, Error, Result};
+use crate::service::{AgentName, DecisionFilter, Error, Result, WhichAgents};
 use crate::store::Tx;
 use crate::wire::{DecisionList, DecisionView, OutcomeReport};
 
@@ -47,6 +47,16 @@ impl Record {
         let found = self.store.decision(viewer, id).await?;
         let mut views = self.views(found.into_iter().collect()).await?;
         views.pop().ok_or(Error::NotFound("decision"))
+    }
+
+    /// Up to `limit` agents for a list's filter to offer.
+    pub(crate) async fn agent_names(
+        &self,
+        viewer: Viewer,
+        which: WhichAgents<'_>,
+        limit: usize,
+    ) -> Result<Vec<AgentName>> {
+        Ok(self.store.agent_names(viewer, which, limit).await?)
     }
 
     /// Every page of `filter`. Nothing is held between two of them.

@@ -168,17 +168,6 @@ impl Db {
         self.all(NAMES_OF_AGENTS_IN, args![mode], Row::take).await
     }
 
-    /// The agents that `viewer` may see, with those that have been deleted.
-    pub(crate) async fn agents_ever(&self, viewer: Viewer) -> Result<Vec<Agent>> {
-        let only = Conditions::new("TRUE").seen_by(viewer);
-        self.all(
-            over_agents(agent_columns!(), &only) + " ORDER BY id",
-            only.args,
-            read_agent,
-        )
-        .await
-    }
-
     /// In the order to lock them in.
     pub(crate) async fn agents_of(&self, owner: PersonId) -> Result<Vec<Agent>> {
         self.all(AGENTS_OF, args![owner], read_agent).await

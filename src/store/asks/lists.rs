@@ -1,5 +1,7 @@
 //! Pages of asks.
 
+use std::collections::HashSet;
+
 use super::ask::{ask_columns, read_ask};
 use crate::domain::accounts::pass::Pass;
 use crate::domain::accounts::person::Viewer;
@@ -11,12 +13,16 @@ use crate::domain::call::Kind;
 use crate::store::engine::listing::{Order, PageSize, Wanted};
 use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;
-use crate::store::engine::value::Row;
+use crate::store::engine::value::{Row, args};
 use crate::store::{Db, Result};
 
 statements! {
+    ANY_DUE_ASK = "SELECT id FROM asks WHERE due_at <= $1 ORDER BY due_at LIMIT 1";
     OLDEST_OPEN_ASK = "SELECT created_at FROM asks WHERE settled_id IS NULL ORDER BY id LIMIT 1";
 }
+
+/// The most ids that one statement names.
+const MOST_NAMED: usize = 500;
 
 const NEWEST_FIRST: Order = Order {
     table: "asks",
@@ -51,12 +57,14 @@ pub struct AskFilter {
     /// The last ask of the page before.
     pub cursor: Option<AskId>,
     pub limit: u32,
-    /// Text in the call, its reference, the note or the answer.
+    /// What was typed into a search.
     pub text: Option<String>,
     /// When the ask was made.
     pub span: Span,
     /// Asks to leave out.
-    pub except: Vec<AskId>,
+    pub except: HashSet<AskId>,
+    /// Keeps only these asks.
+    pub among: Option<HashSet<AskId>>,
     /// Keeps only the asks that this pass reaches.
     pub pass: Option<Pass>,
 }
@@ -81,7 +89,8 @@ impl AskFilter {
             limit: 50,
             text: None,
             span: Span::default(),
-            except: Vec::new(),
+            except: HashSet::new(),
+            among: None,
             pass: None,
         }
     }
@@ -139,11 +148,15 @@ impl Db {
                 pass.map(|it| &it.user),
             )
             .and("id = ?", pass.and_then(|it| it.ask));
+        let among = filter.among.as_ref();
+        let listed = match among.filter(|it| it.len() <= MOST_NAMED) {
+            Some(ids) if ids.is_empty() => return Ok((Vec::new(), None)),
+            Some(ids) => listed.and_among("id", &Vec::from_iter(ids)),
+            None => listed,
+        };
+        let keeps =
+            |id: &AskId| !filter.except.contains(id) && among.is_none_or(|it| it.contains(id));
         let narrow = |only: Conditions| {
-            let only = match filter.except.is_empty() {
-                true => only,
-                false => only.and_among("NOT id", &filter.except),
-            };
             only.and("state = ?", state)
                 .and("kind = ?", filter.kind)
                 .and("created_at >= ?", filter.span.since)
@@ -151,27 +164,36 @@ impl Db {
         };
         let wanted = Wanted {
             order,
-            indexed: listed
-                .and("agent_id = ?", filter.agent)
-                .and("end_user = ?", filter.user.as_ref())
-                .and("session = ?", filter.session.as_ref()),
+            stretches: vec![
+                listed
+                    .and("agent_id = ?", filter.agent)
+                    .and("end_user = ?", filter.user.as_ref())
+                    .and("session = ?", filter.session.as_ref()),
+            ],
             narrow: &narrow,
+            keeps: match filter.except.is_empty() && among.is_none() {
+                true => None,
+                false => Some(&keeps),
+            },
             text: filter.text.as_deref(),
             cursor: filter.cursor,
             limit: filter.limit,
         };
-        self.sized_page_of_ids(wanted, size).await
+        self.page_of_ids(wanted, size).await
     }
 
-    /// The newest open ask that `viewer` may see.
-    pub(crate) async fn newest_open_ask(&self, viewer: Viewer) -> Result<Option<AskId>> {
-        let is_named = self.is_named(viewer).await?;
-        let only = Conditions::new("settled_id IS NULL").asks_seen_by(viewer, is_named);
-        let sql = format!(
-            "SELECT id FROM asks WHERE {} ORDER BY id DESC LIMIT 1",
-            only.sql
-        );
-        Ok(self.all(sql, only.args, Row::take).await?.pop())
+    /// How many of the asks that `viewer` may see are stored as open, although their time is up.
+    pub(crate) async fn overdue_count(&self, viewer: Viewer, now: Timestamp) -> Result<u32> {
+        // There is seldom any, and that is quick to see.
+        if (self.cell::<AskId>(ANY_DUE_ASK, args![now]).await?).is_none() {
+            return Ok(0);
+        }
+        let only = Conditions::new("state = 'open'")
+            .and("due_at <= ?", Some(now))
+            .asks_seen_by(viewer, true);
+        let sql = format!("SELECT COUNT(*) FROM asks WHERE {}", only.sql);
+        let mut counts = self.all(sql, only.args, Row::take).await?;
+        Ok(counts.pop().unwrap_or(0))
     }
 
     /// When the oldest open ask was made.

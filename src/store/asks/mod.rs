@@ -1,6 +1,6 @@
 //! Asks, one at a time and by the page.
 
 pub(super) mod ask;
-mod ballots;
+pub(super) mod ballots;
 pub(super) mod lists;
 pub(super) mod rows;

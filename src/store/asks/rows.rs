@@ -2,6 +2,7 @@
 
 use crate::domain::asks::ask::Ask;
 use crate::domain::asks::brief::Brief;
+use crate::domain::audit::kept::search_word;
 use crate::domain::base::id::{AgentId, AskId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
@@ -16,6 +17,7 @@ statements! {
         WHERE objection_at IS NOT NULL AND size <= $3 ORDER BY settled_id DESC LIMIT 5";
     pub(in crate::store) KEEP_BRIEF =
         "INSERT INTO ask_briefs (ask_id, brief) VALUES ($1, $2)";
+    ADD_TO_LIVE_SEARCHES = "UPDATE asks SET search = search || $2 WHERE agent_id = $1 AND due_at IS NOT NULL";
     DELETE_BRIEF = "DELETE FROM ask_briefs WHERE ask_id = $1";
 }
 
@@ -31,6 +33,14 @@ pub(crate) struct AskRow {
     /// About how many bytes the ask takes.
     pub size: u32,
     pub brief: Brief,
+}
+
+/// The agent, the conversation and the user that an ask belongs to.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Thread {
+    pub agent: AgentId,
+    pub session: Option<String>,
+    pub user: Option<String>,
 }
 
 fn read_row(row: &mut Row) -> Result<AskRow> {
@@ -64,6 +74,28 @@ impl Db {
         self.all(sql, only.args, read_row).await
     }
 
+    /// The open asks of these agents.
+    pub(crate) async fn open_threads(&self, agents: &[AgentId]) -> Result<Vec<(AskId, Thread)>> {
+        if agents.is_empty() {
+            return Ok(Vec::new());
+        }
+        let only = Conditions::new("settled_id IS NULL").and_among("agent_id", agents);
+        let sql = format!(
+            "SELECT id, agent_id, session, end_user FROM asks WHERE {}",
+            only.sql
+        );
+        let read = |row: &mut Row| {
+            let id = row.take()?;
+            let thread = Thread {
+                agent: row.take()?,
+                session: row.take()?,
+                user: row.take()?,
+            };
+            Ok((id, thread))
+        };
+        self.all(sql, only.args, read).await
+    }
+
     /// Of the agent's last few answers before the ask `before` was made, those that declined or
     /// edited a call of at most `size` bytes. The latest first.
     pub(crate) async fn objections_before(
@@ -84,6 +116,12 @@ pub(in crate::store) fn brief_row(ask: &Ask, size: u32) -> Result<Option<Vec<Val
 }
 
 impl Tx {
+    /// Lets a search for the agent's new name find the asks that are now listed under it.
+    pub(crate) async fn index_new_name(&self, agent: AgentId, name: &str) -> Result<()> {
+        let args = args![agent, search_word(name)];
+        self.execute(ADD_TO_LIVE_SEARCHES, args).await.map(drop)
+    }
+
     pub(in crate::store) async fn delete_brief(&self, ask: AskId) -> Result<()> {
         self.execute(DELETE_BRIEF, args![ask]).await.map(drop)
     }

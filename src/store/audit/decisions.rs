@@ -15,7 +15,8 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
 use crate::domain::policy::decided_by::{DecidedBy, Stage};
 use crate::domain::policy::outcome::Status;
-use crate::store::engine::listing::{Order, Wanted};
+use crate::store::asks::ballots::voted_by;
+use crate::store::engine::listing::{Order, PageSize, Wanted};
 use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, ToValue, Value, args, json};
@@ -33,9 +34,9 @@ statements! {
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, (SELECT name FROM agents WHERE id = $2), $12,
             COALESCE($13, (SELECT size FROM asks WHERE id = $12)),
             COALESCE((SELECT search FROM asks WHERE id = $12), '') || $14, $15)";
-    ADD_REPORT = "UPDATE decisions SET outcome_status = $3, outcome = $4
+    ADD_REPORT = "UPDATE decisions SET outcome_status = $3, outcome = $4, search = search || $5
         WHERE id = $1 AND agent_id = $2 AND status IN ('approved', 'no_opinion') AND outcome IS NULL";
-    SET_REPORT = "UPDATE decisions SET outcome_status = $2, outcome = $3 WHERE id = $1";
+    SET_REPORT = "UPDATE decisions SET outcome_status = $2, outcome = $3, search = search || $4 WHERE id = $1";
 }
 
 const NEWEST_FIRST: Order = Order {
@@ -73,9 +74,46 @@ fn folded(name: &str) -> String {
 /// One filter: its condition as an index can use it, as none can, and its value.
 type Filter = (&'static str, &'static str, Option<Value>);
 
+/// That the person `?` gave one of the yeses that a decision's ask took.
+macro_rules! voted {
+    () => {
+        concat!(
+            "id IN (SELECT decision_id FROM ask_voters JOIN asks ON asks.id = ask_voters.ask_id WHERE who = ",
+            voted_by!(),
+            " || ?)"
+        )
+    };
+}
+
 impl DecisionFilter {
-    /// The filters that are set, the likeliest to find few rows first.
-    fn filters(&self) -> Vec<Filter> {
+    /// The decisions that were made in its span of time.
+    fn made_in_span(&self) -> Conditions {
+        Conditions::new("TRUE")
+            .and("id >= ?", self.span.since.map(DecisionId::first_at))
+            .and("id < ?", self.span.before.map(DecisionId::first_at))
+    }
+
+    /// The decisions that were made after its span of time, of calls that were asked in it.
+    fn only_asked_in_span(&self) -> Option<Conditions> {
+        let later = Some(DecisionId::first_at(self.span.before?));
+        let mut only =
+            Conditions::new("id IN (SELECT decision_id FROM asks WHERE decision_id IS NOT NULL")
+                .and("created_at >= ?", self.span.since)
+                .and("created_at < ?", self.span.before)
+                .and("decision_id >= ?", later);
+        only.sql.push(')');
+        Some(only.and("id >= ?", later))
+    }
+
+    /// The filters that are set, the likeliest to find few rows first. `has_voted` is true of its person.
+    fn filters(&self, has_voted: bool) -> Vec<Filter> {
+        let (by_person, unindexed_by_person) = match has_voted {
+            false => ("person = ?", "person || '' = ?"),
+            true => (
+                concat!("(person = ? OR ", voted!(), ")"),
+                concat!("(person || '' = ? OR ", voted!(), ")"),
+            ),
+        };
         let name = |name: &Option<String>| name.as_deref().map(|it| folded(it).to_value());
         fn word(word: Option<impl ToValue>) -> Option<Value> {
             word.map(|it| it.to_value())
@@ -100,7 +138,7 @@ impl DecisionFilter {
                 "status || '' = ?",
                 word(status),
             ),
-            ("person = ?", "person || '' = ?", name(&self.person)),
+            (by_person, unindexed_by_person, name(&self.person)),
             ("tool = ?", "tool || '' = ?", name(&self.tool)),
             ("agent_id = ?", "agent_id || '' = ?", word(self.agent)),
             ("stage = ?", "stage || '' = ?", word(self.stage)),
@@ -141,10 +179,7 @@ impl Db {
         viewer: Viewer,
         filter: &DecisionFilter,
     ) -> Result<(Vec<Decision>, Option<DecisionId>)> {
-        let mut filters = filter.filters();
-        let in_span = Conditions::new("TRUE")
-            .and("id >= ?", filter.span.since.map(DecisionId::first_at))
-            .and("id < ?", filter.span.before.map(DecisionId::first_at));
+        let (mut filters, in_span) = (self.filters_of(filter).await?, filter.made_in_span());
         // Neither database knows which index finds the fewest rows, so each is tried a short way,
         // and only the best is left usable.
         if filters.len() > 1 {
@@ -161,6 +196,12 @@ impl Db {
             None if filter.text.is_some() || self.is_named(viewer).await? => in_span,
             None => in_span.seen_by(viewer),
         };
+        let ended_later = filter
+            .only_asked_in_span()
+            .map(|only| match filters.first() {
+                Some((_, unindexed, value)) => only.and_value(unindexed, value.clone()),
+                None => only,
+            });
         let narrow = |only: Conditions| {
             let rest = filters.iter().skip(1);
             rest.fold(only, |only, (_, unindexed, value)| {
@@ -171,13 +212,14 @@ impl Db {
         };
         let wanted = Wanted {
             order: &NEWEST_FIRST,
-            indexed,
+            stretches: ended_later.into_iter().chain([indexed]).collect(),
             narrow: &narrow,
+            keeps: None,
             text: filter.text.as_deref(),
             cursor: filter.cursor,
             limit: filter.limit,
         };
-        let (ids, next) = self.page_of_ids(wanted).await?;
+        let (ids, next) = self.page_of_ids(wanted, PageSize::ByBytes).await?;
         Ok((self.decisions_by_id(viewer, &ids).await?, next))
     }
 
@@ -188,24 +230,34 @@ impl Db {
         filter: &DecisionFilter,
         ids: &[DecisionId],
     ) -> Result<HashMap<DecisionId, u32>> {
-        let is_in_span = |id: &&DecisionId| {
-            let Span { since, before } = filter.span;
-            since.is_none_or(|it| id.time() >= it) && before.is_none_or(|it| id.time() < it)
-        };
-        let ids = Vec::from_iter(ids.iter().filter(is_in_span));
+        let mut sizes = HashMap::new();
         if ids.is_empty() {
-            return Ok(HashMap::new());
+            return Ok(sizes);
         }
-        let mut only = Conditions::new("TRUE").and_among("id", &ids);
-        for (_, unindexed, value) in filter.filters() {
-            only = only.and_value(unindexed, value);
+        let filters = self.filters_of(filter).await?;
+        let stretches = [Some(filter.made_in_span()), filter.only_asked_in_span()];
+        for mut only in stretches.into_iter().flatten() {
+            for (_, unindexed, value) in &filters {
+                only = only.and_value(unindexed, value.clone());
+            }
+            let only = only
+                .and_among("id", ids)
+                .and("status || '' = ?", filter.status)
+                .seen_by_or_naming(viewer);
+            let sql = format!("SELECT id, size FROM decisions WHERE {}", only.sql);
+            let read = |row: &mut Row| Ok((row.take::<DecisionId>()?, row.take::<u32>()?));
+            sizes.extend(self.all(sql, only.args, read).await?);
         }
-        let only = only
-            .and("status || '' = ?", filter.status)
-            .seen_by_or_naming(viewer);
-        let sql = format!("SELECT id, size FROM decisions WHERE {}", only.sql);
-        let sizes = self.all(sql, only.args, |row| Ok((row.take()?, row.take()?)));
-        Ok(sizes.await?.into_iter().collect())
+        Ok(sizes)
+    }
+
+    /// Few people vote, and the rest are found more quickly for not looking among the votes.
+    async fn filters_of(&self, filter: &DecisionFilter) -> Result<Vec<Filter>> {
+        let has_voted = match &filter.person {
+            Some(email) => self.has_voted(&folded(email)).await?,
+            None => false,
+        };
+        Ok(filter.filters(has_voted))
     }
 
     async fn count_up_to_limit(&self, only: Conditions) -> Result<i64> {
@@ -411,7 +463,13 @@ impl Tx {
         id: DecisionId,
         report: &Report,
     ) -> Result<bool> {
-        let args = args![id, agent, report.status, json(report)?];
+        let args = args![
+            id,
+            agent,
+            report.status,
+            json(report)?,
+            report.search_text()
+        ];
         let is_added = self.execute(ADD_REPORT, args).await? == 1;
         if is_added {
             self.queue_outcome(id).await?;
@@ -421,8 +479,8 @@ impl Tx {
 
     /// Keeps what askfirst itself knows of how a call went, in place of what stood for it.
     pub(crate) async fn set_report(&self, id: DecisionId, report: &Report) -> Result<()> {
-        self.execute(SET_REPORT, args![id, report.status, json(report)?])
-            .await?;
+        let args = args![id, report.status, json(report)?, report.search_text()];
+        self.execute(SET_REPORT, args).await?;
         self.queue_outcome(id).await
     }
 }

@@ -1,6 +1,6 @@
-//! Rewrites search text that an earlier release kept with a secret in it.
+//! Rewrites the search text that an earlier release kept.
 
-use crate::domain::base::id::DecisionId;
+use crate::domain::audit::decision::Decision;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
 use crate::store::{Result, Tx};
@@ -12,6 +12,7 @@ statements! {
             WHERE id < $1 AND ask_id IS NULL ORDER BY id DESC LIMIT 200) AS unasked
         ORDER BY id DESC LIMIT 200";
     SET_SEARCH_OF_DECISION = "UPDATE decisions SET search = $2 WHERE id = $1";
+    SET_SEARCH_OF_ASK = "UPDATE asks SET search = $2 WHERE id = $1";
 }
 
 /// An ask, or the record of a call that nobody was asked about.
@@ -34,8 +35,12 @@ impl Tx {
         self.all(KEPT_ROWS_BELOW, args![id], read).await
     }
 
-    pub(crate) async fn set_search_of_decision(&self, id: DecisionId, search: &str) -> Result<()> {
-        self.execute(SET_SEARCH_OF_DECISION, args![id, search])
+    /// Its ask gets the same.
+    pub(crate) async fn set_search_of_decision(&self, it: &Decision, search: &str) -> Result<()> {
+        if let Some(ask) = it.ask() {
+            self.execute(SET_SEARCH_OF_ASK, args![ask, search]).await?;
+        }
+        self.execute(SET_SEARCH_OF_DECISION, args![it.id, search])
             .await
             .map(drop)
     }

@@ -1,5 +1,6 @@
 //! What is kept of the past.
 
+pub(super) mod agent_names;
 pub(super) mod decisions;
 pub(super) mod events;
 mod masking;

@@ -4,14 +4,16 @@ use std::time::{Duration, Instant};
 
 use super::query::Conditions;
 use super::value::{FromValue, Row, ToValue};
-use crate::domain::audit::kept::searchable;
+use crate::domain::audit::terms::Terms;
 use crate::store::{Db, Result};
 
 /// A page ends early once its rows add up to this many bytes.
 const PAGE_BYTES: i64 = 4 << 20;
 /// How many rows a search looks through before it checks the time.
-const WINDOW: u32 = 2000;
-/// A search gives what it has after this long, which leaves time to reply within a second.
+const WINDOW: usize = 2000;
+/// How many rows' texts are read at once, to look for whole words in them.
+const TEXTS: usize = 200;
+/// A search gives what it has by this time, which leaves enough to reply within a second.
 const PATIENCE: Duration = Duration::from_millis(800);
 
 /// A table with the columns `id`, `size` and `search`, in one of its orders.
@@ -26,10 +28,12 @@ pub(in crate::store) struct Order {
 /// Which rows are wanted.
 pub(in crate::store) struct Wanted<'a, Id> {
     pub order: &'a Order,
-    /// What an index finds in that order.
-    pub indexed: Conditions,
+    /// What an index finds in that order. All the rows of one stretch come before those of the next.
+    pub stretches: Vec<Conditions>,
     /// Adds the conditions that are tried on each of those rows.
     pub narrow: &'a (dyn Fn(Conditions) -> Conditions + Sync),
+    /// Picks among more ids than a statement could name.
+    pub keeps: Option<&'a (dyn Fn(&Id) -> bool + Sync)>,
     pub text: Option<&'a str>,
     pub cursor: Option<Id>,
     pub limit: u32,
@@ -47,56 +51,28 @@ impl Db {
     pub(in crate::store) async fn page_of_ids<Id: ToValue + FromValue + Copy>(
         &self,
         wanted: Wanted<'_, Id>,
-    ) -> Result<(Vec<Id>, Option<Id>)> {
-        self.sized_page_of_ids(wanted, PageSize::ByBytes).await
-    }
-
-    pub(in crate::store) async fn sized_page_of_ids<Id>(
-        &self,
-        wanted: Wanted<'_, Id>,
         page_size: PageSize,
-    ) -> Result<(Vec<Id>, Option<Id>)>
-    where
-        Id: ToValue + FromValue + Copy,
-    {
-        let Order {
-            table,
-            column,
-            after,
-            through,
-        } = *wanted.order;
-        let pattern = wanted
-            .text
-            .map(searchable)
-            .filter(|it| !it.is_empty())
-            .map(|it| containing(&it));
+    ) -> Result<(Vec<Id>, Option<Id>)> {
+        let terms = Terms::of(wanted.text.unwrap_or_default());
         let (started, limit) = (Instant::now(), wanted.limit as usize);
-        let (mut found, mut cursor) = (Vec::<(Id, i64)>::new(), wanted.cursor);
-        loop {
-            let rest = wanted.indexed.clone().and(after, cursor);
-            cursor = match pattern {
-                None => None,
-                Some(_) => {
-                    let sql = format!(
-                        "SELECT id FROM {table} WHERE {} ORDER BY {column} DESC LIMIT 1 OFFSET {WINDOW}",
-                        rest.sql
-                    );
-                    self.all(sql, rest.args.clone(), Row::take).await?.pop()
+        let (mut found, mut cursor) = (Vec::<(Id, i64)>::new(), None);
+        'stretches: for stretch in &wanted.stretches {
+            cursor = wanted.cursor;
+            loop {
+                let (step, room) = (Instant::now(), limit + 1 - found.len());
+                let rest = stretch.clone().and(wanted.order.after, cursor);
+                let (rows, end) = self.next_rows(&wanted, &terms, rest, room).await?;
+                found.extend(rows);
+                cursor = end;
+                // The next step is likely to take as long as this one.
+                let is_late =
+                    wanted.text.is_some() && started.elapsed() + step.elapsed() > PATIENCE;
+                if found.len() > limit || (is_late && cursor.is_some()) {
+                    break 'stretches;
                 }
-            };
-            let only = (wanted.narrow)(rest.and(through, cursor))
-                .and(r"search LIKE ? ESCAPE '\'", pattern.as_ref());
-            let room = limit + 1 - found.len();
-            let sql = format!(
-                "SELECT id, size FROM {table} WHERE {} ORDER BY {column} DESC LIMIT {room}",
-                only.sql
-            );
-            found.extend(
-                self.all(sql, only.args, |row| Ok((row.take()?, row.take()?)))
-                    .await?,
-            );
-            if cursor.is_none() || found.len() > limit || started.elapsed() > PATIENCE {
-                break;
+                if cursor.is_none() {
+                    break;
+                }
             }
         }
         let mut room = PAGE_BYTES;
@@ -113,10 +89,59 @@ impl Db {
         };
         Ok((ids, next))
     }
+
+    /// The ids and sizes of the first wanted rows of `rest`, and the last row looked at if more follow.
+    async fn next_rows<Id: ToValue + FromValue + Copy>(
+        &self,
+        wanted: &Wanted<'_, Id>,
+        terms: &Terms,
+        rest: Conditions,
+        room: usize,
+    ) -> Result<(Vec<(Id, i64)>, Option<Id>)> {
+        let Order {
+            table,
+            column,
+            through,
+            ..
+        } = *wanted.order;
+        let end: Option<Id> = match wanted.text {
+            None => None,
+            Some(_) => {
+                let sql = format!(
+                    "SELECT id FROM {table} WHERE {} ORDER BY {column} DESC LIMIT 1 OFFSET {WINDOW}",
+                    rest.sql
+                );
+                self.all(sql, rest.args.clone(), Row::take).await?.pop()
+            }
+        };
+        let mut only = (wanted.narrow)(rest.and(through, end));
+        for term in terms.all() {
+            only = only.and(r"search LIKE ? ESCAPE '\'", Some(containing(term)));
+        }
+        let (text, most) = match (terms.has_quotes(), wanted.keeps.is_some()) {
+            (true, _) => (", search", TEXTS),
+            (false, true) => ("", WINDOW),
+            (false, false) => ("", room),
+        };
+        let sql = format!(
+            "SELECT id, size{text} FROM {table} WHERE {} ORDER BY {column} DESC LIMIT {most}",
+            only.sql
+        );
+        let read = |row: &mut Row| {
+            let (id, size): (Id, i64) = (row.take()?, row.take()?);
+            let is_wanted = wanted.keeps.is_none_or(|keeps| keeps(&id))
+                && terms.are_whole_in(&row.take_as_text().unwrap_or_default());
+            Ok((is_wanted, (id, size)))
+        };
+        let rows = self.all(sql, only.args, read).await?;
+        let end = rows.get(most - 1).map(|(_, (id, _))| *id).or(end);
+        let rows = rows.into_iter().filter(|it| it.0).map(|it| it.1);
+        Ok((rows.collect(), end))
+    }
 }
 
 /// The pattern for any text that holds `text`, in which nothing is a wildcard.
-fn containing(text: &str) -> String {
+pub(in crate::store) fn containing(text: &str) -> String {
     let escaped = text
         .replace('\\', r"\\")
         .replace('%', r"\%")

@@ -1,4 +1,4 @@
-//! The stream that keeps an open console's count up to date.
+//! The stream that tells an open console how many asks are waiting, whenever any of them has changed.
 
 use std::time::Duration;
 
@@ -9,8 +9,6 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 
 use crate::domain::accounts::person::Person;
-use crate::domain::audit::event::{EventType, Logged};
-use crate::domain::base::id::AskId;
 use crate::domain::base::keys::Secret;
 use crate::service::{Error, EventFilter, Result, Service};
 use crate::web::base::request_context::RequestContext;
@@ -21,12 +19,9 @@ const PACE: Duration = Duration::from_millis(100);
 /// The most events that one message sums up.
 const BATCH: usize = 1000;
 
-/// The script's `Tally`.
 #[derive(Serialize)]
-struct Tally {
+struct Count {
     waiting: u32,
-    newest: Option<AskId>,
-    ended: Vec<AskId>,
 }
 
 pub async fn follow(State(service): State<Service>, request_context: RequestContext) -> Reply {
@@ -45,23 +40,18 @@ pub async fn follow(State(service): State<Service>, request_context: RequestCont
             let (service, token) = (checker.clone(), checked.clone());
             async move { Ok(EventFilter::new(person(&service, &token).await?.viewer())) }
         });
-    let batches = events.ready_chunks(BATCH).then(|batch| async {
-        tokio::time::sleep(PACE).await;
-        batch
+    let batches = events
+        .ready_chunks(BATCH)
+        .then(|_| tokio::time::sleep(PACE));
+    let counts = stream::iter([()]).chain(batches).then(move |()| {
+        let (service, token) = (service.clone(), token.clone());
+        async move {
+            Ok::<_, axum::BoxError>(Event::default().json_data(count(&service, &token).await?)?)
+        }
     });
-    let tallies = stream::iter([Vec::new()])
-        .chain(batches)
-        .then(move |batch| {
-            let (service, token) = (service.clone(), token.clone());
-            async move {
-                Ok::<_, axum::BoxError>(
-                    Event::default().json_data(tally(&service, &token, batch).await?)?,
-                )
-            }
-        });
     Ok((
         [("x-accel-buffering", "no")],
-        Sse::new(tallies).keep_alive(KeepAlive::default()),
+        Sse::new(counts).keep_alive(KeepAlive::default()),
     )
         .into_response())
 }
@@ -75,22 +65,9 @@ async fn person(service: &Service, token: &Secret) -> Result<Person> {
         .ok_or(Error::Unauthorized)
 }
 
-async fn tally(service: &Service, token: &Secret, events: Vec<Logged>) -> Result<Tally> {
-    let viewer = person(service, token).await?.viewer();
-    let asks = service.asks.clone();
-    let reads = async move {
-        Ok((
-            asks.open_count(viewer).await?,
-            asks.newest_open(viewer).await?,
-        ))
-    };
-    let (waiting, newest) = service.record.in_stream_turn(reads).await?;
-    let endings = events
-        .into_iter()
-        .filter(|it| it.event.kind.ends_ask() || it.event.kind == EventType::AskAnswered);
-    Ok(Tally {
-        ended: endings.filter_map(|it| it.event.ask).collect(),
-        waiting,
-        newest,
-    })
+async fn count(service: &Service, token: &Secret) -> Result<Count> {
+    let (viewer, asks) = (person(service, token).await?.viewer(), service.asks.clone());
+    let read = async move { asks.waiting_count(viewer).await };
+    let waiting = service.record.in_stream_turn(read).await?;
+    Ok(Count { waiting })
 }

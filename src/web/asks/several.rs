@@ -45,6 +45,11 @@ struct Tally {
     left_open: usize,
 }
 
+/// The ids in `text`, which has commas between them.
+pub(super) fn ids_in(text: &str) -> impl Iterator<Item = AskId> {
+    text.split(',').filter_map(|it| it.parse().ok())
+}
+
 pub(crate) fn check_ticked(ids: &[AskId]) -> Result<(), Error> {
     match ids.len() {
         ..=MAX_TICKED => Ok(()),
@@ -103,13 +108,19 @@ struct SeveralForm {
     asks: Vec<AskId>,
     /// More of them, with commas between, from the box that selects all.
     all: String,
+    /// As `all`, from each box that selects a group.
+    many: Vec<String>,
     /// Show the calls, and answer none of them yet.
     review: Option<String>,
 }
 
 impl SeveralForm {
     fn ticked(&self) -> Result<Vec<AskId>, Error> {
-        let all = self.all.split(',').filter_map(|it| it.parse().ok());
+        let all = self
+            .many
+            .iter()
+            .chain([&self.all])
+            .flat_map(|it| ids_in(it));
         let mut ids = Vec::from_iter(self.asks.iter().copied().chain(all));
         ids.sort_unstable_by(|one, other| other.cmp(one));
         ids.dedup();

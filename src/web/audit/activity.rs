@@ -5,9 +5,9 @@ use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
 
+use super::agent_filter::AgentFilter;
 use super::changes::changes;
 use super::words::{by_whom, status_badge};
-use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::answer::Choice;
 use crate::domain::audit::event::actor;
 use crate::domain::audit::event::{EventType, Logged};
@@ -42,8 +42,7 @@ pub(crate) fn routes() -> Router<Service> {
 #[template(path = "audit/activity.html")]
 struct ActivityPage<'a> {
     context: &'a PageContext,
-
-    agents: Vec<Agent>,
+    agents: AgentFilter,
     events: Vec<Logged>,
     /// The number that the next page starts below.
     older: Option<i64>,
@@ -72,6 +71,10 @@ async fn show(
         ..
     }: Visitor<ActivityQuery>,
 ) -> Reply {
+    let agents = AgentFilter::load(&service, person.viewer(), &context).await?;
+    if let Some(reply) = agents.redirect(&context, "/activity") {
+        return Ok(reply);
+    }
     let filter = EventFilter {
         agent: query.agent,
         types: query.event_type.into_iter().collect(),
@@ -83,10 +86,8 @@ async fn show(
     let mut events = service.record.events(&filter).await?;
     let older = (events.len() > ROWS).then(|| events[ROWS - 1].seq);
     events.truncate(ROWS);
-    let agents = service.agents.agents_ever(&person).await?;
     render(&ActivityPage {
         context: &context,
-
         agents,
         events,
         older,
@@ -118,7 +119,7 @@ fn type_name(kind: &EventType) -> &'static str {
         EventType::AskVoted => "Voted",
         EventType::AskVoteTakenBack => "Vote withdrawn",
         EventType::AskReminded => "Reminded",
-        EventType::AskEscalated => "Escalated",
+        EventType::AskEscalated => "More people asked",
         EventType::CallDecided => "Decided without asking",
         EventType::CallRated => "Rated",
         EventType::SettingChanged => "Changed",
@@ -155,7 +156,8 @@ fn cause(logged: &Logged) -> String {
                 ..stage.into()
             }))
         }
-        (EventType::AskPickedUp, _) => None,
+        // A call that was only not stopped has no stage, and nobody decided it.
+        (EventType::AskPickedUp | EventType::CallDecided, _) => None,
         // Release 0.1.0 kept no actor, and named whoever had answered a closed ask.
         (EventType::AskClosed, _) if detail.actor.is_none() => None,
         (kind, _) => match detail.actor.as_deref().or(detail.person.as_deref()) {

@@ -19,7 +19,7 @@ use crate::web::base::{PageContext, Path, Reply, Visitor, render};
 use crate::wire::{DecisionView, RunEnding};
 
 pub(crate) fn routes() -> Router<Service> {
-    Router::new().route("/pending/history/{id}", get(show))
+    Router::new().route("/history/{id}", get(show))
 }
 
 #[derive(Template)]

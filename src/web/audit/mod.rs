@@ -1,6 +1,7 @@
 //! What has happened.
 
 pub(crate) mod activity;
+mod agent_filter;
 mod changes;
 pub mod chart;
 pub mod decision;

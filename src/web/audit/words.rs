@@ -18,7 +18,7 @@ pub(crate) fn status_badge(status: &Status) -> Badge {
         Status::Halted => ("Halted", "bad"),
         Status::Expired => ("Expired", "neutral"),
         Status::Closed => ("Closed", "neutral"),
-        Status::NoOpinion => ("Left to the harness", "neutral"),
+        Status::NoOpinion => ("Not stopped", "neutral"),
     }
 }
 
@@ -72,7 +72,9 @@ pub fn verdict(decision: &DecisionView) -> String {
     let (word, _) = badge_of(decision);
     match (decision.status, &decision.decided_by, &decision.reason) {
         (Status::Expired, ..) => "Nobody answered in time".to_owned(),
-        (Status::NoOpinion, ..) => "No rule stopped it, so its harness decided".to_owned(),
+        (Status::NoOpinion, ..) => {
+            "No rule stopped it, so it went on to its harness's own permission check".to_owned()
+        }
         (Status::Closed, _, Some(reason)) if decision.asked.ask_id.is_some() => {
             format!("Closed, because {reason}")
         }

@@ -13,7 +13,7 @@ pub(crate) struct Place {
 
 pub(crate) fn of(context: &PageContext) -> Vec<Place> {
     let is_in = |paths: &[&str]| paths.iter().any(|it| context.is_in(it));
-    let current = if is_in(&["/history", "/activity", "/pending/history"]) {
+    let current = if is_in(&["/history", "/activity"]) {
         "/history"
     } else if is_in(&["/pending"]) {
         "/pending"

@@ -147,7 +147,7 @@ impl RequestContext {
             && let Some(person) = service.accounts.resume_session(&token).await?
         {
             self.context.pause = service.agents.pause().await?;
-            self.context.waiting = service.asks.open_count(person.viewer()).await?;
+            self.context.waiting = service.asks.waiting_count(person.viewer()).await?;
             self.context.has_connections = service.connections.are_used_by(&person).await?;
             self.sign_in(service, person, token);
         }

@@ -137,3 +137,31 @@ async fn only_the_agents_own_origins_may_frame_the_card_and_no_other_page() {
         "https://app.example -"
     );
 }
+
+#[tokio::test]
+async fn an_ask_that_waits_only_for_its_user_does_not_wait_for_staff_who_can_still_decline_it() {
+    let shop = Shop::new().await;
+    let small = shop.agent.asks(&refund(ANN, 700)).await;
+    let large = shop.agent.asks(&refund(ANN, 90_000)).await;
+    let browser = shop.app.browser(&shop.app.owner).await;
+    let inbox = browser.open("/pending").await;
+    assert_eq!(inbox.texts(".count"), ["1"]);
+    assert_eq!(inbox.attributes(".asks li", "data-ask"), [large.as_str()]);
+    inbox.assert_shows("1 ask waits only for its user");
+
+    shop.kim.approves(&large).await;
+    let inbox = browser.open("/pending").await;
+    assert_eq!(inbox.texts("title"), ["Pending actions · askfirst"]);
+    inbox.assert_shows("Nothing is waiting");
+    let theirs = inbox.click("2 asks wait only for their users").await;
+    assert_eq!(
+        theirs.texts(".asks .badge"),
+        ["1 of 2 · for its user", "0 of 1 · for its user"]
+    );
+    let done = theirs.fill("ask", &small).press("Decline selected").await;
+    done.assert_shows("Declined 1 ask");
+
+    let vote = format!("/v1/asks/{large}/vote");
+    shop.kim.delete(&vote).await.expect(200);
+    assert_eq!(browser.open("/pending").await.texts(".count"), ["1"]);
+}

@@ -299,18 +299,19 @@ async fn an_answer_through_the_link_that_the_desk_overtook_is_never_picked_up() 
 }
 
 #[tokio::test]
-async fn the_pages_say_that_a_call_was_left_to_the_harness_and_answered_at_the_desk() {
+async fn a_relayed_call_has_one_row_which_says_that_it_was_answered_at_the_desk() {
     let desk = Desk::new().await;
     let call = Relayed::command(&desk, ClaudeCode, "make");
     let (_hook, ask) = call.until_asked().await;
     call.ran().await;
 
     let browser = desk.app.browser(&desk.app.owner).await;
-    let history = browser.open("/pending/history").await;
-    history
-        .assert_shows("Left to the harness")
-        .assert_shows("No rule stopped it")
-        .assert_shows("by someone at the desk");
+    let history = browser.open("/history").await;
+    assert_eq!(history.texts(".log .badge"), ["Approved", "Succeeded"]);
+    history.assert_shows("by someone at the desk");
+    let checks = browser.open("/history?status=no_opinion").await;
+    assert_eq!(checks.texts(".log .badge"), ["Not stopped"]);
+    checks.assert_shows("it went on to its harness's own permission check");
     let card = browser.open(&format!("/pending/{ask}")).await;
     card.assert_shows("Someone at the desk approved it");
     let id = desk.last_record().await["id"].as_str().unwrap().to_owned();

@@ -28,12 +28,14 @@ async fn works_beside(consoles: usize, cycles: usize) {
             app.owner.approves_once(&agent.asks(&call).await).await;
             agent.calls(&call).await.is("approved");
         }
-        let last = agent.asks(&tool("last", json!({}))).await;
+        for name in ["last", "very last"] {
+            agent.asks(&tool(name, json!({}))).await;
+        }
         browser.open("/pending").await.assert_shows("last");
         app.owner.get("/readyz").await.expect(200);
         for stream in &mut streams {
             let mut heard = Vec::new();
-            while !String::from_utf8_lossy(&heard).contains(&last) {
+            while !String::from_utf8_lossy(&heard).contains(r#""waiting":2"#) {
                 heard.extend(stream.chunk().await.unwrap().unwrap());
             }
         }

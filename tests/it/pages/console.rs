@@ -73,15 +73,9 @@ async fn the_live_count_follows_a_persons_own_asks_until_they_sign_out() {
     assert_eq!(tally(&mut stream).await.unwrap()["waiting"], 0);
     others.asks(&refund(1)).await;
     let ask = agent.asks(&refund(1)).await;
-    assert_eq!(
-        tally(&mut stream).await.unwrap(),
-        json!({ "waiting": 1, "newest": ask, "ended": [] })
-    );
+    assert_eq!(tally(&mut stream).await.unwrap(), json!({ "waiting": 1 }));
     member.declines(&ask).await;
-    assert_eq!(
-        tally(&mut stream).await.unwrap(),
-        json!({ "waiting": 0, "newest": null, "ended": [ask] })
-    );
+    assert_eq!(tally(&mut stream).await.unwrap(), json!({ "waiting": 0 }));
 
     browser.open("/pending").await.press("Sign out").await;
     agent.asks(&shell("make")).await;

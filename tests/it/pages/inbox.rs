@@ -229,3 +229,61 @@ async fn an_empty_inbox_says_what_passed_by_itself_today() {
         .await
         .assert_shows("No call has passed");
 }
+
+#[tokio::test]
+async fn counts_and_the_box_of_a_group_cover_every_page_and_nothing_that_has_expired() {
+    let Scene {
+        app,
+        agent,
+        browser,
+    } = Scene::new().await;
+    let mut asks = Vec::new();
+    for number in 0..66 {
+        let session = if number % 3 == 0 { "a" } else { "b" };
+        let ttl = if number >= 60 { 60 } else { 3600 };
+        let more = json!({ "session": session, "ttl": ttl });
+        asks.push(agent.asks(&with(refund(number), more)).await);
+    }
+    let before = browser.open("/pending?group=conversation").await;
+    let shown = before.attributes(".asks li", "data-ask");
+    assert_eq!(before.texts(".group-head .size"), ["44", "22"]);
+    app.advance(std::time::Duration::from_secs(61)).await;
+
+    let address = format!("/pending/list?group=conversation&shown={}", shown.join(","));
+    let same = browser.open(&address).await;
+    assert_eq!(same.attributes(".asks li", "data-ask"), shown);
+    assert_eq!(same.texts(".settled .badge"), ["Expired"; 6]);
+    assert_eq!(same.attributes("#found", "data-count"), ["60"]);
+    let page = browser.open("/pending?group=conversation").await;
+    for list in [&same, &page] {
+        list.assert_shows("Select all 60");
+        assert_eq!(list.texts(".group-head .size"), ["40", "20"]);
+    }
+    let group = page.attributes("[name=many]", "value").remove(1);
+    let done = page.fill("many", &group).press("Decline selected").await;
+    done.assert_shows("Declined 20 asks");
+    assert_eq!(done.texts(".count"), ["40"]);
+}
+
+#[tokio::test]
+async fn a_row_that_stays_on_the_screen_shows_no_secret_and_nobody_elses_ask() {
+    let Scene {
+        app,
+        agent,
+        browser,
+    } = Scene::new().await;
+    let mut asks = Vec::new();
+    for padding in [0, 20_000] {
+        let args = json!({ "password": "Teal9otterX", "text": "word ".repeat(padding) });
+        let ask = agent.asks(&tool("sign_in", args)).await;
+        app.owner.approves_once(&ask).await;
+        asks.push(ask);
+    }
+    let address = format!("/pending/list?shown={}", asks.join(","));
+    let list = browser.open(&address).await;
+    assert_eq!(list.texts(".settled .badge"), ["Ended", "Approved"]);
+    list.assert_lacks("Teal9otterX");
+    let stranger = app.browser(&app.member("member@example.org").await).await;
+    let list = stranger.open(&address).await;
+    assert!(!list.html.contains("sign_in") && !list.html.contains("billing-bot"));
+}

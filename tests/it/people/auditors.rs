@@ -98,7 +98,7 @@ async fn no_page_that_an_auditor_can_reach_has_a_form_that_would_be_refused() {
         "/connections/",
         "/toolbox/",
         "/settings/people/",
-        "/pending/history/",
+        "/history/",
     ] {
         assert!(
             seen.iter().any(|it| it.starts_with(section)),

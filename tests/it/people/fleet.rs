@@ -233,3 +233,23 @@ async fn the_api_pages_only_with_a_limit_and_shows_a_member_only_their_own() {
     );
     assert_eq!(kim.get("/v1/agents?q=laptop").await["agents"], json!([]));
 }
+
+#[tokio::test]
+async fn among_thousands_of_agents_history_and_activity_are_filtered_by_a_typed_name() {
+    let app = TestApp::start().await;
+    let (agent, _) = (app.agent("Billing").await, app.agent("billing-2").await);
+    grow(&app).await;
+    let browser = app.browser(&app.owner).await;
+    for path in ["/history", "/activity"] {
+        let page = browser.open(path).await;
+        assert!(page.texts("option").len() < 50);
+        let typed = async |name| page.clone().fill("agent_name", name).press("Filter").await;
+        let found = typed(" BILLING ").await;
+        assert!(found.url.as_str().ends_with(&format!("agent={}", agent.id)));
+        assert_eq!(found.texts("[name=agent] [selected]"), ["Billing"]);
+        let several = typed("bill").await;
+        several.assert_shows("Several agents have such a name");
+        assert_eq!(several.texts("[name=agent] option").len(), 3);
+        typed("%").await.assert_shows("No agent has that name");
+    }
+}

@@ -62,6 +62,187 @@ async fn search_finds_text_in_any_letter_case_and_is_never_a_pattern() {
 }
 
 #[tokio::test]
+async fn one_search_takes_words_in_any_order_and_whole_words_in_quotes() {
+    let app = TestApp::start().await;
+    let (agent, other) = (app.agent("Ärzte-bot").await, app.agent("deployer").await);
+    let charge = |order, customer| tool("refund", json!({ "for": customer, "order": order }));
+    let calls = [
+        (
+            &agent,
+            charge(1042, "cus_4711"),
+            json!({ "user": "acme:Zoë" }),
+        ),
+        (
+            &agent,
+            charge(2, "cus_47110"),
+            json!({ "session": "Night-7" }),
+        ),
+        (&other, shell("git push origin main"), json!({})),
+    ];
+    let mut asks = Vec::new();
+    for (agent, call, more) in &calls {
+        asks.push(agent.calls_with(call, more.clone()).await.ask_id());
+    }
+    let searches: [(&str, &[usize]); 14] = [
+        ("refund 1042", &[0]),
+        ("1042 REFUND", &[0]),
+        ("order: 1042", &[0]),
+        ("push main", &[2]),
+        ("refund main", &[]),
+        ("cus_4711", &[1, 0]),
+        ("\"cus_4711\"", &[0]),
+        ("“cus_4711” refund", &[0]),
+        ("\"cus_4711", &[1, 0]),
+        ("\"push origin\"", &[2]),
+        ("\"push main\"", &[]),
+        ("ärzte", &[1, 0]),
+        ("night-7 refund", &[1]),
+        ("ACME:ZOË", &[0]),
+    ];
+    let browser = app.browser(&app.owner).await;
+    let query = |q: &str| String::from_iter(url::form_urlencoded::byte_serialize(q.as_bytes()));
+    let meant = |places: &[usize]| Vec::from_iter(places.iter().map(|at| asks[*at].clone()));
+    for (q, places) in searches {
+        let inbox = browser.open(&format!("/pending?q={}", query(q))).await;
+        assert_eq!(
+            inbox.attributes(".asks li", "data-ask"),
+            meant(places),
+            "{q}"
+        );
+    }
+    let renamed = json!({ "name": "shipper" });
+    app.owner.patch(&other.path(""), renamed).await.expect(200);
+    let found = app.owner.get("/v1/asks?q=shipper").await;
+    assert_eq!(found.string("/asks/0/id"), asks[2]);
+
+    let mut decision = String::new();
+    for ((agent, call, more), ask) in calls.iter().zip(&asks) {
+        app.owner.approves_once(ask).await;
+        decision = agent
+            .calls_with(call, more.clone())
+            .await
+            .string("/decision_id");
+    }
+    let report = json!({ "status": "failed", "note": "Rejected upstream, token=Teal9otterX" });
+    let path = format!("/v1/decisions/{decision}/outcome");
+    other.post(&path, report).await.expect(200);
+    let outcomes: [(&str, &[usize]); 2] = [("upstream push", &[2]), ("teal9", &[])];
+    for (q, places) in searches.into_iter().chain(outcomes) {
+        let found = app.decisions(&format!("q={}", query(q))).await;
+        let found = Vec::from_iter(found.iter().map(|it| it["ask_id"].as_str().unwrap()));
+        assert_eq!(found, meant(places), "{q}");
+    }
+}
+
+#[tokio::test]
+async fn whole_words_are_found_behind_any_number_of_near_misses() {
+    let app = TestApp::start().await;
+    let agent = app.bypassing_agent("bot").await;
+    agent.calls(&refund(4711, 1)).await;
+    app.database
+        .run("INSERT INTO decisions (id, agent_id, status, size, search, agent_name, call)
+            WITH RECURSIVE n(i) AS (SELECT 1000 UNION ALL SELECT i + 1 FROM n WHERE i < 1450)
+            SELECT 'ffffffffffffffffffffffffffff' || i, agent_id, status, size, 'order 47110', agent_name, call
+            FROM n, (SELECT * FROM decisions LIMIT 1) AS first")
+        .await;
+    let export = app.owner.get("/v1/decisions.jsonl?q=%224711%22").await;
+    assert_eq!(export.text.lines().count(), 1);
+}
+
+#[tokio::test]
+async fn a_match_late_in_a_long_call_is_found_and_the_page_says_how_far_it_looks() {
+    let app = TestApp::start().await;
+    let (agent, asker) = (app.bypassing_agent("bot").await, app.agent("asker").await);
+    let long = "word ".repeat(8_000) + "needle";
+    for call in [tool("write", json!({ "text": long })), shell(&long)] {
+        agent.calls(&call).await.is("approved");
+        app.owner.approves_once(&asker.asks(&call).await).await;
+        asker.calls(&call).await.is("approved");
+    }
+    assert_eq!(app.decisions("q=needle").await.len(), 4);
+    let browser = app.browser(&app.owner).await;
+    for page in ["/history?q=other", "/pending?q=other"] {
+        let page = browser.open(page).await;
+        page.assert_shows("reads about 64 KB of each call");
+    }
+}
+
+#[tokio::test]
+async fn a_call_is_found_under_the_day_it_was_asked_and_the_day_it_was_picked_up() {
+    let database = crate::support::Database::fresh().await;
+    // Friday 8 January 2027, 12:00 UTC.
+    let mut app = TestApp::on(database, 1_799_409_600_000, |_| {}).await;
+    app.owner = app.admin("owner@example.org").await;
+    let (agent, asker) = (app.bypassing_agent("bot").await, app.agent("asker").await);
+    agent.calls(&refund(1, 1)).await;
+    for order in [2, 3] {
+        let week = json!({ "ttl": 604_800 });
+        let ask = asker.calls_with(&refund(order, 1), week).await.ask_id();
+        app.owner.approves_once(&ask).await;
+    }
+    app.advance(DAY * 3).await;
+    for order in [2, 3] {
+        asker.calls(&refund(order, 1)).await.is("approved");
+    }
+    agent.calls(&refund(4, 1)).await;
+
+    let friday = "since=2027-01-08&until=2027-01-08";
+    for (query, found) in [
+        (friday.to_owned(), vec![3, 2, 1]),
+        (format!("{friday}&q=asker"), vec![3, 2]),
+        (format!("{friday}&agent={}", agent.id), vec![1]),
+        (format!("{friday}&after=0"), vec![1, 2, 3]),
+        ("until=2027-01-08".into(), vec![3, 2, 1]),
+        ("since=2027-01-09&until=2027-01-10".into(), vec![]),
+        ("since=2027-01-11&until=2027-01-11".into(), vec![4, 3, 2]),
+    ] {
+        assert_eq!(orders(&app.decisions(&query).await), found, "{query}");
+    }
+    let (mut found, mut cursor) = (Vec::new(), Some(String::new()));
+    while let Some(from) = cursor {
+        let path = format!("/v1/decisions?{friday}&limit=1&cursor={from}");
+        let page = app.owner.get(&path).await;
+        found.extend(orders(page["decisions"].as_array().unwrap()));
+        cursor = page["next"].as_str().map(str::to_owned);
+    }
+    assert_eq!(found, [3, 2, 1]);
+    let browser = app.browser(&app.owner).await;
+    let page = browser.open(&format!("/history?{friday}")).await;
+    assert_eq!(page.texts(".log .hint time").len(), 2);
+}
+
+#[tokio::test]
+async fn a_csv_opens_in_a_spreadsheet_and_says_which_pack_decided_and_when_a_person_did() {
+    let app = TestApp::start().await;
+    let agent = app.agent("Zoë").await;
+    let packs = json!({ "packs": ["coding"] });
+    app.owner.sets_rules(&agent, packs).await;
+    let mut test = shell("cargo test");
+    (test["cwd"], test["project"]) = (json!("/srv/app"), json!("/srv/app"));
+    agent.calls(&test).await.is("approved");
+    app.owner
+        .approves_once(&agent.asks(&refund(1, 1)).await)
+        .await;
+    agent.calls(&refund(1, 1)).await.is("approved");
+
+    let browser = app.browser(&app.owner).await;
+    let reply = browser
+        .send(reqwest::Method::GET, "/history.csv", None)
+        .await;
+    let bytes = reply.bytes().await.unwrap();
+    assert!(bytes.starts_with(b"\xef\xbb\xbf\"id\""));
+    let rows: Vec<std::collections::HashMap<String, String>> = csv::Reader::from_reader(&bytes[..])
+        .into_deserialize()
+        .map(Result::unwrap)
+        .collect();
+    assert_eq!(
+        (&*rows[1]["agent_name"], &*rows[1]["pack"]),
+        ("Zoë", "coding")
+    );
+    assert!(rows[0]["asked_at"].starts_with("20") && rows[0]["answered_at"].starts_with("20"));
+}
+
+#[tokio::test]
 async fn filters_work_alone_and_together() {
     let app = TestApp::start().await;
     let (agent, asker) = (app.bypassing_agent("bot").await, app.agent("asker").await);

@@ -46,7 +46,7 @@ async fn a_secret_is_shown_only_to_those_who_may_answer_and_only_while_they_may(
             let reply = app.owner.get(path).await.expect(200);
             assert!(!reply.text.contains(SECRET), "{path}");
         }
-        for page in [&card, "/pending", "/pending/history"] {
+        for page in [&card, "/pending", "/history"] {
             let page = owners.open(page).await;
             page.assert_shows("docker login").assert_lacks(SECRET);
         }
@@ -117,6 +117,57 @@ async fn a_password_is_masked_however_its_program_takes_it() {
 }
 
 #[tokio::test]
+async fn a_name_that_only_sounds_secret_hides_nothing() {
+    const VALUE: &str = "7f3a9c1e5b2d4f6a8c0e1d3b";
+    let app = TestApp::start().await;
+    let agent = app.bypassing_agent("bot").await;
+    let harmless = "secretary secretaryEmail tokenizer token_symbol tokenId token_address customer_key
+        stripeCustomerKey idempotency_key Idempotency-Key partition_key next_page_token secret_name key_points";
+    let secret = "password api_key apiKey secret client_secret secret_key access_token refreshToken stripe_key
+        secretary_password SSECustomerKey customer_api_key customer_secret_key secret_id passwords_by_name";
+    for (names, is_masked) in [(harmless, false), (secret, true)] {
+        for name in names.split_whitespace() {
+            let call = tool("send", json!({ name: VALUE }));
+            let record = app.decision_of(&agent.calls(&call).await).await;
+            assert_eq!(record["args"][name] != VALUE, is_masked, "{name}");
+        }
+    }
+    let found = app.decisions(&format!("q={VALUE}")).await;
+    assert_eq!(found.len(), harmless.split_whitespace().count());
+
+    for (call, is_masked) in [
+        (
+            shell(&format!("curl -H 'Idempotency-Key: {VALUE}' a.example")),
+            false,
+        ),
+        (shell(&format!("pay --customer-key {VALUE}")), false),
+        (
+            tool("exec", json!({ "argv": ["--idempotency-key", VALUE] })),
+            false,
+        ),
+        (
+            shell(&format!("curl -H 'X-Api-Key: {VALUE}' a.example")),
+            true,
+        ),
+        (
+            shell(&format!("aws s3 cp --sse-customer-key {VALUE}")),
+            true,
+        ),
+        (
+            tool("pay", json!({ "customer_key": format!("sk_live_{VALUE}") })),
+            true,
+        ),
+        (
+            tool("pay", json!({ "secrets": { "customer_key": VALUE } })),
+            true,
+        ),
+    ] {
+        let record = app.decision_of(&agent.calls(&call).await).await;
+        assert_eq!(!record.text.contains(VALUE), is_masked, "{call}");
+    }
+}
+
+#[tokio::test]
 async fn a_search_cannot_spell_out_a_secret_that_an_earlier_release_kept() {
     let mut app = TestApp::start().await;
     let agent = app.agent("bot").await;
@@ -133,8 +184,8 @@ async fn a_search_cannot_spell_out_a_secret_that_an_earlier_release_kept() {
 
     let lower = SECRET.to_lowercase();
     let as_it_was = format!(
-        "UPDATE asks SET search = replace(search, '[secret]', '{lower}');
-         UPDATE decisions SET search = replace(search, '[secret]', '{lower}'),
+        "UPDATE asks SET search = replace(replace(search, '[secret]', '{lower}'), 'bot', '');
+         UPDATE decisions SET search = replace(replace(search, '[secret]', '{lower}'), 'bot', ''),
              call = replace(call, '[secret]', '{SECRET}')"
     );
     app.database.run(&as_it_was).await;
@@ -149,5 +200,5 @@ async fn a_search_cannot_spell_out_a_secret_that_an_earlier_release_kept() {
     app.database.run(upgrade).await;
     app.restart().await;
     assert_eq!(found(&app, "teal9").await, [0, 0]);
-    assert_eq!(found(&app, "docker").await, [2, 2]);
+    assert_eq!(found(&app, "docker+bot").await, [2, 2]);
 }

@@ -501,3 +501,29 @@ async fn an_aap_request_needs_its_quorum_up_to_its_consume() {
     team.finance_is(&[olga, dan]).await;
     post(&format!("/{id}/consume"), None).await.expect(409);
 }
+
+#[tokio::test]
+async fn history_finds_a_call_by_each_of_its_voters_and_by_their_edit() {
+    let mut team = Team::new().await;
+    let ask = team.agent.asks(&refund(90_000)).await;
+    let edit = json!({ "decision": "approve", "args": { "cents": 61_234 } });
+    team.kim.answers(&ask, edit).await.expect(200);
+    let found = team.dan.get("/v1/asks?state=open&q=61234").await;
+    assert_eq!(found.string("/asks/0/id"), ask);
+    let yes = json!({ "decision": "approve", "revision": 2 });
+    team.dan.answers(&ask, yes).await.expect(200);
+    team.agent.calls(&refund(90_000)).await.is("approved");
+
+    for _ in ["as it was kept", "as an earlier release kept it"] {
+        for (name, calls) in [("Kim", 1), ("dan", 1), ("olga", 0)] {
+            for more in ["", "&tool=refund", "&after=0"] {
+                let query = format!("person={name}@example.org{more}");
+                assert_eq!(team.app.decisions(&query).await.len(), calls, "{query}");
+            }
+        }
+        let forget = "DELETE FROM ask_voters WHERE who LIKE 'voted%';";
+        let upgrade = include_str!("../../../migrations/sqlite/0025_masking.sql");
+        team.app.database.run(&format!("{forget}{upgrade}")).await;
+        team.app.restart().await;
+    }
+}
