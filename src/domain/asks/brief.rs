@@ -65,7 +65,7 @@ impl Brief {
                     let inside = project.as_ref().and_then(|it| value.strip_prefix(it));
                     (exact(&name, NAME), prose(inside.unwrap_or(&value), LINE))
                 };
-                let arguments = edited_first(&tool.args, original).into_iter().map(shown);
+                let arguments = key_arguments(&tool.args, original).into_iter().map(shown);
                 (tool.tool.clone(), within_a_line(arguments))
             }
             Action::Shell(shell) => ("command".into(), unnamed(exact(&shell.command, LINE))),
@@ -90,7 +90,7 @@ impl Brief {
                     |(name, value): (String, String)| (exact(&name, NAME), exact(&value, LINE));
                 (
                     call.headline(),
-                    within_a_line(key_arguments(config).into_iter().map(shown)),
+                    within_a_line(key_arguments(config, None).into_iter().map(shown)),
                 )
             }
             Action::McpServer { .. } | Action::Acquire { .. } => (call.headline(), Vec::new()),
@@ -110,12 +110,8 @@ impl Brief {
 }
 
 /// The starts of the few arguments that tell one call of a tool from another, the short ones first.
-pub(crate) fn key_arguments(args: &Json) -> Vec<(String, String)> {
-    edited_first(args, None)
-}
-
-/// As [`key_arguments`], starting with those that differ from `original`.
-pub(crate) fn edited_first(args: &Json, original: Option<&Json>) -> Vec<(String, String)> {
+/// Those that differ from `original` go before them all.
+pub(crate) fn key_arguments(args: &Json, original: Option<&Json>) -> Vec<(String, String)> {
     let start = |node: Node<'_>| match node.view() {
         View::String(text) => shorten(&text, LINE),
         _ if node.text().len() > LINE * 8 => shorten(node.text(), LINE),

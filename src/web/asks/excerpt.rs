@@ -1,11 +1,9 @@
 //! A call, or a name, in one line of a list.
 
-use crate::domain::asks::brief::edited_first;
-use crate::domain::base::json::Json;
 use crate::domain::base::text::{shorten, visible};
 use crate::domain::call::Action;
 use crate::service::AskDetails;
-use crate::web::base::arguments::in_brief;
+use crate::web::base::arguments::{arguments_in_brief, in_brief};
 
 /// The characters of a name in a list.
 const NAME: usize = 32;
@@ -28,14 +26,4 @@ pub(crate) fn excerpt(details: &AskDetails) -> String {
         Action::Question { question, .. } => in_brief(Some(question), None),
         _ => String::new(),
     }
-}
-
-/// One line of `args`, which starts with those that a person changed from `original`.
-pub(crate) fn arguments_in_brief(args: &Json, original: Option<&Json>) -> String {
-    let pair = |(name, value): (String, String)| match name.is_empty() {
-        true => value,
-        false => format!("{name}: {value}"),
-    };
-    let pairs = Vec::from_iter(edited_first(args, original).into_iter().map(pair));
-    in_brief(Some(&pairs.join(" · ")), None)
 }

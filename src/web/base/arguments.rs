@@ -132,18 +132,20 @@ pub(crate) fn indented(node: Node<'_>) -> String {
 
 /// The start of `text`, or else of `args` as `name: value` pairs, for one line of a list.
 pub(crate) fn in_brief(text: Option<&str>, args: Option<&Json>) -> String {
+    match (text, args) {
+        (None, Some(args)) => arguments_in_brief(args, None),
+        _ => shorten(text.unwrap_or_default(), BRIEF),
+    }
+}
+
+/// One line of `args`, which starts with those that a person changed from `original`.
+pub(crate) fn arguments_in_brief(args: &Json, original: Option<&Json>) -> String {
     let pair = |(name, value): (String, String)| match name.is_empty() {
         true => value,
         false => format!("{name}: {value}"),
     };
-    let pairs = args
-        .filter(|_| text.is_none())
-        .into_iter()
-        .flat_map(key_arguments);
-    shorten(
-        text.unwrap_or(&Vec::from_iter(pairs.map(pair)).join(" · ")),
-        BRIEF,
-    )
+    let pairs = Vec::from_iter(key_arguments(args, original).into_iter().map(pair));
+    shorten(&pairs.join(" · "), BRIEF)
 }
 
 struct Layout {
