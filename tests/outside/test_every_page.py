@@ -240,7 +240,7 @@ def forms(tour, server, agent):
     page.goto(f"{tour.url}/settings/account")
     tour.check_before_it_leaves("Link my account")
     tour.check("/connections/new?scheme=oauth2")
-    typed = {"name": "Shop", "client_id": "askfirst", "secret": "a-key-of-shop"}
+    typed = {"name": "Shop", "username": "askfirst", "secret": "a-key-of-shop"}
     for name in ["base_url", "authorize_url", "token_url"]:
         typed[name] = server.url
     for name, text in typed.items():

@@ -38,6 +38,13 @@ impl Search {
         }
     }
 
+    /// Some of the words that SQL can look for too, so that few items need be read.
+    pub fn plain_words(&self) -> Vec<&str> {
+        let words = self.words.iter().map(String::as_str);
+        let plain = words.filter(|it| it.bytes().all(|it| it.is_ascii_graphic()));
+        plain.take(4).collect()
+    }
+
     pub fn is_first_page(&self) -> bool {
         self.cursor.is_none()
     }

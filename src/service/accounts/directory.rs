@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Accounts;
-use crate::domain::accounts::person::{self, Person};
+use crate::domain::accounts::person::{self, Person, Role};
 use crate::domain::base::search::Search;
 use crate::service::{Result, access};
 use crate::wire::{LinkChange, PersonChanges, PersonView};
@@ -17,7 +17,9 @@ impl Accounts {
     ) -> Result<(Vec<PersonView>, Option<String>)> {
         access::check_overseer(by)?;
         let after = search.after(|it| person::email("cursor", it).ok())?;
-        let people = (self.store).people_after(after.as_deref(), search.items_needed());
+        let mut words = search.plain_words();
+        words.retain(|word| !Role::ALL.iter().any(|it| it.as_str().contains(word)));
+        let people = (self.store).people_after(&words, after.as_deref(), search.items_needed());
         let people = people.await?;
         let (Some(first), Some(last)) = (people.first(), people.last()) else {
             return Ok((Vec::new(), None));

@@ -36,8 +36,13 @@ impl Accounts {
         access::check_overseer(by)?;
         let mut standing = self.store.standing_given_by(&person.email).await?;
         standing.retain(|it| it.1.is_live(self.clock.now()));
-        let agents =
-            (self.store).agents_after(Viewer::Admin, Some(person.id), None, Some(LISTED_AGENTS));
+        let agents = (self.store).agents_after(
+            Viewer::Admin,
+            Some(person.id),
+            &[],
+            None,
+            Some(LISTED_AGENTS),
+        );
         Ok(Belongings {
             agents: agents.await?.into_iter().map(|it| it.0).collect(),
             agent_count: self.store.count_agents_of(person.id).await? as usize,

@@ -14,7 +14,8 @@ use crate::wire::{AgentList, AgentView};
 impl Agents {
     pub(crate) async fn list(&self, person: &Person, search: &Search) -> Result<AgentList> {
         let (viewer, after) = (person.viewer(), search.after(|it| it.parse().ok())?);
-        let agents = (self.store).agents_after(viewer, None, after, search.items_needed());
+        let words = search.plain_words();
+        let agents = (self.store).agents_after(viewer, None, &words, after, search.items_needed());
         let mut agents = agents.await?;
         agents.retain(|(agent, owner)| search.finds(&[&agent.name, owner]));
         let next = search.keep_page(&mut agents, |it| it.0.id.to_string());

@@ -49,8 +49,8 @@ impl Policies {
         let for_all = self.compiled.rules_of(&self.store, RulesOwner::All).await?;
         let own = RulesOwner::Agent(agent.id);
         let own = self.compiled.rules_of(&self.store, own).await?;
-        let entries = (for_all.allow.entries().iter())
-            .chain(own.allow.entries())
+        let entries = (for_all.allow.budgeted())
+            .chain(own.allow.budgeted())
             .chain(policy.standing().iter().map(|it| &it.entry));
         let budgets = Vec::from_iter(entries.filter_map(|it| it.budget.as_ref()));
 
@@ -67,8 +67,7 @@ impl Policies {
             let users = self.store.latest_users(agent.id, now - span, MOST_USERS);
             used.users = users.await?;
         }
-        let shared = for_all.allow.entries().iter();
-        used.shared = shared.filter(|it| it.budget.is_some()).cloned().collect();
+        used.shared = for_all.allow.budgeted().cloned().collect();
         Ok(used)
     }
 }

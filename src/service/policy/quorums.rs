@@ -41,7 +41,9 @@ impl Policies {
     ) -> Result<Vec<Warning>> {
         let first_agents: Vec<Agent> = match owner {
             RulesOwner::All => {
-                let first = self.store.agents_after(Viewer::Admin, None, None, Some(2));
+                let first = self
+                    .store
+                    .agents_after(Viewer::Admin, None, &[], None, Some(2));
                 first.await?.into_iter().map(|it| it.0).collect()
             }
             RulesOwner::Agent(_) => self.agents_bound_by(owner).await?,

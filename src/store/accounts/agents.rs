@@ -139,11 +139,13 @@ impl Db {
         .await
     }
 
-    /// Those that `viewer` may see, or those of one `owner`, oldest first. Each comes with its owner's address.
+    /// Those that `viewer` may see, or those of one `owner`, oldest first. Each comes with its owner's
+    /// address, and has each of `words` in that or in its name.
     pub(crate) async fn agents_after(
         &self,
         viewer: Viewer,
         owner: Option<PersonId>,
+        words: &[&str],
         after: Option<AgentId>,
         most: Option<usize>,
     ) -> Result<Vec<(Agent, String)>> {
@@ -151,6 +153,9 @@ impl Db {
             .and("owner_id = ?", owner)
             .and("id > ?", after)
             .seen_by(viewer);
+        let has_word = "(replace(LOWER(name), ?, '') <> LOWER(name)
+            OR owner_id IN (SELECT id FROM people WHERE replace(email, ?, '') <> email))";
+        let only = (words.iter()).fold(only, |only, word| only.and(has_word, Some(word)));
         let what = concat!(
             agent_columns!(),
             ", COALESCE((SELECT email FROM people WHERE people.id = owner_id), '')"

@@ -33,13 +33,17 @@ fn of_agents(viewer: Viewer, agents: &RangeInclusive<AgentId>) -> Conditions {
 }
 
 impl Db {
-    /// By address.
+    /// By address. Each has each of `words` in their address, or in the name of a group of theirs.
     pub(crate) async fn people_after(
         &self,
+        words: &[&str],
         after: Option<&str>,
         most: Option<usize>,
     ) -> Result<Vec<Person>> {
         let only = Conditions::new("TRUE").and("email > ?", after);
+        let has_word = "(replace(email, ?, '') <> email OR id IN (SELECT person_id FROM group_members
+            WHERE group_name IN (SELECT name FROM person_groups WHERE replace(name, ?, '') <> name)))";
+        let only = (words.iter()).fold(only, |only, word| only.and(has_word, Some(word)));
         let sql = format!(
             "SELECT id, email, admin, auditor, suspended_at FROM people WHERE {} ORDER BY email {}",
             only.sql,

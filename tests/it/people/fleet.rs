@@ -189,6 +189,8 @@ async fn agents_people_and_members_are_paged_and_searched() {
         .assert_lacks("person-1048@");
     let found = browser.open("/settings/people?q=1777").await;
     assert_eq!(found.texts(".row-link"), ["person-1777@example.org"]);
+    let found = browser.open("/settings/people?q=STAFF+member+1888").await;
+    assert_eq!(found.texts(".row-link"), ["person-1888@example.org"]);
 }
 
 #[tokio::test]

@@ -123,6 +123,16 @@ impl RuleSet {
         &self.nameless
     }
 
+    /// The entries that have a budget.
+    pub(crate) fn budgeted(&self) -> impl Iterator<Item = &Entry> {
+        let entries = if self.has_budgets {
+            self.entries()
+        } else {
+            &[]
+        };
+        entries.iter().filter(|it| it.budget.is_some())
+    }
+
     /// Whether any entry says who must approve.
     pub(crate) fn has_approvals(&self) -> bool {
         self.has_approvals
