@@ -19,8 +19,10 @@ expect.set_options(timeout=60_000)
 LONG = "w" * 120
 KIM = "kim@example.org"
 ID = re.compile("[0-9a-f]{32}")
-# These give no page of their own.
-NOT_PAGES = re.compile(r"/$|/live|/static/.*|.*\.(csv|jsonl|js)|/login/oidc.*|/oauth/callback")
+# These give a file, a part of a page or a redirect.
+NOT_PAGES = re.compile(
+    r"/|/live|/static/.*|.*\.(csv|jsonl|js)|/login/oidc.*|/oauth/callback|/pending/(list|history.*)"
+)
 
 UNFOLD = """() => {
     document.querySelectorAll("details").forEach(it => it.open = true);
@@ -131,6 +133,8 @@ def set_up(tour, server):
     server.api("POST", "/v1/groups", {"name": "finance", "members": [OWNER, KIM]})
     server.api("POST", "/v1/channels", {"type": "webhook", "url": f"{server.url}/{LONG}"})
     tour.check("/pending")
+    tour.check("/settings/devices")
+    tour.press("Add a passkey")
 
 
 def cards(tour, server, agent):
@@ -215,7 +219,6 @@ def forms(tour, server, agent):
     """The pages that only a form leads to."""
     page = tour.page
     page.goto(f"{tour.url}/settings/devices")
-    tour.press("Add a passkey")
     tour.press("Add a phone")
     pairing = page.locator(".pairing pre").inner_text()
     tour.check()
@@ -234,7 +237,7 @@ def forms(tour, server, agent):
     tour.press("Fill in a new key")
     tour.check()
 
-    page.goto(f"{tour.url}/settings/channels")
+    tour.check("/settings/channels")
     tour.press("Link Telegram")
     tour.check()
     page.goto(f"{tour.url}/settings/account")
