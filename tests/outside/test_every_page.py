@@ -74,10 +74,9 @@ class Tour:
         self.look_as("light", 1280, 16)
         self.paths.add(urllib.parse.urlsplit(page.url).path)
         self.titles.add(re.sub(r"^\(\d+\) | · askfirst$", "", page.title()))
-        self.links += page.evaluate("""[
-            ...[...document.querySelectorAll("a[href^='/']")].map(it => it.pathname),
-            ...[...document.querySelectorAll("form[method=get]")].map(it => it.getAttribute("action")),
-        ]""")
+        self.links += page.locator("a[href^='/'], form[method=get]").evaluate_all(
+            "all => all.map(it => it.pathname ?? it.getAttribute('action'))"
+        )
 
     def press(self, name):
         with self.page.expect_navigation():

@@ -21,6 +21,9 @@ def set_up(lead, server, agent):
     lead.goto(f"{server.url}/settings/groups")
     sign_in(lead)
     for name, members in [("finance", "owner@example.org"), ("oncall", "")]:
+        lead.get_by_label("Members", exact=True).fill("kim@example.org, OWN")
+        suggested = lead.locator("datalist option")
+        expect(suggested).to_have_text(["kim@example.org, owner@example.org"])
         lead.get_by_role("textbox", name="Name").fill(name)
         lead.get_by_label("Members", exact=True).fill(members)
         press(lead, "Make the group")
