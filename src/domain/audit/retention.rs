@@ -154,14 +154,39 @@ impl Request {
 }
 
 fn remove_from_call(call: &mut Call) {
-    (call.justification, call.session_title) = (None, None);
-    (call.title, call.context, call.metadata) = Default::default();
-    (call.form, call.args_schema) = (None, None);
-    (call.shell_project, call.worktrees) = (None, None);
-    if let Some(facts) = &mut call.connection {
+    // With no `..`, a new field does not compile until someone has chosen whether it lasts.
+    let Call {
+        action,
+        connection,
+        justification,
+        session_title,
+        title,
+        context,
+        metadata,
+        form,
+        args_schema,
+        shell_project,
+        worktrees,
+        user: _,
+        session: _,
+        any_session: _,
+        call_id: _,
+        reference: _,
+        editable: _,
+        remember: _,
+        harness: _,
+        relay: _,
+        nonce: _,
+        audience: _,
+        answered_by: _,
+    } = call;
+    (*justification, *session_title, *title, *context) = Default::default();
+    (*metadata, *form, *args_schema) = Default::default();
+    (*shell_project, *worktrees) = Default::default();
+    if let Some(facts) = connection {
         facts.request = None;
     }
-    match &mut call.action {
+    match action {
         Action::Tool(ToolCall {
             args,
             description,

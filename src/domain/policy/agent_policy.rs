@@ -348,7 +348,7 @@ impl<'a> PolicyMatch<'a> {
             None => Stage::Rule,
         };
         DecidedBy {
-            entry: Some(self.entry().clone()),
+            entry: Some(self.entry().clone().into()),
             person: self.standing().map(|standing| standing.decided_by.clone()),
             pack: match self {
                 Self::Pack(pack, _) => Some(pack),

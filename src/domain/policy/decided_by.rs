@@ -28,7 +28,7 @@ pub struct DecidedBy {
     pub stage: Stage,
     /// The rule or standing answer that matched.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub entry: Option<Entry>,
+    pub entry: Option<Box<Entry>>,
     /// The email address of who answered.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
@@ -37,7 +37,7 @@ pub struct DecidedBy {
     pub pack: Option<Pack>,
     /// Another name for `entry`, in a reply to an agent.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rule: Option<Entry>,
+    pub rule: Option<Box<Entry>>,
     /// Everyone whose yes it took, if that was more than one. `person` is the last of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub voters: Vec<String>,

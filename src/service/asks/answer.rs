@@ -156,9 +156,7 @@ impl Asks {
                 return Ok((None, None));
             };
             let changes = decide_once(&mut rows, &by, &draft, &policy, this.clock.now())?;
-            changes
-                .iter()
-                .try_for_each(|it| this.locks.admit(it, false))?;
+            changes.iter().try_for_each(|it| this.locks.admit(it))?;
             let answered = changes
                 .is_some()
                 .then(|| (rows, policy, this.is_awaited(id)));

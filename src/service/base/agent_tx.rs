@@ -42,8 +42,6 @@ pub(in crate::service) struct AgentTx {
     pub screening: Screening,
     /// The time once the lock was won.
     pub now: Timestamp,
-    /// An earlier try has already counted the call against what its agent may store.
-    pub is_charged: bool,
 }
 
 /// Hands out transactions on locked agents, each in its agent's turn.
@@ -77,10 +75,10 @@ impl AgentLocks {
         })
     }
 
-    /// Call it before applying `changes`. It refuses an agent that has stored too much lately, unless
-    /// its call `is_charged` already, and has any callback sent as soon as they commit.
-    pub(in crate::service) fn admit(&self, changes: &Changes, is_charged: bool) -> Result<()> {
-        if let Some(bytes) = changes.stored_bytes.filter(|_| !is_charged) {
+    /// Call it before applying `changes`. It refuses an agent that has stored too much lately, and
+    /// has any callback sent as soon as they commit.
+    pub(in crate::service) fn admit(&self, changes: &Changes) -> Result<()> {
+        if let Some(bytes) = changes.stored_bytes {
             self.shares
                 .admit_stored(changes.agent, bytes, changes.now)?;
         }
@@ -275,7 +273,6 @@ impl AgentLocks {
             tx: tx.clone(),
             agent,
             now: self.clock.now(),
-            is_charged: false,
         }))
     }
 }
@@ -308,7 +305,7 @@ impl AgentTx {
 
     pub(crate) fn apply(&self, changes: Changes) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
-            self.locks.admit(&changes, self.is_charged)?;
+            self.locks.admit(&changes)?;
             Ok(self.tx.apply(changes).await?)
         })
     }

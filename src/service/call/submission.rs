@@ -1,6 +1,7 @@
 //! A call that has been read and matched against its agent's policy. That is the costly part of
 //! deciding, so it is done on the agent's own turn, and never on the writer or under a lock.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::Calls;
@@ -25,6 +26,8 @@ pub(in crate::service) struct Submission {
     pub analysed: AnalysedCall,
     pub recordable: Recordable,
     pub handling: Handling,
+    /// An earlier try has counted the call against what its agent may store.
+    pub is_charged: AtomicBool,
     matched: Mutex<Arc<Matched>>,
 }
 
@@ -119,6 +122,7 @@ impl Calls {
                 analysed,
                 recordable,
                 handling,
+                is_charged: AtomicBool::new(false),
                 matched: Mutex::new(matched.into()),
             }
         };

@@ -1,7 +1,7 @@
 //! An agent's call: read, decide and apply; wait if a person is asked; and then the same again.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use futures_util::future::BoxFuture;
 use tokio::time::Instant;
@@ -14,10 +14,12 @@ use super::wait::Tried;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::event::actor;
+use crate::domain::base::time::Timestamp;
 use crate::domain::call::Call;
+use crate::domain::changes::Changes;
 use crate::domain::policy::gate;
 use crate::domain::policy::outcome::Outcome;
-use crate::service::base::agent_tx::AgentTx;
+use crate::service::base::agent_tx::{AgentLocks, AgentTx};
 use crate::service::{Error, Result, access};
 use crate::store::{Applied, Db};
 use crate::wire::{Handling, Reply};
@@ -100,24 +102,13 @@ impl Calls {
 
     /// Decides the call once, and commits that. It takes the agent's lock only if it has to.
     async fn next_step(&self, submission: &Arc<Submission>, progress: Progress) -> Result<Step> {
-        let (charged, mut tries) = (Arc::<AtomicBool>::default(), 0);
+        let mut tries = 0;
         for _ in 0..UPDATES {
-            let (locks, shared, charged) =
-                (self.locks.clone(), submission.clone(), charged.clone());
-            let read_and_decide = move |db: Db| async move {
-                let now = locks.clock.now();
-                let snapshot =
-                    match read_snapshot(&locks.config, &db, &shared, progress, now).await? {
-                        Ok(snapshot) => snapshot,
-                        Err(outdated) => return Ok((Err(outdated), None)),
-                    };
-
-                let (step, changes) = decide(&snapshot, &shared, &locks.config)?;
-                locks.admit(&changes, charged.load(Relaxed))?;
-                charged.fetch_or(changes.stored_bytes.is_some(), Relaxed);
-                Ok::<_, Error>((Ok(step), Some(changes.made_by(actor::AGENT))))
-            };
-            match self.store.decide_and_apply(read_and_decide).await? {
+            let (locks, shared) = (self.locks.clone(), submission.clone());
+            let applied = self.store.decide_and_apply(move |db| async move {
+                read_and_decide(&locks, &db, &shared, progress, locks.clock.now()).await
+            });
+            match applied.await? {
                 Applied::Done(Ok(step)) => return Ok(step),
                 Applied::Done(Err(Outdated::Matching(agent, edit))) => {
                     self.match_again(submission.clone(), &agent, edit).await?;
@@ -133,15 +124,35 @@ impl Calls {
                 Applied::Stale | Applied::NeedsLock => break,
             }
         }
-        let (shared, charged) = (submission.clone(), charged.load(Relaxed));
+        let shared = submission.clone();
+        let under_lock = move |locked: AgentTx| async move {
+            access::check_not_paused(&locked.agent)?;
+            locked.decide(&shared, progress).await
+        };
         self.locks
-            .lock_as_agent(&submission.agent, move |mut locked| async move {
-                access::check_not_paused(&locked.agent)?;
-                locked.is_charged = charged;
-                locked.decide(&shared, progress).await
-            })
+            .lock_as_agent(&submission.agent, under_lock)
             .await
     }
+}
+
+/// Gives a step with the changes that must be applied for it to count, or else what is out of date.
+async fn read_and_decide(
+    locks: &AgentLocks,
+    db: &Db,
+    submission: &Submission,
+    progress: Progress,
+    now: Timestamp,
+) -> Result<(Result<Step, Outdated>, Option<Changes>)> {
+    let snapshot = match read_snapshot(&locks.config, db, submission, progress, now).await? {
+        Ok(snapshot) => snapshot,
+        Err(outdated) => return Ok((Err(outdated), None)),
+    };
+    let (step, mut changes) = decide(&snapshot, submission, &locks.config)?;
+    if changes.stored_bytes.is_some() && submission.is_charged.swap(true, Relaxed) {
+        changes.stored_bytes = None;
+    }
+    locks.admit(&changes)?;
+    Ok((Ok(step), Some(changes.made_by(actor::AGENT))))
 }
 
 impl AgentTx {
@@ -152,13 +163,14 @@ impl AgentTx {
         progress: Progress,
     ) -> BoxFuture<'a, Result<Step>> {
         Box::pin(async move {
-            let config = &self.locks.config;
             for _ in 0..UPDATES {
-                match read_snapshot(config, &self.tx, submission, progress, self.now).await? {
-                    Ok(snapshot) => {
-                        let (step, changes) = decide(&snapshot, submission, config)?;
-                        return self.apply(changes).await.map(|()| step);
-                    }
+                let (step, changes) =
+                    read_and_decide(&self.locks, &self.tx, submission, progress, self.now).await?;
+                if let Some(changes) = changes {
+                    self.tx.apply(changes).await?;
+                }
+                match step {
+                    Ok(step) => return Ok(step),
                     Err(Outdated::Ask(ask)) => drop(self.ask(ask).await?),
                     // The policy changed between the last matching and the lock, which is rare.
                     Err(Outdated::Matching(agent, edit)) => {

@@ -146,7 +146,7 @@ fn of_outcome(outcome: Outcome) -> Explanation {
     Explanation {
         decision,
         stage: by.stage,
-        entry: by.entry,
+        entry: by.entry.map(|it| *it),
         reason: reason + &unjudged.unwrap_or_default(),
     }
 }

@@ -2,6 +2,10 @@
 //!
 //! No lock is shared by all writers, and nobody waits long for a lock while holding a connection
 //! that others need.
+//!
+//! A frozen replica keeps its connections, and so its locks. PostgreSQL ends its idle transactions
+//! after 15 seconds, or after two if they are background work, and a job's lease runs out as soon.
+//! The other replicas end the sessions that no time-out reaches, and number its events.
 
 pub(in crate::store) mod batch;
 mod gather;
