@@ -1,4 +1,8 @@
 //! Durable cycles a second on PostgreSQL, beside `pgbench`.
+//!
+//! PostgreSQL has its default settings, behind a Unix socket. `pgbench` makes three synced commits with
+//! prepared statements, on as many connections as askfirst has clients. A proxy counts round trips in a
+//! round of their own, without the pool's pings, and for `distant` it holds everything for 1 ms each way.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,7 @@
 //! Durable cycles a second on SQLite, beside the floor, Restate and another build.
+//!
+//! Another build should have the same compiler, dependencies and profile. Restate syncs its log by
+//! default. Its server tries to reach GitHub even with telemetry off, and logs an error if it cannot.
 
 use crate::Sizes;
 use crate::database::Floor;
