@@ -3,10 +3,9 @@
 use super::agent_policy::{Policy, PolicyMatch, ServerTrust};
 use super::decided_by::DecidedBy;
 use super::outcome::Outcome;
-use super::rules::Entry;
 use super::spending::Charge;
 use crate::domain::asks::ballot::Term;
-use crate::domain::asks::cause::Cause;
+use crate::domain::asks::cause::{Cause, FiredRule};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
@@ -21,7 +20,8 @@ pub struct Findings {
     pub(super) denial: Option<Box<Outcome>>,
     /// It is a tool of an MCP server that is not enabled.
     pub(super) needs_server: bool,
-    pub(super) escalation: Option<Box<Escalation>>,
+    /// Why it must go to a person, whatever allows it.
+    pub(super) escalation: Option<Box<Cause>>,
     pub charges: Vec<Charge>,
     /// The approvals that its ask must meet.
     pub(crate) terms: Vec<Term>,
@@ -29,17 +29,10 @@ pub struct Findings {
     edit: Option<(Json, Option<Box<Outcome>>)>,
     pub(super) allowance: Option<Box<DecidedBy>>,
     pub(super) is_read: bool,
-    /// Why an argument could not be judged, if that is why it is escalated or left uncovered.
+    /// Why an argument could not be judged, if that is why it is left uncovered.
     pub(super) unjudged: Option<String>,
     /// When the next standing answer lapses, which may change all of this.
     until: Option<Timestamp>,
-}
-
-#[derive(Debug)]
-pub(super) enum Escalation {
-    Rule(Entry),
-    Switch(Entry),
-    Doubt(Cause),
 }
 
 impl Findings {
@@ -63,18 +56,7 @@ impl Findings {
         let server = call.tool().and_then(|tool| tool.server.as_deref());
         found.needs_server =
             server.is_some_and(|it| policy.server_trust(it, call, now) == ServerTrust::NotEnabled);
-        let doubt = || policy.doubt(analysed, now).map(Escalation::Doubt);
-        let escalation = match policy.escalation(analysed, now) {
-            Some(PolicyMatch::Standing(yes)) => {
-                doubt().or_else(|| Some(Escalation::Switch(yes.entry.clone())))
-            }
-            Some(rule) => Some(Escalation::Rule(rule.entry().clone())),
-            None => doubt(),
-        };
-        found.escalation = escalation.map(Box::new);
-        if call.answered_by.is_some() {
-            found.escalation = Some(Escalation::Doubt(Cause::ForUser).into());
-        }
+        found.escalation = escalation(analysed, policy, now).map(Box::new);
         if found.escalation.is_none() {
             found.charges = policy.charges(analysed, now);
             let allowance = policy.allowance(analysed, now);
@@ -84,11 +66,6 @@ impl Findings {
                 found.unjudged = policy.why_none_allows(analysed, now);
             }
         } else {
-            if matches!(found.escalation.as_deref(), Some(Escalation::Rule(it)) if !it.when.is_empty())
-            {
-                let hit = policy.escalation(analysed, now);
-                found.unjudged = hit.and_then(|it| policy.why_it_stops(it.entry(), analysed));
-            }
             found.terms = policy.terms(analysed);
         }
         found
@@ -140,6 +117,23 @@ impl Findings {
             && self.escalation.is_none()
             && self.allowance.is_none()
             && !self.is_read
+    }
+}
+
+fn escalation(analysed: &AnalysedCall, policy: &Policy, now: Timestamp) -> Option<Cause> {
+    if analysed.call.answered_by.is_some() {
+        return Some(Cause::ForUser);
+    }
+    let doubt = || policy.doubt(analysed, now);
+    match policy.escalation(analysed, now) {
+        Some(PolicyMatch::Standing(yes)) => {
+            doubt().or_else(|| Some(Cause::AskEveryTime(yes.entry.clone())))
+        }
+        Some(rule) => Some(Cause::EscalateRule(FiredRule {
+            entry: rule.entry().clone(),
+            unjudged: policy.why_it_stops(rule.entry(), analysed),
+        })),
+        None => doubt(),
     }
 }
 

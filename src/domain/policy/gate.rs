@@ -2,7 +2,7 @@
 
 use super::agent_policy::{Policy, PolicyMatch};
 use super::decided_by::Stage;
-use super::findings::{Escalation, Findings};
+use super::findings::Findings;
 use super::outcome::{Outcome, Status};
 use super::rating;
 use super::spending::spending;
@@ -10,7 +10,7 @@ use super::spending::{Ledger, Spent};
 use crate::domain::accounts::agent::Mode;
 use crate::domain::asks::answer::{Answer, Choice, Reservation};
 use crate::domain::asks::ask::{Ask, AskState};
-use crate::domain::asks::cause::{Cause, FiredRule};
+use crate::domain::asks::cause::Cause;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
@@ -141,17 +141,10 @@ pub(crate) fn decide_by<'a>(
         .protected_file()
         .filter(|_| call.relay != Some(Relay::Before));
     match (found.escalation.as_deref(), protected) {
-        (Some(Escalation::Rule(entry)), _) => {
-            return Judgement::Ask(Cause::EscalateRule(FiredRule {
-                entry: entry.clone(),
-                unjudged: found.unjudged.clone(),
-            }));
+        (None | Some(Cause::AskEveryTime(_)), Some(path)) => {
+            return Judgement::Ask(Cause::ProtectedFile(path.clone()));
         }
-        (Some(Escalation::Doubt(cause)), _) => return Judgement::Ask(cause.clone()),
-        (_, Some(path)) => return Judgement::Ask(Cause::ProtectedFile(path.clone())),
-        (Some(Escalation::Switch(entry)), None) => {
-            return Judgement::Ask(Cause::AskEveryTime(entry.clone()));
-        }
+        (Some(cause), _) => return Judgement::Ask(cause.clone()),
         (None, None) if situation.undone => return Judgement::Ask(Cause::Undone),
         (None, None) => {}
     }
