@@ -27,7 +27,7 @@ pub struct Halt {
     pub halted_at: Timestamp,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Policy {
     pub mode: Mode,
     pub remember: bool,
@@ -38,7 +38,7 @@ pub struct Policy {
     pub(super) rules: [Arc<Rules>; 2],
     standing: Vec<StandingAnswer>,
     /// The entries of `standing`, in the same order.
-    pub(super) standing_entries: RuleSet,
+    pub(super) standing_entries: Arc<RuleSet>,
 }
 
 /// The rule or standing answer that matched.
@@ -66,8 +66,7 @@ impl Policy {
         standing: Vec<StandingAnswer>,
         halts: Vec<Halt>,
     ) -> Result<Self, Invalid> {
-        let entries = standing.iter().map(|it| it.entry.clone()).collect();
-        let standing_entries = RuleSet::of_standing(entries)?;
+        let standing_entries = compile(&standing)?;
         Ok(Self {
             mode,
             remember,
@@ -91,39 +90,27 @@ impl Policy {
         !self.forbids_bypass || set.nameless().binary_search(&at).is_err()
     }
 
-    /// This policy, with other rules for all agents or other rules of its own.
-    pub(crate) fn with_rules(
-        &self,
-        for_all: Option<Arc<Rules>>,
-        own: Option<Arc<Rules>>,
-    ) -> Result<Self, Invalid> {
-        let [was_for_all, was_own] = self.rules.clone();
-        let rules = [for_all.unwrap_or(was_for_all), own.unwrap_or(was_own)];
-        let (standing, halts) = (self.standing.clone(), self.halts.clone());
-        Self::new(self.mode, self.remember, rules, standing, halts)
-            .map(|it| it.forbidding_bypass(self.forbids_bypass))
+    pub(crate) fn with_rules_for_all(mut self, rules: Arc<Rules>) -> Self {
+        self.rules[0] = rules;
+        self
+    }
+
+    pub(crate) fn with_own_rules(mut self, rules: Arc<Rules>) -> Self {
+        self.rules[1] = rules;
+        self
     }
 
     /// This policy without these standing answers.
     pub(crate) fn without_standing(&self, ids: &[ApprovalId]) -> Result<Self, Invalid> {
-        let mut standing = self.standing.clone();
-        standing.retain(|it| !ids.contains(&it.id));
-        Self::new(
-            self.mode,
-            self.remember,
-            self.rules.clone(),
-            standing,
-            self.halts.clone(),
-        )
-        .map(|it| it.forbidding_bypass(self.forbids_bypass))
+        let mut policy = self.clone();
+        policy.standing.retain(|it| !ids.contains(&it.id));
+        policy.standing_entries = compile(&policy.standing)?;
+        Ok(policy)
     }
 
     /// How many entries people have written for it.
     pub(crate) fn size(&self) -> usize {
-        let lists = self
-            .rules
-            .iter()
-            .flat_map(|it| [&it.allow, &it.deny, &it.escalate]);
+        let lists = self.rules.iter().flat_map(|it| it.sets());
         lists.map(|it| it.entries().len()).sum::<usize>() + self.standing.len()
     }
 
@@ -166,32 +153,20 @@ impl Policy {
         analysed: &AnalysedCall,
         now: Timestamp,
     ) -> Option<PolicyMatch<'_>> {
-        let rule = self
-            .rules(
-                |rules| &rules.escalate,
-                |set| [set.stopping(analysed), set.suspecting(analysed)].concat(),
-                &analysed.call,
-            )
-            .next();
+        let search = |set: &RuleSet| set.escalating(analysed);
+        let rule = (self.rules(|rules| &rules.escalate, search, &analysed.call)).next();
         let switch = || match analysed.shell {
             // A standing yes also passes its command as one part of many, so look at each.
-            Some(_) => self
-                .standing_answers(
-                    Effect::Allow,
-                    |set| set.stopping(analysed),
-                    &analysed.call,
-                    now,
-                )
-                .find(|standing| standing.ask_every_time),
+            Some(_) => {
+                let search = |set: &RuleSet| set.stopping(analysed);
+                self.standing_answers(Effect::Allow, search, &analysed.call, now)
+                    .find(|standing| standing.ask_every_time)
+            }
             None => self.asks_every_time(&analysed.call, now),
         };
+        let plainly = |set: &RuleSet| set.plainly_stopping(analysed);
         rule.map(PolicyMatch::Rule)
-            .or_else(|| {
-                self.pack_entry(
-                    |rules| &rules.escalate,
-                    |set| set.plainly_stopping(analysed),
-                )
-            })
+            .or_else(|| self.pack_entry(|rules| &rules.escalate, plainly))
             .or_else(|| switch().map(PolicyMatch::Standing))
     }
 
@@ -207,7 +182,7 @@ impl Policy {
     fn approving(&self, analysed: &AnalysedCall) -> Vec<&Entry> {
         let search = |set: &RuleSet| match set.has_approvals() && analysed.call.subject().is_some()
         {
-            true => [set.stopping(analysed), set.suspecting(analysed)].concat(),
+            true => set.escalating(analysed),
             false => Vec::new(),
         };
         (self.rules(|rules| &rules.escalate, search, &analysed.call)).collect()
@@ -327,6 +302,11 @@ impl Policy {
     }
 }
 
+fn compile(standing: &[StandingAnswer]) -> Result<Arc<RuleSet>, Invalid> {
+    let entries = standing.iter().map(|it| it.entry.clone()).collect();
+    RuleSet::of_standing(entries).map(Arc::new)
+}
+
 impl<'a> PolicyMatch<'a> {
     pub fn entry(self) -> &'a Entry {
         match self {
@@ -343,17 +323,15 @@ impl<'a> PolicyMatch<'a> {
     }
 
     pub(crate) fn decided_by(self) -> DecidedBy {
-        let stage = match self.standing() {
-            Some(_) => Stage::Standing,
-            None => Stage::Rule,
+        let (stage, person, pack) = match self {
+            Self::Rule(_) => (Stage::Rule, None, None),
+            Self::Pack(pack, _) => (Stage::Rule, None, Some(pack)),
+            Self::Standing(it) => (Stage::Standing, Some(it.decided_by.clone()), None),
         };
         DecidedBy {
             entry: Some(self.entry().clone().into()),
-            person: self.standing().map(|standing| standing.decided_by.clone()),
-            pack: match self {
-                Self::Pack(pack, _) => Some(pack),
-                Self::Rule(_) | Self::Standing(_) => None,
-            },
+            person,
+            pack,
             ..stage.into()
         }
     }

@@ -114,7 +114,7 @@ impl Suggester {
         let mut lists = own_rules.clone();
         lists.allow.push(entry.clone());
         let rules = Rules::compile(lists).ok()?.into();
-        let policy = self.policy.with_rules(None, Some(rules)).ok()?;
+        let policy = Policy::clone(&self.policy).with_own_rules(rules);
         let mut spared = Vec::new();
         for (at, repeat) in self.repeats.iter().enumerate() {
             let decision = gate::decide(&repeat.analysed, &policy, Situation::at(self.now));

@@ -38,12 +38,10 @@ impl Policy {
 
     /// Whether anything in it reads a part of a recorded call that was masked, or that `was_cut`.
     pub(super) fn reads_what_is_hidden(&self, analysed: &AnalysedCall, was_cut: bool) -> bool {
-        let mut sets = vec![&self.standing_entries];
-        for rules in &self.rules {
-            sets.extend([&rules.allow, &rules.deny, &rules.escalate]);
-        }
-        for rules in self.packs().map(|it| it.rules()) {
-            sets.extend([&rules.allow, &rules.deny, &rules.escalate]);
+        let mut sets = vec![&*self.standing_entries];
+        sets.extend(self.rules.iter().flat_map(|it| it.sets()));
+        for pack in self.packs() {
+            sets.extend(pack.rules().sets());
         }
         sets.iter()
             .any(|set| set.reads_what_is_hidden(analysed, was_cut))

@@ -235,9 +235,10 @@ impl Policies {
         rules: Arc<Rules>,
     ) -> Result<Policy> {
         let policy = self.compiled.of(&self.store, agent).await?;
+        let policy = Policy::clone(&policy);
         Ok(match owner {
-            RulesOwner::All => policy.with_rules(Some(rules), None)?,
-            RulesOwner::Agent(_) => policy.with_rules(None, Some(rules))?,
+            RulesOwner::All => policy.with_rules_for_all(rules),
+            RulesOwner::Agent(_) => policy.with_own_rules(rules),
         })
     }
 

@@ -145,6 +145,10 @@ impl Rules {
             .flat_map(|(effect, set)| set.entries().iter().map(move |it| (effect, it)))
     }
 
+    pub(crate) fn sets(&self) -> [&RuleSet; 3] {
+        [&self.allow, &self.deny, &self.escalate]
+    }
+
     /// The rules as they are stored and shown.
     pub fn lists(&self) -> RuleLists {
         RuleLists {

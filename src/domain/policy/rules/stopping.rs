@@ -45,6 +45,11 @@ impl RuleSet {
         found
     }
 
+    /// The entries that stop `analysed`, or something that it may run.
+    pub(crate) fn escalating(&self, analysed: &AnalysedCall) -> Vec<usize> {
+        [self.stopping(analysed), self.suspecting(analysed)].concat()
+    }
+
     /// The entries that name what `call` would run, under any of its names.
     pub(super) fn naming_to_stop(&self, call: &Call) -> Vec<usize> {
         let mut found = self.naming(call, Side::Stop);
