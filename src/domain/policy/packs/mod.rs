@@ -3,7 +3,7 @@
 mod from_tools;
 mod table;
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 pub use super::rules::Pack;
 use super::rules::{Entry, EntryType, Matcher, RuleLists, Rules};
@@ -43,41 +43,28 @@ impl Pack {
 
     /// Its entries. Those of `coding` hold only inside a call's project.
     pub fn rules(self) -> &'static Rules {
-        static CODING: LazyLock<Rules> = LazyLock::new(|| {
-            let allow = [editing_tools()]
-                .into_iter()
-                .chain(entries(table::CODING))
-                .chain(table::FETCHED_HOSTS.split_whitespace().map(fetching))
-                .collect();
-            compile(RuleLists {
-                allow,
-                ..RuleLists::default()
-            })
-        });
-        static NO_FORCE_PUSH: LazyLock<Rules> = LazyLock::new(|| {
-            compile(RuleLists {
-                deny: entries(table::NO_FORCE_PUSH),
-                ..RuleLists::default()
-            })
-        });
-        static CAREFUL: LazyLock<Rules> = LazyLock::new(|| {
-            compile(RuleLists {
-                escalate: [from_tools::harmful(), entries(table::CAREFUL)].concat(),
-                ..RuleLists::default()
-            })
-        });
-        static INFRA_READS: LazyLock<Rules> = LazyLock::new(|| {
-            compile(RuleLists {
-                allow: from_tools::queries(),
-                ..RuleLists::default()
-            })
-        });
+        static COMPILED: [OnceLock<Rules>; Pack::ALL.len()] =
+            [const { OnceLock::new() }; Pack::ALL.len()];
+        let compile = || Rules::compile(self.lists()).expect("a pack's entries are well formed");
+        COMPILED[self as usize].get_or_init(compile)
+    }
+
+    fn lists(self) -> RuleLists {
+        let mut lists = RuleLists::default();
         match self {
-            Self::Coding => &CODING,
-            Self::NoForcePush => &NO_FORCE_PUSH,
-            Self::Careful => &CAREFUL,
-            Self::InfraReads => &INFRA_READS,
+            Self::Coding => {
+                let hosts = table::FETCHED_HOSTS.split_whitespace();
+                lists.allow.push(editing_tools());
+                lists.allow.extend(entries(table::CODING));
+                lists.allow.extend(hosts.map(fetching));
+            }
+            Self::NoForcePush => lists.deny = entries(table::NO_FORCE_PUSH),
+            Self::Careful => {
+                lists.escalate = [from_tools::harmful(), entries(table::CAREFUL)].concat()
+            }
+            Self::InfraReads => lists.allow = from_tools::queries(),
         }
+        lists
     }
 }
 
@@ -99,10 +86,6 @@ fn fetching(host: &str) -> Entry {
         host: Some(host.to_owned()),
         ..Entry::exact(EntryType::Tool, FETCHING_TOOL)
     }
-}
-
-fn compile(lists: RuleLists) -> Rules {
-    Rules::compile(lists).expect("a pack's entries are well formed")
 }
 
 fn named(name: &str, matcher: Matcher, pattern: &str) -> Entry {
