@@ -6,9 +6,10 @@ use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::{AgentId, ApprovalId};
 use crate::domain::base::text::shorten;
-use crate::domain::policy::Halt;
+use crate::domain::base::time::Timestamp;
 use crate::domain::policy::rules::{Effect, EntryType};
 use crate::domain::policy::standing::StandingAnswer;
+use crate::domain::policy::{Halt, Policy};
 use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::{Error, Result};
@@ -43,21 +44,15 @@ impl Policies {
         agent: AgentId,
         id: ApprovalId,
     ) -> Result<StandingAnswer> {
-        let screening = match self.find_standing(person, agent, id).await? {
-            Some(it) => {
-                self.screen_answers(agent, &it.entry, it.session.as_deref())
-                    .await?
-            }
-            None => Screening::None,
-        };
+        let found = self.find_standing(person, agent, id).await?;
+        let session = found.session.as_deref();
+        let screening = self.screen_answers(agent, &found.entry, session).await?;
         self.locks
             .as_person(person, agent, move |mut locked, person| async move {
                 locked.screening = screening;
                 let standing = locked.approval(id)?;
-                locked
-                    .withdraw_as(&person, &standing)
-                    .await
-                    .map(|()| standing)
+                locked.withdraw_as(&person, &standing).await?;
+                Ok(standing)
             })
             .await
     }
@@ -67,15 +62,10 @@ impl Policies {
         person: &Person,
         agent: AgentId,
         id: ApprovalId,
-    ) -> Result<Option<StandingAnswer>> {
-        let policy = self
-            .compiled
-            .of(
-                &self.store,
-                &access::agent_seen_by(&self.store, person, agent).await?,
-            )
-            .await?;
-        Ok(policy.standing().iter().find(|it| it.id == id).cloned())
+    ) -> Result<StandingAnswer> {
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
+        let policy = self.compiled.of(&self.store, &agent).await?;
+        live_standing(&policy, id, self.clock.now())
     }
 
     /// The standing answers that were given on the card of `ask`, and still hold.
@@ -99,23 +89,16 @@ impl Policies {
         id: ApprovalId,
         on: bool,
     ) -> Result<StandingAnswer> {
-        let screening = match self.find_standing(person, agent, id).await?.filter(|_| on) {
-            Some(it) => {
-                self.screen_answers(agent, &it.entry.widened(), None)
-                    .await?
-            }
-            None => Screening::None,
+        let entry = self.find_standing(person, agent, id).await?.entry;
+        let screening = match on {
+            true => self.screen_answers(agent, &entry.widened(), None).await?,
+            false => Screening::None,
         };
         self.locks
             .as_person(person, agent, move |mut locked, person| async move {
                 locked.screening = screening;
-                let StandingAnswer {
-                    effect,
-                    entry,
-                    ask_every_time,
-                    ..
-                } = locked.approval(id)?;
-                if effect != Effect::Allow
+                let before = locked.approval(id)?;
+                if before.effect != Effect::Allow
                     || matches!(entry.kind, EntryType::McpServer | EntryType::Acquire)
                 {
                     return Err(Error::invalid(
@@ -124,13 +107,11 @@ impl Policies {
                     ));
                 }
                 let position = if on { "on" } else { "off" };
+                let name = shorten(&entry.pattern, 200);
                 locked.record_change(
                     &person,
-                    format!(
-                        "turned Ask every time {position} for {}",
-                        shorten(&entry.pattern, 200)
-                    ),
-                    json!({ "ask_every_time": ask_every_time }),
+                    format!("turned Ask every time {position} for {name}"),
+                    json!({ "ask_every_time": before.ask_every_time }),
                     json!({ "ask_every_time": on }),
                 );
                 locked.set_switch(&entry, on).await?;
@@ -140,10 +121,8 @@ impl Policies {
     }
 
     pub(crate) async fn halts(&self, person: &Person, agent: AgentId) -> Result<Vec<Halt>> {
-        Ok(self
-            .store
-            .halts(access::agent_seen_by(&self.store, person, agent).await?.id)
-            .await?)
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
+        Ok(self.store.halts(agent.id).await?)
     }
 
     pub(crate) async fn lift_halts(&self, person: &Person, agent: AgentId) -> Result<()> {
@@ -178,11 +157,12 @@ impl AgentTx {
     }
 
     fn approval(&self, id: ApprovalId) -> Result<StandingAnswer> {
-        let found = self
-            .policy
-            .standing()
-            .iter()
-            .find(|it| it.id == id && it.is_live(self.now));
-        found.cloned().ok_or(Error::NotFound("standing answer"))
+        live_standing(&self.policy, id, self.now)
     }
+}
+
+fn live_standing(policy: &Policy, id: ApprovalId, now: Timestamp) -> Result<StandingAnswer> {
+    let mut standing = policy.standing().iter();
+    let found = standing.find(|it| it.id == id && it.is_live(now));
+    found.cloned().ok_or(Error::NotFound("standing answer"))
 }

@@ -108,13 +108,8 @@ impl Policies {
         owner: RulesOwner,
         rules: &Arc<Rules>,
     ) -> Result<Screening> {
-        let after = Arc::new(self.policy_with(agent, owner, rules.clone()).await?);
-        let now = self.clock.now();
-        let judge = move |ask: &Ask| AskFindings::of(ask, &after, now);
-        let found = self
-            .screen(agent.id, &AskSelector::All, None, judge)
-            .await?;
-        Ok(Screening::Rules(agent.policy_version, found))
+        let after = self.policy_with(agent, owner, rules.clone()).await?;
+        self.screen_by(after, agent, None).await
     }
 
     /// For taking back what `entry` covers.
@@ -124,17 +119,10 @@ impl Policies {
         entry: &Entry,
         session: Option<&str>,
     ) -> Result<Screening> {
-        let matcher = Arc::new(EntryMatcher::of(entry, session)?);
-        let among = matcher.among();
-        let judge = move |ask: &Ask| matcher.covers(&AnalysedCall::new(ask.call.clone()));
-        let found = self
-            .screen(agent, &among, Some(State::Answered), judge)
-            .await?;
-        Ok(Screening::Answers(
-            entry.clone().into(),
-            session.map(Into::into),
-            found,
-        ))
+        let matcher = EntryMatcher::of(entry, session)?;
+        let found = self.screen_covered(agent, matcher, Some(State::Answered));
+        let (entry, session) = (Box::new(entry.clone()), session.map(str::to_owned));
+        Ok(Screening::Answers(entry, session, found.await?))
     }
 
     /// For the asks that open again if the standing no on the card of `ask` is undone.
@@ -145,12 +133,8 @@ impl Policies {
             return Ok(Screening::None);
         };
         let policy = self.compiled.of(&self.store, &agent).await?;
-        let after =
-            Arc::new(policy.without_standing(&Vec::from_iter(given.iter().map(|it| it.id)))?);
-        let now = self.clock.now();
-        let judge = move |ask: &Ask| AskFindings::of(ask, &after, now);
-        let found = self.screen(agent.id, &AskSelector::All, Some(State::Answered), judge);
-        Ok(Screening::Rules(agent.policy_version, found.await?))
+        let after = policy.without_standing(&Vec::from_iter(given.iter().map(|it| it.id)))?;
+        self.screen_by(after, &agent, Some(State::Answered)).await
     }
 
     /// For a yes that has edited the call of an ask.
@@ -167,10 +151,8 @@ impl Policies {
         }
         let agent = self.store.agent(Viewer::Admin, agent).await?;
         let agent = agent.ok_or(Error::NotFound("ask"))?;
-        let (policy, now) = (
-            self.compiled.of(&self.store, &agent).await?,
-            self.clock.now(),
-        );
+        let policy = self.compiled.of(&self.store, &agent).await?;
+        let now = self.clock.now();
         let found = self.shares.compute(None, Shares::COSTLY, move || {
             EditFindings::of(&call, &args, &policy, now)
         });
@@ -188,15 +170,37 @@ impl Policies {
         let Some(entry) = deny else {
             return Ok(Screening::None);
         };
-        let matcher = Arc::new(EntryMatcher::of(entry, None)?);
-        let among = matcher.among();
-        let judge = move |ask: &Ask| matcher.covers(&AnalysedCall::new(ask.call.clone()));
-        let found = self.screen(ask.agent, &among, None, judge).await?;
+        let matcher = EntryMatcher::of(entry, None)?;
+        let found = self.screen_covered(ask.agent, matcher, None).await?;
         let mut open = self.store.open_asks_of(ask.agent).await?;
         open.retain(|(id, _)| *id != ask.id && found.get(id) == Some(&true));
         later.extend(in_parts(open).into_iter().skip(1));
         let left = HashSet::from_iter(later.concat());
         Ok(Screening::StandingNo(found, left))
+    }
+
+    /// What the policy `after` says of each live ask, or of each in `state`.
+    async fn screen_by(
+        &self,
+        after: Policy,
+        agent: &Agent,
+        state: Option<State>,
+    ) -> Result<Screening> {
+        let (after, now) = (Arc::new(after), self.clock.now());
+        let judge = move |ask: &Ask| AskFindings::of(ask, &after, now);
+        let found = self.screen(agent.id, &AskSelector::All, state, judge);
+        Ok(Screening::Rules(agent.policy_version, found.await?))
+    }
+
+    async fn screen_covered(
+        &self,
+        agent: AgentId,
+        matcher: EntryMatcher,
+        state: Option<State>,
+    ) -> Result<HashMap<AskId, bool>> {
+        let (among, matcher) = (matcher.among(), Arc::new(matcher));
+        let judge = move |ask: &Ask| matcher.covers(&AnalysedCall::new(ask.call.clone()));
+        self.screen(agent, &among, state, judge).await
     }
 
     async fn screen<T: Send + 'static>(
