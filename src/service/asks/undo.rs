@@ -192,11 +192,7 @@ impl AgentTx {
         let Some(no) = self.findings_of(ask, None).denial else {
             return Ok(true);
         };
-        let no = Answer {
-            decided_at: self.now,
-            ..no
-        };
-        self.move_ask(ask, AskState::Answered(no)).await?;
+        self.decline(ask, no).await?;
         Ok(false)
     }
 
@@ -260,37 +256,26 @@ impl AgentTx {
         answer: &Answer,
         undone: &mut Undone,
     ) -> Result<Vec<ApprovalId>> {
+        let standing = self.policy.standing();
         let mut given = self.tx.standing_from(self.agent.id, ask).await?;
         if given.is_empty() {
             // Release 0.1.0 kept no link to the card, nor what was replaced. An approval of its that
             // asks every time stays, since it grants nothing and the switch would go with it.
-            let own = self
-                .policy
-                .standing()
-                .iter()
-                .filter(|it| Some(it.id) == answer.approval && !it.ask_every_time);
-            given.extend(own.map(|it| (it.id, None)));
+            let is_own =
+                |it: &&StandingAnswer| Some(it.id) == answer.approval && !it.ask_every_time;
+            given.extend(standing.iter().filter(is_own).map(|it| (it.id, None)));
         }
         let ids: Vec<_> = given.iter().map(|(id, _)| *id).collect();
         for id in &ids {
             self.tx.delete_standing(*id).await?;
         }
-        let (removed, staying): (Vec<_>, Vec<_>) = self
-            .policy
-            .standing()
-            .iter()
-            .cloned()
-            .partition(|it| ids.contains(&it.id));
+        let is_given = |it: &StandingAnswer| ids.contains(&it.id);
+        let (removed, staying): (Vec<_>, Vec<_>) = standing.iter().cloned().partition(is_given);
         undone.removed = removed;
         // If a later answer has replaced this one, undoing that is what brings the earlier one back.
         let later = given.iter().find_map(|(_, later)| *later);
-        for (earlier, _) in self
-            .tx
-            .replaced_standing(self.agent.id)
-            .await?
-            .into_iter()
-            .filter(|(_, by)| *by == ask)
-        {
+        let replaced = self.tx.replaced_standing(self.agent.id).await?;
+        for (earlier, _) in replaced.into_iter().filter(|(_, by)| *by == ask) {
             let is_superseded = staying
                 .iter()
                 .any(|it| it.is_live(self.now) && it.replaces(&earlier));
@@ -310,21 +295,13 @@ impl AgentTx {
     /// heard or something else stops them. Counts those that it opened.
     async fn reopen_declined_by(&self, removed: &[ApprovalId]) -> Result<u32> {
         let mut reopened = 0;
-        let was_declined = |ask: &Ask| {
-            let no = ask
-                .state
-                .waiting()
-                .filter(|it| it.decided_by.stage == Stage::Standing);
-            no.and_then(|it| it.approval)
-                .is_some_and(|id| removed.contains(&id))
+        let was_declined = |no: &Answer| {
+            no.decided_by.stage == Stage::Standing
+                && no.approval.is_some_and(|id| removed.contains(&id))
         };
-        let live = self.tx.live_asks(self.agent.id, &AskSelector::All).await?;
-        for (id, _) in live
-            .into_iter()
-            .filter(|(_, state)| *state == State::Answered)
-        {
+        for id in self.uncollected(&AskSelector::All).await? {
             let mut ask = self.ask(id).await?;
-            if !was_declined(&ask) {
+            if !ask.state.waiting().is_some_and(was_declined) {
                 continue;
             }
             if ask.expires_at <= self.now {

@@ -3,7 +3,7 @@
 use super::Record;
 use super::chain::Chain;
 use crate::domain::accounts::pause::Pause;
-use crate::domain::asks::ask::{CloseReason, State};
+use crate::domain::asks::ask::CloseReason;
 use crate::domain::audit::event::Event;
 use crate::domain::audit::event::actor;
 use crate::domain::policy::outcome::Outcome;
@@ -36,8 +36,7 @@ impl Record {
         let (mut closed, reason) = (0, CloseReason::Restored);
         for locked in self.locks.lock_agents(tx, None).await? {
             let agent = &locked.agent;
-            let live = tx.live_asks(agent.id, &AskSelector::All).await?.into_iter();
-            for (id, _) in live.filter(|(_, state)| *state == State::Answered) {
+            for id in locked.uncollected(&AskSelector::All).await? {
                 let mut ask = locked.ask(id).await?;
                 if ask.state.waiting().is_some() {
                     locked.close(&mut ask, reason).await?;

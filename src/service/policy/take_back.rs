@@ -37,7 +37,7 @@ impl Policies {
                     let mut ask = locked.ask(ask).await?;
                     if ask.state.name() == State::Open && no.holds_for(&ask.call, locked.now) {
                         let no = Answer::from_denial(PolicyMatch::Standing(no), locked.now);
-                        locked.move_ask(&mut ask, AskState::Answered(no)).await?;
+                        locked.decline(&mut ask, no).await?;
                     }
                 }
                 Ok(())
@@ -52,6 +52,12 @@ impl AgentTx {
     pub async fn close(&self, ask: &mut Ask, reason: CloseReason) -> Result<()> {
         let closed = ask.state.close(reason, self.now)?;
         self.move_ask(ask, closed).await
+    }
+
+    /// Gives `ask` a no that may have been worked out earlier, as of now.
+    pub(in crate::service) async fn decline(&self, ask: &mut Ask, mut no: Answer) -> Result<()> {
+        no.decided_at = self.now;
+        self.move_ask(ask, AskState::Answered(no)).await
     }
 
     /// Closes every ask `among` these that is open or uncollected, and stops their replays.
@@ -72,21 +78,14 @@ impl AgentTx {
                 self.close(&mut ask, reason).await?;
             }
         }
-        Ok(self
-            .tx
-            .void_replays(self.agent.id, among, &Outcome::taken_back())
-            .await?)
+        self.void_replays(among).await
     }
 
     /// Stores a standing answer given on the card of `ask`, in place of any that it replaces.
     /// Gives the number of other open asks that it declined.
     pub(crate) async fn make_stand(&mut self, standing: StandingAnswer, ask: AskId) -> Result<u32> {
-        for earlier in self
-            .policy
-            .standing()
-            .iter()
-            .filter(|it| standing.replaces(it))
-        {
+        let all = self.policy.standing().iter();
+        for earlier in all.filter(|it| standing.replaces(it)) {
             self.tx
                 .set_replaced(earlier.id, Some(ask), self.now)
                 .await?;
@@ -110,16 +109,12 @@ impl AgentTx {
             .await?;
         self.tx.delete_standing(standing.id).await?;
         self.policy_changed().await?;
-        let decision = if standing.effect == Effect::Deny {
-            Choice::Decline
-        } else {
-            Choice::Approve
+        let decision = match standing.effect {
+            Effect::Deny => Choice::Decline,
+            Effect::Allow | Effect::Escalate => Choice::Approve,
         };
-        self.void_answers(
-            &EntryMatcher::of(&standing.entry, standing.session.as_deref())?,
-            decision,
-        )
-        .await
+        let reach = EntryMatcher::of(&standing.entry, standing.session.as_deref())?;
+        self.void_answers(&reach, decision).await
     }
 
     /// Sets Ask every time on each approval of the tool that `entry` names, and gives those that it moved.
@@ -135,10 +130,10 @@ impl AgentTx {
         }
         if !moved.is_empty() {
             self.policy_changed().await?;
-        }
-        if !moved.is_empty() && on {
-            self.void_answers(&EntryMatcher::of(&entry.widened(), None)?, Choice::Approve)
-                .await?;
+            if on {
+                let reach = EntryMatcher::of(&entry.widened(), None)?;
+                self.void_answers(&reach, Choice::Approve).await?;
+            }
         }
         Ok(moved)
     }
@@ -220,11 +215,7 @@ impl AgentTx {
             };
             match (&ask.state, &denial) {
                 (AskState::Open, Some(no)) => {
-                    let no = Answer {
-                        decided_at: self.now,
-                        ..no.clone()
-                    };
-                    self.move_ask(&mut ask, AskState::Answered(no)).await?;
+                    self.decline(&mut ask, no.clone()).await?;
                     declined += 1;
                 }
                 (AskState::Answered(answer), _) if is_void(answer) => {
@@ -240,12 +231,21 @@ impl AgentTx {
         Ok(declined)
     }
 
+    /// The asks `among` these whose answers wait to be picked up.
+    pub(in crate::service) async fn uncollected(&self, among: &AskSelector) -> Result<Vec<AskId>> {
+        let mut live = self.tx.live_asks(self.agent.id, among).await?;
+        live.retain(|(_, state)| *state == State::Answered);
+        Ok(live.into_iter().map(|(id, _)| id).collect())
+    }
+
+    /// Makes the finished calls `among` these replay that their answers were taken back.
+    async fn void_replays(&self, among: &AskSelector) -> Result<()> {
+        let instead = Outcome::taken_back();
+        Ok(self.tx.void_replays(self.agent.id, among, &instead).await?)
+    }
+
     async fn void_answers(&self, reach: &EntryMatcher, decision: Choice) -> Result<()> {
-        let live = self.tx.live_asks(self.agent.id, &reach.among()).await?;
-        for (id, _) in live
-            .into_iter()
-            .filter(|(_, state)| *state == State::Answered)
-        {
+        for id in self.uncollected(&reach.among()).await? {
             let is_covered = match &self.screening {
                 Screening::Answers(entry, session, found)
                     if (&**entry, session) == (&reach.entry, &reach.session) =>
@@ -258,18 +258,12 @@ impl AgentTx {
                 continue;
             }
             let mut ask = self.ask(id).await?;
-            if ask
-                .state
-                .waiting()
-                .is_some_and(|answer| answer.decision == decision)
+            if ask.state.waiting().map(|it| it.decision) == Some(decision)
                 && is_covered.unwrap_or_else(|| reach.covers(&AnalysedCall::new(ask.call.clone())))
             {
                 self.close(&mut ask, CloseReason::Withdrawn).await?;
             }
         }
-        Ok(self
-            .tx
-            .void_replays(self.agent.id, &reach.named(), &Outcome::taken_back())
-            .await?)
+        self.void_replays(&reach.named()).await
     }
 }
