@@ -7,7 +7,7 @@ use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::Pack;
 pub use crate::domain::policy::replay::{Replay as RulesReplay, ReplayExample, Route};
-use crate::domain::policy::rules::{Entry, Remark, RuleLists};
+use crate::domain::policy::rules::{Entry, RuleLists};
 pub use crate::domain::policy::suggestions::Suggestion;
 
 /// Something about saved rules that may not be what was meant.
@@ -23,8 +23,8 @@ pub struct Warning {
     pub agent_id: Option<AgentId>,
 }
 
-impl From<Remark> for Warning {
-    fn from(Remark { position, message }: Remark) -> Self {
+impl Warning {
+    pub(crate) fn new(position: String, message: String) -> Self {
         Self {
             position,
             message,

@@ -41,10 +41,8 @@ impl BudgetUse {
 
 impl Policies {
     pub(crate) async fn budget_use(&self, person: &Person, agent: AgentId) -> Result<BudgetUse> {
-        let (agent, now) = (
-            access::agent_seen_by(&self.store, person, agent).await?,
-            self.clock.now(),
-        );
+        let agent = access::agent_seen_by(&self.store, person, agent).await?;
+        let now = self.clock.now();
         let policy = self.compiled.of(&self.store, &agent).await?;
         let for_all = self.compiled.rules_of(&self.store, RulesOwner::All).await?;
         let own = RulesOwner::Agent(agent.id);

@@ -52,38 +52,35 @@ impl Policies {
                 reason,
             },
         };
-        Ok(
-            match (gate::decide_by(&found, analysed, &policy, situation), &live) {
-                (Judgement::Final(outcome), _) => of_outcome(*outcome),
-                (Judgement::PickUp(answer), Some(ask)) => {
-                    of_outcome(Outcome::picked_up(ask.id, &ask.call, answer))
-                }
-                (Judgement::PickUp(_) | Judgement::Wait, _) => asks(
-                    Stage::Person,
-                    None,
-                    "This call already has an open ask.".to_owned(),
-                ),
-                (Judgement::EnableServer(server), _) => asks(
-                    Stage::Person,
-                    None,
-                    format!("A person must first enable the MCP server {server}."),
-                ),
-                (Judgement::Ask(cause), _) => {
-                    let stage = match cause {
-                        Cause::EscalateRule(_) => Stage::Rule,
-                        Cause::AskEveryTime(_) => Stage::Standing,
-                        _ => Stage::Person,
-                    };
-                    asks(stage, cause.escalated_by().cloned(), cause.in_words())
-                }
-                (Judgement::Rate, _) => Explanation {
-                    decision: Forecast::Rate,
-                    stage: Stage::Rater,
-                    entry: None,
-                    reason: "Nothing covers this command, so it goes to the rater.".to_owned(),
-                },
+        let judgement = gate::decide_by(&found, analysed, &policy, situation);
+        Ok(match (judgement, &live) {
+            (Judgement::Final(outcome), _) => of_outcome(*outcome),
+            (Judgement::PickUp(answer), Some(ask)) => {
+                of_outcome(Outcome::picked_up(ask.id, &ask.call, answer))
+            }
+            (Judgement::PickUp(_) | Judgement::Wait, _) => {
+                let reason = "This call already has an open ask.";
+                asks(Stage::Person, None, reason.to_owned())
+            }
+            (Judgement::EnableServer(server), _) => {
+                let reason = format!("A person must first enable the MCP server {server}.");
+                asks(Stage::Person, None, reason)
+            }
+            (Judgement::Ask(cause), _) => {
+                let stage = match cause {
+                    Cause::EscalateRule(_) => Stage::Rule,
+                    Cause::AskEveryTime(_) => Stage::Standing,
+                    _ => Stage::Person,
+                };
+                asks(stage, cause.escalated_by().cloned(), cause.in_words())
+            }
+            (Judgement::Rate, _) => Explanation {
+                decision: Forecast::Rate,
+                stage: Stage::Rater,
+                entry: None,
+                reason: "Nothing covers this command, so it goes to the rater.".to_owned(),
             },
-        )
+        })
     }
 }
 

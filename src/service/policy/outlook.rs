@@ -1,6 +1,7 @@
 //! What happens next to calls like one that was answered, withdrawn or ruled on.
 
 use super::Policies;
+use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
 use crate::domain::base::id::AgentId;
@@ -46,18 +47,9 @@ impl Policies {
         person: &Person,
         standing: &StandingAnswer,
     ) -> Result<Outlook> {
-        let (agent, call) = (
-            access::agent_seen_by(&self.store, person, standing.agent).await?,
-            standing.example(),
-        );
-        let explanation = self
-            .forecast(
-                &agent,
-                &self.shares.analyse(call.clone()).await?,
-                |_| false,
-                false,
-            )
-            .await?;
+        let agent = access::agent_seen_by(&self.store, person, standing.agent).await?;
+        let call = standing.example();
+        let explanation = self.forecast_afresh(&agent, call.clone()).await?;
         let mut exceptions = Vec::new();
         if matches!(explanation.decision, Forecast::Ask | Forecast::Rate)
             && explanation.entry.is_none()
@@ -67,20 +59,25 @@ impl Policies {
                 exceptions.extend(limits_on(&rules, &call).into_iter().map(|(_, it)| it));
             }
             let policy = self.compiled.of(&self.store, &agent).await?;
-            let others = policy
-                .standing()
-                .iter()
-                .filter(|it| it.effect == Effect::Allow && it.is_live(self.clock.now()));
-            exceptions.extend(
-                others
-                    .filter(|it| it.entry.shares_name(&standing.entry) && !it.ask_every_time)
-                    .map(|it| it.entry.clone()),
-            );
+            let passes_some = |it: &&StandingAnswer| {
+                it.effect == Effect::Allow
+                    && it.is_live(self.clock.now())
+                    && it.entry.shares_name(&standing.entry)
+                    && !it.ask_every_time
+            };
+            let others = policy.standing().iter().filter(passes_some);
+            exceptions.extend(others.map(|it| it.entry.clone()));
         }
         Ok(Outlook {
             explanation,
             exceptions,
         })
+    }
+
+    /// What would happen to `call` if it had no ask.
+    async fn forecast_afresh(&self, agent: &Agent, call: Call) -> Result<Explanation> {
+        let analysed = self.shares.analyse(call).await?;
+        self.forecast(agent, &analysed, |_| false, false).await
     }
 
     /// The standing yeses that pass what a limit in the owner's `rules` would not.
@@ -105,9 +102,7 @@ impl Policies {
             let Some(agent) = self.store.live_agent(yes.agent).await? else {
                 continue;
             };
-            let next = self
-                .forecast(&agent, &self.shares.analyse(call).await?, |_| false, false)
-                .await?;
+            let next = self.forecast_afresh(&agent, call).await?;
             if (next.decision, next.stage) == (Forecast::Approve, Stage::Standing) {
                 warnings.push(useless_limit(at, agent.id, &agent.name, &yes));
             }

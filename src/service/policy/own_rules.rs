@@ -7,10 +7,8 @@ use crate::wire::AgentRules;
 
 impl Policies {
     pub(crate) async fn own_rules(&self, agent: &Agent) -> Result<AgentRules> {
-        let (policy, now) = (
-            self.compiled.of(&self.store, agent).await?,
-            self.clock.now(),
-        );
+        let policy = self.compiled.of(&self.store, agent).await?;
+        let now = self.clock.now();
         Ok(AgentRules {
             agent_id: agent.id,
             agent_name: agent.name.clone(),

@@ -66,12 +66,9 @@ impl Policies {
                     problems
                 }
             };
-            warnings.extend(problems.into_iter().flatten().map(|message| Warning {
-                position: format!("escalate[{at}]"),
-                message,
-                approval_id: None,
-                agent_id: None,
-            }));
+            for message in problems.into_iter().flatten() {
+                warnings.push(Warning::new(format!("escalate[{at}]"), message));
+            }
         }
         Ok(warnings)
     }
@@ -123,13 +120,8 @@ impl Policies {
                     "A rule needs {approval}, but {} can vote{whose}, {effect}.",
                     could(0)
                 );
-                return Ok(Some(
-                    [Some(few), nobody]
-                        .into_iter()
-                        .flatten()
-                        .collect::<Vec<_>>()
-                        .join(" "),
-                ));
+                let nobody = nobody.map(|it| format!(" {it}")).unwrap_or_default();
+                return Ok(Some(format!("{few}{nobody}")));
             }
         }
         Ok(nobody)

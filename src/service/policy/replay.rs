@@ -43,10 +43,7 @@ impl Policies {
         since: Option<Timestamp>,
         edit: impl FnOnce(RuleLists) -> Result<RuleLists>,
     ) -> Result<Replay> {
-        match owner {
-            RulesOwner::All => access::check_admin(person)?,
-            RulesOwner::Agent(id) => drop(access::agent_seen_by(&self.store, person, id).await?),
-        }
+        self.agent_to_study(person, owner).await?;
         let (_, current) = self.store.rules(owner).await?;
         let mut draft = edit(current.clone())?;
         draft.packs = draft.packs.or(current.packs);
@@ -72,6 +69,18 @@ impl Policies {
                 .result;
         }
         Ok(result)
+    }
+
+    /// The agent whose calls `person` may try the owner's rules on. `None` is every agent.
+    pub(super) async fn agent_to_study(
+        &self,
+        person: &Person,
+        owner: RulesOwner,
+    ) -> Result<Option<AgentId>> {
+        Ok(match owner {
+            RulesOwner::All => access::check_admin(person).map(|()| None)?,
+            RulesOwner::Agent(id) => Some(access::agent_seen_by(&self.store, person, id).await?.id),
+        })
     }
 
     pub(crate) async fn suggestions(

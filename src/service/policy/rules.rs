@@ -99,30 +99,29 @@ impl Policies {
                 let rules = Rules::compile(wanted)?;
                 let lists = rules.lists();
                 let (added, removed) = (lists.without(&before), before.without(&lists));
-                Result::<_>::Ok((
-                    Change {
-                        person,
-                        owner,
-                        from_version,
-                        rules: rules.into(),
-                        lists: lists.clone(),
-                        screenings: HashMap::new(),
-                        added,
-                        removed,
-                    },
+                let change = Change {
+                    person,
+                    owner,
+                    from_version,
+                    rules: rules.into(),
                     lists,
-                    remarks,
-                ))
+                    screenings: HashMap::new(),
+                    added,
+                    removed,
+                };
+                Result::<_>::Ok((change, remarks))
             };
-            let (change, lists, remarks) =
-                self.shares.compute(None, Shares::COSTLY, compile).await??;
+            let (change, remarks) = self.shares.compute(None, Shares::COSTLY, compile).await??;
+            let lists = change.lists.clone();
             access::check_approval_editor(&change.person, &change.added, &change.removed)?;
             self.check_allows_are_named(&change).await?;
             self.check_groups(&lists, &change.added).await?;
             let sides = (&change.removed, &lists);
             Box::pin(self.check_loosening(&change.person, owner, sides, passkey)).await?;
             if self.apply(change).await? {
-                let mut warnings: Vec<_> = remarks.into_iter().map(Warning::from).collect();
+                let remarks = remarks.into_iter();
+                let mut warnings =
+                    Vec::from_iter(remarks.map(|it| Warning::new(it.position, it.message)));
                 warnings.extend(self.warnings_of(owner).await?);
                 return Ok(SavedRules { lists, warnings });
             }
@@ -135,12 +134,8 @@ impl Policies {
     /// While bypass is forbidden, refuses an allow rule that begins with no name. One that is stored
     /// already may stay through a change that allows nothing new, so that tightening is never held up.
     async fn check_allows_are_named(&self, change: &Change) -> Result<()> {
-        let changes_an_entry = change
-            .added
-            .in_words()
-            .chain(change.removed.in_words())
-            .next()
-            .is_some();
+        let changes_an_entry =
+            change.added.in_words().next().is_some() || change.removed.in_words().next().is_some();
         match change.rules.allow.nameless().first() {
             Some(_) if changes_an_entry && change.added.allow.is_empty() => Ok(()),
             Some(at) if self.store.forbids_bypass().await? => {
@@ -179,12 +174,7 @@ impl Policies {
     }
 
     async fn store_rules(&self, tx: &Tx, agents: Vec<AgentTx>, mut change: Change) -> Result<bool> {
-        let Change {
-            person,
-            owner,
-            lists,
-            ..
-        } = &change;
+        let (person, owner, lists) = (&change.person, &change.owner, &change.lists);
         if tx.rules_version(*owner).await? != change.from_version {
             return Ok(false);
         }
@@ -197,14 +187,11 @@ impl Policies {
         let number = tx.keep_rules(*owner, lists, &changes, &person.email, now);
         let number = number.await?;
         let side = |number: u32, words: &[String]| json!({ "version": number, "rules": words });
-        let event = match owner {
-            RulesOwner::All => {
-                Event::setting(None, &person.email, "changed the rules for all agents", now)
-            }
-            RulesOwner::Agent(id) => {
-                Event::setting(Some(*id), &person.email, "changed the rules", now)
-            }
+        let (agent, summary) = match owner {
+            RulesOwner::All => (None, "changed the rules for all agents"),
+            RulesOwner::Agent(id) => (Some(*id), "changed the rules"),
         };
+        let event = Event::setting(agent, &person.email, summary, now);
         tx.record(event.changing(
             side(number - 1, &changes.removed.first),
             side(number, &changes.added.first),
@@ -250,15 +237,13 @@ impl Policies {
             warnings = self.unmeetable(&rules, owner).await?;
         }
         if self.store.forbids_bypass().await? {
-            warnings.extend(rules.allow.nameless().iter().map(|at| Warning {
-                position: format!("allow[{at}]"),
-                message: format!(
-                    "The allow rule for “{}” does not apply. Its pattern {NEEDS_A_NAME}.",
-                    shorten(&rules.allow.entries()[*at].pattern, 100)
-                ),
-                approval_id: None,
-                agent_id: None,
-            }));
+            for &at in rules.allow.nameless() {
+                let pattern = shorten(&rules.allow.entries()[at].pattern, 100);
+                let message = format!(
+                    "The allow rule for “{pattern}” does not apply. Its pattern {NEEDS_A_NAME}."
+                );
+                warnings.push(Warning::new(format!("allow[{at}]"), message));
+            }
         }
         warnings.extend(self.useless_limits(&rules, owner).await?);
         Ok(warnings)

@@ -5,7 +5,7 @@ use super::replay::SUGGESTING;
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::kept::{HASH_PURPOSE, KeptCall};
 use crate::domain::call::ToolCall;
-use crate::service::{Result, access};
+use crate::service::Result;
 use crate::store::RulesOwner;
 
 impl Policies {
@@ -16,10 +16,7 @@ impl Policies {
         person: &Person,
         owner: RulesOwner,
     ) -> Result<Vec<ToolCall>> {
-        let agent = match owner {
-            RulesOwner::All => access::check_admin(person).map(|()| None)?,
-            RulesOwner::Agent(id) => Some(access::agent_seen_by(&self.store, person, id).await?.id),
-        };
+        let agent = self.agent_to_study(person, owner).await?;
         let asks = self.store.sample_asks(agent).await?;
         let ids = self.store.sample_decisions(agent).await?;
         let decisions = self.store.decisions_by_id(person.viewer(), &ids).await?;
