@@ -1,7 +1,6 @@
 //! A person, or an application's own user, answers an ask.
 
 use super::Asks;
-use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Answer, Choice, Scope};
 use crate::domain::asks::answerer::{Answerer, Who};
 use crate::domain::asks::ask::{Ask, AskState};
@@ -108,13 +107,8 @@ impl Asks {
             let ask = locked
                 .answer(&this.connections, &answerer, ask, &draft, credential)
                 .await?;
-            Ok((
-                Answered {
-                    shown: locked.show(ask).await?,
-                    was_awaited,
-                },
-                count,
-            ))
+            let shown = locked.show(ask).await?;
+            Ok((Answered { shown, was_awaited }, count))
         };
         let (answered, count) = self.with_ask(by.viewer(), id, work).await?;
         let ask = &answered.shown.ask;
@@ -202,9 +196,7 @@ fn decide_once(
     policy: &Policy,
     now: Timestamp,
 ) -> Result<Option<Changes>> {
-    let AnswerRows {
-        agent, person, ask, ..
-    } = &*rows;
+    let (agent, person, ask) = (&rows.agent, &rows.person, &rows.ask);
     let answers_for = |arrived| access::answers_for(arrived, person, agent, rows.is_approver);
     let is_usual = by.account().is_some_and(answers_for)
         && ask.call.kind().has_user()
@@ -290,23 +282,32 @@ impl AgentTx {
         }
         let was_on = self.policy.asks_every_time(&ask.call, self.now).is_some();
         for (at, entry) in draft.entries(&ask.call, &offers)?.iter().enumerate() {
-            let Some(standing) = self.standing_from(&ask, &answer, entry, by.account()) else {
+            let Some((id, person)) = answer.approval.zip(by.account()) else {
                 break;
             };
+            let approves = answer.decision == Choice::Approve;
+            let switch = draft
+                .ask_every_time
+                .filter(|_| entry.matcher != Matcher::Exact);
+            let session = ask.call.session.clone();
             let standing = StandingAnswer {
                 // The answer names the first entry of a grant that has several.
-                id: if at == 0 {
-                    standing.id
+                id: if at == 0 { id } else { ApprovalId::generate() },
+                agent: ask.agent,
+                effect: if approves {
+                    Effect::Allow
                 } else {
-                    ApprovalId::generate()
+                    Effect::Deny
                 },
-                ask_every_time: draft
-                    .ask_every_time
-                    .filter(|_| entry.matcher != Matcher::Exact)
-                    .unwrap_or(was_on)
-                    && answer.decision == Choice::Approve,
-                trust_read_only: draft.trust_read_only && answer.decision == Choice::Approve,
-                ..standing
+                entry: entry.clone(),
+                session: session.filter(|_| answer.scope == Scope::Session),
+                ask_every_time: approves && switch.unwrap_or(was_on),
+                trust_read_only: approves && draft.trust_read_only,
+                note: answer.note.clone().filter(|_| !approves),
+                vendor: ask.call.vendor().map(str::to_owned),
+                decided_by: person.email.clone(),
+                decided_at: self.now,
+                expires_at: answer.expires_at,
             };
             answer.also_declined = self.make_stand(standing, ask.id).await?;
         }
@@ -340,37 +341,5 @@ impl AgentTx {
             )),
             None => Ok(found.terms),
         }
-    }
-
-    fn standing_from(
-        &self,
-        ask: &Ask,
-        answer: &Answer,
-        entry: &Entry,
-        person: Option<&Person>,
-    ) -> Option<StandingAnswer> {
-        let declines = answer.decision == Choice::Decline;
-        Some(StandingAnswer {
-            id: answer.approval?,
-            agent: ask.agent,
-            effect: if declines {
-                Effect::Deny
-            } else {
-                Effect::Allow
-            },
-            entry: entry.clone(),
-            session: ask
-                .call
-                .session
-                .clone()
-                .filter(|_| answer.scope == Scope::Session),
-            ask_every_time: false,
-            trust_read_only: false,
-            note: answer.note.clone().filter(|_| declines),
-            vendor: ask.call.vendor().map(str::to_owned),
-            decided_by: person?.email.clone(),
-            decided_at: self.now,
-            expires_at: answer.expires_at,
-        })
     }
 }

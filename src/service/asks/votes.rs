@@ -19,9 +19,8 @@ use crate::store::{AT_ONCE, Tx};
 /// Call it when someone may have lost their vote. A pickup counts again in any case; this only
 /// puts the asks back in front of people without waiting for that.
 pub(in crate::service) async fn schedule_recount(tx: &Tx) -> Result<()> {
-    Ok(tx
-        .schedule(&Job::new(JobKind::Recount, ""), AT_ONCE)
-        .await?)
+    let job = Job::new(JobKind::Recount, "");
+    Ok(tx.schedule(&job, AT_ONCE).await?)
 }
 
 impl Asks {
@@ -142,16 +141,9 @@ impl AgentTx {
             return Err(refusal.into());
         }
         let tally = count(&self.tx, &self.agent, &ballot, true, self.now).await?;
-        self.record_of_ballot(
-            EventType::AskVoteTakenBack,
-            ask,
-            Some(email),
-            tally.in_words(),
-        );
-        match ask.waiting_yes() {
-            Some(_) => self.reopen(ask, ballot).await?,
-            None => self.save_ballot(ask, ballot).await?,
-        }
+        let reason = tally.in_words();
+        self.record_of_ballot(EventType::AskVoteTakenBack, ask, Some(email), reason);
+        self.save_and_reopen(ask, ballot).await?;
         Ok(true)
     }
 
@@ -166,10 +158,7 @@ impl AgentTx {
             ballot.forget(email);
             let reason = format!("{email} was removed, with their vote and any edit");
             self.record_of_ballot(EventType::AskVoteTakenBack, &ask, None, reason);
-            match ask.waiting_yes() {
-                Some(_) => self.reopen(&mut ask, ballot).await?,
-                None => self.save_ballot(&mut ask, ballot).await?,
-            }
+            self.save_and_reopen(&mut ask, ballot).await?;
         }
         Ok(())
     }
@@ -183,7 +172,7 @@ impl AgentTx {
             let reason = format!("the votes that still count are {}", tally.in_words());
             self.record_of_ballot(EventType::AskVoteTakenBack, ask, None, reason);
             let ballot = self.ballot_of(ask);
-            Box::pin(self.reopen(ask, ballot)).await?;
+            Box::pin(self.save_and_reopen(ask, ballot)).await?;
         }
         Ok(())
     }
@@ -216,7 +205,11 @@ impl AgentTx {
         self.recount(ask).await
     }
 
-    async fn reopen(&self, ask: &mut Ask, mut ballot: Ballot) -> Result<()> {
+    /// Saves a ballot that has lost a vote, and opens its ask again if a yes was waiting.
+    async fn save_and_reopen(&self, ask: &mut Ask, mut ballot: Ballot) -> Result<()> {
+        if ask.waiting_yes().is_none() {
+            return self.save_ballot(ask, ballot).await;
+        }
         ballot.told.clear();
         self.save_ballot(ask, ballot).await?;
         let state = ask.reopened(self.now);
@@ -237,10 +230,8 @@ impl AgentTx {
     ) -> Result<()> {
         ask.set_ballot(ballot);
         self.tx.save_ballot(ask).await?;
-        Ok(self
-            .tx
-            .schedule(&Job::new(JobKind::Canvass, ask.id), AT_ONCE)
-            .await?)
+        let job = Job::new(JobKind::Canvass, ask.id);
+        Ok(self.tx.schedule(&job, AT_ONCE).await?)
     }
 
     pub(super) fn record_of_ballot(

@@ -68,10 +68,8 @@ impl Asks {
         reply: &str,
     ) -> Result<Answered> {
         let person = by.account().ok_or(Error::Unauthorized)?;
-        let (since, text) = (
-            self.passkey_asked_since(ask).await?,
-            confirmed_text(ask.id, &request),
-        );
+        let since = self.passkey_asked_since(ask).await?;
+        let text = confirmed_text(ask.id, &request);
         match self
             .passkeys
             .check_for_rule(person, since, &text, reply)
