@@ -69,12 +69,8 @@ impl Record {
     /// Removes the arguments of the requests that ended before `cutoff`.
     async fn remove_aap_arguments(&self, cutoff: Timestamp) -> Result<()> {
         for (agent, id) in self.store.whole_aap_requests_before(cutoff).await? {
-            let Some(request) = self
-                .store
-                .aap_request(agent, id)
-                .await?
-                .filter(|it| it.ended_at() < cutoff)
-            else {
+            let request = self.store.aap_request(agent, id).await?;
+            let Some(request) = request.filter(|it| it.ended_at() < cutoff) else {
                 continue;
             };
             let digest = aap::digest_of(&self.config.keys, &request.submitted);
@@ -152,9 +148,9 @@ async fn clear_decisions(tx: Tx, keys: Keyring, cutoff: Timestamp, now: Timestam
     let start = stored
         .unwrap_or(DecisionId::first_at(Timestamp(0)))
         .min(end);
-    let (mut place, mut bytes, mut cleared) = (start, 0_u32, Vec::new());
-    for (id, size) in tx.decisions_between(start, end).await? {
-        (place, bytes) = (id, bytes.saturating_add(size));
+    let (mut place, mut cleared) = (start, Vec::new());
+    for id in tx.decisions_between(start, end, BATCH_BYTES).await? {
+        place = id;
         tx.lock_decision(id).await?;
         match tx.decision(Viewer::Admin, id).await {
             Ok(Some(decision)) => {
@@ -166,9 +162,6 @@ async fn clear_decisions(tx: Tx, keys: Keyring, cutoff: Timestamp, now: Timestam
                 tracing::warn!(decision = %id, "a record cannot be read, so it keeps its arguments")
             }
             Err(error) => return Err(error.into()),
-        }
-        if bytes >= BATCH_BYTES {
-            break;
         }
     }
     if !cleared.is_empty() {

@@ -32,16 +32,22 @@ statements! {
 }
 
 impl Db {
-    /// The first few decisions after `start` and before `end`, with their sizes.
+    /// The first few decisions after `start` and before `end`, until they add up to `bytes`.
     pub(crate) async fn decisions_between(
         &self,
         start: DecisionId,
         end: DecisionId,
-    ) -> Result<Vec<(DecisionId, u32)>> {
-        self.all(DECISIONS_BETWEEN, args![start, end], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        bytes: u32,
+    ) -> Result<Vec<DecisionId>> {
+        let read = |row: &mut Row| Ok((row.take::<DecisionId>()?, row.take::<u32>()?));
+        let (mut ids, mut taken) = (Vec::new(), 0_u32);
+        for (id, size) in self.all(DECISIONS_BETWEEN, args![start, end], read).await? {
+            if taken < bytes {
+                ids.push(id);
+                taken = taken.saturating_add(size);
+            }
+        }
+        Ok(ids)
     }
 
     /// The numbers and times of the first few events after `start` and before `end`.
@@ -78,10 +84,8 @@ impl Tx {
             Subject::Asked(_) => None,
             Subject::Unasked(unasked) => Some(json(unasked)?),
         };
-        let (search, outcome) = (
-            decision.bare_search_text(),
-            decision.report.as_ref().map(json).transpose()?,
-        );
+        let search = decision.bare_search_text();
+        let outcome = decision.report.as_ref().map(json).transpose()?;
         self.execute(REWRITE_DECISION, args![decision.id, call, search, outcome])
             .await?;
         self.execute(REWRITE_SEARCH_OF_ASK, args![decision.ask(), search])
@@ -98,22 +102,11 @@ impl Tx {
     ) -> Result<bool> {
         // Whoever else is deleting must not take the rows that this has chosen.
         self.lock_meta("removing decisions", "").await?;
-        let (start, end) = (
-            DecisionId::first_at(Timestamp(0)),
-            DecisionId::first_at(time),
-        );
-        let (mut last, mut taken) = (start, 0_u32);
-        for (id, size) in self.decisions_between(start, end).await? {
-            if taken < bytes {
-                (last, taken) = (id, taken.saturating_add(size));
-            }
-        }
-        let deleted = self.all(
-            DELETE_OLD_DECISIONS,
-            args![last],
-            Row::take::<Option<String>>,
-        );
-        let deleted = deleted.await?;
+        let start = DecisionId::first_at(Timestamp(0));
+        let old = self.decisions_between(start, DecisionId::first_at(time), bytes);
+        let last = old.await?.pop().unwrap_or(start);
+        let read = Row::take::<Option<String>>;
+        let deleted = self.all(DELETE_OLD_DECISIONS, args![last], read).await?;
         let asks = Vec::from_iter(deleted.iter().flatten());
         if !asks.is_empty() {
             let only = Conditions::new("TRUE").and_among("id", &asks);
