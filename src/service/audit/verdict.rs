@@ -38,7 +38,9 @@ pub(super) struct Span {
 }
 
 impl Span {
-    pub fn widen(span: &mut Option<Self>, from: Timestamp, to: Timestamp) {
+    /// Adds a thing that lies between two times, given in either order.
+    pub fn widen(span: &mut Option<Self>, one: Timestamp, other: Timestamp) {
+        let (from, to) = (one.min(other), one.max(other));
         let span = span.get_or_insert(Self { count: 0, from, to });
         (span.count, span.from, span.to) = (span.count + 1, span.from.min(from), span.to.max(to));
     }

@@ -121,10 +121,8 @@ impl<'a> Walk<'a> {
     async fn note_unsealed(&mut self, mut event: i64) -> Result<()> {
         let (mut last, mut logged) = (Queued::default(), self.db.not_yet_logged().await?);
         loop {
-            let (queued, next) = (
-                self.db.queued(&last).await?,
-                self.db.logged(event, i64::MAX).await?,
-            );
+            let queued = self.db.queued(&last).await?;
+            let next = self.db.logged(event, i64::MAX).await?;
             event = next.last().map_or(event, |it| it.seq);
             logged.extend(next);
             if queued.is_empty() && logged.is_empty() {
@@ -162,11 +160,7 @@ impl<'a> Walk<'a> {
             head.filter(|it| (it.seal, it.digest.clone()) != end.unwrap_or_default())
         {
             let from = later.as_ref().map_or(head.sealed_up_to, |it| it.up_to);
-            Span::widen(
-                &mut self.broken_seals,
-                from.min(head.sealed_up_to),
-                from.max(head.sealed_up_to),
-            );
+            Span::widen(&mut self.broken_seals, from, head.sealed_up_to);
         }
         let mut done = 0;
         while let Some(mut seal) = later.take() {
@@ -202,11 +196,7 @@ impl<'a> Walk<'a> {
         let is_sound = seal.digest == seal.digest_after(previous.map_or(&[], |it| &it.digest), key);
         if !is_sound {
             let from = since.unwrap_or(seal.up_to);
-            Span::widen(
-                &mut self.broken_seals,
-                from.min(seal.up_to),
-                from.max(seal.up_to),
-            );
+            Span::widen(&mut self.broken_seals, from, seal.up_to);
         }
         for link in seal.links().rev() {
             let time = link.item.time();
@@ -348,10 +338,8 @@ impl<'a> Walk<'a> {
         key: Option<&ChainKey>,
     ) -> Result<()> {
         let Checkpoint { token, head } = checkpoint;
-        if key
-            .and_then(|it| it.signing.public().verify::<Head>(token))
-            .is_none()
-        {
+        let signed = key.and_then(|it| it.signing.public().verify::<Head>(token));
+        if signed.is_none() {
             self.fault(
                 "The checkpoint is foreign: this record's key did not sign it. It is another server's or was \
                  altered, or else this record was sealed anew."
@@ -360,12 +348,8 @@ impl<'a> Walk<'a> {
             return Ok(());
         }
         let kept = self.db.seals_back_from(head.seal, 1).await?.pop();
-        if kept
-            .as_ref()
-            .map(|it| hex::encode(&it.digest))
-            .unwrap_or_default()
-            == head.digest
-        {
+        let digest = kept.as_ref().map(|it| hex::encode(&it.digest));
+        if digest.unwrap_or_default() == head.digest {
             return Ok(());
         }
         let next = self.db.seals_from(head.seal, 1).await?.pop();
