@@ -10,8 +10,8 @@ use crate::domain::base::id::{AgentId, AskId, DecisionId};
 use crate::domain::base::text::shorten;
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
-use crate::domain::call::Kind;
 use crate::domain::call::analysed::AnalysedCall;
+use crate::domain::call::{Call, Kind};
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 use crate::domain::policy::rating::RaterAction;
@@ -162,6 +162,16 @@ pub struct Logged {
     pub event: Event,
 }
 
+impl Detail {
+    fn of(call: &Call) -> Self {
+        Self {
+            summary: call.headline(),
+            kind: Some(call.kind()),
+            ..Self::default()
+        }
+    }
+}
+
 impl Logged {
     /// It names none of the staff, and gives none of their reasons.
     pub(crate) fn for_its_user(mut self) -> Self {
@@ -178,16 +188,32 @@ impl Logged {
 }
 
 impl Event {
+    fn new(kind: EventType, agent: Option<AgentId>, detail: Detail, at: Timestamp) -> Self {
+        Self {
+            kind,
+            at,
+            agent,
+            ask: None,
+            detail,
+            about: None,
+        }
+    }
+
+    fn on_ask(kind: EventType, ask: &Ask, detail: Detail, at: Timestamp) -> Self {
+        Self {
+            ask: Some(ask.id),
+            ..Self::new(kind, Some(ask.agent), detail, at)
+        }
+    }
+
     /// The event for `ask` having reached the state that it is in.
     pub(crate) fn of_ask(ask: &Ask, at: Timestamp) -> Self {
         let answer = ask.state.answer();
         let mut detail = Detail {
-            summary: ask.call.headline(),
-            kind: Some(ask.call.kind()),
             decision: answer.map(|it| it.decision),
             stage: answer.map(|it| it.decided_by.stage),
             person: answer.and_then(|it| it.decided_by.person.clone()),
-            ..Detail::default()
+            ..Detail::of(&ask.call)
         };
         let kind = match (&ask.state, ask.call.kind()) {
             (AskState::Open, Kind::Question) => EventType::AskUserRequired,
@@ -210,14 +236,7 @@ impl Event {
                 EventType::AskClosed
             }
         };
-        Self {
-            kind,
-            at,
-            agent: Some(ask.agent),
-            ask: Some(ask.id),
-            detail,
-            about: None,
-        }
+        Self::on_ask(kind, ask, detail, at)
     }
 
     /// Something that befell the ballot of `ask`. `reason` says how it now stands, or who was told.
@@ -229,21 +248,12 @@ impl Event {
         at: Timestamp,
     ) -> Self {
         let detail = Detail {
-            summary: ask.call.headline(),
-            kind: Some(ask.call.kind()),
             person: person.map(str::to_owned),
             actor: Some(person.unwrap_or(actor::ASKFIRST).to_owned()),
             reason: Some(reason),
-            ..Detail::default()
+            ..Detail::of(&ask.call)
         };
-        Self {
-            kind,
-            at,
-            agent: Some(ask.agent),
-            ask: Some(ask.id),
-            detail,
-            about: None,
-        }
+        Self::on_ask(kind, ask, detail, at)
     }
 
     /// An event about a call that has no ask. The caller adds how it went.
@@ -257,19 +267,10 @@ impl Event {
             .command()
             .filter(|(_, shell)| !shell.holds_secret());
         let detail = Detail {
-            summary: analysed.call.headline(),
-            kind: Some(analysed.call.kind()),
             command: command.map(|(command, _)| shorten(command, 200)),
-            ..Detail::default()
+            ..Detail::of(&analysed.call)
         };
-        Self {
-            kind,
-            at,
-            agent: Some(agent),
-            ask: None,
-            detail,
-            about: None,
-        }
+        Self::new(kind, Some(agent), detail, at)
     }
 
     /// Adds what was changed, as two objects with the same fields. Either may be null.
@@ -326,13 +327,6 @@ impl Event {
             person: Some(person.to_owned()),
             ..Detail::default()
         };
-        Self {
-            kind: EventType::SettingChanged,
-            at,
-            agent,
-            ask: None,
-            detail,
-            about: None,
-        }
+        Self::new(EventType::SettingChanged, agent, detail, at)
     }
 }
