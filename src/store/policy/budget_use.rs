@@ -1,12 +1,12 @@
 //! What all of an agent's budgets have spent, for showing.
 
+use super::spending::read_amount;
 use crate::domain::base::id::{AgentId, DecisionId};
-use crate::domain::base::json::amount::Amount;
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::spending::Usage;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args};
-use crate::store::{Db, Result, StoreError};
+use crate::store::{Db, Result};
 
 statements! {
     SPENT_BY_ACCOUNT = "SELECT span.account, opening.calls_before, closing.calls, opening.sum_before, closing.sum_after
@@ -19,12 +19,6 @@ statements! {
     LATEST_USERS = "SELECT end_user FROM decisions
         WHERE agent_id = $1 AND id >= $2 AND end_user IS NOT NULL AND status = 'approved'
         GROUP BY end_user ORDER BY MAX(id) DESC LIMIT $3";
-}
-
-fn read_amount(row: &mut Row) -> Result<Amount> {
-    let text: String = row.take()?;
-    text.parse()
-        .map_err(|_| StoreError::unexpected("a total is not an amount"))
 }
 
 impl Db {

@@ -27,11 +27,14 @@ struct Totals {
     sum: Amount,
 }
 
+pub(super) fn read_amount(row: &mut Row) -> Result<Amount> {
+    let text: String = row.take()?;
+    text.parse()
+        .map_err(|_| StoreError::unexpected("a total is not an amount"))
+}
+
 fn read_totals(row: &mut Row) -> Result<Totals> {
-    let (at, calls, sum): (_, _, String) = (row.take()?, row.take()?, row.take()?);
-    let sum = sum
-        .parse()
-        .map_err(|_| StoreError::unexpected("a total is not an amount"))?;
+    let (at, calls, sum) = (row.take()?, row.take()?, read_amount(row)?);
     Ok(Totals { at, calls, sum })
 }
 
