@@ -7,6 +7,7 @@ use axum::body::{Body, Bytes, HttpBody, to_bytes};
 use axum::extract::Request;
 use axum::http::Method;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_LENGTH};
+use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
@@ -74,6 +75,16 @@ struct Counted;
 impl<C> AsRef<[u8]> for Unsent<C> {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
+    }
+}
+
+impl Client {
+    /// [Admits](Ticket::admit) its request. One that the server sends to itself has no ticket.
+    pub(super) async fn admit(self, request: &Parts) -> Result<()> {
+        match request.extensions.get::<Ticket>() {
+            Some(ticket) => ticket.admit(self, &request.method).await,
+            None => Ok(()),
+        }
     }
 }
 

@@ -34,13 +34,8 @@ pub(crate) fn check_route(
     extensions: &Extensions,
 ) -> Result<()> {
     let route = extensions.get().map_or("", MatchedPath::as_str);
-    access::check_route(
-        person,
-        scope,
-        method.as_str(),
-        route,
-        service.config.public_url.prefix(),
-    )
+    let prefix = service.config.public_url.prefix();
+    access::check_route(person, scope, method.as_str(), route, prefix)
 }
 
 /// A caller who may use the route, and the personal token that they came with.
@@ -51,27 +46,22 @@ impl FromRequestParts<Service> for Bearer {
 
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Result<Self> {
         let (caller, token) = service.agents.authenticate(bearer(&parts.headers)?).await?;
-        if let (Caller::Person(person), Some(token)) = (&caller, &token) {
-            check_route(
-                service,
-                person,
-                token.scope,
-                &parts.method,
-                &parts.extensions,
-            )?;
-        }
-        if let Caller::Agent(agent) = &caller {
-            let route = parts.extensions.get().map_or("", MatchedPath::as_str);
-            let prefix = service.config.public_url.prefix();
-            access::check_agent_route(agent, parts.method.as_str(), route, prefix)?;
-        }
-        if let Some(ticket) = parts.extensions.get::<Ticket>() {
-            let client = match &caller {
-                Caller::Agent(agent) => Client::Agent(agent.id),
-                Caller::Person(person) => Client::Person(person.id),
-            };
-            ticket.admit(client, &parts.method).await?;
-        }
+        let (method, extensions) = (&parts.method, &parts.extensions);
+        let client = match &caller {
+            Caller::Person(person) => {
+                if let Some(token) = &token {
+                    check_route(service, person, token.scope, method, extensions)?;
+                }
+                Client::Person(person.id)
+            }
+            Caller::Agent(agent) => {
+                let route = extensions.get().map_or("", MatchedPath::as_str);
+                let prefix = service.config.public_url.prefix();
+                access::check_agent_route(agent, method.as_str(), route, prefix)?;
+                Client::Agent(agent.id)
+            }
+        };
+        client.admit(parts).await?;
         Ok(Self(caller, token))
     }
 }

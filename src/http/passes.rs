@@ -4,7 +4,7 @@ use axum::extract::FromRequestParts;
 use axum::http::HeaderMap;
 use axum::http::request::Parts;
 
-use super::body_budget::{Client, Ticket};
+use super::body_budget::Client;
 use super::extract::bearer;
 use crate::domain::accounts::pass::Pass;
 use crate::domain::base::keys::{PASS_PREFIX, Secret, VOUCHING_KEY_PREFIX};
@@ -19,9 +19,7 @@ pub(crate) fn pass_token(headers: &HeaderMap) -> Option<Secret> {
 /// The pass with this `token`, once its request has been given room.
 pub(crate) async fn admit(service: &Service, token: &Secret, parts: &Parts) -> Result<Pass> {
     let pass = service.passes.admit(token).await?;
-    if let Some(ticket) = parts.extensions.get::<Ticket>() {
-        ticket.admit(Client::Pass(pass.id), &parts.method).await?;
-    }
+    Client::Pass(pass.id).admit(parts).await?;
     Ok(pass)
 }
 
@@ -54,10 +52,7 @@ impl FromRequestParts<Service> for Voucher {
             ));
         }
         let voucher = service.passes.voucher(key).await?;
-        if let Some(ticket) = parts.extensions.get::<Ticket>() {
-            let client = Client::Agent(voucher.agent);
-            ticket.admit(client, &parts.method).await?;
-        }
+        Client::Agent(voucher.agent).admit(parts).await?;
         Ok(voucher)
     }
 }
