@@ -10,11 +10,6 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
-pub struct PersonList {
-    pub people: Vec<Person>,
-}
-
-#[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct PersonView {
     #[serde(flatten)]
     pub person: Person,
