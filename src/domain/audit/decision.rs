@@ -7,7 +7,7 @@ use super::mask::mask_text;
 use crate::domain::aap::RunStatus;
 use crate::domain::asks::ask::{Ask, AskState};
 use crate::domain::base::id::{AgentId, AskId, DecisionId};
-use crate::domain::base::input::{self, Invalid};
+use crate::domain::base::input::{self, Invalid, MAX_URL_BYTES, bad_url, web_address};
 use crate::domain::base::json::cut_text;
 use crate::domain::base::keys::Key;
 use crate::domain::base::time::Timestamp;
@@ -18,7 +18,6 @@ use crate::domain::policy::decided_by::{DecidedBy, Stage};
 use crate::domain::policy::outcome::{Outcome, Status};
 
 const MAX_NOTE_BYTES: usize = 4096;
-const MAX_URL_BYTES: usize = 2048;
 
 /// One decided call.
 #[derive(Debug, Clone)]
@@ -171,29 +170,19 @@ impl Report {
     ) -> Result<Self, Invalid> {
         let tidy = |text: Option<String>| input::prose(text).map(|it| input::trim(&it).to_owned());
         let url = tidy(url);
-        let is_web = |url: &String| {
-            url.len() <= MAX_URL_BYTES
-                && url::Url::parse(url).is_ok_and(|it| matches!(it.scheme(), "http" | "https"))
-        };
+        let is_web = |url: &String| url.len() <= MAX_URL_BYTES && web_address(url).is_some();
         if !url.as_ref().is_none_or(is_web) {
-            let problem = format!(
-                "must start with https:// or http://, and be at most {MAX_URL_BYTES} bytes long"
-            );
-            return Err(Invalid::new("url", problem));
+            return Err(bad_url());
         }
+        // Twice the limit is enough to know a secret that stands across it.
+        let note = tidy(note).map(|it| cut_text(&it, MAX_NOTE_BYTES * 2));
         Ok(Self {
             status: match status {
                 RunStatus::Succeeded => RunEnding::Succeeded,
                 RunStatus::Failed => RunEnding::Failed,
             },
             vendor_status: None,
-            // Twice the limit is enough to know a secret that stands across it.
-            note: tidy(note).map(|it| {
-                cut_text(
-                    &mask_text(&cut_text(&it, MAX_NOTE_BYTES * 2)),
-                    MAX_NOTE_BYTES,
-                )
-            }),
+            note: note.map(|it| cut_text(&mask_text(&it), MAX_NOTE_BYTES)),
             url: url.map(|it| mask_text(&it).into_owned()),
             reported_at: now,
         })

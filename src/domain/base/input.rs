@@ -5,6 +5,7 @@ use std::time::Duration;
 
 /// The longest name of an agent, tool, server or session, in characters.
 pub(crate) const MAX_NAME: usize = 256;
+pub(crate) const MAX_URL_BYTES: usize = 2048;
 
 /// Input that is refused, with the field at fault. The problem reads on from the field's name.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -77,6 +78,19 @@ pub fn user(text: &str) -> Result<String, Invalid> {
 /// Free text that may be left out; blank text is.
 pub(crate) fn prose(text: Option<String>) -> Option<String> {
     text.filter(|text| !trim(text).is_empty())
+}
+
+/// An address that a browser can open.
+pub(crate) fn web_address(text: &str) -> Option<url::Url> {
+    let url = url::Url::parse(text).ok()?;
+    matches!(url.scheme(), "http" | "https").then_some(url)
+}
+
+/// Refuses a `url` that is no such address, or is too long.
+pub(crate) fn bad_url() -> Invalid {
+    let problem =
+        format!("must start with https:// or http://, and be at most {MAX_URL_BYTES} bytes long");
+    Invalid::new("url", problem)
 }
 
 /// A number of seconds within `range`.

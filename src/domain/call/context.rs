@@ -1,16 +1,14 @@
 //! Facts from the application, which a card shows beside the call.
 
 use serde::{Deserialize, Deserializer, Serialize};
-use url::Url;
 
-use crate::domain::base::input::{self, Invalid};
+use crate::domain::base::input::{self, Invalid, MAX_URL_BYTES, bad_url, web_address};
 use crate::domain::base::json::{Json, View};
 
 /// The most facts in a call's `context`.
 pub const MAX_FACTS: usize = 20;
 /// The longest value of one, in characters.
 pub const MAX_FACT_VALUE: usize = 4000;
-const MAX_URL_BYTES: usize = 2048;
 
 /// One read-only fact. No decision depends on it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -55,12 +53,8 @@ impl ContextFact {
         }
         let address = |given: String| {
             let url = web_address(input::trim(&given)).map(String::from);
-            url.filter(|it| it.len() <= MAX_URL_BYTES).ok_or_else(|| {
-                let problem = format!(
-                    "must start with https:// or http://, and be at most {MAX_URL_BYTES} bytes long"
-                );
-                Invalid::new("url", problem)
-            })
+            url.filter(|it| it.len() <= MAX_URL_BYTES)
+                .ok_or_else(bad_url)
         };
         Ok(Self {
             label: input::name("label", &self.label)?,
@@ -75,9 +69,4 @@ impl ContextFact {
         let host = url[url::Position::BeforeHost..url::Position::AfterPort].to_owned();
         Some((url.into(), host))
     }
-}
-
-fn web_address(text: &str) -> Option<Url> {
-    let url = Url::parse(text).ok()?;
-    matches!(url.scheme(), "http" | "https").then_some(url)
 }

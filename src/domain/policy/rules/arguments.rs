@@ -53,9 +53,7 @@ impl<'a> Arguments<'a> {
     /// Follows a JSON pointer (RFC 6901).
     pub fn at(&self, pointer: &str) -> Option<Rc<Argument<'a>>> {
         let mut steps = pointer.split('/').skip(1);
-        steps.try_fold(self.root.clone()?, |outer, step| {
-            outer.get(step.replace("~1", "/").replace("~0", "~"))
-        })
+        steps.try_fold(self.root.clone()?, |outer, step| outer.get(step))
     }
 
     /// Whether the argument is absent, null or empty. It is not known to be if the way there leads
@@ -66,7 +64,7 @@ impl<'a> Arguments<'a> {
         };
         for step in pointer.split('/').skip(1) {
             let is_index = step.parse::<usize>().is_ok();
-            let Some(inner) = outer.get(step.replace("~1", "/").replace("~0", "~")) else {
+            let Some(inner) = outer.get(step) else {
                 return outer.is_empty()
                     || (outer.is_list() && is_index)
                     || (outer.node.text().starts_with('{') && !is_index);
@@ -101,7 +99,9 @@ impl<'a> Argument<'a> {
         self.view.get_or_init(|| self.node.view())
     }
 
-    fn get(&self, key: String) -> Option<Rc<Self>> {
+    /// Follows one step of a pointer.
+    fn get(&self, step: &str) -> Option<Rc<Self>> {
+        let key = step.replace("~1", "/").replace("~0", "~");
         let find = |key: &String| match self.view() {
             View::Object(fields) => {
                 let by_name = self
