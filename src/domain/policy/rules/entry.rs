@@ -173,6 +173,7 @@ impl Entry {
     /// A rule's entry, tidied, or the field that makes no sense.
     pub(super) fn checked(mut self, effect: Effect) -> Result<Self, Invalid> {
         use EntryType::{Acquire, McpServer, McpTool, Shell, Tool};
+        let refuse = |field: &str, problem: &str| Err(Invalid::new(field, problem));
         let is_tool = matches!(self.kind, Tool | McpTool);
         let misplaced = [
             ("server", self.server.is_some() && self.kind != McpTool),
@@ -193,60 +194,39 @@ impl Entry {
             return Err(Invalid::new(field, problem));
         }
         if self.kind == Acquire {
-            return Err(Invalid::new(
-                "type",
-                "cannot be acquire: only a person approves that",
-            ));
+            return refuse("type", "cannot be acquire: only a person approves that");
         }
-        self.pattern = self
-            .pattern
-            .trim_start_matches('\u{feff}')
-            .trim_ascii()
-            .to_owned();
+        let pattern = self.pattern.trim_start_matches('\u{feff}');
+        self.pattern = pattern.trim_ascii().to_owned();
         if self.pattern.is_empty() {
-            return Err(Invalid::new("pattern", "must not be empty"));
+            return refuse("pattern", "must not be empty");
         }
         if self.matcher == Matcher::Prefix && self.kind != Shell {
-            return Err(Invalid::new(
-                "matcher",
-                "can be prefix only for a shell command",
-            ));
+            return refuse("matcher", "can be prefix only for a shell command");
         }
         self.name = input::optional_name("name", self.name)?;
         self.description = input::prose(self.description).map(|it| input::trim(&it).to_owned());
-        if self
-            .description
-            .as_ref()
-            .is_some_and(|it| it.chars().count() > MAX_DESCRIPTION || it.contains('\0'))
-        {
+        let is_bad = |it: &String| it.chars().count() > MAX_DESCRIPTION || it.contains('\0');
+        if self.description.as_ref().is_some_and(is_bad) {
             let problem = format!("must be text of at most {MAX_DESCRIPTION} characters");
             return Err(Invalid::new("description", problem));
         }
         self.check_flags(effect)?;
         if self.in_project && (effect != Effect::Allow || self.kind != Shell) {
-            return Err(Invalid::new(
-                "in_project",
-                "applies only to allowing a command",
-            ));
+            return refuse("in_project", "applies only to allowing a command");
         }
         if self.budget.is_some() && (effect != Effect::Allow || self.kind == McpServer) {
-            return Err(Invalid::new(
-                "budget",
-                "applies only to allowing a tool or a command",
-            ));
+            return refuse("budget", "applies only to allowing a tool or a command");
         }
         self.budget = self.budget.map(|it| it.checked(is_tool)).transpose()?;
         if self.approval.is_some() && effect != Effect::Escalate {
-            return Err(Invalid::new(
-                "approval",
-                "applies only to an always-ask rule",
-            ));
+            return refuse("approval", "applies only to an always-ask rule");
         }
         let approval = self.approval.map(|it| it.checked().map(Box::new));
         self.approval = approval.transpose().map_err(|it| it.inside("approval"))?;
         if self.matcher == Matcher::Hint {
             if !is_tool {
-                return Err(Invalid::new("matcher", "can be hint only for a tool"));
+                return refuse("matcher", "can be hint only for a tool");
             }
             let hint = HINTS
                 .into_iter()
@@ -255,41 +235,23 @@ impl Entry {
                 || Invalid::new("pattern", format!("must be one of {}", HINTS.join(", ")));
             self.pattern = hint.ok_or_else(unknown)?.to_owned();
         }
-        self.server = self
-            .server
-            .map(|it| input::name("server", &it))
-            .transpose()?;
-        self.version = self
-            .version
-            .map(|it| input::name("version", &it))
-            .transpose()?;
-        let not_a_host = || {
-            Invalid::new(
-                "host",
-                "must be one host name or *.domain, with no scheme or port",
-            )
-        };
-        self.host = self
-            .host
-            .map(|it| hosts::normal_pattern(&it).ok_or_else(not_a_host))
-            .transpose()?;
-        if self
-            .user
-            .as_deref()
-            .is_some_and(|it| input::trim(it).is_empty() || it.contains(char::is_control))
-        {
-            return Err(Invalid::new(
-                "user",
-                "must be a user's id, or a glob such as acme:*",
-            ));
+        let name = |field, it: Option<String>| it.map(|it| input::name(field, &it)).transpose();
+        self.server = name("server", self.server)?;
+        self.version = name("version", self.version)?;
+        if let Some(host) = &self.host {
+            self.host = hosts::normal_pattern(host);
+            if self.host.is_none() {
+                let problem = "must be one host name or *.domain, with no scheme or port";
+                return refuse("host", problem);
+            }
+        }
+        let is_bad = |it: &str| input::trim(it).is_empty() || it.contains(char::is_control);
+        if self.user.as_deref().is_some_and(is_bad) {
+            return refuse("user", "must be a user's id, or a glob such as acme:*");
         }
         self.within = self.within.map(|it| input::trim(&it).to_owned());
-        if self
-            .within
-            .as_deref()
-            .is_some_and(|it| !files::is_absolute(it))
-        {
-            return Err(Invalid::new("within", "must be an absolute path"));
+        if !self.within.as_deref().is_none_or(files::is_absolute) {
+            return refuse("within", "must be an absolute path");
         }
         Ok(self)
     }
