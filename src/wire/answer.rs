@@ -86,6 +86,7 @@ impl AnswerRequest {
         limits: &Limits,
     ) -> Result<(Draft, Option<CredentialInput>), Invalid> {
         let time_limit = |seconds| input::seconds("seconds", seconds, 1..=MAX_TIME_LIMIT);
+        let object = |field, json: Option<Json>| json.map(|it| limits.object(field, it));
         let draft = Draft {
             decision: self.decision,
             scope: self.scope,
@@ -98,16 +99,10 @@ impl AnswerRequest {
             ask_every_time: self.ask_every_time,
             trust_read_only: self.trust_read_only.unwrap_or(false),
             note: self.note,
-            args: self
-                .args
-                .map(|args| limits.object("args", args))
-                .transpose()?,
+            args: object("args", self.args).transpose()?,
             text: self.answer,
             revision: self.revision,
-            values: self
-                .values
-                .map(|it| limits.object("values", it))
-                .transpose()?,
+            values: object("values", self.values).transpose()?,
         };
         Ok((draft, self.credential))
     }

@@ -172,8 +172,8 @@ impl AskRequest {
         let kind = required("kind", self.kind)?;
         let action = self.take_action(kind, limits)?;
         let shell_project = prose(self.project.take_if(|_| kind == Kind::Shell));
-        let has_project = matches!(kind, Kind::Tool | Kind::Shell);
-        let worktrees = self.worktrees.take_if(|_| has_project);
+        let runs_something = matches!(kind, Kind::Tool | Kind::Shell);
+        let worktrees = self.worktrees.take_if(|_| runs_something);
         let worktrees = worktrees.map(check_worktrees).transpose()?;
         let bounded = |field, json: Option<Json>, most: usize| match json {
             Some(json) if json.text().len() > most => Err(Invalid::new(
@@ -183,18 +183,12 @@ impl AskRequest {
             json => json.map(|it| limits.json(field, it)).transpose(),
         };
         let form = self.form.take_if(|_| kind == Kind::Question);
-        let args_schema = self
-            .args_schema
-            .take_if(|_| matches!(kind, Kind::Tool | Kind::Shell));
+        let args_schema = self.args_schema.take_if(|_| runs_something);
         let answered_by = self.answered_by.take_if(|_| kind == Kind::Question);
-        let audience = self
-            .audience
-            .take_if(|_| matches!(kind, Kind::Tool | Kind::Shell));
+        let audience = self.audience.take_if(|_| runs_something);
         if let Some(field) = self.unused_field() {
-            return Err(Invalid::new(
-                field,
-                format!("is not a field of the kind {kind}"),
-            ));
+            let problem = format!("is not a field of the kind {kind}");
+            return Err(Invalid::new(field, problem));
         }
         if self.relay.is_some() && !Relay::may_carry(&action) {
             let problem = "applies only to a harness's own tools, commands and questions";

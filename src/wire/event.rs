@@ -22,21 +22,16 @@ pub struct EventView {
 }
 
 impl From<Logged> for EventView {
-    fn from(
-        Logged {
-            seq,
-            agent_name,
-            mut event,
-        }: Logged,
-    ) -> Self {
+    fn from(logged: Logged) -> Self {
+        let mut event = logged.event;
         // An earlier release knew fewer kinds of secret when it kept this.
         event.detail.command.iter_mut().for_each(mask_in_place);
         Self {
-            seq,
+            seq: logged.seq,
             event_type: event.kind,
             at: event.at,
             agent_id: event.agent,
-            agent_name,
+            agent_name: logged.agent_name,
             ask_id: event.ask,
             detail: event.detail,
         }

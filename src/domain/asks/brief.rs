@@ -78,20 +78,18 @@ impl Brief {
             | Action::Credential { reason: text, .. } => {
                 (call.headline(), unnamed(prose(text, LINE)))
             }
-            Action::Connect(proposal) => (
-                call.headline(),
-                unnamed(exact(&proposal.hosts.join(", "), LINE)),
-            ),
+            Action::Connect(proposal) => {
+                let hosts = proposal.hosts.join(", ");
+                (call.headline(), unnamed(exact(&hosts, LINE)))
+            }
             Action::McpServer {
                 config: Some(config),
                 ..
             } => {
                 let shown =
                     |(name, value): (String, String)| (exact(&name, NAME), exact(&value, LINE));
-                (
-                    call.headline(),
-                    within_a_line(key_arguments(config, None).into_iter().map(shown)),
-                )
+                let arguments = key_arguments(config, None).into_iter().map(shown);
+                (call.headline(), within_a_line(arguments))
             }
             Action::McpServer { .. } | Action::Acquire { .. } => (call.headline(), Vec::new()),
         };
