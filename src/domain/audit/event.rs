@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::domain::asks::answer::Choice;
-use crate::domain::asks::ask::CloseReason;
-use crate::domain::asks::ask::{Ask, AskState};
-use crate::domain::base::id::PersonId;
-use crate::domain::base::id::{AgentId, AskId, DecisionId};
+use crate::domain::asks::ask::{Ask, AskState, CloseReason};
+use crate::domain::base::id::{AgentId, AskId, DecisionId, PersonId};
 use crate::domain::base::text::shorten;
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;

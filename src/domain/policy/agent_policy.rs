@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::decided_by::DecidedBy;
-use super::decided_by::Stage;
+use super::decided_by::{DecidedBy, Stage};
 use super::packs::Pack;
 use super::rating::Verdict;
 use super::rules::{Effect, Entry, EntryType, RuleSet, Rules, Side};

@@ -10,8 +10,7 @@ use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Badge, Call};
-use crate::domain::shell::Analysis;
-use crate::domain::shell::Part;
+use crate::domain::shell::{Analysis, Part};
 
 /// The entries that match a call. Those of the gate's later steps are not looked for once an
 /// earlier step is sure to decide.

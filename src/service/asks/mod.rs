@@ -18,14 +18,13 @@ use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
 
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
 use crate::service::base::shares::Shares;
 use crate::service::connections::Connections;
 use crate::service::passkeys::Passkeys;
 use crate::service::policy::Policies;
+use crate::service::{Clock, Config};
 use crate::store::Store;
 
 #[derive(Clone)]

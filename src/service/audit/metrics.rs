@@ -18,8 +18,7 @@ use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::keys::digest;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::rating::RaterAction;
-use crate::service::access;
-use crate::service::{Error, MetricsAccess, Result, Service};
+use crate::service::{Error, MetricsAccess, Result, Service, access};
 
 /// From a second to a day.
 const ANSWER_BUCKETS: [f64; 9] = [1., 5., 15., 60., 300., 900., 3600., 14400., 86400.];

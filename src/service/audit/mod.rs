@@ -18,9 +18,8 @@ use std::sync::Arc;
 use tokio::sync::Semaphore;
 use tokio_util::sync::CancellationToken;
 
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::base::agent_tx::AgentLocks;
+use crate::service::{Clock, Config};
 use crate::store::Store;
 
 #[derive(Clone)]

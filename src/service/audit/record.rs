@@ -9,9 +9,8 @@ use crate::domain::audit::decision::{Decision, Report};
 use crate::domain::audit::kept::HASH_PURPOSE;
 use crate::domain::base::id::{AgentId, DecisionId};
 use crate::domain::base::time::{DAY, Timestamp};
-use crate::service::access;
 use crate::service::base::blocking::BlockingLimiter;
-use crate::service::{AgentName, DecisionFilter, Error, Result, WhichAgents};
+use crate::service::{AgentName, DecisionFilter, Error, Result, WhichAgents, access};
 use crate::store::Tx;
 use crate::wire::{DecisionList, DecisionView, OutcomeReport};
 

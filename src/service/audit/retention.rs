@@ -4,17 +4,15 @@
 //! reads only what has come of age since the last, and a row that a wrong clock dated holds up no other.
 //! Each transaction that changes the record also says so in its chain of seals.
 
-use super::Record;
 use super::chain::Chain;
-use super::{backfill, masking};
+use super::{Record, backfill, masking};
 use crate::domain::accounts::person::Viewer;
 use crate::domain::audit::decision::{Decision, Subject};
 use crate::domain::audit::seal::{Item, Link, Topic};
 use crate::domain::base::id::DecisionId;
 use crate::domain::base::keys::Keyring;
 use crate::domain::base::time::{CLOCK_SLACK, Timestamp};
-use crate::service::aap;
-use crate::service::{EventFilter, Result};
+use crate::service::{EventFilter, Result, aap};
 use crate::store::{StoreError, Tx};
 
 /// Name how far the record and the events log have been walked.

@@ -10,9 +10,8 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::policy::rules::{Effect, EntryType};
 use crate::domain::policy::standing::StandingAnswer;
 use crate::domain::policy::{Halt, Policy};
-use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
-use crate::service::{Error, Result};
+use crate::service::{Error, Result, access};
 use serde_json::{Value, json};
 
 impl Policies {

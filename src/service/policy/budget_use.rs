@@ -7,8 +7,7 @@ use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::policy::rules::{Entry, Period};
 use crate::domain::policy::spending::Usage;
-use crate::service::Result;
-use crate::service::access;
+use crate::service::{Result, access};
 use crate::store::RulesOwner;
 
 /// An account does not say whose it is, so this many of the latest users are tried.

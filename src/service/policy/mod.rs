@@ -17,12 +17,11 @@ pub(super) mod take_back;
 
 use std::sync::Arc;
 
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
 use crate::service::base::shares::Shares;
 use crate::service::passkeys::Passkeys;
+use crate::service::{Clock, Config};
 use crate::store::Store;
 
 #[derive(Clone)]

@@ -9,8 +9,7 @@ use crate::domain::call::Call;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::rules::{Effect, Entry, Rules, Side};
 use crate::domain::policy::standing::StandingAnswer;
-use crate::service::Result;
-use crate::service::access;
+use crate::service::{Result, access};
 use crate::store::RulesOwner;
 use crate::wire::{Explanation, Forecast, Warning};
 

@@ -3,8 +3,7 @@
 use super::Policies;
 use crate::domain::accounts::person::Person;
 use crate::domain::policy::rules::RuleLists;
-use crate::service::access;
-use crate::service::{Error, Result};
+use crate::service::{Error, Result, access};
 use crate::store::RulesOwner;
 use crate::wire::SavedRules;
 

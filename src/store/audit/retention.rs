@@ -4,10 +4,8 @@ use std::ops::RangeInclusive;
 
 use crate::domain::asks::ask::Ask;
 use crate::domain::audit::decision::{Decision, Subject};
-use crate::domain::audit::event::Detail;
-use crate::domain::audit::event::EventType;
-use crate::domain::base::id::AskId;
-use crate::domain::base::id::DecisionId;
+use crate::domain::audit::event::{Detail, EventType};
+use crate::domain::base::id::{AskId, DecisionId};
 use crate::domain::base::time::Timestamp;
 use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;

@@ -3,10 +3,8 @@
 use crate::domain::base::id::AgentId;
 use crate::domain::base::keys::digest;
 use crate::domain::base::time::Timestamp;
-use crate::domain::call::Call;
-use crate::domain::call::Fingerprint;
-use crate::domain::policy::outcome::Outcome;
-use crate::domain::policy::outcome::Status;
+use crate::domain::call::{Call, Fingerprint};
+use crate::domain::policy::outcome::{Outcome, Status};
 use crate::store::engine::query::Conditions;
 use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, Value, args, json};

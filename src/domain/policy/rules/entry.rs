@@ -8,8 +8,7 @@ use crate::domain::base::hosts;
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::keys::digest;
 use crate::domain::base::word::word_enum;
-use crate::domain::call::files;
-use crate::domain::call::{Action, Call};
+use crate::domain::call::{Action, Call, files};
 
 /// The longest description of an entry, in characters.
 const MAX_DESCRIPTION: usize = 2000;

@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 use lettre::message::Mailbox;
 use regex::Regex;
 
-use crate::domain::base::hosts;
-use crate::domain::base::input;
 use crate::domain::base::json::{Node, View};
 use crate::domain::base::text::shorten;
+use crate::domain::base::{hosts, input};
 
 /// Beyond these limits, the rest counts as unreadable.
 const MOST_RECIPIENTS: usize = 2000;
