@@ -15,7 +15,7 @@ use oauth2::{
 use url::Url;
 
 pub(crate) use self::consent::Consent;
-use super::egress::{Bounds, EgressClient, Received, SendError};
+use super::egress::{Bounds, EgressClient, SendError};
 use crate::domain::base::keys::Secret;
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::{
@@ -81,11 +81,6 @@ impl Client<'_> {
 
     fn scopes(&self) -> impl Iterator<Item = Scope> {
         self.endpoint.scopes.iter().cloned().map(Scope::new)
-    }
-
-    pub fn authorize(&self, authorize_url: &Url, callback: &Url) -> Authorization {
-        let consent = Consent::at_first(authorize_url, self.endpoint);
-        self.authorize_with(authorize_url, callback, consent)
     }
 
     pub(crate) fn authorize_with(
@@ -154,44 +149,18 @@ impl Client<'_> {
     }
 }
 
-type Exchange<'c> = Pin<Box<dyn Future<Output = Result<HttpResponse, TokenError>> + Send + 'c>>;
-
-async fn send(guard: &EgressClient, request: HttpRequest) -> Result<Received, SendError> {
-    let request = request.try_into().map_err(|_| SendError::NotHttp)?;
-    guard.send(request, BOUNDS).await
-}
-
 /// The library reads only what the standard describes, so it is given the reply in that form.
 impl<'c> AsyncHttpClient<'c> for Client<'_> {
     type Error = TokenError;
-    type Future = Exchange<'c>;
+    type Future = Pin<Box<dyn Future<Output = Result<HttpResponse, TokenError>> + Send + 'c>>;
 
     fn call(&'c self, request: HttpRequest) -> Self::Future {
         let (guard, mut blanker) = (self.guard, Blanker::default());
         blanker.learn(self.credential.secrets());
         Box::pin(async move {
-            let received = send(guard, request).await?;
+            let request = request.try_into().map_err(|_| SendError::NotHttp)?;
+            let received = guard.send(request, BOUNDS).await?;
             reply::as_standard(&received, &blanker).map(HttpResponse::new)
-        })
-    }
-}
-
-impl<'c> AsyncHttpClient<'c> for EgressClient {
-    type Error = TokenError;
-    type Future = Exchange<'c>;
-
-    fn call(&'c self, request: HttpRequest) -> Self::Future {
-        Box::pin(async move {
-            let received = send(self, request).await?;
-            match received.status.as_u16() {
-                status @ (401 | 403) => Err(TokenError::Refused(format!("HTTP {status}"))),
-                429 | 500.. => Err(TokenError::Unreadable),
-                _ => {
-                    let mut response = HttpResponse::new(received.body);
-                    *response.status_mut() = received.status;
-                    Ok(response)
-                }
-            }
         })
     }
 }

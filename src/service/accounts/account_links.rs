@@ -57,22 +57,8 @@ impl Accounts {
         people.set_up_link(self.config.public_url.clone()).await
     }
 
-    /// A link by which `email` joins. It replaces any earlier one.
-    pub async fn invite(&self, by: &Person, email: &str, admin: bool) -> Result<String> {
-        let new = NewInvitation {
-            email: email.to_owned(),
-            role: Role::of(admin, false),
-            ..NewInvitation::default()
-        };
-        Ok(self.invite_as(by, new).await?.url.unwrap_or_default().0)
-    }
-
     /// Invites someone with any role, and with agents and groups.
-    pub(crate) async fn invite_as(
-        &self,
-        by: &Person,
-        new: NewInvitation,
-    ) -> Result<InvitationView> {
+    pub async fn invite_as(&self, by: &Person, new: NewInvitation) -> Result<InvitationView> {
         check_admin(by)?;
         let email = person::email("email", &new.email)?;
         if self.store.person_by_email(&email).await?.is_some() {

@@ -43,21 +43,8 @@ impl People {
             .ok_or(Error::NotFound("token"))
     }
 
-    /// A token with no scope and no expiry. The secret is never shown again.
-    pub async fn create_token(
-        &self,
-        person: &Person,
-        name: &str,
-    ) -> Result<(PersonalToken, Secret)> {
-        let new = NewToken {
-            name: name.to_owned(),
-            ..NewToken::default()
-        };
-        self.issue_token(person, new, None).await
-    }
-
-    /// `maker` is the token that asks for it, which it will not outlive.
-    pub(crate) async fn issue_token(
+    /// `maker` is the token that asks for it, which it will not outlive. The secret is never shown again.
+    pub async fn issue_token(
         &self,
         person: &Person,
         new: NewToken,

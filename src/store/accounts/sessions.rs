@@ -77,15 +77,6 @@ fn read_pass(row: &mut Row) -> Result<AccountLink> {
 
 impl Db {
     /// Who is signed in with this token, and until when.
-    pub async fn session(
-        &self,
-        token_hash: &str,
-        now: Timestamp,
-    ) -> Result<Option<(Person, Timestamp)>> {
-        let found = self.sign_in(token_hash, now).await?;
-        Ok(found.map(|it| (it.person, it.ends_at)))
-    }
-
     pub(crate) async fn sign_in(&self, token_hash: &str, now: Timestamp) -> Result<Option<SignIn>> {
         self.one(SIGN_IN, args![token_hash, now], |row| {
             Ok(SignIn {

@@ -1,5 +1,6 @@
 //! Every page and form, tried by the wrong person.
 
+use askfirst::wire::NewInvitation;
 use reqwest::Method;
 use serde_json::json;
 
@@ -42,9 +43,13 @@ async fn addresses(scene: &Scene) -> Addresses {
         .to_owned();
     let owner = app.service.people.by_email(&app.owner.email).await.unwrap();
     let token = app.service.people.tokens(&owner).await.unwrap()[0].id;
+    let invited = NewInvitation {
+        email: "invited@example.org".to_owned(),
+        ..NewInvitation::default()
+    };
     app.service
         .accounts
-        .invite(&owner, "invited@example.org", false)
+        .invite_as(&owner, invited)
         .await
         .unwrap();
     let (card, agent, person) = (

@@ -16,6 +16,7 @@ use std::time::Duration;
 use askfirst::domain::base::keys::Keyring;
 use askfirst::server;
 use askfirst::service::{Clock, Config, Service};
+use askfirst::wire::NewToken;
 use serde_json::json;
 use tokio::task::JoinHandle;
 
@@ -158,7 +159,11 @@ impl TestApp {
     async fn person(&self, email: &str, admin: bool) -> TestPerson {
         let person = accounts::add(self, email, admin).await;
         let people = &self.service.people;
-        let (_, token) = people.create_token(&person, "tests").await.unwrap();
+        let new = NewToken {
+            name: "tests".to_owned(),
+            ..NewToken::default()
+        };
+        let (_, token) = people.issue_token(&person, new, None).await.unwrap();
         TestPerson {
             email: person.email,
             caller: Caller::new(&self.url, &token.0),
