@@ -87,7 +87,7 @@ impl MailConfig {
             .raw_header(HeaderValue::new(automatic, "auto-generated".to_owned()))
             .header(ContentType::TEXT_PLAIN)
             .body(mail.body)
-            .map_err(|_| Undelivered::because("the message could not be written"))?;
+            .map_err(Undelivered::unwritable)?;
 
         self.in_time(self.transport().await?.send(message), &sent)
             .await

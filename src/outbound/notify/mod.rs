@@ -1,6 +1,5 @@
-//! Sends one message to one channel, once.
+//! Sends one message to one channel or callback, once.
 
-pub(crate) mod callback;
 mod chat;
 pub(crate) mod push;
 mod webhook;
@@ -11,6 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue, RETRY_AFTER};
 use reqwest::{Method, Request, StatusCode};
+use serde::Serialize;
 use time::OffsetDateTime;
 use time::format_description::well_known::Rfc2822;
 
@@ -63,6 +63,11 @@ impl Undelivered {
             retry_after: None,
         }
     }
+
+    /// The cause is left out, since it may quote the message.
+    pub(super) fn unwritable<E>(_: E) -> Self {
+        Self::because("the message could not be written")
+    }
 }
 
 pub async fn send(
@@ -71,18 +76,33 @@ pub async fn send(
     message: &Message,
     now: Timestamp,
 ) -> Result<(), Undelivered> {
-    let request = request(endpoint, message, now)
-        .map_err(|_| Undelivered::because("the message could not be written"))?;
-    post(guard, request, now).await
+    let body = match endpoint {
+        Endpoint::Webhook { .. } => {
+            webhook::body(&message.content, now).map_err(Undelivered::unwritable)?
+        }
+        Endpoint::Ntfy { topic, .. } => Words::of(&message.content).for_ntfy(topic),
+        Endpoint::Slack { .. } => Words::of(&message.content).for_slack(),
+    };
+    let request = request(endpoint, &message.id, body, now).map_err(Undelivered::unwritable)?;
+    post(&[StatusCode::GONE], guard, request, now).await
 }
 
-async fn post(guard: &EgressClient, request: Request, now: Timestamp) -> Result<(), Undelivered> {
-    post_until(&[StatusCode::GONE], guard, request, now).await
+/// `id` is the same on every attempt.
+pub(crate) async fn send_callback(
+    guard: &EgressClient,
+    endpoint: &Endpoint,
+    id: &str,
+    message: &impl Serialize,
+    now: Timestamp,
+) -> Result<(), Undelivered> {
+    let body = serde_json::to_string(message).map_err(Undelivered::unwritable)?;
+    let request = request(endpoint, id, body, now).map_err(Undelivered::unwritable)?;
+    post(&[StatusCode::GONE], guard, request, now).await
 }
 
 /// Sends `request` through the address guard. Only a 2xx means that it arrived, and a status in
 /// `ended` that the receiver wants no more.
-async fn post_until(
+async fn post(
     ended: &[StatusCode],
     guard: &EgressClient,
     request: Request,
@@ -115,31 +135,19 @@ async fn post_until(
     })
 }
 
-/// A POST of JSON to `endpoint`, with no body yet.
-fn addressed(endpoint: &Endpoint) -> anyhow::Result<Request> {
+/// A POST of the JSON `body` to `endpoint`, which for a webhook is signed.
+fn request(endpoint: &Endpoint, id: &str, body: String, now: Timestamp) -> anyhow::Result<Request> {
     let mut request = Request::new(Method::POST, endpoint.url().clone());
+    let headers = request.headers_mut();
     if let Some(authorization) = authorization(endpoint) {
         let mut value = HeaderValue::try_from(authorization)?;
         value.set_sensitive(true);
-        request.headers_mut().insert(AUTHORIZATION, value);
+        headers.insert(AUTHORIZATION, value);
     }
-    let headers = request.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    Ok(request)
-}
-
-fn request(endpoint: &Endpoint, message: &Message, now: Timestamp) -> anyhow::Result<Request> {
-    let mut request = addressed(endpoint)?;
-    let headers = request.headers_mut();
-    let body = match endpoint {
-        Endpoint::Webhook { secret, .. } => {
-            let body = webhook::body(&message.content, now)?;
-            headers.extend(webhook::headers(secret, &message.id, now, &body)?);
-            body
-        }
-        Endpoint::Ntfy { topic, .. } => Words::of(&message.content).for_ntfy(topic),
-        Endpoint::Slack { .. } => Words::of(&message.content).for_slack(),
-    };
+    if let Endpoint::Webhook { secret, .. } = endpoint {
+        headers.extend(webhook::headers(secret, id, now, &body)?);
+    }
     *request.body_mut() = Some(body.into());
     Ok(request)
 }

@@ -7,7 +7,7 @@ use serde_json::json;
 use web_push_native::WebPushBuilder;
 
 use super::chat::Words;
-use super::{Content, Message, Undelivered, post_until};
+use super::{Content, Message, Undelivered, post};
 use crate::domain::base::jwt::SigningKey;
 use crate::domain::base::time::{HOUR, MINUTE, Timestamp};
 use crate::domain::notify::push::PushSubscription;
@@ -37,9 +37,8 @@ pub(crate) async fn send(
     message: &Message,
     now: Timestamp,
 ) -> Result<(), Undelivered> {
-    let request = request(sender, to, &message.content, now)
-        .map_err(|_| Undelivered::because("the message could not be written"))?;
-    post_until(&ENDED, guard, request, now).await
+    let request = request(sender, to, &message.content, now).map_err(Undelivered::unwritable)?;
+    post(&ENDED, guard, request, now).await
 }
 
 fn request(

@@ -6,7 +6,7 @@ use super::Outcome;
 use crate::domain::connections::connection::vault;
 use crate::domain::notify::callback::CallbackDelivery;
 use crate::domain::notify::delivery::Delivery;
-use crate::outbound::notify::{Undelivered, callback};
+use crate::outbound::notify::{Undelivered, send_callback};
 use crate::service::notify::Notices;
 use crate::service::{Error, Result};
 use crate::wire::CallbackMessage;
@@ -35,7 +35,7 @@ pub(super) async fn send(
     drop(turn);
     let (id, now) = (format!("msg_{}", delivery.id), notices.clock.now());
     let attempt = match vault::open(&notices.config.keys, &to.binding(), &to.endpoint) {
-        Ok(endpoint) => callback::send(&notices.egress, &endpoint, &id, &message, now).await,
+        Ok(endpoint) => send_callback(&notices.egress, &endpoint, &id, &message, now).await,
         Err(_) => Err(Undelivered::because(
             "its address cannot be decrypted with this server's secrets, so set it again",
         )),
