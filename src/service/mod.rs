@@ -22,6 +22,7 @@ mod passkeys;
 mod pickups;
 mod policy;
 mod receipts;
+mod stored_key;
 mod toolbox;
 pub mod vendor_sign_in;
 

@@ -14,6 +14,7 @@ use super::base::policy_cache::PolicyCache;
 use super::passes::Passes;
 use super::passkeys::Passkeys;
 use super::receipts::Receipts;
+use super::stored_key::StoredKey;
 use super::{
     Aap, Accounts, Agents, Alarm, Asks, Callbacks, Calls, Clock, Config, Connections, Features,
     Forms, Location, Metrics, Notices, People, Pickups, Policies, Record, Service, Shares, Toolbox,
@@ -45,7 +46,6 @@ impl Service {
         service.callbacks.reseal_callbacks().await?;
         service.connections.reseal_credentials().await?;
         service.notices.reseal_channels().await?;
-        service.notices.keep_push_key().await?;
         service.aap.reseal_receipts().await?;
         Ok(service)
     }
@@ -166,6 +166,7 @@ fn features(store: Store, config: Arc<Config>, clock: Clock) -> anyhow::Result<F
         tasks: tasks.clone(),
         alarm: alarm.clone(),
         chats: Chat::all(config.slack.clone(), config.telegram.clone()).into(),
+        push_key: Arc::default(),
         egress: egress.clone(),
         asks: asks.clone(),
     });
@@ -271,6 +272,7 @@ async fn check_secret(store: &Store, keys: Keyring) -> anyhow::Result<()> {
                  To change the secret, give both: ASKFIRST_SECRET=new,old"
             );
             super::audit::chain::prepare(&tx, &keys).await?;
+            StoredKey::Push.keep(&tx, &keys).await?;
             Ok(tx.set_meta(SECRET_CHECK, &current).await?)
         })
         .await

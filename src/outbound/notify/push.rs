@@ -1,5 +1,7 @@
 //! Sends one Web Push, encrypted to the browser (RFC 8291) and signed as this server (RFC 8292).
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use reqwest::header::{AUTHORIZATION, HeaderValue};
 use reqwest::{Method, Request, StatusCode};
@@ -18,7 +20,7 @@ const ENDED: [StatusCode; 2] = [StatusCode::NOT_FOUND, StatusCode::GONE];
 
 /// This server, as push services know it.
 pub(crate) struct Sender {
-    pub key: SigningKey,
+    pub key: Arc<SigningKey>,
     /// An `https:` or `mailto:` address.
     pub contact: String,
 }

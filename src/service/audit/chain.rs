@@ -4,25 +4,18 @@ use anyhow::anyhow;
 
 use crate::domain::audit::seal::{ChainKey, Head, Item, Link, Topic, in_seals};
 use crate::domain::base::jwt::SigningKey;
-use crate::domain::base::keys::{Keyring, Secret};
+use crate::domain::base::keys::Keyring;
 use crate::domain::base::time::Timestamp;
-use crate::domain::connections::connection::vault::{self, Binding, Sealed};
+use crate::service::stored_key::StoredKey;
 use crate::service::{Error, Result};
 use crate::store::{Db, Tx};
 
-/// These name the signed head, its encrypted key, and the last event from before there was a chain.
+/// These name the signed head, and the last event from before there was a chain.
 pub(super) const HEAD: &str = "head of the record";
-const KEY: &str = "key of the record";
 const FIRST_EVENT: &str = "sealed by events after";
 
-/// `None` if it is missing, or these secrets do not open it.
-async fn secret(db: &Db, keys: &Keyring) -> Result<Option<Secret>> {
-    let open = |it| vault::open(keys, &Binding::record(), &Sealed(it)).ok();
-    Ok(db.meta(KEY).await?.and_then(open))
-}
-
 pub(super) async fn key(db: &Db, keys: &Keyring) -> Result<Option<ChainKey>> {
-    let secret = secret(db, keys).await?;
+    let secret = StoredKey::Record.read(db, keys).await?;
     Ok(secret.and_then(|it| ChainKey::read(&it).ok()))
 }
 
@@ -34,21 +27,16 @@ pub(super) async fn first_head(db: &Db) -> Result<Head> {
 /// Begins the chain, or encrypts its key with the secret that now signs. It shares a transaction
 /// with the check of the secret, so that no crash leaves the key under a secret that is then dropped.
 pub(in crate::service) async fn prepare(tx: &Tx, keys: &Keyring) -> Result<()> {
-    let secret = match secret(tx, keys).await? {
-        Some(secret) => secret,
-        None => {
-            let secret = SigningKey::generate()?;
-            // Otherwise the key was lost. The head then fails its check, which breaks the chain for good.
-            if tx.meta(HEAD).await?.is_none() && tx.seals_from(i64::MIN, 1).await?.is_empty() {
-                let key = SigningKey::read(&secret)?;
-                let head = key.sign(&first_head(tx).await?)?;
-                tx.set_meta(HEAD, &head).await?;
-            }
-            secret
-        }
-    };
-    let sealed = vault::seal(keys, &Binding::record(), &secret);
-    Ok(tx.set_meta(KEY, &sealed.0).await?)
+    // If a chain has begun, its key was lost. The head then fails its check, which breaks it for good.
+    if let Some(new) = StoredKey::Record.keep(tx, keys).await?
+        && tx.meta(HEAD).await?.is_none()
+        && tx.seals_from(i64::MIN, 1).await?.is_empty()
+    {
+        let key = SigningKey::read(&new)?;
+        let head = key.sign(&first_head(tx).await?)?;
+        tx.set_meta(HEAD, &head).await?;
+    }
+    Ok(())
 }
 
 /// The chain, which nobody else adds to until the transaction ends.

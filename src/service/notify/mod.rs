@@ -18,6 +18,7 @@ use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::ChannelId;
 use crate::domain::base::job::{Job, JobKind};
+use crate::domain::base::jwt::SigningKey;
 use crate::domain::base::keys::random_word;
 use crate::domain::base::time::Timestamp;
 use crate::domain::connections::connection::vault::{self, Binding};
@@ -36,6 +37,7 @@ use crate::store::Store;
 use crate::store::Tx;
 use crate::wire::{ChannelTest, ChannelView, NewChannel};
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
@@ -56,6 +58,8 @@ pub struct Notices {
     pub(super) chats: Arc<[Chat]>,
     pub(super) egress: Arc<EgressClient>,
     pub(super) asks: Arc<Asks>,
+    /// It never changes, so it is read once.
+    pub(super) push_key: Arc<OnceCell<Arc<SigningKey>>>,
 }
 
 impl Notices {

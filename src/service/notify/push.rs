@@ -1,50 +1,37 @@
 //! Web Push: the key that this server signs with, and a device's own channel.
 
+use std::sync::Arc;
+
 use super::Notices;
 use crate::domain::accounts::person::Person;
 use crate::domain::base::jwt::{KeyError, SigningKey};
 use crate::domain::base::keys::{Secret, digest};
-use crate::domain::connections::connection::vault::{self, Binding, Sealed};
 use crate::domain::notify::channel::ChannelType;
 use crate::domain::notify::push::PushKeys;
 use crate::outbound::notify::push::Sender;
+use crate::service::stored_key::StoredKey;
 use crate::service::{Error, Result};
 use crate::wire::NewChannel;
 
-/// Names the stored key. Every subscription is bound to it, so it outlives a change of the secret.
-const PUSH_KEY: &str = "push key";
 /// Apple refuses a contact at a host that is not public.
 const NO_CONTACT: &str = "mailto:askfirst@example.org";
 
 impl Notices {
-    /// Makes the key if there is none, and encrypts it under the current secret.
-    pub(in crate::service) async fn keep_push_key(&self) -> Result<()> {
-        let config = self.config.clone();
-        self.store
-            .write(move |tx| async move {
-                let (keys, binding) = (&config.keys, Binding::push_key());
-                let stored = Sealed(tx.lock_meta(PUSH_KEY, "").await?);
-                let sealed = match vault::reseal(keys, &binding, &stored) {
-                    Ok(None) => return Ok(()),
-                    Ok(Some(sealed)) => sealed,
-                    Err(_) => vault::seal(keys, &binding, &SigningKey::generate()?),
-                };
-                Ok(tx.set_meta(PUSH_KEY, &sealed.0).await?)
-            })
-            .await
+    async fn read_push_key(&self) -> Result<Arc<SigningKey>> {
+        let key = StoredKey::Push.read(&self.store, &self.config.keys).await?;
+        Ok(Arc::new(SigningKey::read(&key.ok_or(KeyError)?)?))
     }
 
     pub(crate) async fn push_sender(&self) -> Result<Sender> {
-        let stored = Sealed(self.store.meta(PUSH_KEY).await?.unwrap_or_default());
-        let key = vault::open::<Secret>(&self.config.keys, &Binding::push_key(), &stored);
-        let key = key.map_err(|_| KeyError)?;
+        let key = self.push_key.get_or_try_init(|| self.read_push_key());
+        let key = key.await?.clone();
         let url = &self.config.public_url;
         let is_public = url.host_name().is_some_and(|host| {
             let ending = host.rsplit_once('.').map(|(_, ending)| ending);
             ending.is_some_and(|it| !["localhost", "local", "invalid"].contains(&it))
         });
         Ok(Sender {
-            key: SigningKey::read(&key)?,
+            key,
             contact: match url.is_https() && is_public {
                 true => url.absolute(""),
                 false => NO_CONTACT.to_owned(),
