@@ -239,14 +239,9 @@ impl Accounts {
                     ),
                     None => None,
                 };
+                let fixed_for = hash.is_none().then_some(RECOVERED_FOR);
                 Ok(Admitted {
-                    session: match hash {
-                        Some(_) => this.open_session(&tx, person.id).await?,
-                        None => {
-                            this.open_fixed_session(&tx, person.id, RECOVERED_FOR)
-                                .await?
-                        }
-                    },
+                    session: this.open_session(&tx, person.id, fixed_for).await?,
                     person,
                     agent,
                     revoked_tokens,

@@ -141,11 +141,9 @@ impl Accounts {
             None => Err(DeadCode::Unknown),
             Some(pairing) if pairing.used => Err(DeadCode::Used),
             Some(pairing) if pairing.expires_at <= now => Err(DeadCode::Expired),
-            Some(pairing) => match db.sign_in(&pairing.session_hash, now).await? {
-                Some(shown) if shown.is_fixed || self.config.takes_passwords() => {
-                    Ok((pairing, shown.person))
-                }
-                _ => Err(DeadCode::Unknown),
+            Some(pairing) => match self.live_session(db, &pairing.session_hash).await? {
+                Some(shown) => Ok((pairing, shown.person)),
+                None => Err(DeadCode::Unknown),
             },
         })
     }

@@ -235,9 +235,8 @@ impl Accounts {
                     &person,
                     format!("signed in through the provider, from {from}"),
                 );
-                Ok(Ok(this
-                    .open_fixed_session(&tx, person.id, config.session)
-                    .await?))
+                let session = this.open_session(&tx, person.id, Some(config.session));
+                session.await.map(Ok)
             })
             .await
     }

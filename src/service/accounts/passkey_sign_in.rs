@@ -58,7 +58,7 @@ impl Accounts {
                 tx.note_passkey_used(&passkey, this.clock.now()).await?;
                 let summary = format!("signed in with a passkey, from {address}");
                 this.record_sign_in(&tx, &person, summary);
-                this.open_session(&tx, person.id).await
+                this.open_session(&tx, person.id, None).await
             })
             .await
     }

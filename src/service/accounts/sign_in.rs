@@ -12,7 +12,7 @@ use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::{DAY, HOUR};
 use crate::service::{Error, Result, access};
-use crate::store::{SignIn, Tx};
+use crate::store::{Db, SignIn, Tx};
 
 /// How long a sign-in lasts from its last use.
 pub const SESSION_LASTS: Duration = DAY.saturating_mul(30);
@@ -54,29 +54,29 @@ impl Accounts {
             .write(move |tx| async move {
                 proof.confirm(&tx).await?;
                 this.record_sign_in(&tx, &proof.person, format!("signed in from {from}"));
-                this.open_session(&tx, proof.person.id).await.map(Some)
+                this.open_session(&tx, proof.person.id, None)
+                    .await
+                    .map(Some)
             })
             .await
     }
 
     /// Who is signed in with `token`. Asking does not count as a use.
     pub async fn signed_in(&self, token: &Secret) -> Result<Option<Person>> {
-        Ok(self
-            .live_session(&digest(&token.0))
-            .await?
-            .map(|it| it.person))
+        let found = self.live_session(&self.store, &digest(&token.0)).await?;
+        Ok(found.map(|it| it.person))
     }
 
     /// Turning passwords off also ends the sign-ins that began with one.
-    async fn live_session(&self, token_hash: &str) -> Result<Option<SignIn>> {
-        let found = self.store.sign_in(token_hash, self.clock.now()).await?;
+    pub(super) async fn live_session(&self, db: &Db, token_hash: &str) -> Result<Option<SignIn>> {
+        let found = db.sign_in(token_hash, self.clock.now()).await?;
         Ok(found.filter(|it| it.is_fixed || self.config.takes_passwords()))
     }
 
     /// Who is signed in, for a request that a person made, which extends a sign-in by password.
     pub(crate) async fn resume_session(&self, token: &Secret) -> Result<Option<Person>> {
         let (hash, now) = (digest(&token.0), self.clock.now());
-        let Some(found) = self.live_session(&hash).await? else {
+        let Some(found) = self.live_session(&self.store, &hash).await? else {
             return Ok(None);
         };
         if !found.is_fixed && found.ends_at + EXTEND_EVERY <= now + SESSION_LASTS {
@@ -118,7 +118,7 @@ impl Accounts {
             .write(move |tx| async move {
                 proof.confirm(&tx).await?;
                 this.replace_password(&tx, &proof.person, &hash).await?;
-                this.open_session(&tx, proof.person.id).await
+                this.open_session(&tx, proof.person.id, None).await
             })
             .await
     }
@@ -142,28 +142,17 @@ impl Accounts {
         Ok(())
     }
 
-    pub(in crate::service) async fn open_session(
+    /// With `fixed_for`, the sign-in ends after that long, however much it is used.
+    pub(super) async fn open_session(
         &self,
         tx: &Tx,
         person: PersonId,
+        fixed_for: Option<Duration>,
     ) -> Result<Secret> {
         let (token, now) = (Secret::generate(""), self.clock.now());
+        let until = now + fixed_for.unwrap_or(SESSION_LASTS);
         tx.delete_lapsed_sign_ins(now).await?;
-        tx.insert_session(&digest(&token.0), person, now, now + SESSION_LASTS)
-            .await?;
-        Ok(token)
-    }
-
-    /// A sign-in that ends after `length`, however much it is used.
-    pub(super) async fn open_fixed_session(
-        &self,
-        tx: &Tx,
-        person: PersonId,
-        length: Duration,
-    ) -> Result<Secret> {
-        let (token, now) = (Secret::generate(""), self.clock.now());
-        tx.delete_lapsed_sign_ins(now).await?;
-        tx.insert_fixed_session(&digest(&token.0), person, now, now + length)
+        tx.insert_session(&digest(&token.0), person, now, until, fixed_for.is_some())
             .await?;
         Ok(token)
     }

@@ -35,9 +35,8 @@ statements! {
     INVITED_BY = "SELECT email FROM passes WHERE issued_by = $1 AND purpose = $2 AND expires_at > $3
         ORDER BY email";
     OWN_RESET_LINKS = "SELECT COUNT(*) FROM passes WHERE person_id = $1 AND issued_by = $1 AND expires_at > $2";
-    INSERT_SESSION = "INSERT INTO sessions (token_hash, person_id, proved_at, expires_at) VALUES ($1, $2, $3, $4)";
-    INSERT_FIXED_SESSION = "INSERT INTO sessions (token_hash, person_id, proved_at, expires_at, fixed)
-        VALUES ($1, $2, $3, $4, 1)";
+    INSERT_SESSION = "INSERT INTO sessions (token_hash, person_id, proved_at, expires_at, fixed)
+        VALUES ($1, $2, $3, $4, $5)";
     EXTEND_SESSION = "UPDATE sessions SET expires_at = $2 WHERE token_hash = $1";
     DELETE_SESSION = "DELETE FROM sessions WHERE token_hash = $1";
     END_SESSIONS_OF = "DELETE FROM sessions WHERE person_id = $1";
@@ -133,22 +132,10 @@ impl Tx {
         person: PersonId,
         now: Timestamp,
         until: Timestamp,
+        is_fixed: bool,
     ) -> Result<()> {
-        self.execute(INSERT_SESSION, args![token_hash, person, now, until])
-            .await
-            .map(drop)
-    }
-
-    pub(crate) async fn insert_fixed_session(
-        &self,
-        token_hash: &str,
-        person: PersonId,
-        now: Timestamp,
-        until: Timestamp,
-    ) -> Result<()> {
-        self.execute(INSERT_FIXED_SESSION, args![token_hash, person, now, until])
-            .await
-            .map(drop)
+        let args = args![token_hash, person, now, until, is_fixed];
+        self.execute(INSERT_SESSION, args).await.map(drop)
     }
 
     pub(crate) async fn extend_session(&self, token_hash: &str, until: Timestamp) -> Result<()> {
