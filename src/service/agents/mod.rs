@@ -2,6 +2,7 @@
 
 mod bearer;
 mod bypass;
+mod forget;
 mod held_back;
 pub(super) mod key_uses;
 pub(super) mod keys;

@@ -23,7 +23,7 @@ impl Service {
         self.spawn(|service| async move { service.store.follow_others().await });
         self.spawn(runner::run);
         self.spawn(Self::watch_schema);
-        self.spawn(Self::keep_forgetting_deleted_agents);
+        self.spawn(|service| async move { service.agents.keep_forgetting_deleted().await });
         self.spawn(|service| async move { service.agents.keep_saving_key_uses().await });
     }
 

@@ -1,7 +1,5 @@
 //! Drops what was kept only for a while.
 
-use std::collections::HashSet;
-
 use crate::domain::base::time::{CLOCK_SLACK, DAY, MINUTE};
 use crate::domain::notify::delivery::KEPT_FOR;
 use crate::domain::policy::rules::Period;
@@ -10,27 +8,6 @@ use crate::service::asks::votes::schedule_recount;
 use crate::service::{Result, Service};
 
 impl Service {
-    /// Each replica has its own memory, so this is no job, which only one of them would run.
-    pub(super) async fn keep_forgetting_deleted_agents(self) {
-        loop {
-            tokio::time::sleep(MINUTE).await;
-            match self.forget_deleted_agents().await {
-                Ok(agents) => tracing::debug!(agents, "dropped the rules of deleted agents"),
-                Err(error) => error.log(),
-            }
-        }
-    }
-
-    /// Frees what this process holds for deleted agents, and gives how many had compiled rules.
-    pub async fn forget_deleted_agents(&self) -> Result<usize> {
-        let live: HashSet<_> = self.store.live_agent_ids().await?.into_iter().collect();
-        self.shares.keep_only(&live);
-        Ok(self
-            .agents
-            .compiled
-            .keep_only(|agent| live.contains(&agent)))
-    }
-
     /// Drops rows that have outlived their use.
     pub async fn tidy(&self) -> Result<()> {
         self.aap.tidy_aap().await?;

@@ -28,8 +28,8 @@ async fn a_deleted_agents_rules_leave_every_replicas_memory() {
 
     app.owner.delete(&gone.path("")).await.expect(204);
 
-    assert_eq!(app.service.forget_deleted_agents().await.unwrap(), 0);
-    assert_eq!(replica.service.forget_deleted_agents().await.unwrap(), 1);
+    assert_eq!(app.service.agents.forget_deleted().await.unwrap(), 0);
+    assert_eq!(replica.service.agents.forget_deleted().await.unwrap(), 1);
 }
 
 #[tokio::test]
