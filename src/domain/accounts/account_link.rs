@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::person::Role;
+use super::person::{Person, Role};
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::time::{DAY, MINUTE, Timestamp};
 use crate::domain::base::word::word_enum;
@@ -45,6 +45,14 @@ impl AccountLink {
             groups: Vec::new(),
             person: None,
             expires_at: now + purpose.lasts(),
+        }
+    }
+
+    /// A reset or a recovery.
+    pub(crate) fn for_person(purpose: Purpose, person: &Person, now: Timestamp) -> Self {
+        Self {
+            person: Some(person.id),
+            ..Self::new(purpose, person.email.clone(), person.role(), now)
         }
     }
 

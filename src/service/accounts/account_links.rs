@@ -71,7 +71,7 @@ impl Accounts {
             ));
         }
         let summary = format!("invited {email}");
-        let mut pass = self.new_pass(Purpose::Invitation, email, new.role);
+        let mut pass = AccountLink::new(Purpose::Invitation, email, new.role, self.clock.now());
         let (agents, groups) = (
             self.agents.agents(by).await?,
             self.store.joinable_groups().await?,
@@ -128,10 +128,7 @@ impl Accounts {
                 person.email
             )));
         }
-        let pass = AccountLink {
-            person: Some(id),
-            ..self.new_pass(Purpose::Reset, person.email.clone(), person.role())
-        };
+        let pass = AccountLink::for_person(Purpose::Reset, &person, self.clock.now());
         let link = self
             .hand_out(by, pass, format!("made a reset link for {}", person.email))
             .await?;
@@ -314,10 +311,6 @@ impl Accounts {
             .ok_or(Error::NotFound("link"))
     }
 
-    pub(super) fn new_pass(&self, purpose: Purpose, email: String, role: Role) -> AccountLink {
-        AccountLink::new(purpose, email, role, self.clock.now())
-    }
-
     async fn hand_out(&self, by: &Person, pass: AccountLink, summary: String) -> Result<String> {
         let (this, by) = (self.clone(), by.clone());
         self.store
@@ -371,10 +364,7 @@ impl People {
         let person = self.by_email(email).await?;
         check_not_suspended(&person)?;
         self.write(move |tx, now| async move {
-            let pass = AccountLink {
-                person: Some(person.id),
-                ..AccountLink::new(Purpose::Recovery, person.email.clone(), person.role(), now)
-            };
+            let pass = AccountLink::for_person(Purpose::Recovery, &person, now);
             tx.lock_people().await?;
             tx.delete_passes(pass.purpose, &pass.email).await?;
             let summary = format!("made a sign-in link for {}", person.email);

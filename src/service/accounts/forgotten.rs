@@ -55,9 +55,8 @@ impl Accounts {
             event.detail.actor = event.detail.person.take();
             tx.record(event);
             let pass = AccountLink {
-                person: Some(person.id),
                 expires_at: now + LINK_LASTS,
-                ..this.new_pass(Purpose::Reset, email, person.role())
+                ..AccountLink::for_person(Purpose::Reset, &person, now)
             };
             this.issue(&tx, &pass, Some(person.id)).await.map(drop)
         };

@@ -9,7 +9,6 @@ use crate::domain::asks::ask::CloseReason;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AgentId, PersonId};
 use crate::domain::base::input;
-use crate::domain::base::keys::Secret;
 use crate::domain::base::time::Timestamp;
 use crate::service::accounts::people::new_owner;
 use crate::service::base::agent_tx::AgentTx;
@@ -37,7 +36,7 @@ impl Agents {
             .last_seen(Viewer::Admin, &(agent.id..=agent.id))
             .await?
             .remove(&agent.id);
-        let view = describe(&self.store, agent, None).await?;
+        let view = describe(&self.store, agent).await?;
         Ok(AgentView {
             held_back,
             last_seen_at,
@@ -108,7 +107,7 @@ impl Agents {
         .await?;
         let summary = format!("made the agent, in {} mode", agent.mode);
         let event = Event::setting(Some(agent.id), &owner.email, summary, agent.created_at);
-        let view = describe(tx, agent, None).await?;
+        let view = describe(tx, agent).await?;
         tx.record(event.changing(Value::Null, view.settings()));
         let origins = new.embed_origins.unwrap_or_default();
         let embed_origins = set_origins(tx, owner, &view, &origins, view.created_at).await?;
@@ -137,7 +136,7 @@ impl Agents {
     ) -> Result<AgentView> {
         self.locks.as_person(person, id, move |mut locked, person| async move {
             access::check_agent_manager(&person, &locked.agent)?;
-            let before = describe(&locked.tx, locked.agent.clone(), None).await?;
+            let before = describe(&locked.tx, locked.agent.clone()).await?;
             if expected.is_some_and(|it| it != before.version()) {
                 return Err(Error::Conflict("Someone has changed these settings since you opened them, so nothing was saved.".to_owned()));
             }
@@ -168,7 +167,7 @@ impl Agents {
             }
             access::check_mode(&locked.tx, locked.agent.mode).await?;
             locked.policy_changed().await?;
-            let after = describe(&locked.tx, locked.agent.clone(), None).await?;
+            let after = describe(&locked.tx, locked.agent.clone()).await?;
             record_differences(&locked, &person, &before, &after);
             Ok(after)
         })
@@ -182,9 +181,10 @@ impl Agents {
                 access::check_agent_manager(&person, &locked.agent)?;
                 locked.end_all_keys().await?;
                 let new = NewKey::named("Replacement key");
-                let key = issue(&locked.tx, id, &person, new, locked.now).await?.key;
+                let key = Some(issue(&locked.tx, id, &person, new, locked.now).await?.key);
                 locked.record_change(&person, "replaced the key", Value::Null, Value::Null);
-                describe(&locked.tx, locked.agent.clone(), Some(key)).await
+                let view = describe(&locked.tx, locked.agent.clone()).await?;
+                Ok(AgentView { key, ..view })
             })
             .await
     }
@@ -217,9 +217,7 @@ impl Agents {
                 }
                 locked.end_all_keys().await?;
                 locked.agent.deleted = true;
-                let before = describe(&locked.tx, locked.agent.clone(), None)
-                    .await?
-                    .settings();
+                let before = describe(&locked.tx, locked.agent.clone()).await?.settings();
                 locked.record_change(&person, "deleted the agent", before, Value::Null);
                 locked.policy_changed().await
             })
@@ -284,12 +282,11 @@ async fn find_approvers(db: &Db, emails: &[String]) -> Result<Vec<PersonId>> {
     Ok(people)
 }
 
-async fn describe(db: &Db, agent: Agent, key: Option<Secret>) -> Result<AgentView> {
+async fn describe(db: &Db, agent: Agent) -> Result<AgentView> {
     let owner = db.person(agent.owner).await?.map(|it| it.email);
     let approvers = db.approvers(agent.id).await?.into_iter().map(|it| it.email);
     Ok(AgentView {
         embed_origins: db.embed_origins(agent.id).await?,
-        key,
         ..AgentView::new(agent, owner.unwrap_or_default(), approvers.collect())
     })
 }

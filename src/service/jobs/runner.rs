@@ -10,7 +10,6 @@ use tokio_util::sync::CancellationToken;
 use super::RECURRING;
 use crate::domain::base::id::LeaseId;
 use crate::domain::base::job::{Job, JobKind, NextRun, backoff};
-use crate::service::notify::Feed;
 use crate::service::{Error, Result, Service};
 use crate::store::{AT_ONCE, Tx};
 
@@ -27,7 +26,7 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(2);
 /// It never returns. Nothing here writes unless there is work to do.
 pub(super) async fn run(service: Service) {
     let mut log = service.store.wakeups().on_log();
-    let (mut feed, mut running) = (Feed::default(), HashMap::new());
+    let (mut last_fed, mut running) = (0, HashMap::new());
     let (mut has_begun, mut next_tick) = (false, Instant::now());
     let logged = |result: Result<()>| result.inspect_err(Error::log).is_ok();
     loop {
@@ -39,7 +38,7 @@ pub(super) async fn run(service: Service) {
             logged(service.agents.save_refusals().await);
             logged(service.record.schedule_sealing().await);
         }
-        logged(feed.catch_up(&service.notices).await);
+        logged(service.notices.feed_queue(&mut last_fed).await);
         logged(start_due(&service, &mut running).await);
         let rest = sleep(PACE).then(|()| timeout(TICK, log.changed()));
         tokio::select! {

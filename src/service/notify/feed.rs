@@ -21,42 +21,35 @@ pub struct OutboxLag {
     pub oldest: Duration,
 }
 
-/// One replica's place in the log.
-#[derive(Default)]
-pub(in crate::service) struct Feed {
-    /// The last event looked at. The stored cursor moves only when something is queued.
-    read: i64,
-}
-
 impl Notices {
     pub async fn outbox_lag(&self) -> Result<OutboxLag> {
         let (waiting, since) = self.store.outbox_backlog().await?;
         let oldest = since.map_or(Duration::ZERO, |since| self.clock.now().since(since));
         Ok(OutboxLag { waiting, oldest })
     }
-}
 
-impl Feed {
-    pub(crate) async fn catch_up(&mut self, notices: &Notices) -> Result<()> {
+    /// `read` is the last event that this replica has looked at. The stored cursor moves only when
+    /// something is queued.
+    pub(in crate::service) async fn feed_queue(&self, read: &mut i64) -> Result<()> {
         // In this order, a channel that was made before any of these events is sure to be seen.
-        let head = notices.store.end_of_log().await?;
-        let Some(cursor) = notices.store.outbox_cursor().await? else {
+        let head = self.store.end_of_log().await?;
+        let Some(cursor) = self.store.outbox_cursor().await? else {
             return Ok(());
         };
-        self.read = self.read.max(cursor);
-        while self.read < head {
-            let through = head.min(self.read + BATCH);
-            let events = self.read + 1..=through;
-            if notices.store.has_news(&events).await?
-                || !notices.chats.is_empty() && notices.store.touches_chat_messages(&events).await?
+        *read = cursor.max(*read);
+        while *read < head {
+            let through = head.min(*read + BATCH);
+            let events = *read + 1..=through;
+            if self.store.has_news(&events).await?
+                || !self.chats.is_empty() && self.store.touches_chat_messages(&events).await?
             {
                 let queue = move |tx: Tx| async move {
                     tx.queue_news(&events).await?;
                     tx.touch_chat_messages(&events).await
                 };
-                notices.store.write(queue).await?;
+                self.store.write(queue).await?;
             }
-            self.read = through;
+            *read = through;
         }
         Ok(())
     }

@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 pub(crate) use self::chat_accounts::{ChatLink, LinkCode};
 use self::destination::group_for;
-pub(super) use self::feed::Feed;
 pub use self::feed::OutboxLag;
 use super::{Error, Result};
 use crate::domain::accounts::person::Person;
