@@ -7,6 +7,7 @@ pub(crate) mod device;
 pub mod group;
 pub mod identity;
 pub(crate) mod login;
+mod own_setting;
 pub(crate) mod pass;
 pub(crate) mod passkey;
 pub mod pause;

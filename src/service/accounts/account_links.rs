@@ -257,8 +257,8 @@ impl Accounts {
         if !tokens.is_empty() {
             let names = Vec::from_iter(tokens.iter().map(|it| &it.name));
             let summary = "revoked all of their personal tokens";
-            let event = Event::setting(None, &person.email, summary, self.clock.now());
-            tx.record((event.about(person.id)).changing(json!({ "tokens": names }), Value::Null));
+            let event = Event::own_setting(person, summary, self.clock.now());
+            tx.record(event.changing(json!({ "tokens": names }), Value::Null));
         }
         Ok(tokens.len())
     }
@@ -294,12 +294,8 @@ impl Accounts {
         }
         let groups = tx.memberships_of(person.id, now).await?;
         if !groups.is_empty() {
-            let event = Event::setting(None, &person.email, "joined groups, as invited", now);
-            tx.record(
-                event
-                    .about(person.id)
-                    .changing(Value::Null, json!({ "groups": groups })),
-            );
+            let event = Event::own_setting(person, "joined groups, as invited", now);
+            tx.record(event.changing(Value::Null, json!({ "groups": groups })));
         }
         Ok(())
     }
@@ -368,7 +364,7 @@ impl People {
             tx.lock_people().await?;
             tx.delete_passes(pass.purpose, &pass.email).await?;
             let summary = format!("made a sign-in link for {}", person.email);
-            tx.record(Event::setting(None, &person.email, summary, now).about(person.id));
+            tx.record(Event::own_setting(&person, summary, now));
             Ok(store_link(&tx, &public_url, &pass, None).await?.0)
         })
         .await

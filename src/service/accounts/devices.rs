@@ -67,7 +67,7 @@ impl Accounts {
             .find(|it| it.id == id);
         let device = device.ok_or(Error::NotFound("device"))?;
         let summary = format!("signed a device out ({})", device.name);
-        let event = Event::setting(None, &person.email, summary, self.clock.now()).about(person.id);
+        let event = Event::own_setting(person, summary, self.clock.now());
         self.store
             .write(move |tx| async move {
                 tx.delete_session(&device.id).await?;

@@ -292,13 +292,8 @@ impl Accounts {
                 .await?;
             let after =
                 json!({ "issuer": config.issuer, "subject": identity.subject, "email": email });
-            let event = Event::setting(
-                None,
-                &person.email,
-                "linked their account to the provider",
-                now,
-            );
-            tx.record(event.about(person.id).changing(Value::Null, after));
+            let event = Event::own_setting(&person, "linked their account to the provider", now);
+            tx.record(event.changing(Value::Null, after));
         }
         Ok(Ok(person))
     }
@@ -370,17 +365,8 @@ impl Accounts {
         let after = tx.memberships_of(person.id, now).await?;
         if before != after {
             schedule_recount(tx).await?;
-            let event = Event::setting(
-                None,
-                &person.email,
-                "took their groups from the provider",
-                now,
-            );
-            tx.record(
-                event
-                    .about(person.id)
-                    .changing(json!({ "groups": before }), json!({ "groups": after })),
-            );
+            let event = Event::own_setting(person, "took their groups from the provider", now);
+            tx.record(event.changing(json!({ "groups": before }), json!({ "groups": after })));
         }
         Ok(())
     }

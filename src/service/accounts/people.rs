@@ -83,7 +83,7 @@ impl People {
         self.write(move |tx, now| async move {
             let person = tx.person(person).await?.ok_or(Error::NotFound("person"))?;
             let summary = format!("set the password of {}", person.email);
-            tx.record(Event::setting(None, &person.email, summary, now).about(person.id));
+            tx.record(Event::own_setting(&person, summary, now));
             Ok(tx.set_password(person.id, &hash).await?)
         })
         .await
@@ -198,11 +198,7 @@ pub(in crate::service) async fn insert(
         )));
     }
     let summary = format!("joined as {}", person.role().with_article());
-    tx.record(
-        Event::setting(None, &person.email, summary, now)
-            .about(person.id)
-            .changing(Value::Null, described(person)),
-    );
+    tx.record(Event::own_setting(person, summary, now).changing(Value::Null, described(person)));
     Ok(())
 }
 

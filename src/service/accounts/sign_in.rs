@@ -130,15 +130,11 @@ impl Accounts {
         hash: &str,
     ) -> Result<()> {
         tx.set_password(person.id, hash).await?;
-        tx.record(
-            Event::setting(
-                None,
-                &person.email,
-                "changed their password",
-                self.clock.now(),
-            )
-            .about(person.id),
-        );
+        tx.record(Event::own_setting(
+            person,
+            "changed their password",
+            self.clock.now(),
+        ));
         Ok(())
     }
 
@@ -158,10 +154,10 @@ impl Accounts {
     }
 
     pub(super) fn record_sign_in(&self, tx: &Tx, person: &Person, summary: String) {
-        let event = Event::setting(None, &person.email, summary, self.clock.now());
+        let event = Event::own_setting(person, summary, self.clock.now());
         tx.record(Event {
             kind: EventType::SignedIn,
-            ..event.about(person.id)
+            ..event
         });
     }
 

@@ -80,8 +80,8 @@ impl People {
             tx.insert_token(person.id, &token, &digest(&secret.0)).await?;
             let summary = format!("made the personal token {}", token.name);
             let after = json!({ "token": token.name, "scope": token.scope, "expires_at": token.expires_at });
-            let event = Event::setting(None, &person.email, summary, now);
-            tx.record(event.about(person.id).changing(Value::Null, after));
+            let event = Event::own_setting(&person, summary, now);
+            tx.record(event.changing(Value::Null, after));
             Ok((token, secret))
         })
         .await

@@ -259,7 +259,7 @@ impl Notices {
 
     fn link_event(&self, person: &Person, verb: &str, account: &ChatAccount) -> Event {
         let summary = format!("{verb} their {} account", account.provider.name());
-        Event::setting(None, &person.email, summary, self.clock.now()).about(person.id)
+        Event::own_setting(person, summary, self.clock.now())
     }
 }
 

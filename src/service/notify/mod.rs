@@ -216,9 +216,7 @@ impl Notices {
         } else {
             (shown, Value::Null)
         };
-        Event::setting(None, &person.email, summary, self.clock.now())
-            .about(person.id)
-            .changing(before, after)
+        Event::own_setting(person, summary, self.clock.now()).changing(before, after)
     }
 }
 

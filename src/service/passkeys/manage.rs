@@ -129,7 +129,7 @@ impl Passkeys {
                         .await?;
                 }
                 tx.note_admins_passkeys().await?;
-                let event = this.event(&person, "added a passkey");
+                let event = Event::own_setting(&person, "added a passkey", this.clock.now());
                 tx.record(event.changing(Value::Null, described(&passkey)));
                 Ok(())
             })
@@ -151,17 +151,13 @@ impl Passkeys {
         let passkey = passkey.ok_or(Error::NotFound("passkey"))?;
         self.check_if_any(person, &Self::removing(id), reply)
             .await?;
-        let event = self.event(person, "removed a passkey");
+        let event = Event::own_setting(person, "removed a passkey", self.clock.now());
         self.store
             .write(move |tx| async move {
                 tx.record(event.changing(described(&passkey), Value::Null));
                 Ok(tx.delete_passkey(id).await?)
             })
             .await
-    }
-
-    fn event(&self, person: &Person, summary: &str) -> Event {
-        Event::setting(None, &person.email, summary, self.clock.now()).about(person.id)
     }
 }
 
