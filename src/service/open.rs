@@ -46,7 +46,7 @@ impl Service {
         service.callbacks.reseal_callbacks().await?;
         service.connections.reseal_credentials().await?;
         service.notices.reseal_channels().await?;
-        service.aap.reseal_receipts().await?;
+        service.aap.reseal_replies().await?;
         Ok(service)
     }
 }

@@ -20,7 +20,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub use self::aap::Receipt;
+pub use self::aap::SavedReply;
 pub(crate) use self::accounts::devices::Pairing;
 pub(crate) use self::accounts::passkeys::StoredChallenge;
 pub(crate) use self::accounts::sessions::SignIn;

@@ -9,7 +9,7 @@ use crate::domain::base::input;
 use crate::domain::base::keys::{digest, random};
 use crate::domain::connections::connection::vault::{self, Binding};
 use crate::service::{Error, Result, access};
-use crate::store::{Receipt, Tx};
+use crate::store::{SavedReply, Tx};
 use crate::wire::NewAgent;
 use crate::wire::aap::{Credential, Instance, InstanceFields, Provisioned};
 use serde_json::json;
@@ -26,7 +26,7 @@ impl Aap {
         let (asked_name, key_hash) = (asked_name(fields)?, digest(&format!("provision {key}")));
         self.store
             .write(move |tx| async move {
-                tx.lock_receipts().await?;
+                tx.lock_replies().await?;
                 if let Some(earlier) = earlier_use(&tx, &person, &key_hash, &asked_name).await? {
                     let agent = tx.agent(Viewer::Admin, earlier.agent).await?;
                     agent
@@ -42,7 +42,7 @@ impl Aap {
                 };
                 let agent = this.agents.create_agent_in(&tx, &person, new).await?;
                 let binding = Binding::instance(agent.id, person.id);
-                let receipt = Receipt {
+                let reply = SavedReply {
                     person: person.id,
                     key_hash,
                     asked_name,
@@ -53,8 +53,8 @@ impl Aap {
                         .map(|key| vault::seal(&this.config.keys, &binding, &key)),
                     created_at: agent.created_at,
                 };
-                tx.save_receipt(&receipt).await?;
-                this.provisioned(receipt).map(Idempotent::Made)
+                tx.save_reply(&reply).await?;
+                this.provisioned(reply).map(Idempotent::Made)
             })
             .await
     }
@@ -99,7 +99,7 @@ impl Aap {
                         json!({ "name": name }),
                     );
                 }
-                let receipt = Receipt {
+                let reply = SavedReply {
                     person: person.id,
                     key_hash,
                     asked_name,
@@ -108,8 +108,8 @@ impl Aap {
                     token: None,
                     created_at: locked.now,
                 };
-                locked.tx.save_receipt(&receipt).await?;
-                Ok(Instance::new(id, receipt.name))
+                locked.tx.save_reply(&reply).await?;
+                Ok(Instance::new(id, reply.name))
             })
             .await
     }
@@ -127,28 +127,27 @@ impl Aap {
     }
 
     /// Encrypts the keys that are kept for replays under the current secret.
-    pub(in crate::service) async fn reseal_receipts(&self) -> Result<()> {
-        for mut receipt in self.store.receipts_with_tokens().await? {
-            let reseal =
-                |token| vault::reseal(&self.config.keys, &receipt.binding(), token).ok()?;
-            if let Some(token) = receipt.token.as_ref().and_then(reseal) {
-                receipt.token = Some(token);
+    pub(in crate::service) async fn reseal_replies(&self) -> Result<()> {
+        for mut reply in self.store.replies_with_tokens().await? {
+            let reseal = |token| vault::reseal(&self.config.keys, &reply.binding(), token).ok()?;
+            if let Some(token) = reply.token.as_ref().and_then(reseal) {
+                reply.token = Some(token);
                 self.store
-                    .write(move |tx| async move { tx.save_receipt(&receipt).await })
+                    .write(move |tx| async move { tx.save_reply(&reply).await })
                     .await?;
             }
         }
         Ok(())
     }
 
-    fn provisioned(&self, receipt: Receipt) -> Result<Provisioned> {
-        let open = |token| vault::open(&self.config.keys, &receipt.binding(), token).ok();
-        let token = receipt.token.as_ref().and_then(open);
+    fn provisioned(&self, reply: SavedReply) -> Result<Provisioned> {
+        let open = |token| vault::open(&self.config.keys, &reply.binding(), token).ok();
+        let token = reply.token.as_ref().and_then(open);
         let token = token.ok_or_else(|| {
             Error::Internal(anyhow::anyhow!("an instance's key cannot be decrypted"))
         })?;
         Ok(Provisioned {
-            instance: Instance::new(receipt.agent, receipt.name),
+            instance: Instance::new(reply.agent, reply.name),
             credential: Credential { token },
         })
     }
@@ -170,8 +169,8 @@ async fn earlier_use(
     person: &Person,
     key_hash: &str,
     asked_name: &Option<String>,
-) -> Result<Option<Receipt>> {
-    match tx.receipt(person.id, key_hash).await? {
+) -> Result<Option<SavedReply>> {
+    match tx.saved_reply(person.id, key_hash).await? {
         Some(earlier) if earlier.asked_name != *asked_name => {
             Err(Refusal::IdempotencyConflict.into())
         }

@@ -71,7 +71,7 @@ impl Accounts {
             ));
         }
         let summary = format!("invited {email}");
-        let mut pass = AccountLink::new(Purpose::Invitation, email, new.role, self.clock.now());
+        let mut link = AccountLink::new(Purpose::Invitation, email, new.role, self.clock.now());
         let (agents, groups) = (
             self.agents.agents(by).await?,
             self.store.joinable_groups().await?,
@@ -83,8 +83,8 @@ impl Accounts {
                     "is not an agent here",
                 ));
             }
-            if !pass.agents.contains(&id) {
-                pass.agents.push(id);
+            if !link.agents.contains(&id) {
+                link.agents.push(id);
             }
         }
         for (at, name) in new.groups.iter().enumerate() {
@@ -96,14 +96,14 @@ impl Accounts {
                     format!("is {name}, which is not a group here"),
                 ));
             }
-            if !pass.groups.contains(&name) {
-                pass.groups.push(name);
+            if !link.groups.contains(&name) {
+                link.groups.push(name);
             }
         }
-        let url = self.hand_out(by, pass.clone(), summary).await?;
+        let url = self.hand_out(by, link.clone(), summary).await?;
         Ok(InvitationView {
             url: Some(Secret(url)),
-            ..pass.into()
+            ..link.into()
         })
     }
 
@@ -128,11 +128,11 @@ impl Accounts {
                 person.email
             )));
         }
-        let pass = AccountLink::for_person(Purpose::Reset, &person, self.clock.now());
-        let link = self
-            .hand_out(by, pass, format!("made a reset link for {}", person.email))
+        let link = AccountLink::for_person(Purpose::Reset, &person, self.clock.now());
+        let url = self
+            .hand_out(by, link, format!("made a reset link for {}", person.email))
             .await?;
-        Ok((person, link))
+        Ok((person, url))
     }
 
     pub(crate) async fn invitations(&self, by: &Person) -> Result<Vec<AccountLink>> {
@@ -152,7 +152,7 @@ impl Accounts {
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
-                if !tx.delete_passes(Purpose::Invitation, &email).await? {
+                if !tx.delete_links(Purpose::Invitation, &email).await? {
                     return Err(Error::NotFound("invitation"));
                 }
                 tx.record(event);
@@ -163,53 +163,53 @@ impl Accounts {
 
     /// What a link is for, if it still works. Looking does not use it up.
     pub(crate) async fn pass(&self, token: &str) -> Result<AccountLink> {
-        self.live_pass(&self.store, token).await
+        self.live_link(&self.store, token).await
     }
 
     /// Uses a link up, and signs its holder in. Refused input leaves the link as it was.
     pub(crate) async fn redeem(&self, token: &str, given: Enrolment<'_>) -> Result<Admitted> {
-        let pass = self.pass(token).await?;
-        let (email, agent) = match pass.purpose {
+        let link = self.pass(token).await?;
+        let (email, agent) = match link.purpose {
             Purpose::SetUp => (
                 person::email("email", given.email)?,
                 (given.agent.map(|it| input::name("agent", it))).transpose()?,
             ),
             Purpose::Invitation | Purpose::Reset => {
                 access::check_takes_passwords(&self.config)?;
-                (pass.email.clone(), None)
+                (link.email.clone(), None)
             }
-            Purpose::Recovery => (pass.email.clone(), None),
+            Purpose::Recovery => (link.email.clone(), None),
         };
-        let person = match pass.person {
+        let person = match link.person {
             Some(id) => self
                 .store
                 .person(id)
                 .await?
                 .ok_or(Error::NotFound("link"))?,
-            None => Person::new(email, pass.role()),
+            None => Person::new(email, link.role()),
         };
-        let hash = match self.config.takes_passwords() && pass.purpose != Purpose::Recovery {
+        let hash = match self.config.takes_passwords() && link.purpose != Purpose::Recovery {
             true => Some(passwords::hash(given.password).await?),
             false => None,
         };
         let (this, token) = (self.clone(), token.to_owned());
-        let revoke = given.revoke && pass.purpose == Purpose::Reset;
+        let revoke = given.revoke && link.purpose == Purpose::Reset;
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
-                this.live_pass(&tx, &token).await?;
-                tx.delete_passes(pass.purpose, &pass.email).await?;
-                match (pass.person, &hash) {
+                this.live_link(&tx, &token).await?;
+                tx.delete_links(link.purpose, &link.email).await?;
+                match (link.person, &hash) {
                     (Some(_), Some(hash)) => this.replace_password(&tx, &person, hash).await?,
                     (Some(_), None) => this.record_sign_in(
                         &tx,
                         &person,
                         "signed in by a link from the command line".to_owned(),
                     ),
-                    (None, Some(hash)) => this.admit(&tx, &person, hash, &pass).await?,
+                    (None, Some(hash)) => this.admit(&tx, &person, hash, &link).await?,
                     // With passwords off, the first admin comes back through the provider.
                     (None, None) => {
-                        this.admit(&tx, &person, "", &pass).await?;
+                        this.admit(&tx, &person, "", &link).await?;
                         tx.set_linkable(person.id, Some(this.clock.now() + LINKABLE_FOR))
                             .await?;
                     }
@@ -263,17 +263,17 @@ impl Accounts {
         Ok(tokens.len())
     }
 
-    /// Makes the account that `pass` is for. An agent or group that has gone since is left out.
+    /// Makes the account that `link` is for. An agent or group that has gone since is left out.
     pub(super) async fn admit(
         &self,
         tx: &Tx,
         person: &Person,
         password_hash: &str,
-        pass: &AccountLink,
+        link: &AccountLink,
     ) -> Result<()> {
         let now = self.clock.now();
         people::insert(tx, person, password_hash, now).await?;
-        for id in &pass.agents {
+        for id in &link.agents {
             if tx
                 .agent(Viewer::Admin, *id)
                 .await?
@@ -289,7 +289,7 @@ impl Accounts {
                 tx.record(event.changing(Value::Null, json!({ "approver": person.email })));
             }
         }
-        for group in &pass.groups {
+        for group in &link.groups {
             tx.add_membership(person.id, group, None).await?;
         }
         let groups = tx.memberships_of(person.id, now).await?;
@@ -300,29 +300,29 @@ impl Accounts {
         Ok(())
     }
 
-    async fn live_pass(&self, db: &Db, token: &str) -> Result<AccountLink> {
+    async fn live_link(&self, db: &Db, token: &str) -> Result<AccountLink> {
         let hash = digest(without_trailing_marks(token));
-        db.pass(&hash, self.clock.now())
+        db.account_link(&hash, self.clock.now())
             .await?
             .ok_or(Error::NotFound("link"))
     }
 
-    async fn hand_out(&self, by: &Person, pass: AccountLink, summary: String) -> Result<String> {
+    async fn hand_out(&self, by: &Person, link: AccountLink, summary: String) -> Result<String> {
         let (this, by) = (self.clone(), by.clone());
         self.store
             .write(move |tx| async move {
                 tx.lock_people().await?;
                 check_still_acts(&tx, &by).await?;
-                tx.delete_passes(pass.purpose, &pass.email).await?;
-                let given = match pass.purpose {
+                tx.delete_links(link.purpose, &link.email).await?;
+                let given = match link.purpose {
                     Purpose::Invitation => {
-                        json!({ "role": pass.role(), "agents": pass.agents, "groups": pass.groups })
+                        json!({ "role": link.role(), "agents": link.agents, "groups": link.groups })
                     }
                     _ => Value::Null,
                 };
                 let event = Event::setting(None, &by.email, summary, this.clock.now());
                 tx.record(event.changing(Value::Null, given));
-                this.issue(&tx, &pass, Some(by.id)).await
+                this.issue(&tx, &link, Some(by.id)).await
             })
             .await
     }
@@ -331,11 +331,11 @@ impl Accounts {
     pub(super) async fn issue(
         &self,
         tx: &Tx,
-        pass: &AccountLink,
+        link: &AccountLink,
         by: Option<PersonId>,
     ) -> Result<String> {
-        let (url, token_hash) = store_link(tx, &self.config.public_url, pass, by).await?;
-        if matches!(pass.purpose, Purpose::Invitation | Purpose::Reset) {
+        let (url, token_hash) = store_link(tx, &self.config.public_url, link, by).await?;
+        if matches!(link.purpose, Purpose::Invitation | Purpose::Reset) {
             self.notices.mail_link(tx, &token_hash, &url).await?;
         }
         Ok(url)
@@ -349,8 +349,8 @@ impl People {
             if tx.anyone_exists().await? {
                 return Ok(None);
             }
-            let pass = AccountLink::new(Purpose::SetUp, String::new(), Role::Admin, now);
-            Ok(Some(store_link(&tx, &public_url, &pass, None).await?.0))
+            let link = AccountLink::new(Purpose::SetUp, String::new(), Role::Admin, now);
+            Ok(Some(store_link(&tx, &public_url, &link, None).await?.0))
         })
         .await
     }
@@ -360,12 +360,12 @@ impl People {
         let person = self.by_email(email).await?;
         check_not_suspended(&person)?;
         self.write(move |tx, now| async move {
-            let pass = AccountLink::for_person(Purpose::Recovery, &person, now);
+            let link = AccountLink::for_person(Purpose::Recovery, &person, now);
             tx.lock_people().await?;
-            tx.delete_passes(pass.purpose, &pass.email).await?;
+            tx.delete_links(link.purpose, &link.email).await?;
             let summary = format!("made a sign-in link for {}", person.email);
             tx.record(Event::own_setting(&person, summary, now));
-            Ok(store_link(&tx, &public_url, &pass, None).await?.0)
+            Ok(store_link(&tx, &public_url, &link, None).await?.0)
         })
         .await
     }
@@ -375,14 +375,14 @@ impl People {
 async fn store_link(
     tx: &Tx,
     public_url: &PublicUrl,
-    pass: &AccountLink,
+    link: &AccountLink,
     by: Option<PersonId>,
 ) -> Result<(String, String)> {
     let token = Secret::generate("");
     let hash = digest(&token.0);
-    tx.insert_pass(&hash, pass, by).await?;
+    tx.insert_link(&hash, link, by).await?;
     Ok((
-        public_url.absolute(&format!("/{}?t={}", pass.purpose, token.0)),
+        public_url.absolute(&format!("/{}?t={}", link.purpose, token.0)),
         hash,
     ))
 }

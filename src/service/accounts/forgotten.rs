@@ -54,11 +54,11 @@ impl Accounts {
             let mut event = Event::setting(None, actor::UNKNOWN, summary, now).about(person.id);
             event.detail.actor = event.detail.person.take();
             tx.record(event);
-            let pass = AccountLink {
+            let link = AccountLink {
                 expires_at: now + LINK_LASTS,
                 ..AccountLink::for_person(Purpose::Reset, &person, now)
             };
-            this.issue(&tx, &pass, Some(person.id)).await.map(drop)
+            this.issue(&tx, &link, Some(person.id)).await.map(drop)
         };
         self.store.write(issue).await
     }

@@ -15,7 +15,7 @@ macro_rules! request_columns {
     };
 }
 
-macro_rules! receipt_columns {
+macro_rules! reply_columns {
     () => {
         "person_id, key_hash, asked_name, agent_id, name, token, created_at"
     };
@@ -35,14 +35,14 @@ statements! {
     AAP_HAS_SHOWN_YES = "SELECT id FROM aap_requests WHERE agent_id = $1 AND deadline_at >= $2 AND state LIKE $3 LIMIT 1";
     WHOLE_AAP_REQUESTS_BEFORE = "SELECT agent_id, id FROM aap_requests WHERE submitted_hash IS NULL AND created_at < $1";
     REMOVED_AAP_DIGEST = "SELECT submitted_hash FROM aap_requests WHERE id = $1";
-    RECEIPT = concat!(
+    REPLY = concat!(
         "SELECT ",
-        receipt_columns!(),
+        reply_columns!(),
         " FROM aap_receipts WHERE person_id = $1 AND key_hash = $2"
     );
-    RECEIPTS_WITH_TOKENS = concat!(
+    REPLIES_WITH_TOKENS = concat!(
         "SELECT ",
-        receipt_columns!(),
+        reply_columns!(),
         " FROM aap_receipts WHERE token IS NOT NULL"
     );
     HAS_AAP_BEFORE = "SELECT deadline_at FROM aap_requests WHERE deadline_at < $1
@@ -56,20 +56,20 @@ statements! {
     REWRITE_REQUEST = "UPDATE aap_requests
         SET state = $2, submitted = $3, submitted_hash = $4 WHERE id = $1 AND submitted_hash IS NULL";
     DELETE_APPROVED_AAP_REQUESTS = r#"DELETE FROM aap_requests WHERE state LIKE '{"approved":%'"#;
-    SAVE_RECEIPT = concat!(
+    SAVE_REPLY = concat!(
         "INSERT INTO aap_receipts (",
-        receipt_columns!(),
+        reply_columns!(),
         ") VALUES ($1, $2, $3, $4, $5, $6, $7)
         ON CONFLICT (person_id, key_hash) DO UPDATE SET token = excluded.token"
     );
     DELETE_OLD_REQUESTS = "DELETE FROM aap_requests WHERE id IN
         (SELECT id FROM aap_requests WHERE deadline_at < $1 LIMIT 1000)";
-    DELETE_OLD_RECEIPTS = "DELETE FROM aap_receipts WHERE created_at < $1";
+    DELETE_OLD_REPLIES = "DELETE FROM aap_receipts WHERE created_at < $1";
 }
 
 /// What an `Idempotency-Key` on an instance route was used for, and what it gave.
 #[derive(Debug, Clone)]
-pub struct Receipt {
+pub struct SavedReply {
     pub person: PersonId,
     /// The digest of the operation and the key.
     pub key_hash: String,
@@ -81,7 +81,7 @@ pub struct Receipt {
     pub created_at: Timestamp,
 }
 
-impl Receipt {
+impl SavedReply {
     pub fn binding(&self) -> Binding {
         Binding::instance(self.agent, self.person)
     }
@@ -99,8 +99,8 @@ fn read_request(row: &mut Row) -> Result<Request> {
     })
 }
 
-fn read_receipt(row: &mut Row) -> Result<Receipt> {
-    Ok(Receipt {
+fn read_reply(row: &mut Row) -> Result<SavedReply> {
+    Ok(SavedReply {
         person: row.take()?,
         key_hash: row.take()?,
         asked_name: row.take()?,
@@ -153,17 +153,16 @@ impl Db {
         Ok(self.cell(REMOVED_AAP_DIGEST, args![id]).await?.flatten())
     }
 
-    pub(crate) async fn receipt(
+    pub(crate) async fn saved_reply(
         &self,
         person: PersonId,
         key_hash: &str,
-    ) -> Result<Option<Receipt>> {
-        self.one(RECEIPT, args![person, key_hash], read_receipt)
-            .await
+    ) -> Result<Option<SavedReply>> {
+        self.one(REPLY, args![person, key_hash], read_reply).await
     }
 
-    pub(crate) async fn receipts_with_tokens(&self) -> Result<Vec<Receipt>> {
-        self.all(RECEIPTS_WITH_TOKENS, args![], read_receipt).await
+    pub(crate) async fn replies_with_tokens(&self) -> Result<Vec<SavedReply>> {
+        self.all(REPLIES_WITH_TOKENS, args![], read_reply).await
     }
 
     /// Whether [`Tx::delete_aap_before`] has anything to do.
@@ -216,11 +215,11 @@ impl Tx {
     }
 
     /// Makes uses of a key on the instance routes happen one at a time.
-    pub(crate) async fn lock_receipts(&self) -> Result<()> {
+    pub(crate) async fn lock_replies(&self) -> Result<()> {
         self.lock_meta("aap receipts", "").await.map(drop)
     }
 
-    pub(crate) async fn save_receipt(&self, it: &Receipt) -> Result<()> {
+    pub(crate) async fn save_reply(&self, it: &SavedReply) -> Result<()> {
         let token = it.token.as_ref().map(|it| &it.0);
         let args = args![
             it.person,
@@ -231,13 +230,13 @@ impl Tx {
             token,
             it.created_at
         ];
-        self.execute(SAVE_RECEIPT, args).await.map(drop)
+        self.execute(SAVE_REPLY, args).await.map(drop)
     }
 
-    /// Drops some of the requests whose deadline was before `time`, and the receipts made before it.
+    /// Drops some of the requests whose deadline was before `time`, and the replies made before it.
     pub(crate) async fn delete_aap_before(&self, time: Timestamp) -> Result<()> {
         self.execute(DELETE_OLD_REQUESTS, args![time]).await?;
-        self.execute(DELETE_OLD_RECEIPTS, args![time])
+        self.execute(DELETE_OLD_REPLIES, args![time])
             .await
             .map(drop)
     }

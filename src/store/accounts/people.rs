@@ -68,7 +68,7 @@ impl Tx {
         password_hash: &str,
         now: Timestamp,
     ) -> Result<bool> {
-        self.delete_passes(Purpose::Invitation, &person.email)
+        self.delete_links(Purpose::Invitation, &person.email)
             .await?;
         self.execute(FORGET_REMOVAL, args![person.email]).await?;
         Ok(self
@@ -100,7 +100,7 @@ impl Tx {
     /// Whoever stops being an admin loses the links that they made, for good.
     pub(crate) async fn set_role(&self, person: PersonId, role: Role) -> Result<()> {
         if role != Role::Admin {
-            self.delete_passes_issued_by(person).await?;
+            self.delete_links_issued_by(person).await?;
         }
         let args = args![person, role == Role::Admin, role == Role::Auditor];
         self.execute(SET_ROLE, args).await?;
@@ -110,7 +110,7 @@ impl Tx {
     /// It also ends their sign-ins, and every link that is for them or from them.
     pub(crate) async fn suspend_person(&self, person: PersonId, now: Timestamp) -> Result<()> {
         self.end_sign_ins(person).await?;
-        self.delete_passes_issued_by(person).await?;
+        self.delete_links_issued_by(person).await?;
         self.execute(SUSPEND_PERSON, args![person, now])
             .await
             .map(drop)

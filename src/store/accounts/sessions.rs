@@ -9,9 +9,9 @@ use crate::store::engine::statement::statements;
 use crate::store::engine::value::{Row, args, json};
 use crate::store::{Db, Result, Tx};
 
-/// The passes that work at the time `$1`. One ends with its issuer's being an admin, unless they
+/// The links that work at the time `$1`. One ends with its issuer's being an admin, unless they
 /// asked for it for themselves. One for set-up ends once anybody exists. One for recovery has no issuer.
-macro_rules! live_passes {
+macro_rules! live_links {
     () => {
         "SELECT purpose, email, admin, person_id, expires_at, auditor, agent_ids, group_names
          FROM passes WHERE expires_at > $1
@@ -27,9 +27,9 @@ statements! {
         FROM sessions JOIN people ON id = person_id
         WHERE token_hash = $1 AND expires_at > $2 AND suspended_at IS NULL";
     ANYONE_EXISTS = "SELECT id FROM people LIMIT 1";
-    PASS = concat!(live_passes!(), " AND token_hash = $2");
+    LINK = concat!(live_links!(), " AND token_hash = $2");
     INVITATIONS = concat!(
-        live_passes!(),
+        live_links!(),
         " AND purpose = $2 AND email NOT IN (SELECT email FROM people) ORDER BY email"
     );
     INVITED_BY = "SELECT email FROM passes WHERE issued_by = $1 AND purpose = $2 AND expires_at > $3
@@ -40,16 +40,16 @@ statements! {
     EXTEND_SESSION = "UPDATE sessions SET expires_at = $2 WHERE token_hash = $1";
     DELETE_SESSION = "DELETE FROM sessions WHERE token_hash = $1";
     END_SESSIONS_OF = "DELETE FROM sessions WHERE person_id = $1";
-    END_PASSES_OF = "DELETE FROM passes WHERE person_id = $1";
+    END_LINKS_OF = "DELETE FROM passes WHERE person_id = $1";
     /// One that gets pushes stays for longer, so that a push can bring its person back to sign in.
     DELETE_LAPSED_SESSIONS = "DELETE FROM sessions WHERE expires_at <= $1
         AND (expires_at <= $2 OR NOT EXISTS (SELECT 1 FROM channels WHERE session_hash = token_hash))";
-    DELETE_LAPSED_PASSES = "DELETE FROM passes WHERE expires_at <= $1";
-    INSERT_PASS = "INSERT INTO passes (token_hash, purpose, email, admin, person_id, issued_by, expires_at,
+    DELETE_LAPSED_LINKS = "DELETE FROM passes WHERE expires_at <= $1";
+    INSERT_LINK = "INSERT INTO passes (token_hash, purpose, email, admin, person_id, issued_by, expires_at,
                             auditor, agent_ids, group_names)
         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
-    DELETE_PASSES_ISSUED_BY = "DELETE FROM passes WHERE issued_by = $1";
-    DELETE_PASSES = "DELETE FROM passes WHERE purpose = $1 AND email = $2";
+    DELETE_LINKS_ISSUED_BY = "DELETE FROM passes WHERE issued_by = $1";
+    DELETE_LINKS = "DELETE FROM passes WHERE purpose = $1 AND email = $2";
 }
 
 pub(crate) struct SignIn {
@@ -61,7 +61,7 @@ pub(crate) struct SignIn {
     pub proved_at: Timestamp,
 }
 
-fn read_pass(row: &mut Row) -> Result<AccountLink> {
+fn read_link(row: &mut Row) -> Result<AccountLink> {
     Ok(AccountLink {
         purpose: row.take()?,
         email: row.take()?,
@@ -95,16 +95,16 @@ impl Db {
             .is_some())
     }
 
-    pub(crate) async fn pass(
+    pub(crate) async fn account_link(
         &self,
         token_hash: &str,
         now: Timestamp,
     ) -> Result<Option<AccountLink>> {
-        self.one(PASS, args![now, token_hash], read_pass).await
+        self.one(LINK, args![now, token_hash], read_link).await
     }
 
     pub(crate) async fn invitations(&self, now: Timestamp) -> Result<Vec<AccountLink>> {
-        self.all(INVITATIONS, args![now, Purpose::Invitation], read_pass)
+        self.all(INVITATIONS, args![now, Purpose::Invitation], read_link)
             .await
     }
 
@@ -153,7 +153,7 @@ impl Tx {
     /// Ends every sign-in of `person`, and any link that would reset their password.
     pub(crate) async fn end_sign_ins(&self, person: PersonId) -> Result<()> {
         self.execute(END_SESSIONS_OF, args![person]).await?;
-        self.execute(END_PASSES_OF, args![person]).await.map(drop)
+        self.execute(END_LINKS_OF, args![person]).await.map(drop)
     }
 
     /// Ends every sign-in, one-time link and login in progress.
@@ -165,40 +165,40 @@ impl Tx {
     pub(crate) async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
         self.execute(DELETE_LAPSED_SESSIONS, args![now, now - 30 * DAY])
             .await?;
-        self.execute(DELETE_LAPSED_PASSES, args![now])
+        self.execute(DELETE_LAPSED_LINKS, args![now])
             .await
             .map(drop)
     }
 
-    pub(crate) async fn insert_pass(
+    pub(crate) async fn insert_link(
         &self,
         token_hash: &str,
-        pass: &AccountLink,
+        link: &AccountLink,
         issued_by: Option<PersonId>,
     ) -> Result<()> {
         let args = args![
             token_hash,
-            pass.purpose,
-            pass.email,
-            pass.admin,
-            pass.person,
+            link.purpose,
+            link.email,
+            link.admin,
+            link.person,
             issued_by,
-            pass.expires_at,
-            pass.auditor,
-            json(&pass.agents)?,
-            json(&pass.groups)?
+            link.expires_at,
+            link.auditor,
+            json(&link.agents)?,
+            json(&link.groups)?
         ];
-        self.execute(INSERT_PASS, args).await.map(drop)
+        self.execute(INSERT_LINK, args).await.map(drop)
     }
 
-    pub(super) async fn delete_passes_issued_by(&self, person: PersonId) -> Result<()> {
-        self.execute(DELETE_PASSES_ISSUED_BY, args![person])
+    pub(super) async fn delete_links_issued_by(&self, person: PersonId) -> Result<()> {
+        self.execute(DELETE_LINKS_ISSUED_BY, args![person])
             .await
             .map(drop)
     }
 
     /// `false` if there was none.
-    pub(crate) async fn delete_passes(&self, purpose: Purpose, email: &str) -> Result<bool> {
-        Ok(self.execute(DELETE_PASSES, args![purpose, email]).await? > 0)
+    pub(crate) async fn delete_links(&self, purpose: Purpose, email: &str) -> Result<bool> {
+        Ok(self.execute(DELETE_LINKS, args![purpose, email]).await? > 0)
     }
 }

@@ -36,11 +36,15 @@ impl Notices {
 /// A link that no longer works is not sent.
 pub(super) async fn send(notices: &Notices, delivery: &Delivery) -> Result<Outcome> {
     let (token_hash, keys) = (&delivery.id, &notices.config.keys);
-    let Some(pass) = notices.store.pass(token_hash, notices.clock.now()).await? else {
+    let Some(link) = notices
+        .store
+        .account_link(token_hash, notices.clock.now())
+        .await?
+    else {
         return Ok(Outcome::default());
     };
-    let link = Sealed(delivery.content["link"].as_str().unwrap_or("").to_owned());
-    let url = vault::open::<String>(keys, &Binding::mailed_link(token_hash), &link);
+    let sealed = Sealed(delivery.content["link"].as_str().unwrap_or("").to_owned());
+    let url = vault::open::<String>(keys, &Binding::mailed_link(token_hash), &sealed);
     Ok(Outcome::from(match (&notices.config.mail, url) {
         (None, _) => Err(not_set_up(ChannelType::Email)),
         (_, Err(_)) => Err(Undelivered::because(
@@ -48,8 +52,8 @@ pub(super) async fn send(notices: &Notices, delivery: &Delivery) -> Result<Outco
         )),
         (Some(server), Ok(url)) => {
             let id = format!("link_{}", &digest(token_hash)[..32]);
-            let mail = Mail::with_link(&pass, &url);
-            server.send(&id, &pass.email, mail).await
+            let mail = Mail::with_link(&link, &url);
+            server.send(&id, &link.email, mail).await
         }
     }))
 }
