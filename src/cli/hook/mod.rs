@@ -141,7 +141,7 @@ pub(crate) fn block_for_usage(error: &clap::Error) -> Option<ExitCode> {
 fn respond(harness: Harness, asking: Asking, after: bool, managed: bool) -> ExitCode {
     let hook = Hook {
         harness,
-        deadline: Deadline::after(asking.wait(harness)),
+        deadline: Deadline::after(asking.wait.unwrap_or(harness.profile().usual_wait)),
         unattended: asking.unattended,
     };
     let duty = Duty {
@@ -179,12 +179,6 @@ fn uninstall(place: &Place) -> anyhow::Result<String> {
         true => format!("Removed the hook from {}.", place.file.display()),
         false => format!("The hook is not in {}.", place.file.display()),
     })
-}
-
-impl Asking {
-    fn wait(&self, harness: Harness) -> Duration {
-        self.wait.unwrap_or(harness.usual_wait())
-    }
 }
 
 impl Target {

@@ -93,7 +93,7 @@ pub(crate) async fn rule(hook: Hook, event: &Event, client: &Client) -> anyhow::
                 .answered_at_the_desk(prompts, Choice::Decline)
                 .await?;
         }
-        Desk::Silent if dialect.prompts_beside_the_hook() => {}
+        Desk::Silent if dialect.profile().prompts_beside_the_hook => {}
         Desk::Stopped | Desk::HungUp | Desk::Answered | Desk::Silent => prompt.withdraw().await,
     }
     Ok(Ruling::NoOpinion)

@@ -7,7 +7,7 @@ use std::time::Duration;
 use jsonc_parser::cst::CstInputValue;
 use serde_json::json;
 
-use super::{Dialect, Handler, Hooked, Layout, Phase, Settings, number, number_after, skills};
+use super::{Dialect, Hooked, Layout, Phase, Profile, USUAL_WAIT, number_after, skills};
 use crate::client::hook::event::Event;
 use crate::client::hook::questions::Questions;
 use crate::client::hook::tool_use::{Asked, ToolUse, shell, split_mcp_name};
@@ -78,15 +78,34 @@ const OWN_NOTES: [&str; 5] = [
     "[Request interrupted",
 ];
 
+const PROFILE: Profile = Profile {
+    title: "Claude Code",
+    program: "claude",
+    harmless: HARMLESS,
+    usual_wait: USUAL_WAIT,
+    silence: "",
+    prompts_beside_the_hook: true,
+    directory: ".claude",
+    file: "settings.json",
+    moved_by: Some(("CLAUDE_CONFIG_DIR", "")),
+    managed_files: [
+        "/etc/claude-code/managed-settings.json",
+        "/Library/Application Support/ClaudeCode/managed-settings.json",
+        r"C:\Program Files\ClaudeCode\managed-settings.json",
+    ],
+    events: EVENTS,
+    layout: Layout::Grouped,
+    allows_comments: false,
+    timeout_unit: Duration::from_secs(1),
+    next_step: "Start a new Claude Code session to use it. Claude Code runs no hook in a folder \
+                that you have not trusted, or with --bare.",
+};
+
 pub struct ClaudeCode;
 
 impl Dialect for ClaudeCode {
-    fn harmless(&self) -> &'static [&'static str] {
-        HARMLESS
-    }
-
-    fn title(&self) -> &'static str {
-        "Claude Code"
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
     }
 
     fn need(&self, event: &Event) -> anyhow::Result<Need> {
@@ -133,7 +152,7 @@ impl Dialect for ClaudeCode {
         let arguments = event.text("/tool_input/args").unwrap_or_default();
         let homes = tool.cwd.ancestors().chain([&*tool.workspace]);
         let homes = homes.map(|it| it.join(".claude"));
-        let homes = homes.chain(self.settings().user_directory());
+        let homes = homes.chain(PROFILE.user_directory());
         let commands = skills::commands(&name, &arguments, homes)?;
         let account = format!("The skill {name} runs this as it is loaded.");
         let asked = || {
@@ -216,15 +235,11 @@ impl Dialect for ClaudeCode {
         flag.is_some_and(|flag| flag.as_bool() != Some(false))
     }
 
-    fn prompts_beside_the_hook(&self) -> bool {
-        true
-    }
-
     /// A yes at the desk brings no event until the tool has ended, which may take minutes. But
     /// Claude Code keeps a file on each of its running sessions, with what it is doing.
     fn is_showing_a_prompt(&self, event: &Event) -> Option<bool> {
         let session = event.session()?;
-        let files = fs::read_dir(self.settings().user_directory()?.join("sessions")).ok()?;
+        let files = fs::read_dir(PROFILE.user_directory()?.join("sessions")).ok()?;
         let states = files.flatten().filter_map(|file| {
             let is_json = file.path().extension()? == "json";
             let text = is_json.then(|| fs::read(file.path()))?.ok()?;
@@ -250,27 +265,6 @@ impl Dialect for ClaudeCode {
                 output.to_string()
             }
         }
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            directory: ".claude",
-            file: "settings.json",
-            moved_by: Some(("CLAUDE_CONFIG_DIR", "")),
-            events: EVENTS,
-            layout: Layout::Grouped,
-            allows_comments: false,
-            next_step: "Start a new Claude Code session to use it. Claude Code runs no hook in a \
-                        folder that you have not trusted, or with --bare.",
-        }
-    }
-
-    fn handler(&self, command: &str, timeout: Duration) -> Handler {
-        vec![
-            ("type", "command".into()),
-            ("command", command.into()),
-            ("timeout", number(timeout.as_secs())),
-        ]
     }
 
     fn fail_closed(&self) -> Option<(&'static str, CstInputValue)> {

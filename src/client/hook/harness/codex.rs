@@ -6,7 +6,7 @@ use std::time::Duration;
 use jsonc_parser::cst::CstInputValue;
 
 use super::claude_code::{AFTER, BEFORE, ClaudeCode, PROMPT, decision};
-use super::{Dialect, Handler, Hooked, Phase, Settings, number_after};
+use super::{Dialect, Hooked, Layout, Phase, Profile, number_after};
 use crate::client::hook::event::Event;
 use crate::client::hook::tool_use::{ToolUse, split_mcp_name};
 use crate::client::hook::transcript::End;
@@ -52,7 +52,7 @@ const GROUPS: [&str; 3] = ["clock", "collaboration", "multi_agent_v1"];
 
 /// Codex's newer models call tools from a script, in `exec`. After 30 seconds that hands the turn
 /// back with only "Script running", and the model may never look at it again.
-pub(crate) const BEFORE_EXEC_YIELDS: Duration = Duration::from_secs(25);
+const BEFORE_EXEC_YIELDS: Duration = Duration::from_secs(25);
 
 const EVENTS: &[Hooked] = &[
     Phase::Before.on(BEFORE, Some("*")),
@@ -66,15 +66,33 @@ const DELETE: &str = "*** Delete File:";
 /// How the lines of a patch that name a file begin.
 const FILE_HEADERS: [&str; 4] = ["*** Add File:", "*** Update File:", "*** Move to:", DELETE];
 
+const PROFILE: Profile = Profile {
+    title: "Codex CLI",
+    program: "codex",
+    harmless: HARMLESS,
+    usual_wait: BEFORE_EXEC_YIELDS,
+    silence: "",
+    prompts_beside_the_hook: false,
+    directory: ".codex",
+    file: "hooks.json",
+    moved_by: Some(("CODEX_HOME", "")),
+    managed_files: [
+        "/etc/codex/hooks.json",
+        "/etc/codex/hooks.json",
+        r"C:\ProgramData\OpenAI\Codex\hooks.json",
+    ],
+    events: EVENTS,
+    layout: Layout::Grouped,
+    allows_comments: false,
+    timeout_unit: Duration::from_secs(1),
+    next_step: "Codex skips a new or changed hook until you trust it: run /hooks in Codex.",
+};
+
 pub struct Codex;
 
 impl Dialect for Codex {
-    fn harmless(&self) -> &'static [&'static str] {
-        HARMLESS
-    }
-
-    fn title(&self) -> &'static str {
-        "Codex CLI"
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
     }
 
     fn need(&self, event: &Event) -> anyhow::Result<Need> {
@@ -175,21 +193,6 @@ impl Dialect for Codex {
             Ruling::NoOpinion | Ruling::Allow | Ruling::Answered(_) => String::new(),
             Ruling::Block(reason) | Ruling::Halt(reason) => decision("deny", reason).to_string(),
         }
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            directory: ".codex",
-            file: "hooks.json",
-            moved_by: Some(("CODEX_HOME", "")),
-            events: EVENTS,
-            next_step: "Codex skips a new or changed hook until you trust it: run /hooks in Codex.",
-            ..ClaudeCode.settings()
-        }
-    }
-
-    fn handler(&self, command: &str, timeout: Duration) -> Handler {
-        ClaudeCode.handler(command, timeout)
     }
 
     fn fail_closed(&self) -> Option<(&'static str, CstInputValue)> {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use jsonc_parser::cst::CstInputValue;
 use serde_json::json;
 
-use super::{Dialect, Handler, Hooked, Layout, Phase, Settings, number};
+use super::{Dialect, Hooked, Layout, Phase, Profile, USUAL_WAIT};
 use crate::client::hook::event::Event;
 use crate::client::hook::tool_use::{ToolUse, shell};
 use crate::client::hook::{Need, Ruling};
@@ -45,15 +45,33 @@ const HARMLESS: &[&str] = &[
     "WebSearch",
 ];
 
+const PROFILE: Profile = Profile {
+    title: "Cursor",
+    program: "cursor-agent",
+    harmless: HARMLESS,
+    usual_wait: USUAL_WAIT,
+    silence: "{}",
+    prompts_beside_the_hook: false,
+    directory: ".cursor",
+    file: "hooks.json",
+    moved_by: None,
+    managed_files: [
+        "/etc/cursor/hooks.json",
+        "/Library/Application Support/Cursor/hooks.json",
+        r"C:\ProgramData\Cursor\hooks.json",
+    ],
+    events: EVENTS,
+    layout: Layout::Flat,
+    allows_comments: false,
+    timeout_unit: Duration::from_secs(1),
+    next_step: "Restart Cursor to use it.",
+};
+
 pub struct Cursor;
 
 impl Dialect for Cursor {
-    fn harmless(&self) -> &'static [&'static str] {
-        HARMLESS
-    }
-
-    fn title(&self) -> &'static str {
-        "Cursor"
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
     }
 
     fn outcome(&self, event: &Event) -> Option<OutcomeReport> {
@@ -66,10 +84,6 @@ impl Dialect for Cursor {
             "Shell" => output["exitCode"].as_i64().map(outcome::exited),
             _ => Some(outcome::returned(output["isError"] == true)),
         }
-    }
-
-    fn silence(&self) -> &'static str {
-        "{}"
     }
 
     fn need(&self, event: &Event) -> anyhow::Result<Need> {
@@ -105,25 +119,6 @@ impl Dialect for Cursor {
             }
         };
         output.to_string()
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            directory: ".cursor",
-            file: "hooks.json",
-            moved_by: None,
-            events: EVENTS,
-            layout: Layout::Flat,
-            allows_comments: false,
-            next_step: "Restart Cursor to use it.",
-        }
-    }
-
-    fn handler(&self, command: &str, timeout: Duration) -> Handler {
-        vec![
-            ("command", command.into()),
-            ("timeout", number(timeout.as_secs())),
-        ]
     }
 
     fn fail_closed(&self) -> Option<(&'static str, CstInputValue)> {

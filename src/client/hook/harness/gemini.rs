@@ -6,7 +6,7 @@ use std::time::Duration;
 use percent_encoding::percent_decode_str;
 use serde_json::json;
 
-use super::{Dialect, Handler, Hooked, Layout, Phase, Settings, number, number_after};
+use super::{Dialect, Hooked, Layout, Phase, Profile, USUAL_WAIT, number_after};
 use crate::client::hook::event::Event;
 use crate::client::hook::tool_use::ToolUse;
 use crate::client::hook::transcript::End;
@@ -56,15 +56,33 @@ const HARMLESS: &[&str] = &[
     "write_todos",
 ];
 
+const PROFILE: Profile = Profile {
+    title: "Gemini CLI",
+    program: "gemini",
+    harmless: HARMLESS,
+    usual_wait: USUAL_WAIT,
+    silence: "{}",
+    prompts_beside_the_hook: false,
+    directory: ".gemini",
+    file: "settings.json",
+    moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
+    managed_files: [
+        "/etc/gemini-cli/settings.json",
+        "/Library/Application Support/GeminiCli/settings.json",
+        r"C:\ProgramData\gemini-cli\settings.json",
+    ],
+    events: EVENTS,
+    layout: Layout::Grouped,
+    allows_comments: true,
+    timeout_unit: Duration::from_millis(1),
+    next_step: "Start a new Gemini CLI session, in a trusted folder, to use it.",
+};
+
 pub struct Gemini;
 
 impl Dialect for Gemini {
-    fn harmless(&self) -> &'static [&'static str] {
-        HARMLESS
-    }
-
-    fn title(&self) -> &'static str {
-        "Gemini CLI"
+    fn profile(&self) -> &'static Profile {
+        &PROFILE
     }
 
     fn need(&self, event: &Event) -> anyhow::Result<Need> {
@@ -132,10 +150,6 @@ impl Dialect for Gemini {
         command_outcome(&told).filter(|_| !event.is_true("/tool_input/is_background"))
     }
 
-    fn silence(&self) -> &'static str {
-        "{}"
-    }
-
     fn say(&self, ruling: &Ruling) -> String {
         let output = match ruling {
             // Were stdout empty, Gemini would read stderr as the decision.
@@ -147,26 +161,6 @@ impl Dialect for Gemini {
             }
         };
         output.to_string()
-    }
-
-    fn settings(&self) -> Settings {
-        Settings {
-            directory: ".gemini",
-            file: "settings.json",
-            moved_by: Some(("GEMINI_CLI_HOME", ".gemini")),
-            events: EVENTS,
-            layout: Layout::Grouped,
-            allows_comments: true,
-            next_step: "Start a new Gemini CLI session, in a trusted folder, to use it.",
-        }
-    }
-
-    fn handler(&self, command: &str, timeout: Duration) -> Handler {
-        vec![
-            ("type", "command".into()),
-            ("command", command.into()),
-            ("timeout", number(timeout.as_millis())),
-        ]
     }
 }
 

@@ -22,6 +22,8 @@ use crate::domain::base::text::shorten;
 use crate::domain::base::word::word_enum;
 use crate::wire::OutcomeReport;
 
+const USUAL_WAIT: Duration = Duration::from_secs(45);
+
 word_enum! {
     pub enum Harness {
         ClaudeCode = "claude-code",
@@ -47,26 +49,16 @@ pub enum Phase {
 }
 
 pub(super) trait Dialect {
-    fn title(&self) -> &'static str;
-    /// The tools that touch no file and change nothing outside the harness.
-    fn harmless(&self) -> &'static [&'static str];
+    fn profile(&self) -> &'static Profile;
     fn need(&self, event: &Event) -> anyhow::Result<Need>;
     /// What to print for `ruling`, before a tool.
     fn say(&self, ruling: &Ruling) -> String;
     /// How the tool ended, if the event after it tells.
     fn outcome(&self, event: &Event) -> Option<OutcomeReport>;
-    fn settings(&self) -> Settings;
-    /// The entry in the settings that runs `command`, and kills it after `timeout`.
-    fn handler(&self, command: &str, timeout: Duration) -> Handler;
 
     /// The field of a handler that blocks the tool if the hook itself fails.
     fn fail_closed(&self) -> Option<(&'static str, CstInputValue)> {
         None
-    }
-
-    /// What to print to change nothing, at any other time.
-    fn silence(&self) -> &'static str {
-        ""
     }
 
     /// The shell commands that the tool will run with no event of their own.
@@ -101,21 +93,16 @@ pub(super) trait Dialect {
 
     /// What to print for `ruling` after such a refusal.
     fn say_after_refusal(&self, _: &Ruling) -> String {
-        self.silence().to_owned()
+        self.profile().silence.to_owned()
     }
 
     /// What to print for `ruling` at the harness's own prompt.
     fn say_at_prompt(&self, _: &Ruling) -> String {
-        self.silence().to_owned()
+        self.profile().silence.to_owned()
     }
 
     /// Whether a yes to this prompt may let a command out of the harness's sandbox.
     fn leaves_sandbox(&self, _: &Event) -> bool {
-        false
-    }
-
-    /// Whether the prompt is on the screen while the hook runs, and not only once it has ended.
-    fn prompts_beside_the_hook(&self) -> bool {
         false
     }
 
@@ -124,8 +111,6 @@ pub(super) trait Dialect {
         None
     }
 }
-
-pub(super) type Handler = Vec<(&'static str, CstInputValue)>;
 
 /// An event that askfirst hooks.
 #[derive(Debug, Clone, Copy)]
@@ -145,22 +130,46 @@ impl Phase {
     }
 }
 
-/// Where and how a harness lists its hooks.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Settings {
-    /// Under the home directory, or a project's.
+/// The fixed facts of a harness.
+#[derive(Debug)]
+pub(crate) struct Profile {
+    /// The name that its makers give it.
+    pub title: &'static str,
+    program: &'static str,
+    /// The tools that touch no file and change nothing outside the harness.
+    pub harmless: &'static [&'static str],
+    /// How long the hook waits for a person unless it is told otherwise.
+    pub usual_wait: Duration,
+    /// What to print to change nothing, at any time but before a tool.
+    silence: &'static str,
+    /// Whether the prompt is on the screen while the hook runs, and not only once it has ended.
+    pub prompts_beside_the_hook: bool,
+    /// Holds its settings, under the home directory or a project's.
     pub directory: &'static str,
     pub file: &'static str,
     /// The variable that moves the user's directory, and the way there from its value.
-    pub moved_by: Option<(&'static str, &'static str)>,
-    pub events: &'static [Hooked],
-    pub layout: Layout,
+    moved_by: Option<(&'static str, &'static str)>,
+    /// An organisation's settings on Linux, macOS and Windows.
+    managed_files: [&'static str; 3],
+    pub(super) events: &'static [Hooked],
+    pub(super) layout: Layout,
     pub allows_comments: bool,
+    /// What a handler's `timeout` counts.
+    pub timeout_unit: Duration,
     /// What the user must still do before the hook runs.
     pub next_step: &'static str,
 }
 
-impl Settings {
+impl Profile {
+    pub(super) fn managed_file(&self) -> &'static Path {
+        let [linux, mac, windows] = self.managed_files;
+        Path::new(match std::env::consts::OS {
+            "macos" => mac,
+            "windows" => windows,
+            _ => linux,
+        })
+    }
+
     /// Where this user's settings are.
     pub(crate) fn user_directory(&self) -> Option<PathBuf> {
         let moved = self.moved_by.and_then(|(variable, way)| {
@@ -199,39 +208,24 @@ impl Harness {
             Phase::Before => self.say(ruling),
             Phase::Prompt => self.dialect().say_at_prompt(ruling),
             Phase::Refused => self.dialect().say_after_refusal(ruling),
-            Phase::After | Phase::AfterBatch | Phase::Over => self.dialect().silence().to_owned(),
+            Phase::After | Phase::AfterBatch | Phase::Over => self.profile().silence.to_owned(),
         }
     }
 
-    /// The name that its makers give it.
+    pub(crate) fn profile(self) -> &'static Profile {
+        self.dialect().profile()
+    }
+
     pub(crate) fn title(self) -> &'static str {
-        self.dialect().title()
+        self.profile().title
     }
 
     /// Whether this user has its settings' directory, or its program on the `PATH`.
     pub(crate) fn is_on_this_machine(self) -> bool {
-        let program = match self {
-            Self::ClaudeCode => "claude",
-            Self::Codex => "codex",
-            Self::Gemini => "gemini",
-            Self::Cursor => "cursor-agent",
-        };
+        let profile = self.profile();
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let settings = self.dialect().settings().user_directory();
-        settings.is_some_and(|it| it.is_dir())
-            || std::env::split_paths(&path).any(|it| it.join(program).is_file())
-    }
-
-    pub(crate) fn needs_no_yes(self, tool: &str) -> bool {
-        self.dialect().harmless().contains(&tool)
-    }
-
-    /// How long the hook waits for a person unless it is told otherwise.
-    pub(crate) fn usual_wait(self) -> Duration {
-        match self {
-            Self::Codex => codex::BEFORE_EXEC_YIELDS,
-            Self::ClaudeCode | Self::Gemini | Self::Cursor => Duration::from_secs(45),
-        }
+        profile.user_directory().is_some_and(|it| it.is_dir())
+            || std::env::split_paths(&path).any(|it| it.join(profile.program).is_file())
     }
 
     /// Refuses a harness that has no hook for its own prompts.
@@ -246,7 +240,7 @@ impl Harness {
     }
 
     pub(super) fn events(self, phase: Phase) -> impl Iterator<Item = &'static str> {
-        let events = self.dialect().settings().events.iter();
+        let events = self.profile().events.iter();
         events.filter(move |it| it.phase == phase).map(|it| it.name)
     }
 
@@ -258,7 +252,7 @@ impl Harness {
             hook_event_name: String,
         }
         let named: Named = serde_json::from_str(trim(str::from_utf8(input).ok()?)).ok()?;
-        let mut events = self.dialect().settings().events.iter();
+        let mut events = self.profile().events.iter();
         let event = events.find(|it| it.name.eq_ignore_ascii_case(&named.hook_event_name))?;
         Some(event.phase)
     }
@@ -275,10 +269,6 @@ impl Harness {
             _ => Ok(()),
         }
     }
-}
-
-fn number(value: impl ToString) -> CstInputValue {
-    CstInputValue::Number(value.to_string())
 }
 
 /// The number in a line such as `Exit code: 3`, whose `label` is `Exit code:`.

@@ -1,16 +1,18 @@
 //! Edits the hooks in a harness's settings, and leaves every other character where it was.
 
+use std::time::Duration;
+
 use anyhow::{Context, ensure};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde::de::IgnoredAny;
 
-use crate::client::hook::harness::{Handler, Hooked, Layout, Settings};
+use crate::client::hook::harness::{Hooked, Layout, Profile};
 
 const BOM: &str = "\u{feff}";
 
 pub struct Document {
-    settings: Settings,
+    profile: &'static Profile,
     has_bom: bool,
     root: CstRootNode,
     top: CstObject,
@@ -18,7 +20,7 @@ pub struct Document {
 
 impl Document {
     /// Refuses what the harness itself could not read, or could read in two ways.
-    pub fn parse(text: &str, settings: Settings) -> anyhow::Result<Self> {
+    pub fn parse(text: &str, profile: &'static Profile) -> anyhow::Result<Self> {
         let options = ParseOptions {
             allow_comments: true,
             allow_loose_object_property_names: false,
@@ -33,7 +35,7 @@ impl Document {
         };
         let json = Some(text.trim_start_matches(BOM)).filter(|json| !json.trim().is_empty());
         let json = json.unwrap_or("{}\n");
-        if !settings.allows_comments {
+        if !profile.allows_comments {
             // The syntax tree lets comments through, whatever its options say.
             serde_json::from_str::<IgnoredAny>(json).context("it is not valid JSON")?;
         }
@@ -43,12 +45,12 @@ impl Document {
             .context("it is not a JSON object")?;
         ensure_at_most_one(&top, "hooks")?;
         if let Some(hooks) = top.object_value("hooks") {
-            for event in settings.events {
+            for event in profile.events {
                 ensure_at_most_one(&hooks, event.name)?;
             }
         }
         Ok(Self {
-            settings,
+            profile,
             has_bom: text.starts_with(BOM),
             root,
             top,
@@ -64,8 +66,15 @@ impl Document {
             .collect()
     }
 
-    pub fn add(&self, event: Hooked, handler: Handler) -> anyhow::Result<()> {
-        let layout = self.settings.layout;
+    /// Adds a handler that runs `command`, and kills it after `timeout`.
+    pub fn add(
+        &self,
+        event: Hooked,
+        command: &str,
+        timeout: Duration,
+        fail_closed: Option<(&str, CstInputValue)>,
+    ) -> anyhow::Result<()> {
+        let layout = self.profile.layout;
         if layout == Layout::Flat && self.top.get("version").is_none() {
             self.top
                 .insert(0, "version", CstInputValue::Number("1".to_owned()));
@@ -77,11 +86,15 @@ impl Document {
         let list = hooks.array_value_or_create(event.name);
         let list = list.with_context(|| format!("its `hooks.{}` is not a list", event.name))?;
         let matcher = event.matcher.map(|matcher| ("matcher", matcher.into()));
-        let fields = handler.into_iter();
+        let timeout = timeout.as_millis() / self.profile.timeout_unit.as_millis();
+        let timeout = CstInputValue::Number(timeout.to_string());
+        let fields = [("command", command.into()), ("timeout", timeout)];
+        let fields = fields.into_iter().chain(fail_closed);
         list.append(match layout {
             Layout::Flat => object(fields.chain(matcher)),
             Layout::Grouped => {
-                let group = ("hooks", CstInputValue::Array(vec![object(fields)]));
+                let handler = object([("type", "command".into())].into_iter().chain(fields));
+                let group = ("hooks", CstInputValue::Array(vec![handler]));
                 object(matcher.into_iter().chain([group]))
             }
         });
@@ -107,21 +120,15 @@ impl Document {
         let Some(hooks) = self.top.object_value("hooks") else {
             return;
         };
-        for event in self
-            .settings
-            .events
-            .iter()
-            .filter_map(|event| hooks.get(event.name))
-        {
-            if event
-                .array_value()
-                .is_some_and(|list| list.elements().is_empty())
-            {
+        let events = self.profile.events.iter();
+        for event in events.filter_map(|event| hooks.get(event.name)) {
+            let list = event.array_value();
+            if list.is_some_and(|list| list.elements().is_empty()) {
                 event.remove();
             }
         }
         if hooks.properties().is_empty()
-            && self.settings.layout == Layout::Grouped
+            && self.profile.layout == Layout::Grouped
             && let Some(property) = self.top.get("hooks")
         {
             property.remove();
@@ -133,7 +140,7 @@ impl Document {
     }
 
     fn lists(&self) -> Vec<CstArray> {
-        let (hooks, events) = (self.top.object_value("hooks"), self.settings.events);
+        let (hooks, events) = (self.top.object_value("hooks"), self.profile.events);
         events
             .iter()
             .filter_map(|event| hooks.as_ref()?.array_value(event.name))

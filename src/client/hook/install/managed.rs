@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::client::hook::Harness;
 use crate::client::paths::home;
 
 /// Where a program is usually put for all of a machine's users.
@@ -10,36 +9,6 @@ const SHARED_PROGRAM: &str = match cfg!(windows) {
     true => r"C:\Program Files\askfirst\askfirst.exe",
     false => "/usr/local/bin/askfirst",
 };
-
-pub(super) fn file_of(harness: Harness) -> &'static Path {
-    let [linux, mac, windows] = match harness {
-        Harness::ClaudeCode => [
-            "/etc/claude-code/managed-settings.json",
-            "/Library/Application Support/ClaudeCode/managed-settings.json",
-            r"C:\Program Files\ClaudeCode\managed-settings.json",
-        ],
-        Harness::Codex => [
-            "/etc/codex/hooks.json",
-            "/etc/codex/hooks.json",
-            r"C:\ProgramData\OpenAI\Codex\hooks.json",
-        ],
-        Harness::Gemini => [
-            "/etc/gemini-cli/settings.json",
-            "/Library/Application Support/GeminiCli/settings.json",
-            r"C:\ProgramData\gemini-cli\settings.json",
-        ],
-        Harness::Cursor => [
-            "/etc/cursor/hooks.json",
-            "/Library/Application Support/Cursor/hooks.json",
-            r"C:\ProgramData\Cursor\hooks.json",
-        ],
-    };
-    Path::new(match std::env::consts::OS {
-        "macos" => mac,
-        "windows" => windows,
-        _ => linux,
-    })
-}
 
 /// This program, unless it is in somebody's home, where nobody else has it.
 pub(super) fn shared_program() -> PathBuf {

@@ -106,17 +106,17 @@ pub struct Installed {
 impl Place {
     /// The settings that hold for all of this user's projects.
     pub(crate) fn of_user(harness: Harness) -> anyhow::Result<Self> {
-        let settings = harness.dialect().settings();
-        let directory = settings
+        let profile = harness.profile();
+        let directory = profile
             .user_directory()
             .context("this user has no home directory; name a file with --settings")?;
-        Self::at(harness, &directory.join(settings.file))
+        Self::at(harness, &directory.join(profile.file))
     }
 
     /// The settings of the project in the working directory.
     pub(crate) fn of_project(harness: Harness) -> anyhow::Result<Self> {
-        let settings = harness.dialect().settings();
-        Self::at(harness, &Path::new(settings.directory).join(settings.file))
+        let profile = harness.profile();
+        Self::at(harness, &Path::new(profile.directory).join(profile.file))
     }
 
     pub fn at(harness: Harness, file: &Path) -> anyhow::Result<Self> {
@@ -130,7 +130,7 @@ impl Place {
 
     /// An organisation's settings: in `file`, or else where the harness reads them.
     pub(crate) fn managed(harness: Harness, file: Option<&Path>) -> anyhow::Result<Self> {
-        let place = Self::at(harness, file.unwrap_or(managed::file_of(harness)))?;
+        let place = Self::at(harness, file.unwrap_or(harness.profile().managed_file()))?;
         Ok(Self {
             is_managed: true,
             ..place
@@ -169,8 +169,7 @@ impl Place {
             return Ok(None);
         }
         let text = fs::read_to_string(&self.file)?;
-        let commands =
-            self.our_commands(&Document::parse(&text, self.harness.dialect().settings())?);
+        let commands = self.our_commands(&Document::parse(&text, self.harness.profile())?);
         Ok(commands.into_iter().find(|it| !it.contains("--after")))
     }
 
@@ -204,7 +203,7 @@ impl Place {
         let dialect = self.harness.dialect();
         let wait = Duration::from_secs(style.wait);
         document.remove(|command| self.is_ours(command));
-        for &event in dialect.settings().events {
+        for &event in dialect.profile().events {
             let (time, fail_closed) = match event.phase {
                 Phase::Before => (wait + TIMEOUT_MARGIN, dialect.fail_closed()),
                 Phase::Prompt | Phase::Refused | Phase::AfterBatch if !style.relay => continue,
@@ -213,10 +212,8 @@ impl Place {
                 Phase::After | Phase::AfterBatch => (TIMEOUT_MARGIN, None),
                 Phase::Over => (TIME_WHEN_OVER, None),
             };
-            let mut handler = dialect.handler(&command(event.phase)?, time);
-            handler.extend(fail_closed);
             document
-                .add(event, handler)
+                .add(event, &command(event.phase)?, time, fail_closed)
                 .with_context(|| self.refusal())?;
         }
         document.tidy();
@@ -233,7 +230,7 @@ impl Place {
                 moved_from: (earlier.iter())
                     .find_map(|it| other_server(it, &url))
                     .map(str::to_owned),
-                next_step: dialect.settings().next_step,
+                next_step: dialect.profile().next_step,
             },
             url,
             program,
@@ -277,7 +274,7 @@ impl Place {
             _ => Shell::usual_for(self.harness),
         };
         Style {
-            wait: (setup.wait.or(waited)).unwrap_or(self.harness.usual_wait().as_secs()),
+            wait: (setup.wait.or(waited)).unwrap_or(self.harness.profile().usual_wait.as_secs()),
             unattended: setup.unattended.unwrap_or(had("--unattended")),
             relay: setup.relay.unwrap_or(had("--relay")),
             shell: setup.shell.unwrap_or(shell),
@@ -309,7 +306,7 @@ impl Place {
             Err(error) if error.kind() == io::ErrorKind::NotFound => String::new(),
             text => text.with_context(|| self.refusal())?,
         };
-        Document::parse(&text, self.harness.dialect().settings()).with_context(|| self.refusal())
+        Document::parse(&text, self.harness.profile()).with_context(|| self.refusal())
     }
 
     fn refusal(&self) -> String {

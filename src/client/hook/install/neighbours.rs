@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::{Place, managed};
+use super::Place;
 use crate::client::hook::Harness;
 use crate::client::rules::{import, without_comments};
 
@@ -22,7 +22,7 @@ impl Place {
             }
             Harness::ClaudeCode => {
                 let mut files = self.files(&["settings.json", "settings.local.json"]);
-                files.push(managed::file_of(self.harness).to_owned());
+                files.push(self.harness.profile().managed_file().to_owned());
                 files
             }
             Harness::Codex => self.files(&["config.toml"]),

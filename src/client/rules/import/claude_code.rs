@@ -125,13 +125,14 @@ fn parse(permission: &str) -> Option<(&str, Option<String>)> {
 
 fn translate(tool: &str, detail: Option<&str>, effect: Effect, anchors: &Anchors) -> Translation {
     let allows = effect == Effect::Allow;
+    let harmless = Harness::ClaudeCode.profile().harmless;
     let family = match tool {
         "Edit" => EDITS,
         "Read" => READS,
         _ => std::slice::from_ref(&tool),
     };
     match (tool, detail) {
-        _ if allows && (READS.contains(&tool) || Harness::ClaudeCode.needs_no_yes(tool)) => {
+        _ if allows && (READS.contains(&tool) || harmless.contains(&tool)) => {
             Err(NOT_NEEDED.into())
         }
         ("Bash", Some(pattern)) if allows => {

@@ -301,8 +301,9 @@ fn tool(name: &str, effect: Effect) -> Translation {
             false => entries::mcp(server, tool, effect),
         };
     }
+    let harmless = Harness::Gemini.profile().harmless;
     match name {
-        _ if allows && (READS.contains(&name) || Harness::Gemini.needs_no_yes(name)) => {
+        _ if allows && (READS.contains(&name) || harmless.contains(&name)) => {
             Err(NOT_NEEDED.into())
         }
         _ if allows && name.contains('*') => Err("it does not name one tool".into()),
