@@ -6,7 +6,7 @@ use super::client_args::ClientArgs;
 use super::service;
 use super::terminal::say;
 use crate::client::hook::install::{Place, other_server};
-use crate::client::{self, block_on};
+use crate::client::{self, Client, block_on};
 use crate::domain::base::text::visible;
 use crate::wire::AgentStatus;
 
@@ -43,9 +43,10 @@ pub fn run(args: &ClientArgs) -> anyhow::Result<ExitCode> {
         Err(why) => add("Server", &format!("No call can be made: {why}.")),
     }
     let shown = args.client().ok();
-    let describe = |place: &Place| describe_hook(place, shown.as_ref().map(|it| it.url()));
-    let hooks = Vec::from_iter(Place::usual().iter().filter_map(describe));
-    hooks.iter().for_each(|it| add("Hook", it));
+    let hooks = Place::with_hooks();
+    for (place, command) in &hooks {
+        add("Hook", &describe_hook(place, command, shown.as_ref()));
+    }
     if hooks.is_empty() {
         add("Hook", "None is installed for this user or this directory.");
     }
@@ -59,27 +60,29 @@ pub fn run(args: &ClientArgs) -> anyhow::Result<ExitCode> {
 }
 
 /// `shown` is the server that the other lines are about.
-fn describe_hook(place: &Place, shown: Option<&str>) -> Option<String> {
+fn describe_hook(
+    place: &Place,
+    command: &anyhow::Result<String>,
+    shown: Option<&Client>,
+) -> String {
     let (title, file) = (place.harness.title(), place.file.display());
-    let command = place.installed_command().transpose()?;
-    let other = command.as_ref().ok().zip(shown);
-    let other = other.and_then(|(command, shown)| other_server(command, shown));
-    let elsewhere = other.map(|url| {
-        format!(
-            " It asks another server, {url}. To see what is waiting there: askfirst status --url {url}"
-        )
-    });
-    let words = match command {
-        Ok(command) if !place.switches_off(&command).is_empty() => {
-            format!("{title} has hooks turned off, so nothing is gated. Run `askfirst doctor`.")
-        }
-        Ok(command) if command.contains("--relay") => {
-            format!("{title} relays its prompts ({file}).")
-        }
-        Ok(_) => format!("{title} asks before it acts ({file})."),
-        Err(why) => format!("{file} cannot be used: {why:#}."),
+    let command = match command {
+        Ok(command) => command,
+        Err(why) => return format!("{file} cannot be used: {why:#}."),
     };
-    Some(format!("{words}{}", elsewhere.unwrap_or_default()))
+    let words = if !place.switches_off(command).is_empty() {
+        format!("{title} has hooks turned off, so nothing is gated. Run `askfirst doctor`.")
+    } else if command.contains("--relay") {
+        format!("{title} relays its prompts ({file}).")
+    } else {
+        format!("{title} asks before it acts ({file}).")
+    };
+    match shown.and_then(|it| other_server(command, it.url())) {
+        Some(url) => format!(
+            "{words} It asks another server, {url}. To see what is waiting there: askfirst status --url {url}"
+        ),
+        None => words,
+    }
 }
 
 fn describe_waiting(agent: &AgentStatus) -> Vec<String> {

@@ -2,35 +2,15 @@
 
 use super::finding::Finding;
 use crate::cli::client_args::ClientArgs;
-use crate::client::hook::install::{Place, Shell, Trial, other_server};
+use crate::client::hook::install::{Place, Shell, Trial, other_server, try_hook};
 use crate::client::{Error, bare_key};
 use crate::domain::base::keys::PERSON_TOKEN_PREFIX;
 
 const NEW_KEY: &str = "Run `askfirst login`. Or set ASKFIRST_KEY to the key from the agent's page.";
 
-pub struct Hook {
-    place: Place,
-    is_projects: bool,
-    /// An error if the settings cannot be read.
-    command: anyhow::Result<String>,
-}
-
-/// Those in the settings of this user, of the project in the working directory and of the organisation.
-pub(crate) fn installed_hooks() -> Vec<Hook> {
-    let hook = |place: Place| {
-        Some(Hook {
-            command: place.installed_command().transpose()?,
-            is_projects: !place.is_managed
-                && !Place::of_user(place.harness).is_ok_and(|it| it == place),
-            place,
-        })
-    };
-    Place::usual().into_iter().filter_map(hook).collect()
-}
-
 /// A hook has a key of its own, so beside one a URL without a key is no client.
-pub(crate) fn is_set_up(args: &ClientArgs, hooks: &[Hook]) -> bool {
-    !matches!(args.key(), Err(Error::NoKey)) || (args.url.is_some() && hooks.is_empty())
+pub(crate) fn is_set_up(args: &ClientArgs, has_hook: bool) -> bool {
+    !matches!(args.key(), Err(Error::NoKey)) || (args.url.is_some() && !has_hook)
 }
 
 pub(crate) async fn url_and_key(args: &ClientArgs) -> Finding {
@@ -69,20 +49,20 @@ fn failure(why: &Error) -> Finding {
     Finding::fault(format!("No call can be made: {why}."), mend)
 }
 
-pub fn hook(hook: &Hook, args: &ClientArgs) -> Vec<Finding> {
-    let command = match &hook.command {
+pub fn hook(place: &Place, command: &anyhow::Result<String>, args: &ClientArgs) -> Vec<Finding> {
+    let command = match command {
         Ok(command) => command,
         Err(why) => {
-            let text = format!("{} cannot be used: {why:#}.", hook.place.file.display());
+            let text = format!("{} cannot be used: {why:#}.", place.file.display());
             return vec![Finding::fault(
                 text,
                 "Mend the file. Until then nothing is gated.",
             )];
         }
     };
-    let mut findings = vec![trial(hook, command)];
-    findings.extend(switches(&hook.place, command));
-    findings.extend(elsewhere(&hook.place, command, args));
+    let mut findings = vec![trial(place, command)];
+    findings.extend(switches(place, command));
+    findings.extend(elsewhere(place, command, args));
     findings
 }
 
@@ -101,18 +81,12 @@ fn elsewhere(place: &Place, command: &str, args: &ClientArgs) -> Option<Finding>
 }
 
 /// Runs the hook as its harness would. One that came with a checkout could be any program.
-fn trial(
-    Hook {
-        place, is_projects, ..
-    }: &Hook,
-    command: &str,
-) -> Finding {
-    let name = format!(
-        "{}'s hook in {}",
-        place.harness.title(),
-        place.file.display()
-    );
-    let flag = if *is_projects { " --project" } else { "" };
+fn trial(place: &Place, command: &str) -> Finding {
+    let (title, file) = (place.harness.title(), place.file.display());
+    let name = format!("{title}'s hook in {file}");
+    let is_users = Place::of_user(place.harness).is_ok_and(|it| it == *place);
+    let is_projects = !place.is_managed && !is_users;
+    let flag = if is_projects { " --project" } else { "" };
     let mend = match place.is_managed {
         true => "Run `askfirst login` for that hook's server.".to_owned(),
         false => format!(
@@ -120,7 +94,7 @@ fn trial(
             place.harness
         ),
     };
-    if *is_projects && !place.has_key_file() {
+    if is_projects && !place.has_key_file() {
         return Finding::warning(
             format!("{name} was not run, since you did not install it."),
             mend,
@@ -131,7 +105,7 @@ fn trial(
     } else {
         Shell::usual_for(place.harness)
     };
-    match place.try_hook(shell, command) {
+    match try_hook(place.harness, shell, command) {
         Ok(Trial::Passed) => Finding::fine(format!("{name} runs, and the server accepts its key.")),
         Ok(Trial::Blocks(why)) => Finding::fault(
             format!("{name} blocks every change: {why}"),

@@ -12,6 +12,7 @@ use std::process::ExitCode;
 use self::finding::{Finding, Report};
 use super::client_args::ClientArgs;
 use super::{serve, service};
+use crate::client::hook::install::Place;
 use crate::domain::base::keys::{Keyring, random_word};
 use crate::service::{Config, Location};
 
@@ -47,9 +48,9 @@ fn examine_service() -> Option<Finding> {
 }
 
 async fn examine(args: &DoctorArgs, report: &mut Report) {
-    let hooks = client::installed_hooks();
+    let hooks = Place::with_hooks();
     let has_server = has_server(&args.server);
-    let has_client = client::is_set_up(&args.client, &hooks);
+    let has_client = client::is_set_up(&args.client, !hooks.is_empty());
     if !has_server && hooks.is_empty() && !has_client {
         return report.add("Set-up", [Finding::fault(
             "There is no server's data here, no agent's key and no hook.",
@@ -64,8 +65,8 @@ async fn examine(args: &DoctorArgs, report: &mut Report) {
     if has_client {
         report.add("Client", [client::url_and_key(&args.client).await]);
     }
-    for hook in &hooks {
-        report.add("Hook", client::hook(hook, &args.client));
+    for (place, command) in &hooks {
+        report.add("Hook", client::hook(place, command, &args.client));
     }
     if has_client && hooks.is_empty() {
         report.add(

@@ -10,7 +10,7 @@ use clap::builder::BoolishValueParser;
 use super::{Asking, Target};
 use crate::cli::rules::TokenArgs;
 use crate::client::argv::to_shell;
-use crate::client::hook::install::{Installed, Place, Setup, Shell, Style, Trial};
+use crate::client::hook::install::{Installation, Place, Setup, Shell, Trial, try_hook};
 use crate::client::logins::Logins;
 use crate::client::rules::RulesOf;
 use crate::client::{self, Client, bare_key};
@@ -86,25 +86,21 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
         })?;
         contact = try_key(&draft.url, draft.key.as_ref());
     }
-    let (style, mut contact) = (draft.style, contact?);
+    let mut contact = contact?;
     if !args.pack.is_empty() {
         turn_packs_on(args, contact.as_mut()).context("nothing was installed")?;
     }
-    let installed = draft.write()?;
+    draft.write()?;
 
-    let mut lines = describe(&place, &installed);
-    if !style.relay {
+    let mut lines = describe(&draft);
+    if !draft.style.relay {
         lines.extend(contact.as_ref().map(offer_pack));
         lines.extend(offer_import(&place, contact.as_ref()));
     }
-    let (verdict, fires) = check(&place, style, &installed);
+    let (verdict, fires) = check(&draft);
     lines.push(verdict);
     writeln!(io::stdout(), "{}", lines.join("\n\n"))?;
-    Ok(if fires {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(ExitCode::from(u8::from(!fires)))
 }
 
 /// Installs the hook for `askfirst setup`. Gives what to say, and whether the hook gave a ruling.
@@ -113,10 +109,9 @@ pub(in crate::cli) fn install_briefly(
     setup: &Setup,
 ) -> anyhow::Result<(String, bool)> {
     let draft = place.draft(setup)?;
-    let style = draft.style;
-    let installed = draft.write()?;
-    let (verdict, fires) = check(place, style, &installed);
-    let effect = match style.relay {
+    draft.write()?;
+    let (verdict, fires) = check(&draft);
+    let effect = match draft.style.relay {
         true => "Its own prompts now reach you in askfirst too",
         false => {
             "Its commands and edits now wait for your answer, unless a rule or pack covers them"
@@ -131,22 +126,10 @@ pub(in crate::cli) fn install_briefly(
 
 fn install_managed(place: &Place, setup: &Setup) -> anyhow::Result<ExitCode> {
     let draft = place.draft(setup)?;
-    let (url, shell) = (to_shell(&[&draft.url]), draft.style.shell);
-    let installed = draft.write()?;
-    let (file, program) = (
-        place.file.display().to_string(),
-        installed.program.display(),
-    );
-    let undo = [
-        "askfirst",
-        "hook",
-        "uninstall",
-        place.harness.as_str(),
-        "--managed",
-        "--settings",
-        &file,
-    ];
-    let trial = match place.try_hook(shell, &installed.command) {
+    draft.write()?;
+    let (file, program) = (place.file.display(), draft.program.path.display());
+    let url = to_shell(&[&draft.url]);
+    let trial = match try_hook(place.harness, draft.style.shell, &draft.command) {
         Ok(_) => "Checked: that command runs on this machine.".to_owned(),
         Err(cause) => format!("Warning: that command does not run on this machine: {cause:#}"),
     };
@@ -155,8 +138,8 @@ fn install_managed(place: &Place, setup: &Setup) -> anyhow::Result<ExitCode> {
         "The hook is in {file}:\n  {}\n\nEvery machine needs that file, and askfirst at {program}. \
          The hook blocks each person's calls until they have run\n  askfirst login --url {url}\n\n\
          To undo this: {}\n\n{trial}",
-        installed.command,
-        to_shell(&undo)
+        draft.command,
+        undo(place)
     )?;
     Ok(ExitCode::SUCCESS)
 }
@@ -218,8 +201,9 @@ fn turn_packs_on(args: &Args, contact: Option<&mut Contact>) -> anyhow::Result<(
     Ok(())
 }
 
-fn describe(place: &Place, installed: &Installed) -> Vec<String> {
-    let (harness, file) = (place.harness, place.file.display().to_string());
+fn describe(installed: &Installation<'_>) -> Vec<String> {
+    let place = installed.place;
+    let (harness, file) = (place.harness, place.file.display());
     let mut lines = vec![format!("The hook is in {file}:\n  {}", installed.command)];
     lines.push(match &installed.key_file {
         Some(file) => format!(
@@ -238,12 +222,18 @@ fn describe(place: &Place, installed: &Installed) -> Vec<String> {
             other.file.display()
         ));
     }
-    let mut undo = vec!["askfirst", "hook", "uninstall", harness.as_str()];
-    if !matches!(&places[0], Ok(usual) if usual == place) {
-        undo.extend(["--settings", &file]);
-    }
-    lines.push(format!("To undo this: {}", to_shell(&undo)));
+    lines.push(format!("To undo this: {}", undo(place)));
     lines
+}
+
+fn undo(place: &Place) -> String {
+    let file = place.file.to_string_lossy();
+    let mut argv = vec!["askfirst", "hook", "uninstall", place.harness.as_str()];
+    argv.extend(place.is_managed.then_some("--managed"));
+    if !Place::of_user(place.harness).is_ok_and(|usual| usual == *place) {
+        argv.extend(["--settings", &file]);
+    }
+    to_shell(&argv)
 }
 
 fn offer_pack(Contact { client, agent }: &Contact) -> String {
@@ -285,9 +275,10 @@ fn offer_import(place: &Place, contact: Option<&Contact>) -> Option<String> {
 }
 
 /// The closing words, and whether the hook's command gave a ruling.
-fn check(place: &Place, style: Style, installed: &Installed) -> (String, bool) {
+fn check(installed: &Installation<'_>) -> (String, bool) {
+    let (place, shell) = (installed.place, installed.style.shell);
     let title = place.harness.title();
-    let trial = place.try_hook(style.shell, &installed.command);
+    let trial = try_hook(place.harness, shell, &installed.command);
     let mut lines = vec![match &trial {
         Ok(Trial::Passed) => {
             "Checked: that command runs, and reaches the server with the agent's key.".to_owned()
@@ -313,10 +304,8 @@ fn check(place: &Place, style: Style, installed: &Installed) -> (String, bool) {
             file.display()
         )
     }));
-    lines.push(installed.next_step.to_owned());
+    lines.push(place.harness.profile().next_step.to_owned());
     // The shell of another system cannot be tried on this one.
-    (
-        lines.join("\n"),
-        trial.is_ok() || style.shell != Shell::usual_for(place.harness),
-    )
+    let fires = trial.is_ok() || shell != Shell::usual_for(place.harness);
+    (lines.join("\n"), fires)
 }

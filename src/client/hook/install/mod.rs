@@ -13,7 +13,7 @@ use std::{env, fs, io};
 use anyhow::Context;
 
 pub use self::shell::Shell;
-pub use self::trial::Trial;
+pub use self::trial::{Trial, try_hook};
 
 use self::document::Document;
 use super::prompt::longest_wait;
@@ -62,45 +62,36 @@ pub struct Style {
     pub shell: Shell,
 }
 
-/// An installation that is ready, and has changed nothing yet.
+/// The hook as it is to be installed. Nothing changes until it is written.
 #[derive(Debug)]
-pub struct Draft {
+pub(crate) struct Installation<'a> {
+    pub place: &'a Place,
     /// The server that the hook will use.
     pub url: String,
+    /// The server that the hook asked before, if that was another.
+    pub moved_from: Option<String>,
     /// The key that it will use, be that new or kept.
     pub key: Option<Secret>,
+    pub key_file: Option<PathBuf>,
     pub style: Style,
-    file: PathBuf,
-    is_managed: bool,
-    program: Program,
+    pub program: Program,
+    /// What the harness runs before a tool.
+    pub command: String,
     settings: String,
-    installed: Installed,
 }
 
-impl Draft {
-    pub fn write(self) -> anyhow::Result<Installed> {
-        if let Some((key, file)) = self.key.zip(self.installed.key_file.as_ref()) {
+impl Installation<'_> {
+    pub fn write(&self) -> anyhow::Result<()> {
+        if let (Some(key), Some(file)) = (&self.key, &self.key_file) {
             write(file, &format!("{}\n", key.0))?;
         }
         self.program.put_in_place()?;
-        write(&self.file, &self.settings)?;
-        if self.is_managed {
-            managed::let_everyone_read(&self.file)?;
+        write(&self.place.file, &self.settings)?;
+        if self.place.is_managed {
+            managed::let_everyone_read(&self.place.file)?;
         }
-        Ok(self.installed)
+        Ok(())
     }
-}
-
-/// What was installed.
-#[derive(Debug)]
-pub struct Installed {
-    pub program: PathBuf,
-    pub command: String,
-    pub key_file: Option<PathBuf>,
-    /// The server that the hook asked before, if that was another.
-    pub moved_from: Option<String>,
-    /// What the user must still do before the hook runs.
-    pub next_step: &'static str,
 }
 
 impl Place {
@@ -137,8 +128,10 @@ impl Place {
         })
     }
 
-    /// Every harness's settings for this user, for the project here and for the organisation.
-    pub(crate) fn usual() -> Vec<Self> {
+    /// The hooks in the settings of this user, of the project here and of the organisation, each with
+    /// the command that runs before a tool. A file that cannot be read is an error, with or without a
+    /// hook in it.
+    pub(crate) fn with_hooks() -> Vec<(Self, anyhow::Result<String>)> {
         let of = |&it: &Harness| {
             [
                 Self::of_user(it),
@@ -148,7 +141,11 @@ impl Place {
         };
         let mut places = Vec::from_iter(Harness::ALL.iter().flat_map(of).flatten());
         places.dedup();
-        places
+        let with_command = |place: Self| {
+            let command = place.installed_command().transpose()?;
+            Some((place, command))
+        };
+        places.into_iter().filter_map(with_command).collect()
     }
 
     pub(crate) fn has_hook(&self) -> bool {
@@ -162,9 +159,7 @@ impl Place {
         text.contains(&format!(" hook {}", self.harness))
     }
 
-    /// The command that the harness runs before a tool, if the hook is installed here. A file that
-    /// cannot be read is an error, with or without a hook in it.
-    pub(crate) fn installed_command(&self) -> anyhow::Result<Option<String>> {
+    fn installed_command(&self) -> anyhow::Result<Option<String>> {
         if !self.file.exists() {
             return Ok(None);
         }
@@ -180,7 +175,7 @@ impl Place {
 
     /// Works out the settings with the hook in them, in place of any earlier one. The key goes in a
     /// private file of its own.
-    pub(crate) fn draft(&self, setup: &Setup) -> anyhow::Result<Draft> {
+    pub(crate) fn draft(&self, setup: &Setup) -> anyhow::Result<Installation<'_>> {
         let document = self.read()?;
         let earlier = self.our_commands(&document);
         let style = self.style(setup, &earlier);
@@ -217,22 +212,16 @@ impl Place {
                 .with_context(|| self.refusal())?;
         }
         document.tidy();
-        Ok(Draft {
-            is_managed: self.is_managed,
-            key,
-            style,
-            file: self.file.clone(),
+        let moved_from = earlier.iter().find_map(|it| other_server(it, &url));
+        Ok(Installation {
+            place: self,
+            command: command(Phase::Before)?,
             settings: document.text(),
-            installed: Installed {
-                program: program.path.clone(),
-                command: command(Phase::Before)?,
-                key_file,
-                moved_from: (earlier.iter())
-                    .find_map(|it| other_server(it, &url))
-                    .map(str::to_owned),
-                next_step: dialect.profile().next_step,
-            },
+            moved_from: moved_from.map(str::to_owned),
             url,
+            key,
+            key_file,
+            style,
             program,
         })
     }
@@ -279,11 +268,6 @@ impl Place {
             relay: setup.relay.unwrap_or(had("--relay")),
             shell: setup.shell.unwrap_or(shell),
         }
-    }
-
-    /// Runs the installed `command` in `shell`, on a call that leaves no record.
-    pub(crate) fn try_hook(&self, shell: Shell, command: &str) -> anyhow::Result<Trial> {
-        trial::run(self.harness, shell, command)
     }
 
     /// Removes the hook and its key file; false if there was no hook.

@@ -26,8 +26,9 @@ pub enum Trial {
     Blocks(String),
 }
 
-/// An error means that `line` gave no ruling, so a harness would let tools run unchecked.
-pub fn run(harness: Harness, shell: Shell, line: &str) -> anyhow::Result<Trial> {
+/// Runs `line` on a call that leaves no record. An error means that it gave no ruling, so a harness
+/// would let tools run unchecked.
+pub fn try_hook(harness: Harness, shell: Shell, line: &str) -> anyhow::Result<Trial> {
     let event = json!({
         "hook_event_name": harness.events(Phase::Before).last(),
         "tool_name": check::TOOL,
