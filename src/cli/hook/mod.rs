@@ -14,7 +14,7 @@ pub(super) use self::install::install_briefly;
 use super::client_args::ClientArgs;
 use crate::client::Deadline;
 use crate::client::hook::install::{Place, is_installed_key_file};
-use crate::client::hook::{Duty, Harness, Hook, Phase};
+use crate::client::hook::{Harness, Hook, Phase};
 use crate::domain::base::input::trim;
 use crate::wire::MAX_TTL;
 
@@ -131,11 +131,7 @@ pub(crate) fn block_for_usage(error: &clap::Error) -> Option<ExitCode> {
     let text = error.to_string();
     let problem = text.lines().next()?.trim_start_matches("error: ");
     let cause = anyhow!("the hook's command line is wrong: {problem}");
-    Some(tell(&harness.refuse(
-        phase(said("--after")),
-        io::stdin(),
-        &cause,
-    )))
+    Some(tell(&harness.refuse(phase(said("--after")), &cause)))
 }
 
 fn respond(harness: Harness, asking: Asking, after: bool, managed: bool) -> ExitCode {
@@ -143,17 +139,14 @@ fn respond(harness: Harness, asking: Asking, after: bool, managed: bool) -> Exit
         harness,
         deadline: Deadline::after(asking.wait.unwrap_or(harness.profile().usual_wait)),
         unattended: asking.unattended,
-    };
-    let duty = Duty {
         relay: asking.relay,
-        phase: phase(after),
-        key_file: asking.client.key_file.clone(),
     };
+    let key_file = asking.client.key_file.clone();
     let connect = move || match managed {
         true => asking.client.logged_in_client(),
         false => asking.client.client(),
     };
-    tell(&hook.respond(duty, io::stdin(), connect))
+    tell(&hook.respond(phase(after), key_file, connect))
 }
 
 fn phase(after: bool) -> Phase {
@@ -162,16 +155,11 @@ fn phase(after: bool) -> Phase {
 
 fn tell(said: &str) -> ExitCode {
     let mut stdout = io::stdout();
-    let told = stdout
-        .write_all(said.as_bytes())
-        .and_then(|()| stdout.flush());
-    told.map_or_else(
-        |error| {
-            let _ = writeln!(io::stderr(), "askfirst cannot write its decision: {error}");
-            ExitCode::from(BLOCKED)
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    if let Err(error) = write!(stdout, "{said}").and_then(|()| stdout.flush()) {
+        let _ = writeln!(io::stderr(), "askfirst cannot write its decision: {error}");
+        return ExitCode::from(BLOCKED);
+    }
+    ExitCode::SUCCESS
 }
 
 fn uninstall(place: &Place) -> anyhow::Result<String> {

@@ -16,14 +16,12 @@ use crate::domain::call::Relay;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 
-/// With `relay`, the harness's own checks decide whatever no rule stops.
 pub(crate) async fn rule(
     hook: Hook,
-    relay: bool,
     event: &Event,
     client: Result<Client, Error>,
 ) -> anyhow::Result<Ruling> {
-    let dialect = hook.harness.dialect();
+    let (dialect, relay) = (hook.harness.dialect(), hook.relay);
     let need = dialect.need(event)?;
     if relay {
         hook.harness.check_can_relay()?;
@@ -43,7 +41,7 @@ pub(crate) async fn rule(
         .then(|| Running::of(&client, event).take_refusal(event, refusal::relay_of(hook, event)));
     let ruling = match refused.flatten() {
         Some(earlier) => refusal::retry(hook, event, &client, earlier, need.call(&stops)?).await?,
-        None => meet(need, &asker, &stops, relay).await?,
+        None => meet(need, &asker, &stops).await?,
     };
     let Some(commands) = unseen.filter(|_| !ruling.blocks()) else {
         return Ok(ruling);
@@ -53,8 +51,8 @@ pub(crate) async fn rule(
     Ok(if second.blocks() { second } else { ruling })
 }
 
-async fn meet(need: Need, asker: &Asker<'_>, stops: &Stops, relay: bool) -> anyhow::Result<Ruling> {
-    let execution = random_word();
+async fn meet(need: Need, asker: &Asker<'_>, stops: &Stops) -> anyhow::Result<Ruling> {
+    let (execution, relay) = (random_word(), asker.hook.relay);
     let is_a_read = matches!(need, Need::Nothing(_));
     let skips_prompt = !matches!(need, Need::DecisionAndLocalChecks(_));
     let reply = match need {

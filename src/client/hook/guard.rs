@@ -15,9 +15,9 @@ const MAX_INPUT_BYTES: u64 = 64 << 20;
 /// Lets the client give up first, since it can name the cause.
 const MARGIN: Duration = Duration::from_millis(500);
 
-pub fn read(input: impl Read + Send + 'static, deadline: Deadline) -> anyhow::Result<Vec<u8>> {
+pub fn read_stdin(deadline: Deadline) -> anyhow::Result<Vec<u8>> {
     let time = deadline.extended(GRACE + MARGIN).remaining();
-    within(Deadline::after(time.min(INPUT_TIMEOUT)), || read_all(input))
+    within(Deadline::after(time.min(INPUT_TIMEOUT)), read_all)
         .map_err(|cause| anyhow!("reading the hook's input (stdin) {cause}"))?
         .map_err(|cause| anyhow!("the hook's input cannot be read: {cause}"))
 }
@@ -30,8 +30,8 @@ pub fn run<T: Send + 'static>(
     within(deadline.extended(GRACE + MARGIN), work).map_err(|cause| anyhow!("the hook {cause}"))
 }
 
-fn read_all(input: impl Read) -> io::Result<Vec<u8>> {
-    let (mut input, mut bytes) = (input.take(MAX_INPUT_BYTES), Vec::new());
+fn read_all() -> io::Result<Vec<u8>> {
+    let (mut input, mut bytes) = (io::stdin().take(MAX_INPUT_BYTES), Vec::new());
     input.read_to_end(&mut bytes)?;
     if input.limit() == 0 {
         // A harness that cannot finish writing may count the hook as failed, and run the tool.

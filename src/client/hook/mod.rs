@@ -20,8 +20,7 @@ mod transcript;
 mod twins;
 mod untold;
 
-use std::io::Read;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::bail;
@@ -88,38 +87,31 @@ pub struct Hook {
     pub harness: Harness,
     pub deadline: Deadline,
     pub unattended: bool,
-}
-
-/// What the harness's settings run the hook for.
-#[derive(Debug, Clone)]
-pub struct Duty {
     /// The harness decides whatever no rule stops, and its prompts become asks.
     pub relay: bool,
-    /// What input that does not name its event is taken for.
-    pub phase: Phase,
-    /// It tells one installation from another.
-    pub key_file: Option<PathBuf>,
 }
 
 impl Hook {
-    /// Reads any event from `input` and gives what to print, in time and whatever goes wrong.
+    /// Reads any event from stdin and gives what to print, in time and whatever goes wrong. Input that
+    /// does not name its event is taken for one of `phase`. `key_file` tells installations apart.
     pub(crate) fn respond(
         self,
-        duty: Duty,
-        input: impl Read + Send + 'static,
+        phase: Phase,
+        key_file: Option<PathBuf>,
         connect: impl FnOnce() -> Result<Client, Error> + Send + 'static,
     ) -> String {
-        let input = match guard::read(input, self.deadline) {
+        let input = match guard::read_stdin(self.deadline) {
             Ok(input) => input,
-            Err(cause) => return self.harness.say_failure(duty.phase, &cause),
+            Err(cause) => return self.harness.say_failure(phase, &cause),
         };
-        let phase = self.harness.phase_of(&input).unwrap_or(duty.phase);
+        let phase = self.harness.phase_of(&input).unwrap_or(phase);
         let limit = match phase {
             Phase::Before | Phase::Refused => self.deadline,
             Phase::Prompt => Deadline::after(prompt::longest_wait(self.deadline.remaining())),
             Phase::After | Phase::AfterBatch | Phase::Over => Deadline::after(TIME_TO_REPORT),
         };
-        let work = move || block_on(self.handle(phase, &duty, limit, &input, connect()))?;
+        let work =
+            move || block_on(self.handle(phase, key_file.as_deref(), limit, &input, connect()))?;
         match guard::run(limit, work).and_then(|ruling| ruling) {
             Ok(ruling) => self.harness.say_in(phase, &ruling),
             Err(cause) => self.harness.say_failure(phase, &cause),
@@ -130,7 +122,7 @@ impl Hook {
     async fn handle(
         self,
         phase: Phase,
-        duty: &Duty,
+        key_file: Option<&Path>,
         limit: Deadline,
         input: &[u8],
         client: Result<Client, Error>,
@@ -138,22 +130,18 @@ impl Hook {
         let event = Event::parse(input)?;
         let is_shared = !matches!(phase, Phase::After | Phase::AfterBatch | Phase::Over)
             && !check::is_for(&event);
-        let key_file = duty.key_file.as_deref();
         let key_file = key_file.filter(|it| is_shared && Twin::may_exist(self.harness, it));
-        let twin = key_file
-            .zip(client.as_ref().ok())
-            .and_then(|(key_file, client)| {
-                // Each installation may have a key of its own for the same agent.
-                let agent =
-                    Stops::agent_of(client).map_or_else(|| client.identity(), |it| it.to_string());
-                let asker = (client.url(), agent, duty.relay, self.unattended);
-                Twin::new(
-                    key_file,
-                    &format!("{asker:?}{}", String::from_utf8_lossy(input)),
-                )
-            });
+        let twin = key_file.and_then(|key_file| {
+            let client = client.as_ref().ok()?;
+            // Each installation may have a key of its own for the same agent.
+            let agent =
+                Stops::agent_of(client).map_or_else(|| client.identity(), |it| it.to_string());
+            let asker = (client.url(), agent, self.relay, self.unattended);
+            let input = String::from_utf8_lossy(input);
+            Twin::new(key_file, &format!("{asker:?}{input}"))
+        });
         let rule = async {
-            let ruling = self.rule(phase, duty.relay, &event, client).await;
+            let ruling = self.rule(phase, &event, client).await;
             ruling.unwrap_or_else(|cause| Ruling::on_failure(phase, &cause))
         };
         Ok(match twin {
@@ -165,14 +153,13 @@ impl Hook {
     async fn rule(
         self,
         phase: Phase,
-        relay: bool,
         event: &Event,
         client: Result<Client, Error>,
     ) -> anyhow::Result<Ruling> {
         let ruling = match phase {
             Phase::Before => {
                 self.harness.expect_before(event)?;
-                before::rule(self, relay, event, client).await?
+                before::rule(self, event, client).await?
             }
             Phase::Prompt => prompt::rule(self, event, &client?).await?,
             Phase::Refused => return refusal::rule(self, event, &client?).await,
@@ -199,15 +186,10 @@ impl Hook {
 }
 
 impl Harness {
-    /// What the hook prints when `cause` keeps it from even starting on `input`.
-    pub(crate) fn refuse(
-        self,
-        phase: Phase,
-        input: impl Read + Send + 'static,
-        cause: &anyhow::Error,
-    ) -> String {
+    /// What the hook prints when `cause` keeps it from even starting on its input.
+    pub(crate) fn refuse(self, phase: Phase, cause: &anyhow::Error) -> String {
         // A harness may count a hook that leaves its input unread as failed.
-        let input = guard::read(input, Deadline::after(Duration::ZERO)).unwrap_or_default();
+        let input = guard::read_stdin(Deadline::after(Duration::ZERO)).unwrap_or_default();
         self.say_failure(self.phase_of(&input).unwrap_or(phase), cause)
     }
 
@@ -218,7 +200,7 @@ impl Harness {
 
 impl Ruling {
     /// The block for a call that could not be checked.
-    pub fn failed(cause: impl std::fmt::Display) -> Self {
+    fn failed(cause: impl std::fmt::Display) -> Self {
         Self::Block(format!(
             "askfirst could not check this call, so it did not run. Tell the user why: {cause}"
         ))
