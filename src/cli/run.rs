@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 use std::process::{Command, ExitCode, ExitStatus};
-use std::time::Duration;
 
 use anyhow::Context;
 use clap::builder::BoolishValueParser;
@@ -23,9 +22,6 @@ const NOT_APPROVED: u8 = 77;
 const FAILED: u8 = 125;
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
-
-/// How long an interrupted run spends on cancelling its ask.
-const CANCEL_TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -113,10 +109,10 @@ async fn cancel(client: &Client, open: Option<AskId>) -> String {
     let Some(ask) = open else {
         return "interrupted; the command was not run".to_owned();
     };
-    let fate = match tokio::time::timeout(CANCEL_TIMEOUT, client.cancel(ask)).await {
-        Ok(Ok(())) => "its ask is cancelled".to_owned(),
-        Ok(Err(error)) => format!("its ask could not be cancelled: {error}"),
-        Err(_) => "its ask could not be cancelled in time".to_owned(),
+    let fate = match client.cancel(ask).await {
+        Ok(()) => "its ask is cancelled".to_owned(),
+        Err(client::Error::Slow { .. }) => "its ask could not be cancelled in time".to_owned(),
+        Err(error) => format!("its ask could not be cancelled: {error}"),
     };
     format!("interrupted; the command was not run, and {fate}")
 }

@@ -53,6 +53,10 @@ impl Error {
         matches!(self, Self::Refused(problem) if problem.code == "paused")
     }
 
+    pub(crate) fn refuses_the_key(&self) -> bool {
+        matches!(self, Self::Refused(problem) if matches!(problem.status, 401 | 403))
+    }
+
     /// Whether the same request might fare better in a moment.
     pub(super) fn may_pass(&self) -> bool {
         match self {

@@ -18,6 +18,9 @@ use crate::wire::{AskRequest, Problem, Reply};
 
 pub const DEFAULT_URL: &str = "http://127.0.0.1:8080";
 
+/// How long a client that is out of time still waits for a reply that is on its way.
+pub const GRACE: Duration = Duration::from_secs(3);
+
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long the server may take, beyond any time that it holds a request. The rater needs 30 s.
 const REPLY_TIMEOUT: Duration = Duration::from_secs(45);
@@ -76,23 +79,20 @@ impl Client {
     }
 
     /// Sends a call once, just as it is.
-    pub async fn ask(
-        &self,
-        call: &AskRequest,
-        idempotency_key: Option<&str>,
-    ) -> Result<Reply, Error> {
+    pub async fn ask(&self, call: &AskRequest, idempotency_key: &str) -> Result<Reply, Error> {
         let held = Duration::try_from_secs_f64(call.wait.unwrap_or(25.0)).unwrap_or_default();
-        let mut request = self.request(Method::POST, "/v1/asks").json(call);
-        if let Some(key) = idempotency_key {
-            request = request.header("Idempotency-Key", key);
-        }
+        let request = self.request(Method::POST, "/v1/asks").json(call);
+        let request = request.header("Idempotency-Key", idempotency_key);
         self.send(request.timeout(REPLY_TIMEOUT.saturating_add(held)))
             .await
     }
 
+    /// It gives up after [`GRACE`], since whoever cancels is on the way out.
     pub async fn cancel(&self, ask: AskId) -> Result<(), Error> {
         let request = self.request(Method::DELETE, &format!("/v1/asks/{ask}"));
-        self.send::<IgnoredAny>(request).await.map(drop)
+        self.send::<IgnoredAny>(request.timeout(GRACE))
+            .await
+            .map(drop)
     }
 
     /// Starts a request to any route, for [`Self::send`]. `path` starts with a slash.

@@ -23,8 +23,8 @@ pub mod wrap;
 pub use self::deadline::Deadline;
 pub use self::error::Error;
 pub(crate) use self::http::bare_key;
-pub use self::http::{Client, DEFAULT_URL, parse_url};
-pub use self::wait::{GRACE, Progress};
+pub use self::http::{Client, DEFAULT_URL, GRACE, parse_url};
+pub use self::wait::Progress;
 
 /// Runs `work` on this thread, and does not stay for a name lookup that it gave up on.
 pub fn block_on<T>(work: impl Future<Output = T>) -> std::io::Result<T> {

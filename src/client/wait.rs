@@ -4,14 +4,11 @@ use std::time::Duration;
 
 use time::OffsetDateTime;
 
-use super::{Client, Deadline, Error};
+use super::{Client, Deadline, Error, GRACE};
 use crate::domain::base::keys::random_word;
 use crate::domain::base::time::{HOUR, Timestamp};
 use crate::domain::policy::outcome::Status;
 use crate::wire::{AskRequest, AskView, Reply};
-
-/// How far past its deadline [`Client::decide`] waits for a reply that is on its way.
-pub const GRACE: Duration = Duration::from_secs(3);
 
 /// The longest that one request is held: less than proxies allow an idle connection.
 const HOLD: Duration = Duration::from_secs(25);
@@ -61,7 +58,7 @@ impl Client {
             let next_try = Deadline::after(pause.min(LONGEST_PAUSE).min(deadline.remaining()));
             let result = tokio::select! {
                 biased;
-                result = self.ask(&call, Some(execution)) => result,
+                result = self.ask(&call, execution) => result,
                 () = deadline.extended(GRACE).passed() => Err(self.slow()),
             };
             match (result, &open) {

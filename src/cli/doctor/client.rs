@@ -37,7 +37,7 @@ pub(crate) async fn url_and_key(args: &ClientArgs) -> Finding {
 
 fn failure(why: &Error) -> Finding {
     let mend = match why {
-        Error::Refused(problem) if matches!(problem.status, 401 | 403) => {
+        _ if why.refuses_the_key() => {
             return Finding::fault("The server does not accept the key.", NEW_KEY);
         }
         Error::NoKey | Error::BadKey | Error::KeyFile { .. } => NEW_KEY,

@@ -183,7 +183,7 @@ fn try_key(url: &str, key: Option<&Secret>) -> anyhow::Result<Option<Contact>> {
     let client = Client::new(url, key)?;
     match client::block_on(client.introduce())? {
         Ok(agent) => Ok(Some(Contact { client, agent })),
-        Err(client::Error::Refused(problem)) if matches!(problem.status, 401 | 403) => bail!(
+        Err(why) if why.refuses_the_key() => bail!(
             "the server at {} does not accept this key, so nothing was installed. Use the key \
              from the agent's page, or make a new one there",
             client.url()

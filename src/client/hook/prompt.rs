@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::sleep;
 
 use super::asker::Asker;
 use super::event::Event;
@@ -200,7 +200,7 @@ impl Prompt<'_> {
     /// Takes the asks off people's phones, where an answer could no longer reach the harness.
     async fn withdraw(&self) {
         for ask in self.asker.asks.take() {
-            let _ = timeout(GRACE, self.asker.client.cancel(ask)).await;
+            let _ = self.asker.client.cancel(ask).await;
         }
     }
 }

@@ -46,9 +46,7 @@ impl Stops {
                 }
                 Some(fresh.text().to_owned())
             }
-            Err(Error::Refused(problem)) if matches!(problem.status, 401 | 403) => {
-                return Err(Error::Refused(problem).into());
-            }
+            Err(error) if error.refuses_the_key() => return Err(error.into()),
             Err(error) if error.may_pass() => {
                 outage = Some(error);
                 copy

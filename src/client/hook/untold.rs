@@ -7,11 +7,9 @@
 use std::fs;
 use std::path::PathBuf;
 
-use tokio::time::timeout;
-
 use super::event::Event;
+use crate::client::Client;
 use crate::client::paths::{data_directory, remove_older_than};
-use crate::client::{Client, GRACE};
 use crate::domain::base::id::AskId;
 use crate::domain::base::keys::digest;
 use crate::domain::base::time::DAY;
@@ -56,7 +54,7 @@ impl<'a> Untold<'a> {
     pub async fn close(&self, asks: Vec<AskId>) {
         for ask in asks {
             if self.forget(ask) && self.marks().iter().all(|(marked, _)| *marked != ask) {
-                let _ = timeout(GRACE, self.client.cancel(ask)).await;
+                let _ = self.client.cancel(ask).await;
             }
         }
     }

@@ -88,7 +88,7 @@ impl Gate {
         };
         let deadline = afresh(deadline);
         // Most calls are decided at once. Any that is not, or that fails, is sent again below.
-        let first = self.client.ask(&request, Some(execution));
+        let first = self.client.ask(&request, execution);
         if let Ok(Ok(reply)) = timeout(deadline.extended(GRACE).remaining(), first).await {
             match &reply.ask {
                 None => return go(Ok(reply)),
@@ -115,7 +115,9 @@ impl Gate {
     }
 
     pub async fn withdraw(&self, ask: AskId) {
-        if let Ok(Err(error)) = timeout(GRACE, self.client.cancel(ask)).await {
+        if let Err(error) = self.client.cancel(ask).await
+            && !matches!(error, Error::Slow { .. })
+        {
             tracing::warn!("an ask that is no longer needed was not closed: {error}");
         }
     }
