@@ -9,7 +9,7 @@ use super::terminal::say;
 use crate::client::logins::{Login, Logins};
 use crate::client::{Client, block_on};
 use crate::domain::base::text::visible;
-use crate::wire::DeviceCodes;
+use crate::wire::{AgentStatus, DeviceCodes};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -50,7 +50,7 @@ pub(super) fn open_in_browser(link: &str) {
 }
 
 /// Waits for the key, and stores it.
-pub(super) fn finish(server: &Client, codes: &DeviceCodes) -> anyhow::Result<Login> {
+pub(super) fn finish(server: &Client, codes: &DeviceCodes) -> anyhow::Result<(Login, AgentStatus)> {
     let login = Login {
         key: block_on(server.collect_key(codes))??,
         url: server.url().to_owned(),
@@ -67,7 +67,7 @@ pub(super) fn finish(server: &Client, codes: &DeviceCodes) -> anyhow::Result<Log
         visible(&agent.owner),
         file.display()
     ));
-    Ok(login)
+    Ok((login, agent))
 }
 
 pub fn log_out(args: Args) -> anyhow::Result<ExitCode> {

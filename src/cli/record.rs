@@ -8,6 +8,7 @@ use anyhow::{Context, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::data::DataArgs;
+use crate::client::block_on;
 use crate::service::checkup::{Checkup, Tables};
 use crate::service::{Checkpoint, Error, Location, Verdict, Verification};
 
@@ -36,10 +37,7 @@ pub(crate) fn run(Args { command, data }: Args) -> anyhow::Result<ExitCode> {
     let Command::Verify { checkpoint } = command;
     let checkpoint = checkpoint.as_deref().map(read_checkpoint).transpose()?;
     let has_checkpoint = checkpoint.is_some();
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
-        .build()?;
-    let verdict = runtime.block_on(verify(&data, checkpoint))?;
+    let verdict = block_on(verify(&data, checkpoint))??;
     for line in verdict.faults.iter().chain(&verdict.notes) {
         println!("{line}");
     }

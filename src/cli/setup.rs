@@ -15,7 +15,7 @@ use crate::client::{self, Client, block_on, parse_url};
 use crate::domain::base::hosts::is_loopback;
 use crate::domain::base::text::visible;
 use crate::service::People;
-use crate::wire::DeviceCodes;
+use crate::wire::{AgentStatus, DeviceCodes};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -63,9 +63,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     };
     let places = places_to_hook(args)?;
     let decides = |it: &Place| !it.has_hook() && it.harness.check_can_relay().is_err();
-    let login = log_in(&url, own.as_ref(), places.iter().any(decides))?;
+    let (login, agent) = log_in(&url, own.as_ref(), places.iter().any(decides))?;
     let failures = places.iter().filter(|it| !install_hook(it, &login)).count();
-    point_to_the_phone(&login, own.is_some())?;
+    point_to_the_phone(&agent.public_url, own.is_some())?;
     say(
         "`askfirst status` shows what is waiting. To undo all but the data: askfirst setup --remove",
     );
@@ -124,7 +124,11 @@ fn places_to_hook(args: &Args) -> anyhow::Result<Vec<Place>> {
     Ok(places)
 }
 
-fn log_in(url: &str, own: Option<&Settings>, offer_coding: bool) -> anyhow::Result<Login> {
+fn log_in(
+    url: &str,
+    own: Option<&Settings>,
+    offer_coding: bool,
+) -> anyhow::Result<(Login, AgentStatus)> {
     let mut logins = Logins::read()?;
     if let Some(login) = logins.find(Some(url)) {
         match block_on(login.client()?.own_status())? {
@@ -134,7 +138,7 @@ fn log_in(url: &str, own: Option<&Settings>, offer_coding: bool) -> anyhow::Resu
                     "This machine is already logged in, as the agent {name}."
                 ));
                 logins.keep(login.clone())?;
-                return Ok(login);
+                return Ok((login, agent));
             }
             Err(client::Error::Refused(problem)) if problem.status == 401 => {}
             Err(why) => return Err(why.into()),
@@ -187,10 +191,9 @@ fn install_hook(place: &Place, login: &Login) -> bool {
     works
 }
 
-fn point_to_the_phone(login: &Login, is_own: bool) -> anyhow::Result<()> {
-    let public_url = block_on(login.client()?.own_status())??.public_url;
-    let is_reachable = parse_url(&public_url).is_ok_and(|it| !is_loopback(&it));
-    let public_url = visible(&public_url);
+fn point_to_the_phone(public_url: &str, is_own: bool) -> anyhow::Result<()> {
+    let is_reachable = parse_url(public_url).is_ok_and(|it| !is_loopback(&it));
+    let public_url = visible(public_url);
     let pairing = format!("{public_url}/settings/devices");
     say(if is_reachable {
         format!("To add your phone, open {pairing} and scan the QR code.")
