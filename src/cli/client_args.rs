@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::client::logins::{Login, Logins};
 use crate::client::{self, Client, key_file};
-use crate::domain::base::input::prose;
+use crate::domain::base::input::{prose, trim};
 use crate::domain::base::keys::Secret;
 
 #[derive(Debug, clap::Args)]
@@ -22,9 +22,13 @@ pub struct ClientArgs {
 }
 
 impl ClientArgs {
+    fn given_key(&self) -> Option<Secret> {
+        self.key.clone().filter(|key| !trim(&key.0).is_empty())
+    }
+
     /// The login that is used, because no key is given.
     fn login(&self) -> Result<Option<Login>, client::Error> {
-        match prose(self.key.clone().map(|key| key.0)).is_some() || self.key_file.is_some() {
+        match self.given_key().is_some() || self.key_file.is_some() {
             true => Ok(None),
             false => Ok(Logins::read()?.find(prose(self.url.clone()).as_deref())),
         }
@@ -37,8 +41,8 @@ impl ClientArgs {
 
     /// The key that is given or is in a key file, and never a login's.
     pub fn own_key(&self) -> Result<Secret, client::Error> {
-        match prose(self.key.clone().map(|key| key.0)) {
-            Some(key) => Ok(Secret(key)),
+        match self.given_key() {
+            Some(key) => Ok(key),
             None => key_file::read(self.key_file.as_deref()),
         }
     }
@@ -53,13 +57,10 @@ impl ClientArgs {
     /// With the login for exactly this server, and no other key.
     pub fn logged_in_client(&self) -> Result<Client, client::Error> {
         let url = self.url.as_deref().unwrap_or(client::DEFAULT_URL);
-        let login = Logins::read()?.find(Some(url));
-        Client::new(
-            url,
-            &login
-                .ok_or_else(|| client::Error::NoLogin(url.to_owned()))?
-                .key,
-        )
+        match Logins::read()?.find(Some(url)) {
+            Some(login) => Client::new(url, &login.key),
+            None => Err(client::Error::NoLogin(url.to_owned())),
+        }
     }
 }
 

@@ -63,9 +63,14 @@ impl DataArgs {
         Ok(path)
     }
 
+    /// Empty if none is given.
+    fn url(&self) -> &str {
+        self.database_url.as_deref().map(trim).unwrap_or_default()
+    }
+
     /// Where the database is or would be. Nothing is made.
     pub(crate) fn named_location(&self) -> anyhow::Result<Location> {
-        let url = self.database_url.as_deref().map(trim).unwrap_or_default();
+        let url = self.url();
         let (scheme, rest) = url.split_once(':').unwrap_or((url, ""));
         let file = match scheme.to_ascii_lowercase().as_str() {
             "" => self.path_of_directory()?.join("askfirst.db"),
@@ -83,12 +88,7 @@ impl DataArgs {
     pub fn location(&self) -> anyhow::Result<Location> {
         let location = self.named_location()?;
         if let Location::Sqlite(file) = &location {
-            if self
-                .database_url
-                .as_deref()
-                .map(trim)
-                .is_none_or(str::is_empty)
-            {
+            if self.url().is_empty() {
                 self.directory()?;
             }
             create_private(file, "")

@@ -45,7 +45,8 @@ enum Command {
     /// End the key that `login` got
     Logout(login::Args),
     /// Keep a server running for this user, by systemd or launchd
-    Service(Box<service::Args>),
+    #[command(subcommand)]
+    Service(Box<service::Action>),
     /// Run the server
     Serve(Box<serve::Args>),
     /// Check a server's or a client's set-up, and say how to mend it. It changes nothing
@@ -67,7 +68,8 @@ enum Command {
     /// The hook for Claude Code, Codex, Gemini CLI and Cursor
     Hook(hook::Args),
     /// Keep an agent's rules in a file, or import a harness's permissions
-    Rules(rules::Args),
+    #[command(subcommand)]
+    Rules(rules::Action),
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -104,7 +106,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Status(args) => status::run(&args),
         Command::Login(args) => login::log_in(args),
         Command::Logout(args) => login::log_out(args),
-        Command::Service(args) => service::run(*args),
+        Command::Service(action) => service::run(*action),
         Command::Doctor(args) => doctor::run(*args),
         Command::Demo(args) => demo::run(args),
         Command::Person(args) => person::run(args),
@@ -114,7 +116,7 @@ fn run(command: Command) -> anyhow::Result<ExitCode> {
         Command::Mcp(args) => mcp::run(args),
         Command::Run(args) => run::run(&args),
         Command::Hook(args) => hook::run(args),
-        Command::Rules(args) => rules::run(&args),
+        Command::Rules(action) => rules::run(&action),
         Command::Completions { shell } => {
             // The library panics if it cannot write, as when its reader has gone.
             let mut script = Vec::new();

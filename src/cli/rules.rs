@@ -18,14 +18,8 @@ use crate::domain::base::text::visible;
 const NO: u8 = 1;
 const TROUBLE: u8 = 2;
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Print the permissions of Claude Code, Codex or Gemini CLI as a rules file
     Import {
         /// A settings.json, a .rules file or a policy in TOML
@@ -44,7 +38,7 @@ enum Action {
 }
 
 #[derive(Debug, clap::Args)]
-struct Destination {
+pub struct Destination {
     file: PathBuf,
     /// The agent's name or id [default: the file's `agent`]
     #[arg(long, env = "ASKFIRST_AGENT", value_name = "AGENT")]
@@ -78,8 +72,8 @@ impl TokenArgs {
     }
 }
 
-pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
-    let is_yes = match &args.action {
+pub fn run(action: &Action) -> anyhow::Result<ExitCode> {
+    let is_yes = match action {
         Action::Import { files, everywhere } => print_import(files, *everywhere).map(|()| true),
         Action::Test { file } => RulesFile::read(file).and_then(|rules| test(file, &rules)),
         Action::Diff(to) => client::block_on(diff(to))?,

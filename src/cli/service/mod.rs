@@ -22,14 +22,8 @@ use crate::http::peer::FORWARDING_HEADER;
 /// Upgrading a large database takes a while.
 const TIME_TO_START: Duration = Duration::from_secs(60);
 
-#[derive(Debug, clap::Args)]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
 #[derive(Debug, clap::Subcommand)]
-enum Action {
+pub enum Action {
     /// Start the server now, and whenever you log in. Installing again restarts it
     Install(ServiceArgs),
     /// Say whether it is installed and running
@@ -55,8 +49,8 @@ pub(super) enum Occupant {
     AnotherProgram,
 }
 
-pub fn run(args: Args) -> anyhow::Result<ExitCode> {
-    match args.action {
+pub fn run(action: Action) -> anyhow::Result<ExitCode> {
+    match action {
         Action::Install(args) => install(&args.settings()?)?,
         Action::Uninstall => uninstall()?,
         Action::Status => {
