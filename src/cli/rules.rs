@@ -8,7 +8,7 @@ use anyhow::{Context, ensure};
 use clap::builder::BoolishValueParser;
 
 use super::client_args::secret;
-use crate::client::rules::import::{self, Import, Reach};
+use crate::client::rules::import::{self, Import};
 use crate::client::rules::{RulesFile, RulesOf, differences};
 use crate::client::{self, Client, bare_key};
 use crate::domain::base::keys::{AGENT_KEY_PREFIX, Secret};
@@ -90,14 +90,9 @@ pub fn run(action: &Action) -> anyhow::Result<ExitCode> {
 }
 
 fn print_import(files: &[PathBuf], everywhere: bool) -> anyhow::Result<()> {
-    let reach = if everywhere {
-        Reach::Everywhere
-    } else {
-        Reach::AsWritten
-    };
     let mut all = Import::default();
     for file in files {
-        all.merge(import::file(file, reach)?);
+        all.merge(import::file(file, everywhere)?);
     }
     let (lists, remarks) = all.finish();
     remarks.iter().for_each(|remark| tell(remark));

@@ -44,7 +44,7 @@ impl Place {
         }
         files.sort();
         let count = |file: PathBuf| {
-            let entries = import::file(&file, import::Reach::AsWritten).ok()?.len();
+            let entries = import::file(&file, false).ok()?.len();
             (entries > 0).then_some((file, entries))
         };
         files.into_iter().filter_map(count).collect()

@@ -154,10 +154,7 @@ fn translate(tool: &str, detail: Option<&str>, effect: Effect, anchors: &Anchors
             entries::mcp(server, tool, effect)
         }
         (_, None) if tool.contains('*') && allows => Err("it does not name one tool".into()),
-        ("*", None) => {
-            let kinds = [EntryType::Shell, EntryType::Tool, EntryType::McpTool];
-            Ok(kinds.map(|kind| named(kind, "*")).into())
-        }
+        ("*", None) => Ok(entries::everything()),
         (_, None) if tool.contains('*') => Ok(vec![named(EntryType::Tool, tool)]),
         (_, None) => Ok(vec![tools(family)]),
         (_, Some(path)) if EDITS.contains(&tool) || READS.contains(&tool) => {

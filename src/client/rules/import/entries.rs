@@ -20,8 +20,11 @@ pub(crate) fn matching(kind: EntryType, matcher: Matcher, pattern: &str) -> Entr
 /// The glob for `text`, in which only `*` is special.
 pub(crate) fn starred(text: &str) -> String {
     let pieces: Vec<_> = text.split('*').map(literal).collect();
-    let mut glob = pieces.join("*");
-    // Two stars have a meaning of their own, and one already matches anything.
+    with_single_stars(pieces.join("*"))
+}
+
+/// Two stars have a meaning of their own, and one already matches anything.
+pub(crate) fn with_single_stars(mut glob: String) -> String {
     while glob.contains("**") {
         glob = glob.replace("**", "*");
     }
@@ -46,6 +49,12 @@ pub(crate) fn named(kind: EntryType, name: &str) -> Entry {
         true => matching(kind, Matcher::Glob, &starred(name)),
         false => Entry::exact(kind, name),
     }
+}
+
+/// Every command and every tool.
+pub(crate) fn everything() -> Vec<Entry> {
+    let kinds = [EntryType::Shell, EntryType::Tool, EntryType::McpTool];
+    kinds.map(|kind| named(kind, "*")).into()
 }
 
 /// One entry for all of these tools.

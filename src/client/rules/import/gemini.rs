@@ -307,10 +307,7 @@ fn tool(name: &str, effect: Effect) -> Translation {
             Err(NOT_NEEDED.into())
         }
         _ if allows && name.contains('*') => Err("it does not name one tool".into()),
-        "*" => {
-            let kinds = [EntryType::Shell, EntryType::Tool, EntryType::McpTool];
-            Ok(kinds.map(|kind| named(kind, "*")).into())
-        }
+        "*" => Ok(entries::everything()),
         SHELL | "ShellTool" => Ok(vec![named(EntryType::Shell, "*")]),
         _ => Ok(vec![named(EntryType::Tool, name)]),
     }

@@ -24,14 +24,6 @@ use crate::client::project;
 use crate::domain::base::text::shorten;
 use crate::domain::policy::rules::{Effect, Entry, EntryType, Matcher, RuleLists, Rules};
 
-/// Where the allow entries of a project's own file hold.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reach {
-    /// In that project.
-    AsWritten,
-    Everywhere,
-}
-
 /// What one permission comes to, or why it is left out.
 type Translation = Result<Vec<Entry>, String>;
 
@@ -63,16 +55,17 @@ struct Reader<'a> {
     source: &'a Source,
     /// The directory whose `.claude`, `.codex` or `.gemini` holds the file, if that is a project.
     project: Option<PathBuf>,
-    reach: Reach,
+    /// What it allows holds in every project, and not only in its own.
+    everywhere: bool,
     import: Import,
 }
 
-pub(crate) fn file(path: &Path, reach: Reach) -> anyhow::Result<Import> {
+pub(crate) fn file(path: &Path, everywhere: bool) -> anyhow::Result<Import> {
     let source = Source::read(path)?;
     let mut reader = Reader {
         source: &source,
         project: owner_of(path).as_deref().and_then(project::directory_of),
-        reach,
+        everywhere,
         import: Import::default(),
     };
     let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
@@ -118,23 +111,17 @@ impl Reader<'_> {
                 .map(|entry| checked(effect, entry))
                 .collect::<Translation>()
         });
+        let Ok(entries) = entries.inspect_err(|why| self.leave_out(offset, original, why)) else {
+            return false;
+        };
         let origin = self.origin(offset, original);
-        let is_carried = entries.is_ok();
-        match entries {
-            Ok(entries) => self
-                .import
-                .carried
-                .extend(entries.into_iter().map(|entry| Carried {
-                    effect,
-                    entry,
-                    origin: origin.clone(),
-                })),
-            Err(why) => self
-                .import
-                .remarks
-                .push(format!("{origin}: left out, because {why}.")),
-        }
-        is_carried
+        let carry = |entry| Carried {
+            effect,
+            entry,
+            origin: origin.clone(),
+        };
+        self.import.carried.extend(entries.into_iter().map(carry));
+        true
     }
 
     fn leave_out(&mut self, offset: usize, original: &str, why: &str) {
@@ -174,9 +161,7 @@ impl Reader<'_> {
     /// The directory that an allow entry is held to, unless it names its own.
     fn limit(&self) -> Option<String> {
         let project = self.project.as_deref();
-        project
-            .filter(|_| self.reach == Reach::AsWritten)
-            .map(text_of)
+        project.filter(|_| !self.everywhere).map(text_of)
     }
 
     fn bound(&self, effect: Effect, mut entry: Entry) -> Entry {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use super::Translation;
-use super::entries::{starred, tools};
+use super::entries::{starred, tools, with_single_stars};
 use crate::client::paths::{follow_links, home, text_of};
 use crate::domain::base::json::Json;
 use crate::domain::policy::rules::{Condition, Effect, Entry, Op};
@@ -125,12 +125,7 @@ impl<'a> PathPattern<'a> {
                 .filter(|it| family.contains(it))
                 .collect();
             (!names.is_empty()).then(|| Entry {
-                within: self
-                    .base
-                    .as_deref()
-                    .map(follow_links)
-                    .as_deref()
-                    .map(text_of),
+                within: self.base.as_ref().map(|it| text_of(&follow_links(it))),
                 when: vec![fits(argument, &self.glob())],
                 ..tools(&names)
             })
@@ -151,10 +146,7 @@ impl<'a> PathPattern<'a> {
             .join("/")
             .replace("**/", "*");
         let special = |c| "{},".contains(c).then_some('\\').into_iter().chain([c]);
-        let mut path: String = path.chars().flat_map(special).collect();
-        while path.contains("**") {
-            path = path.replace("**", "*");
-        }
+        let path = with_single_stars(path.chars().flat_map(special).collect());
         match path.as_str() {
             "" => "*".to_owned(),
             _ => format!("{{{path},{path}/*,*/{path},*/{path}/*}}"),
