@@ -11,12 +11,10 @@ use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::notify::callback::{Callback, RETRIED_FOR, without_credentials};
 use crate::domain::notify::channel::{ChannelType, Endpoint};
 use crate::outbound::egress::EgressClient;
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::alarm::Alarm;
-use crate::store::Store;
-use crate::store::{Db, Tx};
+use crate::service::{Clock, Config};
+use crate::store::{Db, Store, Tx};
 use crate::wire::{CallbackView, DeliveryView, NewCallback};
 
 #[derive(Clone)]

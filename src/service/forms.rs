@@ -11,11 +11,8 @@ use crate::domain::base::id::PersonId;
 use crate::domain::base::keys::{Keyring, Secret, digest, hmac};
 use crate::domain::base::time::{DAY, MINUTE, Timestamp};
 use crate::domain::connections::connection::vault::{self, Binding, Sealed};
-use crate::service::Clock;
-use crate::service::Config;
-use crate::service::{Error, Result};
-use crate::store::Store;
-use crate::store::Tx;
+use crate::service::{Clock, Config, Error, Result};
+use crate::store::{Store, Tx};
 
 /// How long a form counts as sent.
 const SENT_FOR: Duration = DAY.saturating_mul(30);

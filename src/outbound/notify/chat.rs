@@ -6,8 +6,7 @@ use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use super::Content;
-use crate::domain::base::text::readable;
-use crate::domain::base::text::{shorten, visible};
+use crate::domain::base::text::{readable, shorten, visible};
 use crate::domain::call::Kind;
 use crate::domain::notify::mail::Mail;
 use crate::domain::notify::notice::{Notice, Withheld};

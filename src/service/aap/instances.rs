@@ -1,7 +1,6 @@
 //! Instances, which are agents, as a provisioner sees them.
 
-use super::Aap;
-use super::Idempotent;
+use super::{Aap, Idempotent};
 use crate::domain::aap::Refusal;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::base::id::AgentId;

@@ -7,20 +7,16 @@ mod settle;
 use std::sync::Arc;
 
 use super::Result;
-use crate::domain::aap::RETENTION;
-use crate::domain::aap::Submitted;
+use crate::domain::aap::{RETENTION, Submitted};
 use crate::domain::audit::kept::HASH_PURPOSE;
 use crate::domain::base::json::Json;
 use crate::domain::base::keys::{Keyring, hmac};
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::agents::Agents;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::shares::Shares;
 use crate::service::call::Calls;
-use crate::store::Store;
-
-use crate::store::Tx;
+use crate::service::{Clock, Config};
+use crate::store::{Store, Tx};
 
 /// What an operation with an `Idempotency-Key` gave.
 #[derive(Debug, Clone)]

@@ -5,16 +5,12 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::Aap;
-use super::Idempotent;
-use super::digest_of;
-use crate::domain::aap::Grant;
-use crate::domain::aap::{self, Refusal, Request, RequestState, Status, Submitted};
+use super::{Aap, Idempotent, digest_of};
+use crate::domain::aap::{self, Grant, Refusal, Request, RequestState, Status, Submitted};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::ask::State;
 use crate::domain::audit::decision::Report;
-use crate::domain::base::id::DecisionId;
-use crate::domain::base::id::{AskId, RequestId};
+use crate::domain::base::id::{AskId, DecisionId, RequestId};
 use crate::domain::base::input;
 use crate::domain::base::keys::digest;
 use crate::domain::call::Action;

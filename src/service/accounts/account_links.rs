@@ -1,9 +1,8 @@
 //! One-time links: first-run set-up, invitations, password resets and recovery.
 
-use super::Accounts;
 use super::oidc::LINKABLE_FOR;
 use super::people::People;
-use super::{passwords, people};
+use super::{Accounts, passwords, people};
 use crate::domain::accounts::account_link::{AccountLink, Purpose};
 use crate::domain::accounts::person::{self, Person, Role, Viewer};
 use crate::domain::asks::link::without_trailing_marks;
@@ -12,9 +11,8 @@ use crate::domain::base::id::PersonId;
 use crate::domain::base::input;
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::HOUR;
-use crate::service::access;
 use crate::service::access::{check_admin, check_not_suspended, check_overseer, check_still_acts};
-use crate::service::{Error, PublicUrl, Result};
+use crate::service::{Error, PublicUrl, Result, access};
 use crate::store::{Db, Tx};
 use crate::wire::{AgentView, InvitationView, NewAgent, NewInvitation};
 use serde_json::{Value, json};

@@ -27,13 +27,12 @@ use std::sync::Arc;
 use tokio_util::task::TaskTracker;
 
 use crate::outbound::oidc::Provider;
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::agents::Agents;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::connections::Connections;
 use crate::service::notify::Notices;
 use crate::service::passkeys::Passkeys;
+use crate::service::{Clock, Config};
 use crate::store::Store;
 
 #[derive(Clone)]

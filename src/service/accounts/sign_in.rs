@@ -3,9 +3,8 @@
 use std::net::IpAddr;
 use std::time::Duration;
 
-use super::Accounts;
 use super::attempts::Source;
-use super::passwords;
+use super::{Accounts, passwords};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::PersonId;

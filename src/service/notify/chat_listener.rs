@@ -18,8 +18,7 @@ use crate::domain::notify::chat::{ChatProvider, ChatUser};
 use crate::domain::notify::press::{Press, Says};
 use crate::outbound::chat::{Act, Chat, Incoming, ReplyTo};
 use crate::outbound::notify::Undelivered;
-use crate::service::access;
-use crate::service::{Error, Result};
+use crate::service::{Error, Result, access};
 use crate::store::{AT_ONCE, Tx};
 use crate::wire::AnswerRequest;
 

@@ -2,8 +2,7 @@
 
 use url::Url;
 
-use super::Attempt;
-use super::Notices;
+use super::{Attempt, Notices};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::input;
 use crate::domain::notify::channel::{

@@ -27,13 +27,10 @@ use crate::domain::notify::channel::{
 use crate::outbound::chat::Chat;
 use crate::outbound::egress::EgressClient;
 use crate::outbound::notify::{Content, Message, Undelivered};
-use crate::service::Clock;
-use crate::service::Config;
-use crate::service::access;
 use crate::service::asks::Asks;
 use crate::service::base::alarm::Alarm;
-use crate::store::Store;
-use crate::store::Tx;
+use crate::service::{Clock, Config, access};
+use crate::store::{Store, Tx};
 use crate::wire::{ChannelTest, ChannelView, NewChannel};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;

@@ -16,9 +16,8 @@ use crate::domain::notify::chat_message::{ChatMessage, Subject};
 use crate::domain::notify::delivery::{Delivery, DeliveryKind};
 use crate::outbound::chat::Chat;
 use crate::outbound::notify::{Content, Undelivered};
-use crate::service::notify::Attempt;
-use crate::service::notify::Notices;
 use crate::service::notify::destination::not_set_up;
+use crate::service::notify::{Attempt, Notices};
 use crate::service::{Error, Result, access};
 use crate::store::Tx;
 
