@@ -1,6 +1,6 @@
 //! Launchers that only find a project's own copy of a tool, which a pack sees through.
 
-use super::options::Names;
+use super::options::{Names, after_listed_flags};
 use super::word::Word;
 
 struct Launcher {
@@ -47,32 +47,15 @@ pub(crate) fn launched(words: &[Word]) -> Option<&[Word]> {
         .iter()
         .filter(|it| it.programs.has(&program.value));
     known.find_map(|launcher| {
-        let mut rest = launcher.after_flags(arguments);
+        let mut rest = after_listed_flags(arguments, launcher.flags, launcher.valued);
         for expected in launcher.words {
             let (word, later) = rest.split_first()?;
             (word.value == *expected).then_some(())?;
-            rest = launcher.after_flags(later);
+            rest = after_listed_flags(later, launcher.flags, launcher.valued);
         }
         let name = &rest.first()?.value;
         (launcher.only.0.is_empty() || launcher.only.has(name)).then_some(rest)
     })
-}
-
-impl Launcher {
-    fn after_flags<'a>(&self, mut words: &'a [Word]) -> &'a [Word] {
-        let has_value = |flag: &Word| {
-            flag.value
-                .split_once('=')
-                .is_some_and(|it| self.valued.has(it.0))
-        };
-        loop {
-            words = match words {
-                [flag, _, rest @ ..] if self.valued.has(&flag.value) => rest,
-                [flag, rest @ ..] if self.flags.has(&flag.value) || has_value(flag) => rest,
-                _ => return words,
-            };
-        }
-    }
 }
 
 pub(crate) fn is_one(program: &str) -> bool {

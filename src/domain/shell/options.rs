@@ -129,6 +129,19 @@ impl<'a> Arguments<'a> {
     }
 }
 
+/// What follows the listed flags that open `words`. It stops at any other flag, since the word after
+/// that may be its value.
+pub(crate) fn after_listed_flags(mut words: &[Word], bare: Names, valued: Names) -> &[Word] {
+    let has_value = |flag: &str| flag.split_once('=').is_some_and(|it| valued.has(it.0));
+    loop {
+        words = match words {
+            [flag, _, rest @ ..] if valued.has(&flag.value) => rest,
+            [flag, rest @ ..] if bare.has(&flag.value) || has_value(&flag.value) => rest,
+            _ => return words,
+        };
+    }
+}
+
 /// A longer run of letters after one dash is also kept whole, as a flag that no table knows.
 pub(crate) const MOST_LETTERS: usize = 24;
 

@@ -1,10 +1,8 @@
 //! Rules out the commands that look like a tool's query and are more.
 
 use super::INDEX;
-use crate::domain::shell::options::Names;
-use crate::domain::shell::options::spells_flag;
-use crate::domain::shell::word::Word;
-use crate::domain::shell::word::installed;
+use crate::domain::shell::options::{Names, after_listed_flags, spells_flag};
+use crate::domain::shell::word::{Word, installed};
 use crate::domain::shell::wrappers;
 
 /// A command with one of these anywhere in it may print a secret.
@@ -36,7 +34,8 @@ pub fn query(words: &[Word]) -> Option<String> {
         .get(program)
         .filter(|it| !it.tool.queries.is_empty())?;
     let tool = known.tool;
-    let later = after_global_flags(arguments, tool.global_flags.unwrap_or(Names::NONE));
+    let valued = tool.global_flags.unwrap_or(Names::NONE);
+    let later = after_listed_flags(arguments, Names("--no-pager --no-cli-pager"), valued);
     let is_unsafe = |word: &Word| {
         let lower = word.value.to_ascii_lowercase();
         let scheme = lower.split_once("://").map(|(scheme, _)| scheme);
@@ -70,23 +69,4 @@ pub fn query(words: &[Word]) -> Option<String> {
             .trim_end()
             .to_owned()
     })
-}
-
-/// Stops at any flag that is not listed, since the word after that may be its value.
-fn after_global_flags(mut words: &[Word], valued: Names) -> &[Word] {
-    loop {
-        words = match words {
-            [flag, rest @ ..] if Names("--no-pager --no-cli-pager").has(&flag.value) => rest,
-            [flag, _, rest @ ..] if valued.has(&flag.value) => rest,
-            [flag, rest @ ..]
-                if flag
-                    .value
-                    .split_once('=')
-                    .is_some_and(|it| valued.has(it.0)) =>
-            {
-                rest
-            }
-            _ => return words,
-        };
-    }
 }
