@@ -8,7 +8,7 @@ use anyhow::Context;
 use super::data::DataArgs;
 use crate::service::backup;
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct BackupArgs {
     /// The file to make: a SQLite database, or SQL for PostgreSQL
     file: PathBuf,
@@ -16,7 +16,7 @@ pub struct BackupArgs {
     data: DataArgs,
 }
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct RestoreArgs {
     /// A file that `askfirst backup` made
     #[arg(required_unless_present = "in_place", conflicts_with = "in_place")]

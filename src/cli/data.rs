@@ -26,15 +26,6 @@ pub struct DataArgs {
     pub database_url: Option<String>,
 }
 
-/// The URL may hold a password.
-impl std::fmt::Debug for DataArgs {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("DataArgs")
-            .field("data_dir", &self.data_dir)
-            .finish_non_exhaustive()
-    }
-}
-
 impl DataArgs {
     /// SQLite in `data_dir`, or in the usual directory.
     pub(super) fn at(data_dir: Option<PathBuf>) -> Self {

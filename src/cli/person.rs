@@ -12,7 +12,7 @@ use crate::domain::base::time::DAY;
 use crate::service::{People, PublicUrl};
 use crate::wire::NewToken;
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     action: Action,

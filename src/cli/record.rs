@@ -15,7 +15,7 @@ use crate::service::{Checkpoint, Error, Location, Verdict, Verification};
 /// A checkpoint is under a kilobyte.
 const MAX_CHECKPOINT_BYTES: u64 = 64 << 10;
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

@@ -25,7 +25,7 @@ use crate::service::OIDC_CALLBACK_PATH;
 use crate::service::{Clock, Config, Location, MetricsAccess, PublicUrl, Service};
 use crate::wire::Limits;
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     pub(super) address: AddressArgs,

@@ -16,7 +16,7 @@ use crate::client::hook::install::Place;
 use crate::domain::base::keys::{Keyring, random_word};
 use crate::service::{Config, Location};
 
-#[derive(Debug, clap::Args)]
+#[derive(clap::Args)]
 pub struct DoctorArgs {
     #[command(flatten)]
     server: serve::Args,
