@@ -169,7 +169,7 @@ impl Tx {
             | Change::RecordUnasked { .. }
             | Change::SaveReplay { .. } => {
                 for (write, row) in writes_of(change, of)? {
-                    if self.execute(write.sql(), row).await? != 1 {
+                    if self.count_changed(write.sql(), row).await? != 1 {
                         return Err(StoreError::changed_meanwhile());
                     }
                 }

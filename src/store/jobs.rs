@@ -61,17 +61,13 @@ impl Tx {
     /// Asks for `job` to run at `due`, unless it is already wanted sooner. If it is running, it
     /// runs again afterwards.
     pub(crate) async fn schedule(&self, job: &Job, due: Timestamp) -> Result<()> {
-        self.execute(SCHEDULE, args![job.kind, job.key, due])
-            .await
-            .map(drop)
+        self.execute(SCHEDULE, args![job.kind, job.key, due]).await
     }
 
     /// Makes `job` run now, even if it is resting after a failure.
     pub(crate) async fn hasten(&self, job: &Job) -> Result<()> {
         self.schedule(job, HASTENED).await?;
-        self.execute(HASTEN, args![job.kind, job.key])
-            .await
-            .map(drop)
+        self.execute(HASTEN, args![job.kind, job.key]).await
     }
 
     /// Wins the sole right to run `job`, and gives its failures so far; `None` if it is not to be had.
@@ -100,7 +96,7 @@ impl Tx {
     ) -> Result<bool> {
         self.hold_briefly().await?;
         Ok(self
-            .execute(EXTEND_LEASE, args![job.kind, job.key, lease, now, until])
+            .count_changed(EXTEND_LEASE, args![job.kind, job.key, lease, now, until])
             .await?
             == 1)
     }
@@ -127,6 +123,5 @@ impl Tx {
         .await?;
         self.execute(DELETE_UNWANTED_JOB, args![job.kind, job.key])
             .await
-            .map(drop)
     }
 }

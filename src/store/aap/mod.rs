@@ -186,14 +186,13 @@ impl Tx {
             state,
             submitted
         ];
-        self.execute(INSERT_AAP_REQUEST, args).await.map(drop)
+        self.execute(INSERT_AAP_REQUEST, args).await
     }
 
     /// Saves the request's state. Its agent's lock must be held.
     pub(crate) async fn update_aap_request(&self, it: &Request) -> Result<()> {
         self.execute(UPDATE_AAP_REQUEST, args![it.id, json(&it.state)?])
             .await
-            .map(drop)
     }
 
     /// Saves a request whose arguments have been removed, with the digest of what it was. Only the
@@ -204,14 +203,11 @@ impl Tx {
             args![it.id, json(&it.state)?, json(&it.submitted)?, digest],
         )
         .await
-        .map(drop)
     }
 
     /// Drops every approved request, whether or not it has been consumed.
     pub(crate) async fn delete_approved_aap_requests(&self) -> Result<()> {
-        self.execute(DELETE_APPROVED_AAP_REQUESTS, args![])
-            .await
-            .map(drop)
+        self.execute(DELETE_APPROVED_AAP_REQUESTS, args![]).await
     }
 
     /// Makes uses of a key on the instance routes happen one at a time.
@@ -230,14 +226,12 @@ impl Tx {
             token,
             it.created_at
         ];
-        self.execute(SAVE_REPLY, args).await.map(drop)
+        self.execute(SAVE_REPLY, args).await
     }
 
     /// Drops some of the requests whose deadline was before `time`, and the replies made before it.
     pub(crate) async fn delete_aap_before(&self, time: Timestamp) -> Result<()> {
         self.execute(DELETE_OLD_REQUESTS, args![time]).await?;
-        self.execute(DELETE_OLD_REPLIES, args![time])
-            .await
-            .map(drop)
+        self.execute(DELETE_OLD_REPLIES, args![time]).await
     }
 }

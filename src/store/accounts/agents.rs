@@ -231,7 +231,7 @@ impl Tx {
             it.paused,
             it.keys_version
         ];
-        self.execute(INSERT_AGENT, args).await.map(drop)
+        self.execute(INSERT_AGENT, args).await
     }
 
     /// Saves all that can change, except the count of open asks, which saving an ask keeps.
@@ -250,7 +250,6 @@ impl Tx {
             ],
         )
         .await
-        .map(drop)
     }
 
     pub(crate) async fn set_forbids_bypass(&self, forbidden: bool) -> Result<()> {
@@ -269,9 +268,7 @@ impl Tx {
     }
 
     pub(crate) async fn add_approver(&self, agent: AgentId, person: PersonId) -> Result<()> {
-        self.execute(ADD_APPROVER, args![person, agent])
-            .await
-            .map(drop)
+        self.execute(ADD_APPROVER, args![person, agent]).await
     }
 
     pub(in crate::store) async fn count_open_asks(
@@ -279,8 +276,6 @@ impl Tx {
         agent: AgentId,
         change: i64,
     ) -> Result<()> {
-        self.execute(COUNT_OPEN_ASKS, args![agent, change])
-            .await
-            .map(drop)
+        self.execute(COUNT_OPEN_ASKS, args![agent, change]).await
     }
 }

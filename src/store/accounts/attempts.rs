@@ -34,19 +34,15 @@ impl Tx {
     /// Makes counting happen one at a time, and drops the counts that have ended.
     pub(crate) async fn lock_attempts(&self, now: Timestamp) -> Result<()> {
         self.lock_meta("sign-in counts", "").await?;
-        self.execute(LOCK_ATTEMPTS, args![now]).await.map(drop)
+        self.execute(LOCK_ATTEMPTS, args![now]).await
     }
 
     /// A count that this begins lasts until `end`.
     pub(crate) async fn count_attempt(&self, counted: &str, end: Timestamp) -> Result<()> {
-        self.execute(COUNT_ATTEMPT, args![counted, end])
-            .await
-            .map(drop)
+        self.execute(COUNT_ATTEMPT, args![counted, end]).await
     }
 
     pub(crate) async fn uncount_attempt(&self, counted: &str) -> Result<()> {
-        self.execute(UNCOUNT_ATTEMPT, args![counted])
-            .await
-            .map(drop)
+        self.execute(UNCOUNT_ATTEMPT, args![counted]).await
     }
 }

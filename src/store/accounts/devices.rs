@@ -68,23 +68,23 @@ impl Tx {
         now: Timestamp,
     ) -> Result<()> {
         let args = args![session_hash, name, address, now];
-        self.execute(NAME_DEVICE, args).await.map(drop)
+        self.execute(NAME_DEVICE, args).await
     }
 
     /// It moves nothing if the two sign-ins are different people's.
     pub(crate) async fn move_pushes(&self, from_session: &str, to_session: &str) -> Result<()> {
         let args = args![from_session, to_session];
-        self.execute(MOVE_PUSHES, args).await.map(drop)
+        self.execute(MOVE_PUSHES, args).await
     }
 
     /// The channel takes the device's name, and goes when the device is signed out.
     pub(crate) async fn tie_channel(&self, id: ChannelId, device: &Device) -> Result<()> {
         let args = args![id, device.id, device.name];
-        self.execute(TIE_CHANNEL, args).await.map(drop)
+        self.execute(TIE_CHANNEL, args).await
     }
 
     pub(crate) async fn end_pushes_to(&self, device: &Device) -> Result<()> {
-        self.execute(END_PUSHES, args![device.id]).await.map(drop)
+        self.execute(END_PUSHES, args![device.id]).await
     }
 
     /// It replaces any unused code of the same sign-in.
@@ -97,7 +97,7 @@ impl Tx {
         self.execute(DELETE_OLD_PAIRINGS, args![until - DAY, session_hash])
             .await?;
         let args = args![code_hash, session_hash, until];
-        self.execute(INSERT_PAIRING, args).await.map(drop)
+        self.execute(INSERT_PAIRING, args).await
     }
 
     /// Opens a sign-in with the age and the end of the one that showed the code. `false` if that has gone.
@@ -109,6 +109,6 @@ impl Tx {
     ) -> Result<bool> {
         self.execute(USE_PAIRING, args![code_hash]).await?;
         let args = args![pairing.session_hash, new_session_hash];
-        Ok(self.execute(COPY_SESSION, args).await? == 1)
+        Ok(self.count_changed(COPY_SESSION, args).await? == 1)
     }
 }

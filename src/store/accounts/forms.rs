@@ -56,7 +56,7 @@ impl Tx {
         now: Timestamp,
     ) -> Result<bool> {
         Ok(self
-            .execute(INSERT_SENT_FORM, args![token_hash, person, now])
+            .count_changed(INSERT_SENT_FORM, args![token_hash, person, now])
             .await?
             == 1)
     }
@@ -64,13 +64,10 @@ impl Tx {
     pub(crate) async fn finish_sent_form(&self, token_hash: &str, result: &Sealed) -> Result<()> {
         self.execute(FINISH_SENT_FORM, args![token_hash, result.0])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn delete_sent_form(&self, token_hash: &str) -> Result<()> {
-        self.execute(DELETE_SENT_FORM, args![token_hash])
-            .await
-            .map(drop)
+        self.execute(DELETE_SENT_FORM, args![token_hash]).await
     }
 
     /// Also drops all but the person's `others` newest.
@@ -86,7 +83,6 @@ impl Tx {
             .await?;
         self.execute(INSERT_KEPT_FORM, args![token_hash, person, now, fields.0])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn delete_old_forms(
@@ -96,8 +92,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(DELETE_OLD_SENT_FORMS, args![sent_until])
             .await?;
-        self.execute(DELETE_OLD_KEPT_FORMS, args![kept_until])
-            .await
-            .map(drop)
+        self.execute(DELETE_OLD_KEPT_FORMS, args![kept_until]).await
     }
 }

@@ -82,29 +82,25 @@ impl Db {
 impl Tx {
     /// `false` if the name is taken.
     pub(crate) async fn insert_group(&self, name: &str, now: Timestamp) -> Result<bool> {
-        Ok(self.execute(INSERT_GROUP, args![name, now]).await? == 1)
+        Ok(self.count_changed(INSERT_GROUP, args![name, now]).await? == 1)
     }
 
     pub(crate) async fn delete_group(&self, name: &str) -> Result<()> {
-        self.execute(DELETE_GROUP, args![name]).await.map(drop)
+        self.execute(DELETE_GROUP, args![name]).await
     }
 
     /// Makes `person` a member until an admin says otherwise.
     pub(crate) async fn add_member(&self, group: &str, person: PersonId) -> Result<()> {
-        self.execute(ADD_MEMBER, args![group, person])
-            .await
-            .map(drop)
+        self.execute(ADD_MEMBER, args![group, person]).await
     }
 
     pub(crate) async fn remove_member(&self, group: &str, email: &str) -> Result<()> {
-        self.execute(REMOVE_MEMBER, args![group, email])
-            .await
-            .map(drop)
+        self.execute(REMOVE_MEMBER, args![group, email]).await
     }
 
     /// Says whether any had newly lapsed. After a month without a sign-in they are forgotten.
     pub(crate) async fn mark_lapsed_members(&self, now: Timestamp) -> Result<bool> {
-        let marked = self.execute(MARK_LAPSED_MEMBERS, args![now]).await?;
+        let marked = self.count_changed(MARK_LAPSED_MEMBERS, args![now]).await?;
         self.execute(DELETE_LAPSED_MEMBERS, args![now - 30 * DAY])
             .await?;
         Ok(marked > 0)

@@ -34,13 +34,11 @@ impl Tx {
         at: Timestamp,
         reason: &str,
     ) -> Result<()> {
-        self.execute(SET_HELD_BACK, args![agent, at, reason])
-            .await
-            .map(drop)
+        self.execute(SET_HELD_BACK, args![agent, at, reason]).await
     }
 
     pub(crate) async fn save_suspension(&self, agent: &Agent) -> Result<()> {
         let args = args![agent.id, agent.suspended, agent.suspended_by_admin];
-        self.execute(SAVE_SUSPENSION, args).await.map(drop)
+        self.execute(SAVE_SUSPENSION, args).await
     }
 }

@@ -69,7 +69,6 @@ impl Tx {
         self.unlink_identity(person).await?;
         self.execute(LINK_IDENTITY, args![issuer, subject, person])
             .await
-            .map(drop)
     }
 
     /// It also ends what came through the provider: the person's sign-ins and memberships.
@@ -77,7 +76,7 @@ impl Tx {
         self.set_linkable(person, None).await?;
         self.delete_provided_memberships(person).await?;
         self.execute(END_PROVIDER_SESSIONS, args![person]).await?;
-        self.execute(DELETE_IDENTITY, args![person]).await.map(drop)
+        self.execute(DELETE_IDENTITY, args![person]).await
     }
 
     pub(crate) async fn set_linkable(
@@ -85,8 +84,6 @@ impl Tx {
         person: PersonId,
         until: Option<Timestamp>,
     ) -> Result<()> {
-        self.execute(SET_LINKABLE, args![person, until])
-            .await
-            .map(drop)
+        self.execute(SET_LINKABLE, args![person, until]).await
     }
 }

@@ -73,7 +73,7 @@ impl Tx {
             key.created_at,
             key.expires_at
         ];
-        self.execute(INSERT_KEY, args).await.map(drop)
+        self.execute(INSERT_KEY, args).await
     }
 
     /// The caller holds the agent's lock.
@@ -84,12 +84,10 @@ impl Tx {
 
     /// Makes the agent's requests in progress look their keys up again.
     pub(crate) async fn raise_keys_version(&self, agent: AgentId) -> Result<()> {
-        self.execute(RAISE_KEYS_VERSION, args![agent])
-            .await
-            .map(drop)
+        self.execute(RAISE_KEYS_VERSION, args![agent]).await
     }
 
     pub(crate) async fn set_key_used(&self, id: KeyId, at: Timestamp) -> Result<()> {
-        self.execute(SET_KEY_USED, args![id, at]).await.map(drop)
+        self.execute(SET_KEY_USED, args![id, at]).await
     }
 }

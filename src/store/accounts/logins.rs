@@ -85,17 +85,17 @@ impl Tx {
             it.expires_at,
             it.state
         ];
-        Ok(self.execute(INSERT_LOGIN, args).await? == 1)
+        Ok(self.count_changed(INSERT_LOGIN, args).await? == 1)
     }
 
     /// Saves `it`, unless it is no longer in the state `from`.
     pub(crate) async fn move_login(&self, it: &Login, from: LoginState) -> Result<bool> {
         let args = args![it.device_code_hash, from, it.state, it.person, it.agent];
-        Ok(self.execute(MOVE_LOGIN, args).await? == 1)
+        Ok(self.count_changed(MOVE_LOGIN, args).await? == 1)
     }
 
     pub(crate) async fn delete_logins_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(DELETE_LOGINS, args![time]).await.map(drop)
+        self.execute(DELETE_LOGINS, args![time]).await
     }
 
     pub(crate) async fn set_machine(
@@ -105,11 +105,11 @@ impl Tx {
         agent: AgentId,
     ) -> Result<()> {
         let args = args![person, machine_hash, agent];
-        self.execute(SET_MACHINE, args).await.map(drop)
+        self.execute(SET_MACHINE, args).await
     }
 
     pub(crate) async fn mark_login_key(&self, id: KeyId) -> Result<()> {
-        self.execute(MARK_LOGIN_KEY, args![id]).await.map(drop)
+        self.execute(MARK_LOGIN_KEY, args![id]).await
     }
 
     /// Gives the agents whose keys those are. To stop keys, the caller holds their locks.

@@ -38,7 +38,6 @@ impl Tx {
     pub(crate) async fn delete_provided_memberships(&self, person: PersonId) -> Result<()> {
         self.execute(DELETE_PROVIDED_MEMBERSHIPS, args![person])
             .await
-            .map(drop)
     }
 
     /// Does nothing if there is no such group, or the person is in it already.
@@ -50,6 +49,5 @@ impl Tx {
     ) -> Result<()> {
         self.execute(ADD_MEMBERSHIP, args![group, person, lapses_at])
             .await
-            .map(drop)
     }
 }

@@ -84,17 +84,19 @@ impl Tx {
             pass.ask,
             pass.expires_at
         ];
-        self.execute(INSERT_PASS, args).await.map(drop)
+        self.execute(INSERT_PASS, args).await
     }
 
     pub(crate) async fn revoke_passes(&self, agent: AgentId, user: &str) -> Result<()> {
-        let revoked = self.execute(REVOKE_PASSES, args![agent, user]);
-        revoked.await.map(drop)
+        self.execute(REVOKE_PASSES, args![agent, user]).await
     }
 
     /// Deletes some of those that expired before `time`, and says whether there were any.
     pub(crate) async fn delete_passes_before(&self, time: Timestamp) -> Result<bool> {
-        Ok(self.execute(DELETE_LAPSED_PASSES, args![time]).await? > 0)
+        Ok(self
+            .count_changed(DELETE_LAPSED_PASSES, args![time])
+            .await?
+            > 0)
     }
 
     pub(crate) async fn set_embed_origins(&self, agent: AgentId, origins: &[String]) -> Result<()> {

@@ -66,9 +66,7 @@ impl Tx {
         person: PersonId,
         at: Option<Timestamp>,
     ) -> Result<()> {
-        self.execute(SET_FIRST_PASSKEY_AT, args![person, at])
-            .await
-            .map(drop)
+        self.execute(SET_FIRST_PASSKEY_AT, args![person, at]).await
     }
 
     pub(crate) async fn note_passkey_rules(
@@ -79,12 +77,11 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_PASSKEY_RULES_SINCE, args![owner.key(), has_any, now])
             .await
-            .map(drop)
     }
 
     /// Call it when someone gets a passkey, or becomes an admin.
     pub(crate) async fn note_admins_passkeys(&self) -> Result<()> {
-        self.execute(NOTE_ADMINS_PASSKEYS, args![]).await.map(drop)
+        self.execute(NOTE_ADMINS_PASSKEYS, args![]).await
     }
 
     /// Goes by who has one now. Only the server's operator may cause this.

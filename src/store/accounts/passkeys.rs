@@ -72,23 +72,21 @@ impl Tx {
             json(&it.credential)?,
             it.added_at
         ];
-        Ok(self.execute(INSERT_PASSKEY, args).await? == 1)
+        Ok(self.count_changed(INSERT_PASSKEY, args).await? == 1)
     }
 
     /// Saves its counter, and lets it sign in. `false` if it has been removed.
     pub(crate) async fn note_passkey_used(&self, it: &Passkey, now: Timestamp) -> Result<bool> {
         let args = args![it.id, json(&it.credential)?, now];
-        Ok(self.execute(NOTE_PASSKEY_USED, args).await? == 1)
+        Ok(self.count_changed(NOTE_PASSKEY_USED, args).await? == 1)
     }
 
     pub(super) async fn stop_passkeys_signing_in(&self, person: PersonId) -> Result<()> {
-        self.execute(STOP_PASSKEYS_SIGNING_IN, args![person])
-            .await
-            .map(drop)
+        self.execute(STOP_PASSKEYS_SIGNING_IN, args![person]).await
     }
 
     pub(crate) async fn delete_passkey(&self, id: PasskeyId) -> Result<()> {
-        self.execute(DELETE_PASSKEY, args![id]).await.map(drop)
+        self.execute(DELETE_PASSKEY, args![id]).await
     }
 
     pub(crate) async fn insert_challenge(
@@ -99,7 +97,7 @@ impl Tx {
     ) -> Result<()> {
         self.execute(DELETE_LAPSED_CHALLENGES, args![now]).await?;
         let args = args![ticket_hash, it.subject, it.state, it.expires_at];
-        self.execute(INSERT_CHALLENGE, args).await.map(drop)
+        self.execute(INSERT_CHALLENGE, args).await
     }
 
     pub(crate) async fn take_challenge(

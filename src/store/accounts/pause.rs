@@ -34,6 +34,5 @@ impl Tx {
         }
         self.execute(MARK_AGENTS_PAUSED, args![pause.is_some()])
             .await
-            .map(drop)
     }
 }

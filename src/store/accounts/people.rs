@@ -72,7 +72,7 @@ impl Tx {
             .await?;
         self.execute(FORGET_REMOVAL, args![person.email]).await?;
         Ok(self
-            .execute(
+            .count_changed(
                 INSERT_PERSON,
                 args![
                     person.id,
@@ -94,7 +94,6 @@ impl Tx {
         self.stop_passkeys_signing_in(person).await?;
         self.execute(SET_PASSWORD, args![person, password_hash])
             .await
-            .map(drop)
     }
 
     /// Whoever stops being an admin loses the links that they made, for good.
@@ -111,20 +110,16 @@ impl Tx {
     pub(crate) async fn suspend_person(&self, person: PersonId, now: Timestamp) -> Result<()> {
         self.end_sign_ins(person).await?;
         self.delete_links_issued_by(person).await?;
-        self.execute(SUSPEND_PERSON, args![person, now])
-            .await
-            .map(drop)
+        self.execute(SUSPEND_PERSON, args![person, now]).await
     }
 
     pub(crate) async fn reinstate_person(&self, person: PersonId) -> Result<()> {
-        self.execute(REINSTATE_PERSON, args![person])
-            .await
-            .map(drop)
+        self.execute(REINSTATE_PERSON, args![person]).await
     }
 
     /// Their sign-ins, links, tokens, channels, chat accounts, connections and tools go with them.
     pub(crate) async fn delete_person(&self, person: PersonId) -> Result<()> {
         self.execute(NOTE_REMOVAL, args![person]).await?;
-        self.execute(DELETE_PERSON, args![person]).await.map(drop)
+        self.execute(DELETE_PERSON, args![person]).await
     }
 }

@@ -47,11 +47,10 @@ impl Tx {
     ) -> Result<()> {
         self.execute(RETIRE_RECEIPT_KEY, args![now]).await?;
         let args = args![public.id(), json(&public.jwk())?, sealed.0, now];
-        self.execute(INSERT_RECEIPT_KEY, args).await.map(drop)
+        self.execute(INSERT_RECEIPT_KEY, args).await
     }
 
     pub(crate) async fn reseal_receipt_key(&self, sealed: &Sealed) -> Result<()> {
-        let resealed = self.execute(RESEAL_RECEIPT_KEY, args![sealed.0]);
-        resealed.await.map(drop)
+        self.execute(RESEAL_RECEIPT_KEY, args![sealed.0]).await
     }
 }

@@ -135,25 +135,21 @@ impl Tx {
         is_fixed: bool,
     ) -> Result<()> {
         let args = args![token_hash, person, now, until, is_fixed];
-        self.execute(INSERT_SESSION, args).await.map(drop)
+        self.execute(INSERT_SESSION, args).await
     }
 
     pub(crate) async fn extend_session(&self, token_hash: &str, until: Timestamp) -> Result<()> {
-        self.execute(EXTEND_SESSION, args![token_hash, until])
-            .await
-            .map(drop)
+        self.execute(EXTEND_SESSION, args![token_hash, until]).await
     }
 
     pub(crate) async fn delete_session(&self, token_hash: &str) -> Result<()> {
-        self.execute(DELETE_SESSION, args![token_hash])
-            .await
-            .map(drop)
+        self.execute(DELETE_SESSION, args![token_hash]).await
     }
 
     /// Ends every sign-in of `person`, and any link that would reset their password.
     pub(crate) async fn end_sign_ins(&self, person: PersonId) -> Result<()> {
         self.execute(END_SESSIONS_OF, args![person]).await?;
-        self.execute(END_LINKS_OF, args![person]).await.map(drop)
+        self.execute(END_LINKS_OF, args![person]).await
     }
 
     /// Ends every sign-in, one-time link and login in progress.
@@ -165,9 +161,7 @@ impl Tx {
     pub(crate) async fn delete_lapsed_sign_ins(&self, now: Timestamp) -> Result<()> {
         self.execute(DELETE_LAPSED_SESSIONS, args![now, now - 30 * DAY])
             .await?;
-        self.execute(DELETE_LAPSED_LINKS, args![now])
-            .await
-            .map(drop)
+        self.execute(DELETE_LAPSED_LINKS, args![now]).await
     }
 
     pub(crate) async fn insert_link(
@@ -188,17 +182,18 @@ impl Tx {
             json(&link.agents)?,
             json(&link.groups)?
         ];
-        self.execute(INSERT_LINK, args).await.map(drop)
+        self.execute(INSERT_LINK, args).await
     }
 
     pub(super) async fn delete_links_issued_by(&self, person: PersonId) -> Result<()> {
-        self.execute(DELETE_LINKS_ISSUED_BY, args![person])
-            .await
-            .map(drop)
+        self.execute(DELETE_LINKS_ISSUED_BY, args![person]).await
     }
 
     /// `false` if there was none.
     pub(crate) async fn delete_links(&self, purpose: Purpose, email: &str) -> Result<bool> {
-        Ok(self.execute(DELETE_LINKS, args![purpose, email]).await? > 0)
+        Ok(self
+            .count_changed(DELETE_LINKS, args![purpose, email])
+            .await?
+            > 0)
     }
 }

@@ -86,11 +86,14 @@ impl Tx {
             token.expires_at,
             token.made_by
         ];
-        self.execute(INSERT_TOKEN, args).await.map(drop)
+        self.execute(INSERT_TOKEN, args).await
     }
 
     /// The tokens that it made go with it. `false` if the person has no such token.
     pub(crate) async fn delete_token(&self, person: PersonId, token: TokenId) -> Result<bool> {
-        Ok(self.execute(DELETE_TOKEN, args![token, person]).await? > 0)
+        Ok(self
+            .count_changed(DELETE_TOKEN, args![token, person])
+            .await?
+            > 0)
     }
 }

@@ -222,7 +222,6 @@ impl Tx {
     pub(crate) async fn index_earlier_ask(&self, ask: &Ask, search: &str) -> Result<()> {
         self.execute(INDEX_EARLIER_ASK, args![ask.id, search, ask.decision])
             .await
-            .map(drop)
     }
 
     /// Forgets that a person declined or edited this call, or undid an answer to it.
@@ -230,6 +229,5 @@ impl Tx {
         let call = call.range();
         self.execute(CLEAR_OBJECTIONS, args![agent, call.start, call.end])
             .await
-            .map(drop)
     }
 }

@@ -119,10 +119,10 @@ impl Tx {
     /// Lets a search for the agent's new name find the asks that are now listed under it.
     pub(crate) async fn index_new_name(&self, agent: AgentId, name: &str) -> Result<()> {
         let args = args![agent, search_word(name)];
-        self.execute(ADD_TO_LIVE_SEARCHES, args).await.map(drop)
+        self.execute(ADD_TO_LIVE_SEARCHES, args).await
     }
 
     pub(in crate::store) async fn delete_brief(&self, ask: AskId) -> Result<()> {
-        self.execute(DELETE_BRIEF, args![ask]).await.map(drop)
+        self.execute(DELETE_BRIEF, args![ask]).await
     }
 }

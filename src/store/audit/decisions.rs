@@ -470,7 +470,7 @@ impl Tx {
             json(report)?,
             report.search_text()
         ];
-        let is_added = self.execute(ADD_REPORT, args).await? == 1;
+        let is_added = self.count_changed(ADD_REPORT, args).await? == 1;
         if is_added {
             self.queue_outcome(id).await?;
         }

@@ -42,6 +42,5 @@ impl Tx {
         }
         self.execute(SET_SEARCH_OF_DECISION, args![it.id, search])
             .await
-            .map(drop)
     }
 }

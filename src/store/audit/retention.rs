@@ -74,7 +74,7 @@ impl Tx {
         self.delete_brief(ask.id).await?;
         let answer = ask.state.answer().map(json).transpose()?;
         let args = args![ask.id, json(&ask.grounds)?, json(&ask.call)?, answer];
-        self.execute(REWRITE_ENDED_ASK, args).await.map(drop)
+        self.execute(REWRITE_ENDED_ASK, args).await
     }
 
     pub(crate) async fn rewrite_decision(&self, decision: &Decision) -> Result<()> {
@@ -88,7 +88,6 @@ impl Tx {
             .await?;
         self.execute(REWRITE_SEARCH_OF_ASK, args![decision.ask(), search])
             .await
-            .map(drop)
     }
 
     /// Deletes the oldest decisions from before `time` with their asks, until they add up to `bytes`.
@@ -128,19 +127,15 @@ impl Tx {
             EventType::SignedIn,
             EventType::SignInFailed
         ];
-        self.execute(DELETE_EVENTS, args).await.map(drop)
+        self.execute(DELETE_EVENTS, args).await
     }
 
     pub(crate) async fn rewrite_event(&self, seq: i64, detail: &Detail) -> Result<()> {
-        self.execute(REWRITE_EVENT, args![seq, json(detail)?])
-            .await
-            .map(drop)
+        self.execute(REWRITE_EVENT, args![seq, json(detail)?]).await
     }
 
     /// Their rounds hold commands.
     pub(crate) async fn delete_negotiations_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(DELETE_NEGOTIATIONS_BEFORE, args![time])
-            .await
-            .map(drop)
+        self.execute(DELETE_NEGOTIATIONS_BEFORE, args![time]).await
     }
 }

@@ -153,20 +153,20 @@ impl Db {
 impl Tx {
     pub(crate) async fn insert_seal(&self, it: &Seal) -> Result<()> {
         let args = args![it.number, it.up_to, it.newest, it.salt, it.digest, it.links];
-        self.execute(INSERT_SEAL, args).await.map(drop)
+        self.execute(INSERT_SEAL, args).await
     }
 
     /// Removes some of them.
     pub(crate) async fn remove_salts_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(REMOVE_SALTS, args![time]).await.map(drop)
+        self.execute(REMOVE_SALTS, args![time]).await
     }
 
     pub(super) async fn queue_decision(&self, id: DecisionId) -> Result<()> {
-        self.execute(QUEUE, args!["decision", id]).await.map(drop)
+        self.execute(QUEUE, args!["decision", id]).await
     }
 
     pub(super) async fn queue_outcome(&self, id: DecisionId) -> Result<()> {
-        self.execute(QUEUE, args!["outcome", id]).await.map(drop)
+        self.execute(QUEUE, args!["outcome", id]).await
     }
 
     pub(crate) async fn unqueue(&self, rows: &[Queued]) -> Result<()> {

@@ -92,7 +92,7 @@ impl Tx {
         lease_until: Timestamp,
     ) -> Result<()> {
         let args = args![id, agent, call, session, lease_until];
-        self.execute(INSERT_RATING, args).await.map(drop)
+        self.execute(INSERT_RATING, args).await
     }
 
     /// `joinable` says whether copies that arrive from now on share the ruling too.
@@ -104,13 +104,10 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_RULING, args![id, json(ruling)?, joinable])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn delete_ratings_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(DELETE_RATINGS_BEFORE, args![time])
-            .await
-            .map(drop)
+        self.execute(DELETE_RATINGS_BEFORE, args![time]).await
     }
 
     pub(crate) async fn save_negotiation(
@@ -125,14 +122,11 @@ impl Tx {
             args![agent, session, it.streak, now, json(&it.rounds)?],
         )
         .await
-        .map(drop)
     }
 
     /// Ends the run of rejections, and keeps the rounds.
     pub(crate) async fn end_streak(&self, agent: AgentId, session: Option<&str>) -> Result<()> {
-        self.execute(END_STREAK, args![agent, session])
-            .await
-            .map(drop)
+        self.execute(END_STREAK, args![agent, session]).await
     }
 
     pub(crate) async fn delete_negotiation(
@@ -142,6 +136,5 @@ impl Tx {
     ) -> Result<()> {
         self.execute(DELETE_NEGOTIATION, args![agent, session])
             .await
-            .map(drop)
     }
 }

@@ -113,11 +113,13 @@ impl Tx {
             only.args,
         )
         .await
-        .map(drop)
     }
 
     /// Drops some of the replays whose time is up, and says whether more may be left.
     pub(crate) async fn delete_lapsed_replays(&self, now: Timestamp) -> Result<bool> {
-        Ok(self.execute(DELETE_LAPSED_REPLAYS, args![now]).await? == 1000)
+        Ok(self
+            .count_changed(DELETE_LAPSED_REPLAYS, args![now])
+            .await?
+            == 1000)
     }
 }

@@ -121,14 +121,12 @@ impl Tx {
             by,
             now
         ];
-        self.execute(INSERT_CONNECTION, args).await.map(drop)
+        self.execute(INSERT_CONNECTION, args).await
     }
 
     /// `spec` must lead where the stored one does, since the credential is bound to that.
     pub(crate) async fn set_spec(&self, id: ConnectionId, spec: &Spec) -> Result<()> {
-        self.execute(SET_SPEC, args![id, json(spec)?])
-            .await
-            .map(drop)
+        self.execute(SET_SPEC, args![id, json(spec)?]).await
     }
 
     /// Stores what a person entered. A renewal of the old tokens that is under way comes to nothing.
@@ -141,7 +139,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_CREDENTIAL, args![id, credential.0, by, now])
             .await
-            .map(drop)
     }
 
     /// Stores the same credential under another key, unless it has changed since it was read.
@@ -155,7 +152,6 @@ impl Tx {
             args![read.id, read.generation, resealed.0],
         )
         .await
-        .map(drop)
     }
 
     /// Gives the connection to `owner`, with its credential sealed for them. `false` if the
@@ -168,7 +164,7 @@ impl Tx {
         now: Timestamp,
     ) -> Result<bool> {
         let args = args![read.id, read.generation, owner, resealed.0, now];
-        Ok(self.execute(MOVE_CONNECTION, args).await? == 1)
+        Ok(self.count_changed(MOVE_CONNECTION, args).await? == 1)
     }
 
     /// Wins the sole right to renew the tokens that were read; `false` if another has, or did.
@@ -179,7 +175,7 @@ impl Tx {
         until: Timestamp,
     ) -> Result<bool> {
         Ok(self
-            .execute(LEASE_RENEWAL, args![read.id, read.generation, now, until])
+            .count_changed(LEASE_RENEWAL, args![read.id, read.generation, now, until])
             .await?
             == 1)
     }
@@ -188,13 +184,11 @@ impl Tx {
     pub(crate) async fn finish_renewal(&self, read: &Connection, renewed: &Sealed) -> Result<()> {
         self.execute(FINISH_RENEWAL, args![read.id, read.generation, renewed.0])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn abandon_renewal(&self, read: &Connection) -> Result<()> {
         self.execute(ABANDON_RENEWAL, args![read.id, read.generation])
             .await
-            .map(drop)
     }
 
     /// Notes whether the vendor refuses the credential that was read; `false` if it has changed.
@@ -204,7 +198,7 @@ impl Tx {
         at: Option<Timestamp>,
     ) -> Result<bool> {
         Ok(self
-            .execute(SET_REFUSED, args![read.id, read.generation, at])
+            .count_changed(SET_REFUSED, args![read.id, read.generation, at])
             .await?
             == 1)
     }
@@ -213,7 +207,6 @@ impl Tx {
     pub(crate) async fn set_working(&self, read: &Connection, at: Timestamp) -> Result<()> {
         self.execute(SET_WORKING, args![read.id, read.generation, at])
             .await
-            .map(drop)
     }
 
     /// Notes why a request that began `at` that time failed, unless one has worked or the
@@ -224,13 +217,11 @@ impl Tx {
         at: Timestamp,
         why: &str,
     ) -> Result<()> {
-        self.execute(SET_FAILURE, args![id, at, why])
-            .await
-            .map(drop)
+        self.execute(SET_FAILURE, args![id, at, why]).await
     }
 
     pub(crate) async fn delete_connection(&self, id: ConnectionId) -> Result<bool> {
-        Ok(self.execute(DELETE_CONNECTION, args![id]).await? == 1)
+        Ok(self.count_changed(DELETE_CONNECTION, args![id]).await? == 1)
     }
 
     pub(crate) async fn insert_vendor_sign_in(
@@ -245,7 +236,6 @@ impl Tx {
             args![state_hash, person, until, sign_in.0],
         )
         .await
-        .map(drop)
     }
 
     /// Gives a sign-in once, and only to the person who began it.
@@ -264,6 +254,5 @@ impl Tx {
     pub(crate) async fn delete_lapsed_vendor_sign_ins(&self, now: Timestamp) -> Result<()> {
         self.execute(DELETE_LAPSED_VENDOR_SIGN_INS, args![now])
             .await
-            .map(drop)
     }
 }

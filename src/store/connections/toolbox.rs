@@ -138,12 +138,11 @@ impl Tx {
         self.delete_tool(owner, &tool.name).await?;
         self.execute(MOVE_TOOL, args![tool.owner, tool.name.to_string(), owner])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn delete_tool(&self, owner: PersonId, name: &ToolName) -> Result<bool> {
         Ok(self
-            .execute(DELETE_TOOL, args![owner, name.to_string()])
+            .count_changed(DELETE_TOOL, args![owner, name.to_string()])
             .await?
             == 1)
     }
@@ -156,6 +155,5 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SAVE_RUN_RESULT, args![agent, digest(key), json(result)?])
             .await
-            .map(drop)
     }
 }

@@ -29,7 +29,7 @@ statements! {
 impl Tx {
     /// Says whether the database has come from a backup, and removes the mark that says so.
     pub(crate) async fn take_restore_mark(&self) -> Result<bool> {
-        Ok(self.execute(TAKE_RESTORE_MARK, args![]).await? > 0)
+        Ok(self.count_changed(TAKE_RESTORE_MARK, args![]).await? > 0)
     }
 }
 

@@ -120,8 +120,16 @@ impl Tx {
         }
     }
 
-    /// Runs a statement, and gives the number of rows that it changed.
     pub(in crate::store) async fn execute(
+        &self,
+        sql: impl Runnable,
+        args: Vec<Value>,
+    ) -> Result<()> {
+        self.count_changed(sql, args).await.map(drop)
+    }
+
+    /// Runs a statement, and gives the number of rows that it changed.
+    pub(in crate::store) async fn count_changed(
         &self,
         sql: impl Runnable,
         args: Vec<Value>,

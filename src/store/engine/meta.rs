@@ -29,10 +29,10 @@ impl Tx {
     }
 
     pub(crate) async fn delete_meta(&self, name: &str) -> Result<()> {
-        self.execute(DELETE_META, args![name]).await.map(drop)
+        self.execute(DELETE_META, args![name]).await
     }
 
     pub(crate) async fn set_meta(&self, name: &str, value: &str) -> Result<()> {
-        self.execute(SET_META, args![name, value]).await.map(drop)
+        self.execute(SET_META, args![name, value]).await
     }
 }

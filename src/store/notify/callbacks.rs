@@ -65,7 +65,6 @@ impl Tx {
     pub(crate) async fn reseal_callback(&self, it: &Callback, endpoint: &Sealed) -> Result<()> {
         self.execute(RESEAL_CALLBACK, args![it.agent, it.endpoint.0, endpoint.0])
             .await
-            .map(drop)
     }
 
     /// Its messages go with it.
@@ -76,15 +75,11 @@ impl Tx {
     }
 
     async fn flag_callback(&self, agent: AgentId, is_set: bool) -> Result<()> {
-        self.execute(FLAG_CALLBACK, args![agent, is_set])
-            .await
-            .map(drop)
+        self.execute(FLAG_CALLBACK, args![agent, is_set]).await
     }
 
     /// Drops the callbacks of deleted agents, once they have nothing left to send.
     pub(crate) async fn delete_callbacks_of_deleted_agents(&self) -> Result<()> {
-        self.execute(DELETE_UNUSED_CALLBACKS, args![])
-            .await
-            .map(drop)
+        self.execute(DELETE_UNUSED_CALLBACKS, args![]).await
     }
 }

@@ -81,7 +81,7 @@ impl Tx {
             head,
             it.group
         ];
-        self.execute(INSERT_CHANNEL, args).await.map(drop)
+        self.execute(INSERT_CHANNEL, args).await
     }
 
     pub(crate) async fn set_channel_endpoint(
@@ -91,7 +91,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_CHANNEL_ENDPOINT, args![id, endpoint.0])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn delete_channel(&self, id: ChannelId) -> Result<()> {
@@ -102,20 +101,17 @@ impl Tx {
     /// Notes that a message arrived. A disabled channel hears of events again from now on.
     pub(crate) async fn channel_worked(&self, id: ChannelId, at: Timestamp) -> Result<()> {
         let head = self.last_event().await?;
-        self.execute(CHANNEL_WORKED, args![id, at, head])
-            .await
-            .map(drop)
+        self.execute(CHANNEL_WORKED, args![id, at, head]).await
     }
 
     pub(crate) async fn channel_failed(&self, id: ChannelId, failure: &Failure) -> Result<()> {
         self.execute(CHANNEL_FAILED, args![id, failure.at, failure.error])
             .await
-            .map(drop)
     }
 
     /// Stops the channel hearing of events, and drops what it had still to send.
     pub(crate) async fn disable_channel(&self, id: ChannelId) -> Result<()> {
         self.execute(DISABLE_CHANNEL, args![id]).await?;
-        self.execute(DELETE_NOTICES, args![id]).await.map(drop)
+        self.execute(DELETE_NOTICES, args![id]).await
     }
 }

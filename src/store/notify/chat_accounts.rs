@@ -102,7 +102,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_CHAT_CODE, args![person, provider, code_hash, until])
             .await
-            .map(drop)
     }
 
     /// Notes who sent a code, and gives whose code it is. `None` if it has lapsed or another has sent it.
@@ -127,7 +126,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(DELETE_CHAT_CODE, args![person, provider])
             .await
-            .map(drop)
     }
 
     /// `false` if the person or the chat account is linked already.
@@ -139,7 +137,7 @@ impl Tx {
             it.user.name,
             it.linked_at
         ];
-        Ok(self.execute(INSERT_CHAT_ACCOUNT, args).await? == 1)
+        Ok(self.count_changed(INSERT_CHAT_ACCOUNT, args).await? == 1)
     }
 
     pub(crate) async fn delete_chat_account(
@@ -149,7 +147,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(DELETE_CHAT_ACCOUNT, args![person, provider])
             .await
-            .map(drop)
     }
 
     /// Wins the sole right to act on a press or a command; `false` if it was received before.
@@ -160,20 +157,16 @@ impl Tx {
         now: Timestamp,
     ) -> Result<bool> {
         Ok(self
-            .execute(INSERT_CHAT_RECEIPT, args![provider, id, now])
+            .count_changed(INSERT_CHAT_RECEIPT, args![provider, id, now])
             .await?
             == 1)
     }
 
     pub(crate) async fn delete_chat_receipts_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(DELETE_CHAT_RECEIPTS_BEFORE, args![time])
-            .await
-            .map(drop)
+        self.execute(DELETE_CHAT_RECEIPTS_BEFORE, args![time]).await
     }
 
     pub(crate) async fn delete_lapsed_chat_codes(&self, now: Timestamp) -> Result<()> {
-        self.execute(DELETE_LAPSED_CHAT_CODES, args![now])
-            .await
-            .map(drop)
+        self.execute(DELETE_LAPSED_CHAT_CODES, args![now]).await
     }
 }

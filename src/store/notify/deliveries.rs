@@ -121,7 +121,7 @@ impl Tx {
             it.due_at,
             it.changes
         ];
-        self.execute(NOTE_ATTEMPT, args).await.map(drop)
+        self.execute(NOTE_ATTEMPT, args).await
     }
 
     /// Makes all that `job` has still to send due at once, even if it is resting after a failure.
@@ -139,7 +139,7 @@ impl Tx {
         give_up_at: Timestamp,
     ) -> Result<bool> {
         let args = args![agent, id, AT_ONCE, give_up_at];
-        let found = self.execute(REQUEUE_DELIVERY, args).await?;
+        let found = self.count_changed(REQUEUE_DELIVERY, args).await?;
         self.hasten(&Job::new(JobKind::Callback, agent)).await?;
         Ok(found == 1)
     }
@@ -147,22 +147,19 @@ impl Tx {
     pub(crate) async fn delete_delivery(&self, it: &Delivery) -> Result<()> {
         self.execute(DELETE_DELIVERY, args![it.recipient, it.id])
             .await
-            .map(drop)
     }
 
     /// Drops the callbacks about `ask` that have not arrived.
     pub(crate) async fn delete_unsent_deliveries(&self, agent: AgentId, ask: AskId) -> Result<()> {
-        self.execute(DELETE_UNSENT, args![agent, ask])
-            .await
-            .map(drop)
+        self.execute(DELETE_UNSENT, args![agent, ask]).await
     }
 
     pub(super) async fn delete_deliveries_to(&self, recipient: &str) -> Result<()> {
-        self.execute(DELETE_ALL, args![recipient]).await.map(drop)
+        self.execute(DELETE_ALL, args![recipient]).await
     }
 
     /// Drops some of those with nothing to send whose time was up by `time`, and says whether more may be left.
     pub(crate) async fn delete_deliveries_before(&self, time: Timestamp) -> Result<bool> {
-        Ok(self.execute(DELETE_OLD, args![time]).await? == 1000)
+        Ok(self.count_changed(DELETE_OLD, args![time]).await? == 1000)
     }
 }

@@ -179,8 +179,6 @@ impl Tx {
 
     /// Drops a channel's notices of asks that are no longer open.
     pub(crate) async fn delete_stale_notices(&self, channel: &str) -> Result<()> {
-        self.execute(DELETE_STALE_NOTICES, args![channel])
-            .await
-            .map(drop)
+        self.execute(DELETE_STALE_NOTICES, args![channel]).await
     }
 }

@@ -42,6 +42,6 @@ impl Tx {
     }
 
     pub(crate) async fn end_outage(&self, of: ChannelType) -> Result<()> {
-        self.execute(END_OUTAGE, args![of]).await.map(drop)
+        self.execute(END_OUTAGE, args![of]).await
     }
 }

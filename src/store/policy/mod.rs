@@ -169,7 +169,6 @@ impl Tx {
     pub(crate) async fn lock_rules_for_all(&self) -> Result<()> {
         self.execute(LOCK_RULES_FOR_ALL, args![RulesOwner::All.key()])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn set_rules(
@@ -180,7 +179,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_RULES, args![owner.key(), version, json(lists)?])
             .await
-            .map(drop)
     }
 
     pub(crate) async fn insert_standing(&self, it: &StandingAnswer) -> Result<()> {
@@ -198,23 +196,24 @@ impl Tx {
             it.decided_at,
             it.expires_at,
         ];
-        self.execute(INSERT_STANDING, args).await.map(drop)
+        self.execute(INSERT_STANDING, args).await
     }
 
     pub(crate) async fn set_ask_every_time(&self, id: ApprovalId, on: bool) -> Result<()> {
-        self.execute(SET_ASK_EVERY_TIME, args![id, on])
-            .await
-            .map(drop)
+        self.execute(SET_ASK_EVERY_TIME, args![id, on]).await
     }
 
     pub(crate) async fn delete_standing(&self, id: ApprovalId) -> Result<()> {
-        self.execute(DELETE_STANDING, args![id]).await.map(drop)
+        self.execute(DELETE_STANDING, args![id]).await
     }
 
     /// Drops some of the standing answers whose time is up, and says whether more may be left. They
     /// decide nothing, so no policy changes.
     pub(crate) async fn delete_lapsed_standing(&self, now: Timestamp) -> Result<bool> {
-        Ok(self.execute(DELETE_LAPSED_STANDING, args![now]).await? == 1000)
+        Ok(self
+            .count_changed(DELETE_LAPSED_STANDING, args![now])
+            .await?
+            == 1000)
     }
 
     pub(crate) async fn insert_halt(&self, agent: AgentId, halt: &Halt) -> Result<()> {
@@ -223,10 +222,9 @@ impl Tx {
             args![agent, halt.session, json(&halt.verdict)?, halt.halted_at],
         )
         .await
-        .map(drop)
     }
 
     pub(crate) async fn delete_halts(&self, agent: AgentId) -> Result<u64> {
-        self.execute(DELETE_HALTS, args![agent]).await
+        self.count_changed(DELETE_HALTS, args![agent]).await
     }
 }

@@ -82,7 +82,7 @@ impl Tx {
             before.sum.to_string(),
             sum.to_string(),
         ];
-        self.execute(SPEND, args).await.map(drop)
+        self.execute(SPEND, args).await
     }
 
     /// Drops what was spent before `start`. What a wrong clock dated after `end` counts as spent then.
@@ -92,6 +92,6 @@ impl Tx {
         end: Timestamp,
     ) -> Result<()> {
         self.execute(DELETE_OLD_SPENDING, args![start]).await?;
-        self.execute(PULL_BACK_SPENDING, args![end]).await.map(drop)
+        self.execute(PULL_BACK_SPENDING, args![end]).await
     }
 }

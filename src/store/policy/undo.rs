@@ -63,9 +63,7 @@ impl Db {
 
 impl Tx {
     pub(crate) async fn set_standing_ask(&self, id: ApprovalId, ask: AskId) -> Result<()> {
-        self.execute(SET_STANDING_ASK, args![id, ask])
-            .await
-            .map(drop)
+        self.execute(SET_STANDING_ASK, args![id, ask]).await
     }
 
     /// Keeps a standing answer from holding while the answer to `by` does. With `None` it holds again.
@@ -77,36 +75,30 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_REPLACED, args![id, by, by.map(|_| now)])
             .await
-            .map(drop)
     }
 
     /// Forgets what the standing answer `id` replaced, so that no Undo brings it back.
     pub(crate) async fn delete_replaced_by(&self, agent: AgentId, id: ApprovalId) -> Result<()> {
-        self.execute(DELETE_REPLACED_BY, args![agent, id])
-            .await
-            .map(drop)
+        self.execute(DELETE_REPLACED_BY, args![agent, id]).await
     }
 
     pub(crate) async fn delete_replaced_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(DELETE_REPLACED_BEFORE, args![time])
-            .await
-            .map(drop)
+        self.execute(DELETE_REPLACED_BEFORE, args![time]).await
     }
 
     pub(crate) async fn set_answered_with(&self, ask: AskId, card: AskId) -> Result<()> {
-        self.execute(SET_ANSWERED_WITH, args![ask, card])
-            .await
-            .map(drop)
+        self.execute(SET_ANSWERED_WITH, args![ask, card]).await
     }
 
     /// Counts the asks that were answered on the card of `ask` and have been picked up. Each is counted once.
     pub(crate) async fn take_picked_up_with(&self, agent: AgentId, ask: AskId) -> Result<u64> {
-        self.execute(TAKE_PICKED_UP_WITH, args![agent, ask]).await
+        self.count_changed(TAKE_PICKED_UP_WITH, args![agent, ask])
+            .await
     }
 
     /// Notes that `ask` is open again because its answer was undone, and drops what was kept of that answer.
     pub(crate) async fn mark_reopened(&self, ask: AskId, now: Timestamp) -> Result<()> {
-        self.execute(MARK_REOPENED, args![ask, now]).await.map(drop)
+        self.execute(MARK_REOPENED, args![ask, now]).await
     }
 
     /// Keeps the switches that the answer to `ask` moved, as they were before.
@@ -117,7 +109,6 @@ impl Tx {
     ) -> Result<()> {
         self.execute(SET_SWITCHED, args![ask, json(&switches)?])
             .await
-            .map(drop)
     }
 
     /// Notes that the answer to `ask` is undone, and gives the switches that it moved; `None` if it

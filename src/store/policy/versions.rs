@@ -107,8 +107,6 @@ impl Tx {
     pub(crate) async fn delete_rule_versions_before(&self, time: Timestamp) -> Result<()> {
         // What a version removed is part of the one before it.
         self.execute(DELETE_EARLY_RULE_CHANGES, args![time]).await?;
-        self.execute(DELETE_REPLACED_VERSIONS, args![time])
-            .await
-            .map(drop)
+        self.execute(DELETE_REPLACED_VERSIONS, args![time]).await
     }
 }
