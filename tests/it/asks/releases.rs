@@ -6,10 +6,12 @@ use std::path::Path;
 use askfirst::domain::base::keys::Keyring;
 use askfirst::domain::base::time::DAY;
 use askfirst::domain::connections::connection::{Credential, vault};
+use askfirst::service::{Checkpoint, Verification};
 use askfirst::store::Store;
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::devices::authenticator::Authenticator;
 use crate::support::{Browser, Caller, Database, PASSWORD, TestAgent, TestApp, eventually};
 
 /// What `tests/outside/make_fixture.py` wrote down beside the data.
@@ -24,14 +26,20 @@ struct Facts {
     reads: Vec<(String, String, Value)>,
     /// A call, and the status that it must get next.
     calls: Vec<(Value, String)>,
+    /// From release 0.3.0 on: the owner's private key in hex, and the user handle that it was made for.
+    passkey: Option<(String, Value)>,
+    checkpoint: Option<String>,
 }
 
-/// Asserts that `now` says all that `then` did. It may have more fields, other sentences and another default scope.
+/// Asserts that `now` says all that `then` did. It may have more fields, other sentences, another default scope
+/// and a later time of use.
 fn assert_holds(then: &Value, now: &Value, at: &str) {
     match (then, now) {
         (Value::Object(then), Value::Object(_)) => {
-            let is_derived =
-                |name: &str| name.ends_with("summary") || name == "why" || name == "default";
+            let is_derived = |name: &str| {
+                name.ends_with("summary")
+                    || matches!(name, "why" | "default" | "last_seen_at" | "last_used_at")
+            };
             for (name, value) in then.iter().filter(|(name, _)| !is_derived(name)) {
                 assert_holds(value, &now[name], &format!("{at}/{name}"));
             }
@@ -109,6 +117,12 @@ async fn open_and_use(fixture: &Path) {
         assert_eq!(admin.get(&path).await["keys"][0]["made_by"], agent["owner"]);
     }
 
+    if let Some((key, user)) = facts.passkey {
+        let passkey = Authenticator::with_key(&hex::decode(key).unwrap(), user);
+        let page = passkey.sign_in(&Browser::new(&app.url), "/agents").await;
+        page.assert_shows("billing-bot");
+    }
+
     let store = Store::open(&app.database.location).await.unwrap();
     let connection = &store.connections(None).await.unwrap()[0];
     let credential: Credential =
@@ -128,6 +142,12 @@ async fn open_and_use(fixture: &Path) {
     app.advance(30 * DAY).await;
     app.service.record.remove_old_arguments().await.unwrap();
     app.assert_record_is_whole().await;
+    let against_its_checkpoint = Verification {
+        checkpoint: facts.checkpoint.map(|it| Checkpoint::read(&it).unwrap()),
+        ..Verification::default()
+    };
+    let verdict = against_its_checkpoint.run(&app.database.location, &keys);
+    assert_eq!(verdict.await.unwrap().faults, [""; 0]);
 }
 
 #[tokio::test]

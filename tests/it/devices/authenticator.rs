@@ -36,11 +36,14 @@ pub struct Authenticator {
 
 impl Authenticator {
     pub fn fresh() -> Self {
-        let random = SystemRandom::new();
-        let pkcs8 = EcdsaKeyPair::generate_pkcs8(&ES256, &random).unwrap();
+        let pkcs8 = EcdsaKeyPair::generate_pkcs8(&ES256, &SystemRandom::new()).unwrap();
+        Self::with_key(pkcs8.as_ref(), Value::Null)
+    }
+
+    pub fn with_key(pkcs8: &[u8], user: Value) -> Self {
         Self {
-            key: EcdsaKeyPair::from_pkcs8(&ES256, pkcs8.as_ref(), &random).unwrap(),
-            user: Mutex::default(),
+            key: EcdsaKeyPair::from_pkcs8(&ES256, pkcs8, &SystemRandom::new()).unwrap(),
+            user: user.into(),
             counter: AtomicU32::new(1),
         }
     }
