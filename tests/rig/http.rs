@@ -45,7 +45,12 @@ impl Client {
     /// Makes sure of a connection. If this fails, the server has heard nothing.
     pub async fn connect(&mut self) -> Result<()> {
         let address = self.server.get().ok_or(ErrorKind::NotConnected)?;
-        if self.connection.as_ref().is_none_or(|it| it.0 != address) {
+        // The server closes a connection that stays idle, as one does while a long history is checked.
+        let is_usable = |(to, stream): &(SocketAddr, TcpStream)| {
+            let read = stream.try_read(&mut [0]);
+            *to == address && read.is_err_and(|it| it.kind() == ErrorKind::WouldBlock)
+        };
+        if !self.connection.as_ref().is_some_and(is_usable) {
             let stream = TcpStream::connect(address).await?;
             stream.set_nodelay(true)?;
             self.connection = Some((address, stream));
