@@ -4,7 +4,9 @@ use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
+
+use super::service_settings::{Settings, usual_data_dir};
 
 use crate::domain::base::input::trim;
 use crate::domain::base::keys::{Keyring, random_word};
@@ -12,7 +14,8 @@ use crate::service::Location;
 
 #[derive(Clone, clap::Args)]
 pub struct DataArgs {
-    /// Holds the SQLite database and the secret [default: your user data directory]
+    /// Holds the SQLite database and the secret [default: that of the installed service, or else
+    /// your user data directory]
     #[arg(long, env = "ASKFIRST_DATA_DIR", global = true, value_name = "DIR")]
     pub data_dir: Option<PathBuf>,
     /// postgres://… to use PostgreSQL, or sqlite:PATH
@@ -27,18 +30,30 @@ pub struct DataArgs {
 }
 
 impl DataArgs {
-    /// SQLite in `data_dir`, or in the usual directory.
-    pub(super) fn at(data_dir: Option<PathBuf>) -> Self {
+    pub(super) fn of(service: &Settings) -> Self {
         Self {
-            data_dir,
+            data_dir: Some(service.data_dir.clone()),
             database_url: None,
         }
     }
 
+    /// With no flag, a command such as `backup` must mean the data that the service is using.
     pub(super) fn path_of_directory(&self) -> anyhow::Result<PathBuf> {
-        let usual = || Some(directories::BaseDirs::new()?.data_dir().join("askfirst"));
-        let path = self.data_dir.clone().or_else(usual);
-        path.context("there is no home directory, so give --data-dir")
+        if let Some(given) = &self.data_dir {
+            return Ok(given.clone());
+        }
+        let Some(service) = Settings::installed()? else {
+            return usual_data_dir();
+        };
+        let file = Settings::variables_file()?;
+        let variables = fs::read_to_string(&file).unwrap_or_default();
+        let names_database = |line: &str| line.trim_start().starts_with("ASKFIRST_DATABASE_URL=");
+        ensure!(
+            !self.url().is_empty() || !variables.lines().any(names_database),
+            "the service uses the database that {} names, so give that --database-url here too",
+            file.display()
+        );
+        Ok(service.data_dir)
     }
 
     /// The data directory, made if it is missing, for its owner alone.

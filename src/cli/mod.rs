@@ -17,6 +17,7 @@ mod rules;
 mod run;
 mod serve;
 mod service;
+mod service_settings;
 mod setup;
 mod status;
 mod tailscale;

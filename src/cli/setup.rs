@@ -5,7 +5,9 @@ use std::process::ExitCode;
 use anyhow::{Context, anyhow, ensure};
 use clap::builder::BoolishValueParser;
 
-use super::service::{self, Occupant, ServiceArgs, Settings};
+use super::data::DataArgs;
+use super::service::{self, Occupant};
+use super::service_settings::{ServiceArgs, Settings};
 use super::terminal::{ask, say};
 use super::{hook, login, tailscale};
 use crate::client::hook::Harness;
@@ -48,7 +50,13 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     // Someone who has joined a team's server does not want one of their own the next time.
     let latest = Logins::read()?.find(None).map(|it| it.url);
     let is_remote = |url: &String| parse_url(url).is_ok_and(|it| !is_loopback(&it));
-    let (url, own) = match args.url.clone().or(latest.filter(is_remote)) {
+    let url = args.url.clone().or(latest.filter(is_remote));
+    // ASKFIRST_URL may well name the service, which is what Tailscale is to serve.
+    let port = Settings::installed()?.map(|it| it.port);
+    let is_the_service = |url: &String| {
+        parse_url(url).is_ok_and(|it| is_loopback(&it) && it.port_or_known_default() == port)
+    };
+    let (url, own) = match url.filter(|it| !(args.tailscale && is_the_service(it))) {
         Some(url) => {
             ensure!(
                 !args.tailscale,
@@ -164,7 +172,7 @@ fn set_up_link(own: &Settings, codes: &DeviceCodes) -> anyhow::Result<Option<Str
     let public_url = codes.verification_uri.trim_end_matches("/device").parse();
     let public_url =
         public_url.map_err(|why| anyhow!("the server's public URL is wrong: {why}"))?;
-    let location = own.data().named_location()?;
+    let location = DataArgs::of(own).named_location()?;
     let link = block_on(async {
         let people = People::open(&location).await?;
         anyhow::Ok(people.set_up_link(public_url).await?)

@@ -158,7 +158,8 @@ def test_setup_can_be_run_again_and_undone(laptop, phone):
     assert "service is running" in laptop.run("doctor")
 
     laptop.provide("tailscale", TAILSCALE)
-    assert "https://laptop.example.ts.net/settings/devices" in laptop.run("setup", "--tailscale")
+    printed = laptop.run("setup", "--tailscale", "--url", laptop.url)
+    assert "https://laptop.example.ts.net/settings/devices" in printed
     assert settings.read_text() == hooked
 
     laptop.run("setup", "--remove")
@@ -168,6 +169,17 @@ def test_setup_can_be_run_again_and_undone(laptop, phone):
     assert not [it for it in (laptop.home / ".config").rglob("*") if it.is_file()]
     assert (laptop.home / ".local/share/askfirst/askfirst.db").exists()
     assert "No service" in laptop.run("service", "status", status=1)
+
+
+def test_commands_mean_the_services_data_and_its_variables_are_private(laptop):
+    laptop.run("service", "install", "--port", str(laptop.port), "--data-dir", "elsewhere")
+    variables = laptop.home / ".config/askfirst/server.env"
+    assert variables.stat().st_mode & 0o777 == 0o600
+    laptop.run("backup", "saved")
+    assert not (laptop.home / ".local/share/askfirst").exists()
+
+    variables.write_text("ASKFIRST_DATABASE_URL=sqlite:another.db\n")
+    assert "--database-url" in laptop.run("backup", "wrong", status=1)
 
 
 def test_setup_names_what_is_in_its_way(laptop, server):

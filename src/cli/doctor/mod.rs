@@ -11,6 +11,7 @@ use std::process::ExitCode;
 
 use self::finding::{Finding, Report};
 use super::client_args::ClientArgs;
+use super::service_settings::Settings;
 use super::{serve, service};
 use crate::client::hook::install::Place;
 use crate::domain::base::keys::{Keyring, random_word};
@@ -26,13 +27,12 @@ pub struct DoctorArgs {
 
 pub fn run(mut args: DoctorArgs) -> anyhow::Result<ExitCode> {
     let mut report = Report::default();
-    let (data, address) = (&mut args.server.data, &mut args.server.address);
+    let (data, address) = (&args.server.data, &mut args.server.address);
     // Without a server's flags, the server that is meant is this user's service.
     if data.data_dir.is_none() && data.database_url.is_none() && address.public_url.is_none() {
         report.add("Service", examine_service());
-        if let Ok(Some(settings)) = service::Settings::installed() {
+        if let Ok(Some(settings)) = Settings::installed() {
             address.public_url = settings.public_url().parse().ok();
-            data.data_dir = Some(settings.data_dir);
         }
     }
     crate::client::block_on(examine(&args, &mut report))?;

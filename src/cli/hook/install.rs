@@ -93,6 +93,9 @@ pub fn run(args: &Args) -> anyhow::Result<ExitCode> {
     draft.write()?;
 
     let mut lines = describe(&draft);
+    // ASKFIRST_KEY may hold another agent's key than the one that the hook had.
+    let agent = contact.as_ref().map(|it| visible(&it.agent.agent_name));
+    lines.extend(agent.map(|name| format!("The hook asks as the agent {name}.")));
     if !draft.style.relay {
         lines.extend(contact.as_ref().map(offer_pack));
         lines.extend(offer_import(&place, contact.as_ref()));

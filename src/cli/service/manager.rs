@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 
-use super::settings::Settings;
+use crate::cli::service_settings::Settings;
 use crate::cli::terminal::run;
 use crate::client::paths::text_of;
 use crate::domain::base::word::word_enum;

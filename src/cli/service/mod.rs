@@ -1,7 +1,6 @@
 //! `askfirst service`: keeps a server running for this user.
 
 mod manager;
-mod settings;
 
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, TcpStream};
@@ -11,8 +10,8 @@ use std::time::Duration;
 use anyhow::{Context, bail, ensure};
 
 use self::manager::Manager;
-pub(super) use self::settings::{ServiceArgs, Settings};
-use super::data::lock_for_serving;
+use super::data::{DataArgs, lock_for_serving};
+use super::service_settings::{ServiceArgs, Settings};
 use super::terminal::say;
 use crate::client::argv::to_shell;
 use crate::client::program::Program;
@@ -144,7 +143,7 @@ pub(super) fn check_can_install(settings: &Settings) -> anyhow::Result<()> {
 
 /// Whether a server has the database in the service's data directory open.
 pub(super) fn is_being_served(settings: &Settings) -> bool {
-    let location = settings.data().named_location();
+    let location = DataArgs::of(settings).named_location();
     settings.data_dir.join("askfirst.db").exists()
         && location.is_ok_and(|it| lock_for_serving(&it).is_err())
 }
@@ -159,9 +158,10 @@ pub(super) fn install(settings: &Settings) -> anyhow::Result<()> {
          remove the file",
         file.display()
     );
-    settings.data().directory()?;
+    DataArgs::of(settings).directory()?;
     program.put_in_place()?;
     settings.save()?;
+    Settings::make_variables_private()?;
     let written = atomic_file::write(&file, &manager.definition(&program.path, settings)?);
     written.with_context(|| format!("cannot write {}", file.display()))?;
     manager.start()?;

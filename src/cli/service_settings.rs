@@ -6,7 +6,6 @@ use std::{fs, io};
 use anyhow::Context;
 use serde::{Deserialize, Serialize};
 
-use crate::cli::data::DataArgs;
 use crate::client::{atomic_file, paths};
 use crate::service::PublicUrl;
 
@@ -35,6 +34,12 @@ pub struct Settings {
     pub tailscale: bool,
 }
 
+pub(super) fn usual_data_dir() -> anyhow::Result<PathBuf> {
+    let user = directories::BaseDirs::new();
+    let user = user.context("there is no home directory, so give --data-dir")?;
+    Ok(user.data_dir().join("askfirst"))
+}
+
 impl ServiceArgs {
     /// What is given, and for the rest what is installed.
     pub fn settings(&self) -> anyhow::Result<Settings> {
@@ -43,7 +48,7 @@ impl ServiceArgs {
             None => Settings {
                 port: 8080,
                 public_url: None,
-                data_dir: DataArgs::at(self.data_dir.clone()).path_of_directory()?,
+                data_dir: self.data_dir.clone().map_or_else(usual_data_dir, Ok)?,
                 tailscale: false,
             },
         };
@@ -67,6 +72,17 @@ impl Settings {
         paths::config_file("server.env").context(NO_HOME)
     }
 
+    /// Tokens go in that file, so it is made before anyone's shell makes one that all can read.
+    pub(super) fn make_variables_private() -> anyhow::Result<()> {
+        let path = Self::variables_file()?;
+        let file = fs::File::options().create(true).append(true).open(&path);
+        #[cfg(unix)]
+        let file = file
+            .and_then(|it| it.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)));
+        let made = file.with_context(|| format!("cannot make {} private", path.display()));
+        made.map(drop)
+    }
+
     pub fn installed() -> anyhow::Result<Option<Self>> {
         let Ok(file) = Self::file() else {
             return Ok(None);
@@ -84,7 +100,12 @@ impl Settings {
         saved.with_context(|| format!("cannot write {}", file.display()))
     }
 
+    /// The variables stay, if the person has written any.
     pub(super) fn forget() -> anyhow::Result<()> {
+        let variables = Self::variables_file()?;
+        if fs::metadata(&variables).is_ok_and(|it| it.len() == 0) {
+            fs::remove_file(variables)?;
+        }
         Ok(fs::remove_file(Self::file()?)?)
     }
 
@@ -95,10 +116,6 @@ impl Settings {
 
     pub fn public_url(&self) -> String {
         self.public_url.clone().unwrap_or_else(|| self.local_url())
-    }
-
-    pub fn data(&self) -> DataArgs {
-        DataArgs::at(Some(self.data_dir.clone()))
     }
 
     /// The command that runs the server.
