@@ -15,6 +15,7 @@ use crate::domain::policy::rating::{Escalation, Round, Verdict, attempts};
 use crate::domain::policy::rules::{Effect, Entry, summary};
 
 /// An ask. It has no `status`, so that it cannot be mistaken for a go.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct AskView {
     pub id: AskId,
@@ -27,7 +28,6 @@ pub struct AskView {
     pub agent_id: AgentId,
     pub agent_name: String,
     /// The application's own user, whom the call is for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     /// It is open, and takes that user's own answer, which they give with a pass.
     #[serde(default, skip_serializing_if = "is_false")]
@@ -36,25 +36,14 @@ pub struct AskView {
     pub summary: String,
     /// Why a person is asked.
     pub why: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub subject: Option<Subject>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub badge: Option<Badge>,
     /// The escalate rule, or the approval with Ask every time on, that sent it to a person.
-    #[serde(
-        default,
-        deserialize_with = "explanation::entry",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, deserialize_with = "explanation::entry")]
     pub escalated_by: Option<Entry>,
     /// Another name for `escalated_by`.
-    #[serde(
-        default,
-        deserialize_with = "explanation::entry",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, deserialize_with = "explanation::entry")]
     pub escalation_rule: Option<Entry>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub safety_verdict: Option<Verdict>,
     /// The rater failed, so there is no verdict.
     #[serde(default, skip_serializing_if = "is_false")]
@@ -62,39 +51,29 @@ pub struct AskView {
     /// Oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub negotiation_rounds: Vec<Round>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub negotiation_attempts: Option<u32>,
     /// The entry that "always approve" would store.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub grant_preview: Option<Entry>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub grant_summary: Option<String>,
     /// All that "always approve" could store, narrowest first. An answer names one with `grant`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub grants: Vec<Grant>,
     /// The entry that "always reject" would store.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deny_preview: Option<Entry>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub deny_summary: Option<String>,
     pub approve_scopes: Scopes,
     pub decline_scopes: Scopes,
     /// What a person answered to the same call in the last day, if they declined or edited it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub answered_before: Option<Answer>,
     /// The answer, for a person. An agent gets it only by picking it up.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub closed_because: Option<CloseReason>,
     /// Its place on the record, once it has ended.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decision_id: Option<DecisionId>,
     /// The ask is old, and its arguments and prose now read as empty.
     #[serde(default, skip_serializing_if = "is_false")]
     pub arguments_removed: bool,
     /// For a person: the arguments as a voter has edited them, which the votes are for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub edited_args: Option<Json>,
     #[serde(flatten)]
     pub ballot: BallotView,

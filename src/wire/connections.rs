@@ -62,6 +62,7 @@ pub struct ConnectionChanges {
 }
 
 /// A connection. No part of its credential is ever shown.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ConnectionView {
     pub id: ConnectionId,
@@ -73,14 +74,11 @@ pub struct ConnectionView {
     pub entered_by: String,
     pub entered_at: Timestamp,
     /// When the vendor refused the credential, unless it has been renewed or has worked since.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub refused_at: Option<Timestamp>,
     /// When the vendor first accepted the credential that was last entered.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub worked_at: Option<Timestamp>,
     pub created_at: Timestamp,
     /// For an agent: whether it may dry-run and publish against this connection.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub acquired: Option<bool>,
 }
 
@@ -105,21 +103,19 @@ pub struct ConnectionList {
     pub connections: Vec<ConnectionView>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct DryRunReply {
     /// Whether the request may have reached the vendor. Only a GET or a HEAD is ever sent.
     pub sent: bool,
     /// `declined`, if a rule or a standing no stopped it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     /// Written for the agent's model.
     pub message: String,
     /// What was sent, or would be.
     pub request: VendorRequest,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<VendorResult>,
     /// The ask for a new credential, if the vendor refused the stored one.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ask: Option<Box<AskView>>,
 }
 

@@ -19,6 +19,7 @@ use crate::domain::policy::decided_by::DecidedBy;
 use crate::domain::policy::outcome::Status;
 
 /// One decided call. What looks like a secret is masked.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct DecisionView {
     pub id: DecisionId,
@@ -34,17 +35,13 @@ pub struct DecisionView {
     #[serde(flatten)]
     pub call: DecidedCall,
     /// For a closed ask, this is who had answered it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_by: Option<DecidedBy>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// What the rater said, or why the call ended undecided.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     #[serde(flatten)]
     pub asked: Asked,
     /// How it went, if anyone has said.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<RunReport>,
 }
 

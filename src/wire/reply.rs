@@ -17,56 +17,42 @@ use crate::domain::policy::rating::Verdict;
 use crate::domain::policy::rules::Entry;
 
 /// A decision. Only `approved` is a go.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Reply {
     pub status: Status,
     /// Written for the agent's model: what to do next.
     pub message: String,
     /// The open ask, with the link to relay.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ask: Option<Box<AskView>>,
     /// The ask that a final status came from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ask_id: Option<AskId>,
     /// Names a final status on the record. Report how the call went under this id.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decision_id: Option<DecisionId>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     #[serde(default, deserialize_with = "explanation::decided_by")]
     pub decided_by: Option<DecidedBy>,
     /// In the reply to a pickup: what was asked.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
     /// In the reply to a pickup: the tool that was asked about. A yes covers no other.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
     /// The user that the call is for. A yes covers no other.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     /// What to run with. For a shell command, `{command, cwd}`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
     /// For a yes to a call with an `audience`: an ES256 JWT, which that service checks against `/.well-known/jwks.json`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub receipt: Option<String>,
     /// The person changed `args`.
     #[serde(default, skip_serializing_if = "is_false")]
     pub edited: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// The answer to a question.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
     /// The answer to a question that has a `form`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Json>,
     /// The call's own, echoed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     /// What came of the request that askfirst sent, for a tool of the toolbox.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<VendorResult>,
     /// This repeats the reply that the same `Idempotency-Key` got before.
     #[serde(default, skip_serializing_if = "is_false")]

@@ -63,6 +63,7 @@ word_enum! {
 }
 
 /// The fields of a request, which are given back exactly as they came.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
 #[schema(as = AapNewRequest)]
 #[serde(deny_unknown_fields)]
@@ -71,11 +72,8 @@ pub struct Submitted {
     pub arguments: Json,
     #[schema(pattern = "^[1-9][0-9]*[smh]$")]
     pub timeout: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_reasoning: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub context: Option<Json>,
 }
 

@@ -30,6 +30,7 @@ word_enum! {
 
 /// An answer that counts.
 // It is stored as JSON, so a new field needs a default.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Answer {
     pub decision: Choice,
@@ -37,32 +38,23 @@ pub struct Answer {
     pub decided_by: DecidedBy,
     pub decided_at: Timestamp,
     /// The end of its own time limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// The arguments, if the person changed them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
     /// The email address of the voter who changed them, if the ask took votes.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub edited_by: Option<String>,
     /// The answer to a question.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<String>,
     /// The answer to a question that has a form.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Json>,
     /// The standing answer that it made, or that made it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<ApprovalId>,
     /// How many other open asks a standing no declined.
     pub also_declined: u32,
     /// How it came, if someone gave it. Of several votes, it is how the last one did.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<Via>,
     /// The network address that it came from. Only the record shows it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(ignore, value_type = Option<String>)]
     pub address: Option<IpAddr>,
 }

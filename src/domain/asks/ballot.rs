@@ -25,28 +25,22 @@ pub struct Term {
 }
 
 /// The yes of one person, or of the call's own user.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Vote {
     /// The person's email address.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
     /// In place of `person`: the application's own user.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     /// If it is absent, the vote belongs to the account that had the address at the time.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(ignore)]
     pub account: Option<PersonId>,
     pub at: Timestamp,
     /// The end of its own time limit.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub expires_at: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<Via>,
     /// The network address that it came from. Only the record shows it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub address: Option<IpAddr>,
     /// A passkey confirmed it.

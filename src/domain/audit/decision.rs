@@ -39,16 +39,14 @@ pub(crate) enum Subject {
 }
 
 /// A call that no person was asked about. It is stored as JSON, so a new field needs a default.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(crate) struct Unasked {
     pub kept: KeptCall,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_by: Option<DecidedBy>,
     /// The note of a standing no.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// What the rater said, or why nobody could decide.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
 }
 
@@ -64,18 +62,17 @@ word_enum! {
     }
 }
 
-/// How a call went. It is stored as JSON, so a new field needs a default.
+/// How a call went.
+// It is stored as JSON, so a new field needs a default.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 #[schema(as = RunReport)]
 pub struct Report {
     pub status: RunEnding,
     /// The HTTP status of the vendor's reply, for a request that askfirst sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub vendor_status: Option<u16>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
     /// Where the result can be seen.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     pub reported_at: Timestamp,
 }

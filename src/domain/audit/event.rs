@@ -109,44 +109,32 @@ pub struct Event {
     pub about: Option<PersonId>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Detail {
     /// A call's headline, such as "run refund", or what was changed.
     pub summary: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub kind: Option<Kind>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<Choice>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub outcome: Option<Status>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub stage: Option<Stage>,
     /// The decision of a call that nobody was asked about.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decision_id: Option<DecisionId>,
     /// The email address of who did it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
     /// How long the ask had been open when it was answered.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub waited_ms: Option<u64>,
     /// What askfirst did about the rater's verdict.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub action: Option<RaterAction>,
     /// The start of a shell command that no ask records, unless it holds a secret.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
     /// Why, in a clause.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
     /// Who did it: an email address, `agent`, `user`, `askfirst`, `command line`, or `unknown`.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub actor: Option<String>,
     /// For a change: what each changed thing was. It is absent for something new.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub before: Option<Value>,
     /// What each is now. It is absent for something removed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Value>,
 }
 

@@ -53,66 +53,49 @@ word_enum! {
 }
 
 /// A call, checked and tidied. It is stored as JSON, so a new field needs a default.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Call {
     pub action: Action,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub justification: Option<String>,
     /// The application's own id for whoever the agent is working for.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session: Option<String>,
     /// What people call that conversation. Its secrets are masked when it arrives.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub session_title: Option<String>,
     /// All of the caller's sessions belong to one person, so any of them may pick the answer up.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub any_session: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub call_id: Option<String>,
     /// A ticket or thread.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub reference: Option<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub editable: bool,
     #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
     pub remember: bool,
     /// The harness whose hook relayed the call.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub harness: Option<String>,
     /// Set if that harness decides the call itself.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub relay: Option<Relay>,
     /// Set by a door whose protocol gives every request an ask of its own.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub nonce: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub connection: Option<ConnectionFacts>,
     /// The project of a shell command. It is kept out of [`ShellCall`], which is what a person may edit.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shell_project: Option<String>,
     /// The project's directory in each of its git worktrees that the call is about, if the caller has asked git.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub worktrees: Option<Vec<String>>,
     /// A line for people.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub context: Vec<ContextFact>,
     /// The application's own, which is only ever echoed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub metadata: Option<Json>,
     /// The flat schema of a question's answer.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub form: Option<Json>,
     /// The schema that edited arguments must fit.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub args_schema: Option<Json>,
     /// The service that will act on it, and to which a yes is addressed as a receipt.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub audience: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub answered_by: Option<AnsweredBy>,
 }
 
@@ -140,27 +123,22 @@ pub enum Action {
     },
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ToolCall {
     pub tool: String,
     /// An object.
     pub args: Json,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     /// MCP's hints, as an object.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub annotations: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub connection: Option<String>,
     /// The files that it touches.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     /// The directory that a standing yes for those files would cover.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub project: Option<String>,
 }
 

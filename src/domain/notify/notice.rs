@@ -41,22 +41,16 @@ pub struct Notice {
 }
 
 /// The arguments of a call, and the agent's prose, which often repeats them.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Details {
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub session_title: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub question: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub justification: Option<String>,
     /// Why all the rest is absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub withheld: Option<Withheld>,
 }
 

@@ -23,26 +23,22 @@ word_enum! {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct DecidedBy {
     pub stage: Stage,
     /// The rule or standing answer that matched.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub entry: Option<Box<Entry>>,
     /// The email address of who answered.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub person: Option<String>,
     /// The pack that the entry belongs to.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub pack: Option<Pack>,
     /// Another name for `entry`, in a reply to an agent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub rule: Option<Box<Entry>>,
     /// Everyone whose yes it took, if that was more than one. `person` is the last of them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub voters: Vec<String>,
     /// The application's own user, if they answered.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     /// A passkey confirmed the yes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]

@@ -40,33 +40,25 @@ impl Status {
 }
 
 /// A final decision about a call.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Outcome {
     pub status: Status,
     /// Tells the agent's model what to do next.
     pub message: String,
     /// Absent when nobody decided: the ask expired or was closed.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decided_by: Option<DecidedBy>,
     /// The ask that it came from.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub ask: Option<AskId>,
     /// What to run instead of what was sent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub edited_args: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub note: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub values: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub verdict: Option<Verdict>,
     /// Its place on the record.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<DecisionId>,
     /// The arguments that its receipt vouches for, as they were written when they were approved.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub receipt_args: Option<Json>,
     /// What to take from budgets in the deciding transaction. It is not stored, so a replay spends nothing.
     #[serde(skip)]

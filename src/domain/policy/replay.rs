@@ -51,17 +51,15 @@ pub struct Replay {
     pub examples: Vec<ReplayExample>,
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct ReplayExample {
     pub decision_id: DecisionId,
     /// Finishes "*agent* asked to …".
     pub summary: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub tool: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
     /// Up to 1 KiB of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub args: Option<Json>,
     /// Under today's rules, and under the draft.
     pub today: Route,

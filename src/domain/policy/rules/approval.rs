@@ -16,6 +16,7 @@ const MAX_NAMES: usize = 50;
 const MAX_QUORUM: u32 = 50;
 const MAX_SECONDS: u64 = 30 * DAY.as_secs();
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Approval {
@@ -23,18 +24,13 @@ pub struct Approval {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub by: Vec<String>,
     /// How many different people must say yes; one if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub quorum: Option<u32>,
     /// The agent's owner is never one of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub not_owner: Option<bool>,
     /// Each yes must be confirmed with a passkey, on the ask's card.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub passkey: Option<bool>,
     /// How often those who have not voted are reminded.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub remind_seconds: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub after: Option<Widening>,
 }
 

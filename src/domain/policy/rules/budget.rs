@@ -37,17 +37,15 @@ word_enum! {
 }
 
 /// Limits for each agent. It needs `calls`, `sum` or both.
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
     pub per: Period,
     /// The most calls.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub calls: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub sum: Option<Sum>,
     /// If absent, all of the agent's calls share the limits.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub each: Option<Each>,
 }
 

@@ -47,19 +47,17 @@ word_enum! {
     }
 }
 
+#[serde_with::skip_serializing_none]
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Entry {
     /// Shown on cards, in replies and on the record.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
     /// What it is for.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub description: Option<String>,
     #[serde(rename = "type")]
     pub kind: EntryType,
     /// The MCP server whose tools it covers; any, if absent.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub server: Option<String>,
     pub matcher: Matcher,
     pub pattern: String,
@@ -67,28 +65,22 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<String>,
     /// The host that the call's arguments must name. `*.example.org` is that domain and all beneath it.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub host: Option<String>,
     /// The version of the tool, or the digest of the server's configuration.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
     /// The directory that a tool's files must be in, or that a command must run in.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub within: Option<String>,
     /// To allow a command: it must run in the call's project, and name no file outside it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_project: bool,
     /// A glob that the call's `user` must fit. A call with no user is never allowed by it, and is always stopped.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub user: Option<String>,
     /// Tests of the arguments, all of which must hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub when: Vec<Condition>,
     /// To allow: how much it may let go.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub budget: Option<Budget>,
     /// To escalate: who must approve, and how many of them.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub approval: Option<Box<Approval>>,
 }
 
