@@ -242,23 +242,41 @@ impl<'a> Parts<'a> {
             decisive,
             prose,
         } = &mut parts;
-        prose.extend(
-            [
-                &mut call.reference,
-                &mut call.justification,
-                &mut call.call_id,
-                &mut call.title,
-                &mut call.session_title,
-            ]
-            .into_iter()
-            .flatten(),
-        );
-        decisive.extend(call.worktrees.iter_mut().flatten());
-        for fact in &mut call.context {
+        // With no `..`, a new field does not compile until someone has chosen whether it is masked.
+        let Call {
+            action,
+            reference,
+            justification,
+            call_id,
+            title,
+            session_title,
+            worktrees,
+            context,
+            shell_project,
+            // `mask_call` masks this by itself, since it is never cut.
+            metadata: _,
+            form: _,
+            args_schema: _,
+            user: _,
+            session: _,
+            any_session: _,
+            editable: _,
+            remember: _,
+            harness: _,
+            relay: _,
+            nonce: _,
+            connection: _,
+            audience: _,
+            answered_by: _,
+        } = call;
+        let texts = [reference, justification, call_id, title, session_title];
+        prose.extend(texts.into_iter().flatten());
+        decisive.extend(worktrees.iter_mut().flatten());
+        for fact in context {
             prose.push(&mut fact.value);
             prose.extend(&mut fact.url);
         }
-        match &mut call.action {
+        match action {
             Action::Tool(tool) => {
                 json.push(&mut tool.args);
                 json.extend(&mut tool.annotations);
@@ -267,7 +285,7 @@ impl<'a> Parts<'a> {
             }
             Action::Shell(shell) => {
                 decisive.push(&mut shell.command);
-                decisive.extend(shell.cwd.iter_mut().chain(&mut call.shell_project));
+                decisive.extend(shell.cwd.iter_mut().chain(shell_project));
             }
             Action::Question { question, choices } => {
                 decisive.push(question);
