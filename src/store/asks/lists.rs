@@ -133,6 +133,14 @@ impl Db {
                 &NEWEST_FIRST,
                 None,
             ),
+            // Few answers are waiting, so they are sought among the live asks and not among all past ones.
+            Listing::History(Some(State::Answered)) => (
+                Conditions::new(
+                    "id IN (SELECT id FROM asks WHERE due_at IS NOT NULL AND state = 'answered')",
+                ),
+                &LATEST_SETTLED_FIRST,
+                None,
+            ),
             Listing::History(state) => (
                 Conditions::new("settled_id IS NOT NULL"),
                 &LATEST_SETTLED_FIRST,
