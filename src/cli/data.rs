@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 
 use super::service_settings::{Settings, usual_data_dir};
-
 use crate::domain::base::input::trim;
 use crate::domain::base::keys::{Keyring, random_word};
 use crate::service::Location;

@@ -21,8 +21,9 @@ use crate::outbound::egress::Bounds;
 use crate::outbound::rater::{self, RaterConfig};
 use crate::outbound::vendor;
 use crate::server;
-use crate::service::OIDC_CALLBACK_PATH;
-use crate::service::{Clock, Config, Location, MetricsAccess, PublicUrl, Service};
+use crate::service::{
+    Clock, Config, Location, MetricsAccess, OIDC_CALLBACK_PATH, PublicUrl, Service,
+};
 use crate::wire::Limits;
 
 #[derive(clap::Args)]

@@ -15,7 +15,6 @@ use crate::domain::accounts::person::{Person, TokenScope, Viewer};
 use crate::domain::asks::tally::Tally;
 use crate::domain::base::id::{AgentId, AskId, PersonId};
 use crate::domain::base::keys::{PASS_PREFIX, Secret, VOUCHING_KEY_PREFIX};
-
 use crate::domain::base::time::Timestamp;
 use crate::domain::notify::channel::Channel;
 use crate::domain::policy::Policy;

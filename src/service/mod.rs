@@ -76,8 +76,7 @@ pub use self::notify::OutboxLag;
 pub(crate) use self::notify::{ChatLink, LinkCode};
 use self::passes::Passes;
 pub(crate) use self::passes::Voucher;
-pub(crate) use self::passkeys::Readiness;
-pub(crate) use self::passkeys::{Challenge, Passkeys};
+pub(crate) use self::passkeys::{Challenge, Passkeys, Readiness};
 use self::pickups::Pickups;
 use self::policy::Policies;
 pub(crate) use self::policy::budget_use::BudgetUse;
@@ -86,11 +85,10 @@ use self::receipts::Receipts;
 use self::toolbox::Toolbox;
 use self::vendor_sign_in::VendorSignIns;
 use crate::domain::accounts::person::Viewer;
-pub use crate::store::backup;
 pub(crate) use crate::store::{
     AgentName, AskRow, DecisionFilter, Passed, RulesOwner, Save, Thread, WhichAgents,
 };
-pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page};
+pub use crate::store::{AskFilter, EventFilter, Listing, Location, Page, backup};
 use crate::store::{Store, StoreError};
 
 const READY_WITHIN: Duration = Duration::from_secs(5);

@@ -18,14 +18,10 @@ use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::connections::connection::{Auth, Connection, Credential, Spec, Tokens};
 use crate::outbound::egress::EgressClient;
 use crate::outbound::oauth::{self, Consent};
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::asks::Asks;
-use crate::service::connections::Connections;
-use crate::service::connections::connected;
 use crate::service::connections::manage::check_unconnected;
-use crate::service::{Answered, access};
-use crate::service::{Error, Result};
+use crate::service::connections::{Connections, connected};
+use crate::service::{Answered, Clock, Config, Error, Result, access};
 use crate::store::Store;
 use crate::wire::{AnswerRequest, CredentialInput};
 

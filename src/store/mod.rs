@@ -20,6 +20,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use futures_util::future::BoxFuture;
+
 pub use self::aap::SavedReply;
 pub(crate) use self::accounts::devices::Pairing;
 pub(crate) use self::accounts::passkeys::StoredChallenge;
@@ -51,8 +53,6 @@ use self::engine::{postgres, sqlite};
 pub(crate) use self::jobs::AT_ONCE;
 pub use self::policy::RulesOwner;
 pub(crate) use self::policy::versions::Save;
-use futures_util::future::BoxFuture;
-
 use crate::domain::base::id::AgentId;
 
 pub type Result<T, E = StoreError> = std::result::Result<T, E>;

@@ -1,6 +1,7 @@
 //! Agents, their approvals and their halts.
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::domain::accounts::agent::{Agent, Mode};
 use crate::domain::accounts::agent_key::{AgentKey, KeyRole};
@@ -10,7 +11,6 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::policy::Halt;
 use crate::domain::policy::rules::{Effect, Entry};
 use crate::domain::policy::standing::StandingAnswer;
-use serde_json::{Value, json};
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]

@@ -4,14 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{AskView, explanation, is_false};
 use crate::domain::asks::tally::Tally;
-use crate::domain::base::id::AskId;
-use crate::domain::base::id::DecisionId;
+use crate::domain::base::id::{AskId, DecisionId};
 use crate::domain::base::json::Json;
 use crate::domain::base::word::word_enum;
 use crate::domain::call::{Call, Kind};
 use crate::domain::connections::toolbox::VendorResult;
-use crate::domain::policy::decided_by::DecidedBy;
-use crate::domain::policy::decided_by::Stage;
+use crate::domain::policy::decided_by::{DecidedBy, Stage};
 use crate::domain::policy::outcome::{Outcome, Status};
 use crate::domain::policy::rating::Verdict;
 use crate::domain::policy::rules::Entry;

@@ -26,9 +26,8 @@ use std::time::Duration;
 use anyhow::bail;
 use serde::{Deserialize, Serialize};
 
-pub use self::harness::{Harness, Phase};
-
 use self::event::Event;
+pub use self::harness::{Harness, Phase};
 use self::questions::Questions;
 use self::stops::Stops;
 use self::tool_use::Asked;

@@ -9,8 +9,7 @@ use crate::domain::base::id::ApprovalId;
 use crate::domain::base::json::Json;
 use crate::domain::base::time::Timestamp;
 use crate::domain::base::word::word_enum;
-use crate::domain::policy::decided_by::DecidedBy;
-use crate::domain::policy::decided_by::Stage;
+use crate::domain::policy::decided_by::{DecidedBy, Stage};
 
 word_enum! {
     pub enum Choice {

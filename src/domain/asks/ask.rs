@@ -1,25 +1,23 @@
 //! A call that waits for a person, and the states that it passes through.
 
+use std::borrow::Cow;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::answer::Answer;
-use super::answer::Choice;
+use super::answer::{Answer, Choice};
 use super::ballot::Ballot;
 use super::cause::Cause;
 use super::link::Link;
 use super::offers::Previews;
 use super::tally::Tally;
-use crate::domain::base::id::DecisionId;
-use crate::domain::base::id::{AgentId, AskId, PersonId};
+use crate::domain::base::id::{AgentId, AskId, DecisionId, PersonId};
 use crate::domain::base::json::Json;
 use crate::domain::base::time::{DAY, HOUR, Timestamp};
 use crate::domain::base::word::word_enum;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Call, Fingerprint, Kind};
 use crate::domain::policy::outcome::Outcome;
-use std::borrow::Cow;
 
 /// How long a call that a person declined or edited is kept from passing unseen.
 pub(crate) const OBJECTION_LASTS: Duration = DAY;

@@ -1,12 +1,13 @@
 //! Why a person is asked.
 
+use serde::{Deserialize, Deserializer, Serialize};
+
 use crate::domain::base::json::{Json, Node};
 use crate::domain::call::files::is_workflow;
 use crate::domain::policy::outcome::COUNTS_AS_A_MATCH;
 use crate::domain::policy::rating::{Escalation, Risk, Verdict, attempts};
 use crate::domain::policy::rules::Entry;
 use crate::domain::policy::spending::Overrun;
-use serde::{Deserialize, Deserializer, Serialize};
 
 /// Why the gate sent a call to a person.
 #[derive(Debug, Clone, Serialize, Deserialize)]

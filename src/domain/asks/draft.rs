@@ -1,5 +1,7 @@
 //! An answer as a person sends it, and the checks that it passes before it counts.
 
+use std::time::Duration;
+
 use super::answer::{Answer, Choice, Scope};
 use super::answerer::Answerer;
 use super::offers::Offers;
@@ -10,7 +12,6 @@ use crate::domain::base::time::Timestamp;
 use crate::domain::call::{Action, Call, Kind};
 use crate::domain::policy::GrantChoice;
 use crate::domain::policy::rules::Entry;
-use std::time::Duration;
 
 /// An answer as a person sends it.
 #[derive(Debug, Clone)]

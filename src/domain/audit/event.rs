@@ -1,6 +1,7 @@
 //! What happened, as the events log keeps it. It feeds the stream, Activity and notifications.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::{Ask, AskState, CloseReason};
@@ -13,7 +14,6 @@ use crate::domain::call::{Call, Kind};
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 use crate::domain::policy::rating::RaterAction;
-use serde_json::Value;
 
 /// The actors who are not people. A person is named by their email address.
 pub(crate) mod actor {

@@ -1,5 +1,6 @@
 //! Finds keys, tokens and passwords in text, by their shape or their label.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::{Regex, RegexBuilder};
@@ -7,7 +8,6 @@ use regex::{Regex, RegexBuilder};
 use super::harmless_names::only_sounds_secret;
 use super::password_options::passwords;
 use super::secrets::is_secret_file;
-use std::ops::Range;
 
 /// Whether `text` holds something that looks like a key, a token or a password.
 pub fn holds_secret(text: &str) -> bool {

@@ -1,9 +1,10 @@
 //! Who or what decided a call.
 
+use serde::{Deserialize, Serialize};
+
 use super::packs::Pack;
 use super::rules::Entry;
 use crate::domain::base::word::word_enum;
-use serde::{Deserialize, Serialize};
 
 word_enum! {
     /// The step of the gate that decided.

@@ -3,9 +3,8 @@
 
 use super::options::{Arguments, Names};
 use super::paths::{self, Directory};
-use super::windows;
 use super::word::Word;
-use super::wrappers;
+use super::{windows, wrappers};
 
 /// Why a command is refused whatever any rule or person says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]

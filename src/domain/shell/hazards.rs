@@ -1,12 +1,11 @@
 //! The words that make a command more than its name says: a secret file, or a flag that runs another
 //! program or destroys data.
 
-use super::Invocation;
 use super::options::{Arguments, Names, spells_flag};
 use super::reads::{self, Places};
-use super::tools;
 use super::word::{Expansion, Word};
 use super::wrappers::{self, Inner};
+use super::{Invocation, tools};
 use crate::domain::base::secrets;
 use crate::domain::call::files;
 

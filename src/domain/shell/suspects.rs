@@ -1,12 +1,10 @@
 //! The words that a program is given and may run as a command, for all that askfirst knows of it.
 
-use super::Invocation;
 use super::options::Names;
 use super::reach::TASK_RUNNERS;
-use super::reads;
 use super::tools::Tool;
 use super::word::{Word, program_name};
-use super::wrappers;
+use super::{Invocation, reads, wrappers};
 
 /// A suspected command is read no further than this many words.
 const MOST_WORDS: usize = 24;

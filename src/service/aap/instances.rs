@@ -1,5 +1,7 @@
 //! Instances, which are agents, as a provisioner sees them.
 
+use serde_json::json;
+
 use super::{Aap, Idempotent};
 use crate::domain::aap::Refusal;
 use crate::domain::accounts::person::{Person, Viewer};
@@ -11,7 +13,6 @@ use crate::service::{Error, Result, access};
 use crate::store::{SavedReply, Tx};
 use crate::wire::NewAgent;
 use crate::wire::aap::{Credential, Instance, InstanceFields, Provisioned};
-use serde_json::json;
 
 impl Aap {
     /// Makes an agent that `person` owns. Its key is kept, encrypted, for a replay.

@@ -1,5 +1,7 @@
 //! One-time links: first-run set-up, invitations, password resets and recovery.
 
+use serde_json::{Value, json};
+
 use super::oidc::LINKABLE_FOR;
 use super::people::People;
 use super::{Accounts, passwords, people};
@@ -15,7 +17,6 @@ use crate::service::access::{check_admin, check_not_suspended, check_overseer, c
 use crate::service::{Error, PublicUrl, Result, access};
 use crate::store::{Db, Tx};
 use crate::wire::{AgentView, InvitationView, NewAgent, NewInvitation};
-use serde_json::{Value, json};
 
 /// How long a sign-in lasts that a link gave without a password.
 const RECOVERED_FOR: std::time::Duration = HOUR.saturating_mul(12);

@@ -1,5 +1,7 @@
 //! Making, changing and deleting agents.
 
+use serde_json::{Value, json};
+
 use super::Agents;
 use super::keys::issue;
 use crate::domain::accounts::agent::Agent;
@@ -17,7 +19,6 @@ use crate::service::base::policy_cache::new_version;
 use crate::service::{Error, Result, access};
 use crate::store::{AskSelector, Db, Tx};
 use crate::wire::{AgentChanges, AgentView, NewAgent, NewKey};
-use serde_json::{Value, json};
 
 impl Agents {
     pub async fn agent(&self, person: &Person, id: AgentId) -> Result<Agent> {

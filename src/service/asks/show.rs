@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use std::collections::hash_map::Entry as Slot;
 use std::time::Duration;
 
+use futures_util::future::BoxFuture;
 use tokio::time::Instant;
 
 use super::Asks;
 use super::counting::tally_of;
-use futures_util::future::BoxFuture;
-
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::pass::Pass;
 use crate::domain::accounts::person::{Person, TokenScope, Viewer};
@@ -22,15 +21,11 @@ use crate::domain::audit::mask::mask_in_place;
 use crate::domain::base::id::AskId;
 use crate::domain::call::Kind;
 use crate::domain::policy::Policy;
-use crate::service::access;
-use crate::service::base::agent_tx::AgentLocks;
-use crate::service::base::agent_tx::AgentTx;
+use crate::service::base::agent_tx::{AgentLocks, AgentTx};
 use crate::service::policy::entry_matcher::EntryMatcher;
-use crate::service::{AskFilter, Caller, Error, Page, Result};
-use crate::store::AskSelector;
-use crate::store::Db;
-use crate::wire::BallotView;
-use crate::wire::{AskRecord, AskView};
+use crate::service::{AskFilter, Caller, Error, Page, Result, access};
+use crate::store::{AskSelector, Db};
+use crate::wire::{AskRecord, AskView, BallotView};
 
 /// The most other asks that a card lists.
 const MAX_RELATED: usize = 10;

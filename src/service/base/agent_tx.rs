@@ -7,12 +7,12 @@
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use serde_json::Value;
 
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::ask::{Ask, AskState};
-use crate::domain::audit::event::Event;
-use crate::domain::audit::event::actor;
+use crate::domain::audit::event::{Event, actor};
 use crate::domain::audit::kept::Recordable;
 use crate::domain::base::id::{AgentId, AskId, PersonId};
 use crate::domain::base::time::Timestamp;
@@ -20,19 +20,13 @@ use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::changes::{Change, Changes};
 use crate::domain::policy::Policy;
 use crate::domain::policy::outcome::Outcome;
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::base::agent_queue::AgentQueues;
 use crate::service::base::alarm::Alarm;
-use crate::service::base::policy_cache::PolicyCache;
+use crate::service::base::policy_cache::{PolicyCache, new_version};
 use crate::service::base::shares::Shares;
-use crate::store::Store;
-
-use crate::service::base::policy_cache::new_version;
 use crate::service::policy::screening::Screening;
-use crate::service::{Error, Result, access};
-use crate::store::Tx;
-use serde_json::Value;
+use crate::service::{Clock, Config, Error, Result, access};
+use crate::store::{Store, Tx};
 
 pub(in crate::service) struct AgentTx {
     pub locks: AgentLocks,

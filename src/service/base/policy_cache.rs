@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
 
 use crate::domain::accounts::agent::Agent;
@@ -17,7 +18,6 @@ use crate::domain::policy::Policy;
 use crate::domain::policy::rules::{RuleLists, Rules};
 use crate::service::{Error, FairSemaphore, Result};
 use crate::store::{Db, RulesOwner, Store};
-use futures_util::TryFutureExt;
 
 pub(in crate::service) fn new_version() -> i64 {
     i64::from_le_bytes(random())

@@ -17,8 +17,6 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::outbound::rater::Rater;
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::asks::Asks;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
@@ -26,6 +24,7 @@ use crate::service::base::shares::Shares;
 use crate::service::connections::Connections;
 use crate::service::policy::Policies;
 use crate::service::receipts::Receipts;
+use crate::service::{Clock, Config};
 use crate::store::Store;
 
 #[derive(Clone)]

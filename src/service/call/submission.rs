@@ -15,9 +15,8 @@ use crate::domain::call::Call;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::findings::Findings;
 use crate::domain::policy::{Grant, Policy};
-use crate::service::Result;
-use crate::service::access;
 use crate::service::base::shares::{Shares, cost};
+use crate::service::{Result, access};
 use crate::wire::{Explanation, Handling};
 
 pub(in crate::service) struct Submission {

@@ -8,7 +8,6 @@ use super::Calls;
 use super::snapshot::Progress;
 use super::submission::Submission;
 use crate::domain::accounts::agent::Agent;
-
 use crate::domain::base::id::AskId;
 use crate::service::Result;
 use crate::store::Rating;

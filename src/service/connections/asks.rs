@@ -1,8 +1,7 @@
 //! What connections add to asking and answering.
 
-use super::Connections;
 use super::manage::Entered;
-use super::{Error, Result, connected};
+use super::{Connections, Error, Result, connected};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
@@ -11,7 +10,6 @@ use crate::domain::connections::connection::{Connection, Scheme};
 use crate::domain::connections::toolbox::VERSION_PREFIX;
 use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
-
 use crate::wire::{CredentialInput, Handling};
 
 impl Connections {

@@ -1,8 +1,9 @@
 //! Puts credentials into the vault, and keeps them under the current key.
 
-use super::Connections;
+use serde_json::{Value, json};
+
 use super::settle::settle;
-use super::{Error, Result, managed};
+use super::{Connections, Error, Result, managed};
 use crate::domain::accounts::person::Person;
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
@@ -10,7 +11,6 @@ use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::connections::connection::{Connection, Credential, Scheme, Spec};
 use crate::store::{ConnectionRow, Db, Tx};
 use crate::wire::{ConnectionChanges, CredentialInput};
-use serde_json::{Value, json};
 
 /// A credential as it arrives.
 pub(in crate::service) struct Entered {

@@ -9,6 +9,9 @@ mod settle;
 
 pub(super) mod tokens;
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use super::{Caller, Error, Result};
 use crate::domain::accounts::person::{self, Person};
 use crate::domain::base::id::{ConnectionId, PersonId};
@@ -18,16 +21,11 @@ use crate::domain::connections::connection::{self, Connection, Credential, vault
 use crate::domain::connections::toolbox::{Tool, ToolName};
 use crate::domain::policy::standing::StandingAnswer;
 use crate::outbound::egress::EgressClient;
-use crate::service::Clock;
-use crate::service::Config;
-use crate::service::access;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
-use crate::store::Db;
-use crate::store::Store;
+use crate::service::{Clock, Config, access};
+use crate::store::{Db, Store};
 use crate::wire::ConnectionView;
-use std::collections::HashMap;
-use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Connections {

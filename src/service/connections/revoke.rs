@@ -1,7 +1,8 @@
 //! Takes a connection or a tool back from all of an owner's agents, in one transaction.
 
-use super::Connections;
-use super::{Error, Result};
+use serde_json::{Value, json};
+
+use super::{Connections, Error, Result};
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::{Ask, CloseReason};
@@ -14,7 +15,6 @@ use crate::domain::policy::standing::StandingAnswer;
 use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
 use crate::store::{AskSelector, Tx};
-use serde_json::{Value, json};
 
 impl Connections {
     /// Deletes the credential and every yes that was given for the vendor, and closes its asks.

@@ -1,7 +1,6 @@
 //! Once a credential has been entered, no agent of its owner still waits for it.
 
-use super::Connections;
-use super::Result;
+use super::{Connections, Result};
 use crate::domain::accounts::person::{Person, Viewer};
 use crate::domain::asks::answer::Choice;
 use crate::domain::asks::answerer::Answerer;

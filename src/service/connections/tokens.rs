@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::Connections;
-use super::Error;
+use super::{Connections, Error};
 use crate::domain::base::id::ConnectionId;
 use crate::domain::connections::connection::{
     Connection, Credential, Scheme, TokenEndpoint, vault,

@@ -9,6 +9,11 @@ mod push;
 
 use std::sync::Arc;
 
+use serde_json::{Value, json};
+use tokio::sync::OnceCell;
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
 pub(crate) use self::chat_accounts::{ChatLink, LinkCode};
 use self::destination::group_for;
 pub use self::feed::OutboxLag;
@@ -32,10 +37,6 @@ use crate::service::base::alarm::Alarm;
 use crate::service::{Clock, Config, access};
 use crate::store::{Store, Tx};
 use crate::wire::{ChannelTest, ChannelView, NewChannel};
-use serde_json::{Value, json};
-use tokio::sync::OnceCell;
-use tokio_util::sync::CancellationToken;
-use tokio_util::task::TaskTracker;
 
 /// The most channels that one person may have.
 const MAX_CHANNELS: usize = 20;

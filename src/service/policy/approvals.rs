@@ -1,5 +1,7 @@
 //! An agent's standing answers and halts, as people manage them.
 
+use serde_json::{Value, json};
+
 use super::Policies;
 use super::screening::Screening;
 use crate::domain::accounts::person::Person;
@@ -12,7 +14,6 @@ use crate::domain::policy::standing::StandingAnswer;
 use crate::domain::policy::{Halt, Policy};
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::{Error, Result, access};
-use serde_json::{Value, json};
 
 impl Policies {
     /// Newest first.

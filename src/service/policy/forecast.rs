@@ -2,21 +2,18 @@
 
 use super::Policies;
 use crate::domain::accounts::agent::Agent;
-use crate::domain::base::time::Timestamp;
-use crate::domain::policy::spending::{Charge, Spent};
-use crate::store::Db;
-
 use crate::domain::asks::ask::Ask;
 use crate::domain::asks::cause::Cause;
 use crate::domain::base::id::AgentId;
-
+use crate::domain::base::time::Timestamp;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::findings::Findings;
 use crate::domain::policy::gate::{self, Judgement, Situation};
 use crate::domain::policy::outcome::{Outcome, Status};
+use crate::domain::policy::spending::{Charge, Spent};
 use crate::service::Result;
-
+use crate::store::Db;
 use crate::wire::{Explanation, Forecast};
 
 impl Policies {

@@ -1,5 +1,8 @@
 //! Reading and changing rules.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use serde_json::json;
 
 use super::Policies;
@@ -18,8 +21,6 @@ use crate::service::base::shares::Shares;
 use crate::service::{Error, Result, access};
 use crate::store::{AskSelector, RulesOwner, Save, Tx};
 use crate::wire::{RulesVersion, RulesVersionList, SavedRules, Warning};
-use std::collections::HashMap;
-use std::sync::Arc;
 
 /// How often a change is made again on rules that someone else has just changed.
 const TRIES: usize = 32;

@@ -1,29 +1,27 @@
 //! What an agent may do once it has acquired a connection: try requests, and publish tools.
 
+use serde_json::{Value, json};
+
 use super::Toolbox;
 use super::send::Sending;
 use crate::domain::accounts::agent::Agent;
-use crate::service::connections::connected;
-use crate::service::{Error, Result};
-
 use crate::domain::audit::kept::{HASH_PURPOSE, Recordable};
 use crate::domain::base::id::DecisionId;
-
 use crate::domain::base::json::Json;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::call::{Action, Badge, Call, ToolCall};
-use crate::domain::connections::connection::Connection;
-use crate::domain::connections::connection::ConnectionFacts;
-use crate::domain::connections::toolbox::VendorRequest;
-use crate::domain::connections::toolbox::{Definition, Delivery, RequestTemplate, Tool, ToolName};
+use crate::domain::connections::connection::{Connection, ConnectionFacts};
+use crate::domain::connections::toolbox::{
+    Definition, Delivery, RequestTemplate, Tool, ToolName, VendorRequest,
+};
 use crate::domain::policy::PolicyMatch;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::{Outcome, Status};
-use crate::service::access;
 use crate::service::base::agent_tx::AgentTx;
 use crate::service::base::shares::Shares;
+use crate::service::connections::connected;
+use crate::service::{Error, Result, access};
 use crate::wire::DryRunReply;
-use serde_json::{Value, json};
 
 /// The most tools of one owner, which bounds what listing them takes.
 const MAX_TOOLS: u32 = 500;

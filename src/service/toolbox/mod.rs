@@ -11,14 +11,13 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::outbound::egress::EgressClient;
-use crate::service::Clock;
-use crate::service::Config;
 use crate::service::asks::Asks;
 use crate::service::base::agent_tx::AgentLocks;
 use crate::service::base::policy_cache::PolicyCache;
 use crate::service::base::shares::Shares;
 use crate::service::call::Calls;
 use crate::service::connections::Connections;
+use crate::service::{Clock, Config};
 use crate::store::Store;
 
 #[derive(Clone)]

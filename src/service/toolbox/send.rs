@@ -1,18 +1,13 @@
 //! Sends a request that may go, and asks for a new credential if the vendor refuses the stored one.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use super::Toolbox;
 use crate::domain::accounts::agent::Agent;
 use crate::domain::asks::ask::CloseReason;
-use crate::domain::base::id::ConnectionId;
-use crate::service::Result;
-use crate::service::connections::tokens::Blocked;
-use crate::service::{Claim, SMALL};
-use std::sync::OnceLock;
-
 use crate::domain::audit::decision::Report;
-use crate::domain::base::id::DecisionId;
+use crate::domain::base::id::{ConnectionId, DecisionId};
 use crate::domain::call::{Action, Call};
 use crate::domain::connections::connection::{
     Blanker, Connection, ConnectionFacts, Credential, Scheme,
@@ -20,6 +15,8 @@ use crate::domain::connections::connection::{
 use crate::domain::connections::toolbox::{VendorRequest, VendorResult};
 use crate::domain::policy::outcome::Status;
 use crate::outbound::vendor::{self, VendorError};
+use crate::service::connections::tokens::Blocked;
+use crate::service::{Claim, Result, SMALL};
 use crate::wire::{AskView, Handling, Reply};
 
 pub(super) struct Sending {

@@ -1,6 +1,7 @@
 //! Work that many may ask for at once, which one run does for all who asked before it began.
 
-use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 
 use tokio::sync::Mutex;
 

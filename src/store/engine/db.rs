@@ -3,12 +3,12 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
+use futures_util::future::BoxFuture;
+
 use super::postgres::{Postgres, Transaction};
 use super::sqlite::statements as sqlite;
 use super::statement::{Cost, Lookup, Named, Output, Runnable, Sql, Statement, lock};
 use super::value::{FromValue, Row, Value};
-use futures_util::future::BoxFuture;
-
 use crate::domain::audit::event::Event;
 use crate::store::Result;
 

@@ -11,13 +11,9 @@ use crate::domain::accounts::person::TokenScope;
 use crate::domain::asks::ask::{CloseReason, State};
 use crate::domain::audit::decision::RunEnding;
 use crate::domain::audit::event::EventType;
-use crate::domain::base::id::DecisionId;
-use crate::domain::base::id::DeliveryId;
-use crate::domain::base::id::KeyId;
-use crate::domain::base::id::PasskeyId;
 use crate::domain::base::id::{
-    AgentId, ApprovalId, AskId, ChannelId, ConnectionId, LeaseId, PersonId, RatingId, RequestId,
-    TokenId,
+    AgentId, ApprovalId, AskId, ChannelId, ConnectionId, DecisionId, DeliveryId, KeyId, LeaseId,
+    PasskeyId, PersonId, RatingId, RequestId, TokenId,
 };
 use crate::domain::base::job::JobKind;
 use crate::domain::base::time::Timestamp;

@@ -5,6 +5,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use serde::Deserialize;
 
 use super::card::form::{self, AnswerForm, FORM};
 use super::card::{Aftermath, Card, CardEnding, Place, undo_revokes};
@@ -19,13 +20,11 @@ use crate::http::peer::ClientAddress;
 use crate::service::vendor_sign_in::Purpose;
 use crate::service::{Answered, AskDetails, Challenge, Error, Service};
 use crate::web::base::site::Site;
-use crate::web::base::words::count;
-use crate::web::base::words::sentences;
+use crate::web::base::words::{count, sentences};
 use crate::web::base::{
     Fields, FormState, Message, PageContext, PageError, Path, Posted, Reply, Visitor,
 };
 use crate::web::connections::leave_for_vendor;
-use serde::Deserialize;
 
 const NOTHING_HAPPENED: &str = "Nothing has been approved or declined by opening it.";
 

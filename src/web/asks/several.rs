@@ -9,8 +9,7 @@ use serde::Deserialize;
 
 use super::card::Part;
 use crate::domain::accounts::person::Person;
-use crate::domain::asks::answer::Answer;
-use crate::domain::asks::answer::{Choice, Scope};
+use crate::domain::asks::answer::{Answer, Choice, Scope};
 use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::asks::ask::AskState;
 use crate::domain::base::id::AskId;
@@ -18,8 +17,7 @@ use crate::domain::base::input::required;
 use crate::http::peer::ClientAddress;
 use crate::service::{Error, Service};
 use crate::web::base::fields::filled;
-use crate::web::base::words::count;
-use crate::web::base::words::sentences;
+use crate::web::base::words::{count, sentences};
 use crate::web::base::{Posted, Reply};
 use crate::wire::AnswerRequest;
 

@@ -4,13 +4,13 @@ use askama::Template;
 use axum::Router;
 use axum::extract::State;
 use axum::routing::get;
+use serde::Deserialize;
 
 use super::agent_filter::AgentFilter;
 use super::changes::changes;
 use super::words::{by_whom, status_badge};
 use crate::domain::asks::answer::Choice;
-use crate::domain::audit::event::actor;
-use crate::domain::audit::event::{EventType, Logged};
+use crate::domain::audit::event::{EventType, Logged, actor};
 use crate::domain::base::id::AgentId;
 use crate::domain::call::Kind;
 use crate::domain::policy::decided_by::DecidedBy;
@@ -21,7 +21,6 @@ use crate::service::{EventFilter, Service};
 use crate::web::base::fields::filled;
 use crate::web::base::text::Marked;
 use crate::web::base::{PageContext, Reply, Visitor, render};
-use serde::Deserialize;
 
 const ROWS: usize = 50;
 

@@ -8,14 +8,12 @@ use axum::http::{Extensions, StatusCode};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::FormState;
 use super::csrf::Csrf;
 use super::fields::{NoFields, decode};
-use super::kept;
 use super::page_context::PageContext;
 use super::request_context::{BROWSER_COOKIE, RequestContext};
 use super::site::cookie;
-use super::{Fields, Message, PageError, Reply};
+use super::{Fields, FormState, Message, PageError, Reply, kept};
 use crate::domain::accounts::person::{Person, TokenScope};
 use crate::domain::base::keys::{Secret, digest};
 use crate::http::extract::{self as api, check_route, read_body};

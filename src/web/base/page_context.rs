@@ -3,10 +3,9 @@
 use axum::response::{IntoResponse, Redirect, Response};
 
 use super::assets;
+use super::csrf::Csrf;
 use super::fields::Fields;
 use super::words::Time;
-
-use super::csrf::Csrf;
 use crate::domain::accounts::pause::Pause;
 use crate::domain::base::keys::Secret;
 use crate::domain::base::time::Timestamp;

@@ -8,14 +8,13 @@ use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::csrf::Csrf;
 use super::page_context::{Notice, PageContext};
 use super::reply::{PageError, SignedIn};
 use super::site::{Site, cookie, page_of_form, sign_in_path};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::json::cut_text;
-
-use super::csrf::Csrf;
 use crate::domain::base::keys::Secret;
 use crate::domain::base::time::{DAY, MINUTE};
 use crate::http::body_budget::{Client, Ticket};

@@ -1,6 +1,7 @@
 //! The Rules editor as it is shown, for one agent and for all.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use askama::Template;
 use askama::filters::HtmlSafe;
@@ -14,19 +15,15 @@ use crate::domain::base::keys::digest;
 use crate::domain::base::time::DAY;
 use crate::domain::call::ToolCall;
 use crate::domain::policy::Pack;
-use crate::domain::policy::rules::Op;
-use crate::domain::policy::rules::{Effect, Entry, RuleLists, Rules, summary};
+use crate::domain::policy::rules::{Effect, Entry, Op, RuleLists, Rules, summary};
 use crate::service::access::may_administer;
 use crate::service::{BudgetUse, Result, RulesOwner, Service};
 use crate::web::base::arguments::in_brief;
 use crate::web::base::search::{Paged, in_place};
-use crate::web::base::text::Marked;
-use crate::web::base::text::Text;
+use crate::web::base::text::{Marked, Text};
 use crate::web::base::words::count;
 use crate::web::base::{FormState, PageContext};
-use crate::wire::Warning;
-use crate::wire::{Route, RulesReplay, Suggestion};
-use std::time::Duration;
+use crate::wire::{Route, RulesReplay, Suggestion, Warning};
 
 #[derive(Template)]
 #[template(path = "policy/rules.html")]

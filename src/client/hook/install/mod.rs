@@ -12,10 +12,9 @@ use std::{env, fs, io};
 
 use anyhow::Context;
 
+use self::document::Document;
 pub use self::shell::Shell;
 pub use self::trial::{Trial, try_hook};
-
-use self::document::Document;
 use super::prompt::longest_wait;
 use super::{Harness, Phase};
 use crate::client::logins::{Logins, is_same_server};

@@ -1,9 +1,10 @@
 //! What a call carries about its connection.
 
+use serde::{Deserialize, Serialize};
+
 use super::auth::Auth;
 use crate::domain::base::id::ConnectionId;
 use crate::domain::connections::toolbox::VendorRequest;
-use serde::{Deserialize, Serialize};
 
 /// What askfirst itself knows about the connection that a call uses. No agent can set it.
 #[derive(Debug, Clone, Serialize, Deserialize)]

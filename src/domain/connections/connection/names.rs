@@ -1,8 +1,9 @@
 //! The names and addresses that a connection may have.
 
+use url::Url;
+
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::keys::digest;
-use url::Url;
 
 const MAX_VENDOR: usize = 64;
 

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+use url::Url;
+
 use super::auth::Auth;
 use super::headers;
 use super::names::{vendor_name, web_url};
@@ -9,8 +12,6 @@ use crate::domain::base::hosts;
 use crate::domain::base::input::{self, Invalid};
 use crate::domain::base::json::Json;
 use crate::domain::connections::authority::Authority;
-use serde::{Deserialize, Serialize};
-use url::Url;
 
 /// More hosts than this could not be checked by the person who reads the card.
 const MAX_HOSTS: usize = 16;

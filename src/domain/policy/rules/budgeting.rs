@@ -1,12 +1,13 @@
 //! Which budgets a call is counted against, and for how much.
 
+use std::collections::BTreeMap;
+
 use super::arguments::Arguments;
 use super::{Entry, RuleSet, Side};
 use crate::domain::base::json::amount::Amount;
 use crate::domain::base::keys::digest;
 use crate::domain::call::analysed::AnalysedCall;
 use crate::domain::policy::spending::Usage;
-use std::collections::BTreeMap;
 
 impl Entry {
     /// Names what its budget counts: the calls that it covers, and the argument that it adds up. The

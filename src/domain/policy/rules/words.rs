@@ -1,7 +1,8 @@
 //! The one renderer that puts an entry into words.
 
-use super::{Approval, Budget, Condition, Effect, Entry, EntryType, Matcher, Op};
-use super::{OWN_USER, USUAL_PEOPLE};
+use super::{
+    Approval, Budget, Condition, Effect, Entry, EntryType, Matcher, OWN_USER, Op, USUAL_PEOPLE,
+};
 use crate::domain::accounts::group;
 use crate::domain::base::time::exactly;
 

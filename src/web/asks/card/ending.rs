@@ -2,13 +2,11 @@
 
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::answer::{Answer, Choice};
-use crate::domain::asks::ask::CloseReason;
-use crate::domain::asks::ask::{Ask, AskState};
+use crate::domain::asks::ask::{Ask, AskState, CloseReason};
 use crate::domain::call::Kind;
 use crate::domain::policy::standing::StandingAnswer;
 use crate::service::{Result, Service};
-use crate::web::base::words::count;
-use crate::web::base::words::sentences;
+use crate::web::base::words::{count, sentences};
 use crate::web::policy::outlook::what_happens;
 use crate::wire::Explanation;
 

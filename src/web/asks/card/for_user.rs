@@ -1,12 +1,11 @@
 //! The card's words for an application's own user, who knows nothing of askfirst.
 
+use super::ending::CardEnding;
 use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::AskState;
 use crate::domain::call::{Action, Call, Kind};
 use crate::domain::policy::decided_by::Stage;
 use crate::service::AskDetails;
-
-use super::ending::CardEnding;
 
 /// A line that tells the ask from the user's others.
 pub(crate) fn headline(call: &Call) -> &str {

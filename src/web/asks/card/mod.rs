@@ -9,6 +9,8 @@ mod limits;
 mod lines;
 mod votes;
 
+use std::borrow::Cow;
+
 use askama::Template;
 use askama::filters::{HtmlSafe, HtmlSafeOutput};
 
@@ -38,7 +40,6 @@ use crate::web::base::text::{Marked, Prose, Text};
 use crate::web::base::words::count;
 use crate::web::base::{FormState, PageContext};
 use crate::web::connections::Entry;
-use std::borrow::Cow;
 
 /// A larger call is shown only on its own card, and never among others.
 pub(crate) const MAX_LISTED_BYTES: usize = 32 << 10;
