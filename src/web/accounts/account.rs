@@ -33,30 +33,16 @@ struct AccountPage<'a> {
     linking: Option<Linking>,
 }
 
-async fn page(
-    service: &Service,
-    me: &Person,
-    context: &PageContext,
-    form_state: &FormState,
-) -> Reply {
+async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
+    let (me, form_state) = (&visitor.person, &visitor.form_state);
     form_state.render(&AccountPage {
-        context,
+        context: &visitor.context,
         form_state,
         me,
         has_password: service.accounts.has_password(me).await?,
         has_tokens: !service.people.tokens(me).await?.is_empty(),
         linking: service.accounts.linking_of(me.id).await?,
     })
-}
-
-async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        &visitor.form_state,
-    )
-    .await
 }
 
 #[derive(Default, Deserialize)]
@@ -86,9 +72,6 @@ async fn change_password(
             );
             Ok(SignedIn(Some(session)).on(posted.context.redirect_saying(HOME, notice)))
         }
-        Err(error) => {
-            let form_state = FormState::refused("password", posted.fields, error)?;
-            page(&service, person, &posted.context, &form_state).await
-        }
+        Err(error) => show(State(service), posted.refused("password", error)?).await,
     }
 }

@@ -7,7 +7,6 @@ use axum::routing::get;
 use serde::Deserialize;
 
 use crate::domain::accounts::group::Member;
-use crate::domain::accounts::person::Person;
 use crate::service::access::{check_admin, may_act};
 use crate::service::{Error, GroupChange, Service};
 use crate::web::base::confirm::Confirmation;
@@ -69,13 +68,8 @@ fn path_of(group: &str) -> String {
 }
 
 /// The page of `group`, or with none the list of them.
-async fn page(
-    service: &Service,
-    person: &Person,
-    context: &PageContext,
-    group: Option<&str>,
-    form_state: &FormState,
-) -> Reply {
+async fn page<Q>(service: &Service, visitor: &Visitor<Q>, group: Option<&str>) -> Reply {
+    let (person, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
     let search = search_of(context);
     let Some(group) = group else {
         let (groups, next) = service.accounts.group_sizes(person, &search).await?;
@@ -98,15 +92,7 @@ async fn page(
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor<GroupForm>) -> Reply {
-    let (person, group) = (&visitor.person, visitor.query.group.as_deref());
-    page(
-        &service,
-        person,
-        &visitor.context,
-        group,
-        &visitor.form_state,
-    )
-    .await
+    page(&service, &visitor, visitor.query.group.as_deref()).await
 }
 
 /// Addresses as they are typed or pasted, with or without their people's names.
@@ -152,16 +138,9 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
             confirms: Some(confirms),
         }) => loosening::confirm(&posted.context, HOME, HOME, posted.fields, confirms, why),
         Err(error) => {
-            let group = form.group.as_deref();
-            let form_state = FormState::refused(group.map_or(NEW, |_| ADD), posted.fields, error)?;
-            page(
-                &service,
-                &posted.person,
-                &posted.context,
-                group,
-                &form_state,
-            )
-            .await
+            let group = form.group.clone();
+            let visitor = posted.refused(if group.is_some() { ADD } else { NEW }, error)?;
+            page(&service, &visitor, group.as_deref()).await
         }
     }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::invitation_form::{Boxes, FORM};
 use super::settings::Fresh;
 use crate::domain::accounts::account_link::AccountLink;
-use crate::domain::accounts::person::{Person, Role};
+use crate::domain::accounts::person::Role;
 use crate::domain::base::id::AgentId;
 use crate::service::Service;
 use crate::service::access::{check_admin, may_act};
@@ -44,13 +44,8 @@ struct PeoplePage<'a> {
     fresh: Option<Fresh>,
 }
 
-async fn page(
-    service: &Service,
-    me: &Person,
-    context: &PageContext,
-    form_state: &FormState,
-    fresh: Option<Fresh>,
-) -> Reply {
+async fn page(service: &Service, visitor: &Visitor, fresh: Option<Fresh>) -> Reply {
+    let (me, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
     let search = search_of(context);
     let (people, next) = service.accounts.directory(me, &search).await?;
     let mut invitations = service.accounts.invitations(me).await?;
@@ -73,14 +68,7 @@ async fn page(
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        &visitor.form_state,
-        None,
-    )
-    .await
+    page(&service, &visitor, None).await
 }
 
 #[derive(Default, Deserialize)]
@@ -109,8 +97,12 @@ async fn invite(State(service): State<Service>, mut posted: Posted<InvitationFor
     // Enter in the search box presses Invite, and must invite nobody.
     if posted.form.look || posted.form.find != posted.form.found {
         posted.fields.set("look", Some("on"));
-        let form_state = FormState::kept(FORM, posted.fields);
-        return page(&service, &posted.person, &posted.context, &form_state, None).await;
+        let form_state = FormState::kept(FORM, posted.fields.clone());
+        let visitor = Visitor {
+            form_state,
+            ..posted.into_visitor()
+        };
+        return page(&service, &visitor, None).await;
     }
     let (own, by) = (service.clone(), posted.person.clone());
     let new = NewInvitation {
@@ -130,18 +122,10 @@ async fn invite(State(service): State<Service>, mut posted: Posted<InvitationFor
             ),
         })
     };
-    let (form_state, fresh) = match posted.once(&service, make).await {
-        Ok(fresh) => (FormState::default(), Some(fresh)),
-        Err(error) => (FormState::refused(FORM, posted.fields, error)?, None),
-    };
-    page(
-        &service,
-        &posted.person,
-        &posted.context,
-        &form_state,
-        fresh,
-    )
-    .await
+    match posted.once(&service, make).await {
+        Ok(fresh) => page(&service, &posted.into_visitor(), Some(fresh)).await,
+        Err(error) => page(&service, &posted.refused(FORM, error)?, None).await,
+    }
 }
 
 async fn cancel_invitation(

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::routing::get;
 
 use super::settings::Fresh;
-use crate::domain::accounts::person::{Person, PersonalToken, Role};
+use crate::domain::accounts::person::{PersonalToken, Role};
 use crate::domain::base::time::Timestamp;
 use crate::service::access::{may_administer, may_revoke_tokens};
 use crate::service::{Accounts, Belongings, Linking, Service};
@@ -40,19 +40,17 @@ struct PersonPage<'a> {
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<String>) -> Reply {
-    let (by, context) = (&visitor.person, &visitor.context);
-    page(&service, by, context, &id, &visitor.form_state, None).await
+    page(&service, &visitor, &id, None).await
 }
 
 /// `name` is the person's id or address.
 pub(super) async fn page(
     service: &Service,
-    by: &Person,
-    context: &PageContext,
+    visitor: &Visitor,
     name: &str,
-    form_state: &FormState,
     fresh: Option<Fresh>,
 ) -> Reply {
+    let (by, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
     let person = service.people.find(by, name).await?;
     let tokens = service.people.tokens_of(by, &person).await?;
     form_state.render(&PersonPage {

@@ -15,7 +15,7 @@ use crate::service::{Error, Service};
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::ticked;
 use crate::web::base::words::count;
-use crate::web::base::{FormState, Path, Posted, Reply, Visitor};
+use crate::web::base::{Path, Posted, Reply, Visitor};
 use crate::wire::PersonChanges;
 
 pub(crate) fn routes() -> Router<Service> {
@@ -49,9 +49,8 @@ fn path_of(person: PersonId) -> String {
 }
 
 async fn refuse<F>(service: &Service, posted: Posted<F>, id: PersonId, error: Error) -> Reply {
-    let form_state = FormState::refused("person", posted.fields, error)?;
-    let (by, context) = (&posted.person, &posted.context);
-    page(service, by, context, &id.to_string(), &form_state, None).await
+    let visitor = posted.refused("person", error)?;
+    page(service, &visitor, &id.to_string(), None).await
 }
 
 async fn change<F>(
@@ -89,16 +88,8 @@ async fn reset(State(service): State<Service>, Path(id): Path<PersonId>, posted:
     };
     match posted.once(&service, make).await {
         Ok(fresh) => {
-            let (by, context, form_state) = (&posted.person, &posted.context, FormState::default());
-            page(
-                &service,
-                by,
-                context,
-                &id.to_string(),
-                &form_state,
-                Some(fresh),
-            )
-            .await
+            let visitor = posted.into_visitor();
+            page(&service, &visitor, &id.to_string(), Some(fresh)).await
         }
         Err(error) => refuse(&service, posted, id, error).await,
     }

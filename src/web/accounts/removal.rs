@@ -117,16 +117,12 @@ struct RemovalForm {
     keep_keys: bool,
 }
 
-async fn page(
-    service: &Service,
-    by: &Person,
-    context: &PageContext,
-    person: Person,
-    form_state: &FormState,
-) -> Reply {
+async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<String>) -> Reply {
+    let (by, form_state) = (&visitor.person, &visitor.form_state);
+    let person = service.people.find(by, &id).await?;
     check_admin(by)?;
     form_state.render(&RemovalPage {
-        context,
+        context: &visitor.context,
         form_state,
         left: service.accounts.left_behind(by, &person).await?,
         theirs: service.accounts.belongings(by, &person).await?,
@@ -134,30 +130,13 @@ async fn page(
     })
 }
 
-async fn show(State(service): State<Service>, visitor: Visitor, Path(id): Path<String>) -> Reply {
-    let person = service.people.find(&visitor.person, &id).await?;
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        person,
-        &visitor.form_state,
-    )
-    .await
-}
-
 async fn remove(
     State(service): State<Service>,
     Path(id): Path<String>,
     posted: Posted<RemovalForm>,
 ) -> Reply {
-    let Posted {
-        person: by,
-        context,
-        form,
-        fields,
-    } = posted;
-    let person = service.people.find(&by, &id).await?;
+    let (by, form) = (&posted.person, &posted.form);
+    let person = service.people.find(by, &id).await?;
     let mut notice = match &form.heir {
         Some(heir) => {
             format!("The person is removed, with their sign-ins and tokens. {heir} has taken over.")
@@ -165,16 +144,12 @@ async fn remove(
         None => "The person is removed, with their sign-ins and tokens.".to_owned(),
     };
     let removal = Removal {
-        heir: form.heir,
+        heir: form.heir.clone(),
         delete_connections: form.delete_connections,
         withdraw_yeses: form.withdraw_yeses,
         keep_keys: form.keep_keys,
     };
-    match service
-        .accounts
-        .remove_person(&by, person.id, removal)
-        .await
-    {
+    match service.accounts.remove_person(by, person.id, removal).await {
         Ok(left) => {
             for (number, noun) in [(left.keys.len(), "key"), (left.callbacks.len(), "callback")] {
                 if number > 0 {
@@ -182,11 +157,8 @@ async fn remove(
                     notice.push_str(&format!(" You {verb} {}.", count(number, noun)));
                 }
             }
-            Ok(context.redirect_saying(HOME, notice))
+            Ok(posted.context.redirect_saying(HOME, notice))
         }
-        Err(error) => {
-            let form_state = FormState::refused(FORM, fields, error)?;
-            page(&service, &by, &context, person, &form_state).await
-        }
+        Err(error) => show(State(service), posted.refused(FORM, error)?, Path(id)).await,
     }
 }

@@ -37,14 +37,9 @@ struct TokensPage<'a> {
     fresh: Option<Fresh>,
 }
 
-async fn page(
-    service: &Service,
-    me: &Person,
-    context: &PageContext,
-    form_state: &FormState,
-    fresh: Option<Fresh>,
-) -> Reply {
-    let tokens = service.people.tokens(me).await?;
+async fn page(service: &Service, visitor: &Visitor, fresh: Option<Fresh>) -> Reply {
+    let (context, form_state) = (&visitor.context, &visitor.form_state);
+    let tokens = service.people.tokens(&visitor.person).await?;
     form_state.render(&TokensPage {
         context,
         form_state,
@@ -54,14 +49,7 @@ async fn page(
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        &visitor.form_state,
-        None,
-    )
-    .await
+    page(&service, &visitor, None).await
 }
 
 #[derive(Default, Deserialize)]
@@ -121,18 +109,10 @@ async fn create_token(State(service): State<Service>, posted: Posted<TokenForm>)
             ),
         })
     };
-    let (form_state, fresh) = match posted.once(&service, make).await {
-        Ok(fresh) => (FormState::default(), Some(fresh)),
-        Err(error) => (FormState::refused("token", posted.fields, error)?, None),
-    };
-    page(
-        &service,
-        &posted.person,
-        &posted.context,
-        &form_state,
-        fresh,
-    )
-    .await
+    match posted.once(&service, make).await {
+        Ok(fresh) => page(&service, &posted.into_visitor(), Some(fresh)).await,
+        Err(error) => page(&service, &posted.refused("token", error)?, None).await,
+    }
 }
 
 async fn confirm_revoke(

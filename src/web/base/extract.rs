@@ -78,6 +78,25 @@ impl<F> Posted<F> {
         let (service, person) = (service.clone(), self.person.id);
         async move { service.forms.once(person, &token, work).await }
     }
+
+    /// For replying with a page whose forms are all fresh.
+    pub(crate) fn into_visitor(self) -> Visitor {
+        Visitor {
+            person: self.person,
+            context: self.context,
+            query: NoFields {},
+            form_state: FormState::default(),
+        }
+    }
+
+    /// For replying with a page on which `form` holds what was typed, and says why it was refused.
+    pub(crate) fn refused(mut self, form: &str, error: Error) -> Result<Visitor, Error> {
+        let form_state = FormState::refused(form, std::mem::take(&mut self.fields), error)?;
+        Ok(Visitor {
+            form_state,
+            ..self.into_visitor()
+        })
+    }
 }
 
 impl Envelope {

@@ -6,7 +6,6 @@ use axum::extract::State;
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use crate::domain::accounts::person::Person;
 use crate::domain::base::id::ChannelId;
 use crate::domain::base::input::{Invalid, required};
 use crate::domain::base::keys::Secret;
@@ -94,13 +93,8 @@ impl ChannelsPage<'_> {
     }
 }
 
-pub(super) async fn page(
-    service: &Service,
-    person: &Person,
-    context: &PageContext,
-    form_state: &FormState,
-    secret: Option<Secret>,
-) -> Reply {
+pub(super) async fn page(service: &Service, visitor: &Visitor, secret: Option<Secret>) -> Reply {
+    let (person, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
     let url = &service.config.public_url;
     form_state.render(&ChannelsPage {
         context,
@@ -123,14 +117,7 @@ pub(super) async fn page(
 }
 
 async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        &visitor.form_state,
-        None,
-    )
-    .await
+    page(&service, &visitor, None).await
 }
 
 async fn add(State(service): State<Service>, posted: Posted<ChannelForm>) -> Reply {
@@ -141,11 +128,8 @@ async fn add(State(service): State<Service>, posted: Posted<ChannelForm>) -> Rep
         Ok(None) => {
             Ok(context.redirect_saying(HOME, "The channel is added. Send a test to check it."))
         }
-        Ok(secret) => page(&service, person, context, &FormState::default(), secret).await,
-        Err(error) => {
-            let form_state = FormState::refused("add", posted.fields, error)?;
-            page(&service, person, context, &form_state, None).await
-        }
+        Ok(secret) => page(&service, &posted.into_visitor(), secret).await,
+        Err(error) => page(&service, &posted.refused("add", error)?, None).await,
     }
 }
 

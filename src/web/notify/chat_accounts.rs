@@ -8,10 +8,10 @@ use serde::Deserialize;
 
 use super::channels::{self, HOME};
 use crate::domain::notify::chat::ChatProvider;
-use crate::service::{Error, LinkCode, Service};
+use crate::service::{LinkCode, Service};
 use crate::web::base::confirm::Confirmation;
 use crate::web::base::fields::ticked;
-use crate::web::base::{FormState, PageContext, Path, Posted, Reply, Visitor, render};
+use crate::web::base::{PageContext, Path, Posted, Reply, Visitor, render};
 
 pub(crate) fn routes() -> Router<Service> {
     Router::new()
@@ -40,11 +40,6 @@ struct ConfirmForm {
     with_channel: bool,
 }
 
-async fn refuse<F>(service: &Service, posted: Posted<F>, error: Error) -> Reply {
-    let form_state = FormState::refused("chat", posted.fields, error)?;
-    channels::page(service, &posted.person, &posted.context, &form_state, None).await
-}
-
 async fn begin(
     State(service): State<Service>,
     Path(provider): Path<ChatProvider>,
@@ -57,7 +52,7 @@ async fn begin(
             context: &posted.context,
             code,
         }),
-        Err(error) => refuse(&service, posted, error).await,
+        Err(error) => channels::page(&service, &posted.refused("chat", error)?, None).await,
     }
 }
 
@@ -75,7 +70,7 @@ async fn confirm(
         Ok(()) => Ok(posted
             .context
             .redirect_saying(HOME, format!("Your {} account is linked.", provider.name()))),
-        Err(error) => refuse(&service, posted, error).await,
+        Err(error) => channels::page(&service, &posted.refused("chat", error)?, None).await,
     }
 }
 

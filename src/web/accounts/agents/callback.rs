@@ -6,7 +6,7 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 
 use super::page::Tab;
-use super::settings_tab::{done, refuse, reveal};
+use super::settings_tab::{done, page, refuse};
 use crate::domain::base::id::{AgentId, DeliveryId};
 use crate::domain::base::keys::Secret;
 use crate::service::Service;
@@ -57,7 +57,7 @@ async fn set(
                 advice: "It is shown only now. Give it to the agent as ASKFIRST_CALLBACK_SECRET."
                     .to_owned(),
             });
-            reveal(&service, posted, id, fresh).await
+            page(&service, &posted.into_visitor(), id, fresh).await
         }
         Err(error) => refuse(&service, posted, id, "callback", error).await,
     }

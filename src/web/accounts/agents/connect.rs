@@ -6,11 +6,10 @@ use axum::extract::State;
 
 use super::page::{Frame, Tab};
 use super::snippets::Snippets;
-use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::keys::Secret;
 use crate::service::Service;
-use crate::web::base::{FormState, PageContext, Path, Reply, Visitor};
+use crate::web::base::{PageContext, Path, Reply, Visitor};
 
 #[derive(Template)]
 #[template(path = "accounts/agent/connect.html")]
@@ -26,13 +25,13 @@ struct Connect<'a> {
 /// `key` is one that has just been made.
 pub(super) async fn page(
     service: &Service,
-    person: &Person,
-    context: &PageContext,
+    visitor: &Visitor,
     id: AgentId,
     key: Option<Secret>,
     way: &str,
 ) -> Reply {
-    let frame = Frame::open(service, person, context, id, Tab::Connect).await?;
+    let context = &visitor.context;
+    let frame = Frame::open(service, &visitor.person, context, id, Tab::Connect).await?;
     let connect = Connect {
         context,
         frame: &frame,
@@ -40,7 +39,7 @@ pub(super) async fn page(
         key,
         way,
     };
-    frame.around(&connect, &FormState::default())
+    frame.around(&connect, &visitor.form_state)
 }
 
 pub(super) async fn show(
@@ -48,5 +47,5 @@ pub(super) async fn show(
     visitor: Visitor,
     Path(id): Path<AgentId>,
 ) -> Reply {
-    page(&service, &visitor.person, &visitor.context, id, None, "").await
+    page(&service, &visitor, id, None, "").await
 }

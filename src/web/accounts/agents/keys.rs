@@ -80,15 +80,15 @@ async fn reveal<F>(
     mut key: Option<Secret>,
 ) -> Reply {
     let Some(vouching) = key.take_if(|it| it.0.starts_with(VOUCHING_KEY_PREFIX)) else {
-        let way = posted.fields.get("key_name").unwrap_or_default();
-        return connect::page(service, &posted.person, &posted.context, id, key, way).await;
+        let way = posted.fields.get("key_name").unwrap_or_default().to_owned();
+        return connect::page(service, &posted.into_visitor(), id, key, &way).await;
     };
     let fresh = Fresh {
         caption: "The key that vouches for users".to_owned(),
         secret: vouching.0,
         advice: "It is shown only now. Give it to the application's backend as ASKFIRST_VOUCH_KEY, and keep it from the agent.".to_owned(),
     };
-    settings_tab::reveal(service, posted, id, Some(fresh)).await
+    settings_tab::page(service, &posted.into_visitor(), id, Some(fresh)).await
 }
 
 async fn confirm_replace_all(

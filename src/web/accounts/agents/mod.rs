@@ -19,7 +19,6 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 
 use self::page::Tab;
-use crate::domain::accounts::person::Person;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::json::Json;
 use crate::domain::base::keys::random_word;
@@ -56,12 +55,8 @@ struct ListPage<'a> {
     next: Option<String>,
 }
 
-async fn list_page(
-    service: &Service,
-    person: &Person,
-    context: &PageContext,
-    form_state: &FormState,
-) -> Reply {
+async fn list(State(service): State<Service>, visitor: Visitor) -> Reply {
+    let (person, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
     let AgentList { agents, next } = service.agents.list(person, &search_of(context)).await?;
     form_state.render(&ListPage {
         next,
@@ -69,16 +64,6 @@ async fn list_page(
         form_state,
         agents,
     })
-}
-
-async fn list(State(service): State<Service>, visitor: Visitor) -> Reply {
-    list_page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        &visitor.form_state,
-    )
-    .await
 }
 
 #[derive(Default, Deserialize)]
@@ -90,12 +75,11 @@ struct CreateForm {
 }
 
 async fn create(State(service): State<Service>, posted: Posted<CreateForm>) -> Reply {
-    let (person, context) = (&posted.person, &posted.context);
     let new = NewAgent {
         name: posted.form.name.clone(),
         ..NewAgent::default()
     };
-    let (own, owner) = (service.clone(), person.clone());
+    let (own, owner) = (service.clone(), posted.person.clone());
     let packs = posted.form.coding.then(|| vec![Pack::Coding]);
     let create = async move {
         let agent = own.agents.create_agent(&owner, new).await?;
@@ -109,16 +93,8 @@ async fn create(State(service): State<Service>, posted: Posted<CreateForm>) -> R
         Ok((agent.id, agent.key))
     };
     match posted.once(&service, create).await {
-        Ok((id, key)) => connect::page(&service, person, context, id, key, "").await,
-        Err(error) => {
-            list_page(
-                &service,
-                person,
-                context,
-                &FormState::refused("create", posted.fields, error)?,
-            )
-            .await
-        }
+        Ok((id, key)) => connect::page(&service, &posted.into_visitor(), id, key, "").await,
+        Err(error) => list(State(service), posted.refused("create", error)?).await,
     }
 }
 

@@ -43,12 +43,11 @@ impl SettingsTab<'_> {
 
 pub(super) async fn page(
     service: &Service,
-    person: &Person,
-    context: &PageContext,
+    visitor: &Visitor,
     id: AgentId,
-    form_state: &FormState,
     fresh: Option<Fresh>,
 ) -> Reply {
+    let (person, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
     let frame = Frame::open(service, person, context, id, Tab::Settings).await?;
     let tab = SettingsTab {
         context,
@@ -73,8 +72,7 @@ pub(super) async fn show(
     visitor: Visitor,
     Path(id): Path<AgentId>,
 ) -> Reply {
-    let (person, context) = (&visitor.person, &visitor.context);
-    page(&service, person, context, id, &visitor.form_state, None).await
+    page(&service, &visitor, id, None).await
 }
 
 pub(super) fn done(context: &PageContext, id: AgentId, notice: impl Into<String>) -> Reply {
@@ -88,34 +86,7 @@ pub(super) async fn refuse<F>(
     form: &'static str,
     error: Error,
 ) -> Reply {
-    let form_state = FormState::refused(form, posted.fields, error)?;
-    page(
-        service,
-        &posted.person,
-        &posted.context,
-        id,
-        &form_state,
-        None,
-    )
-    .await
-}
-
-pub(super) async fn reveal<F>(
-    service: &Service,
-    posted: Posted<F>,
-    id: AgentId,
-    fresh: Option<Fresh>,
-) -> Reply {
-    let form_state = FormState::default();
-    page(
-        service,
-        &posted.person,
-        &posted.context,
-        id,
-        &form_state,
-        fresh,
-    )
-    .await
+    page(service, &posted.refused(form, error)?, id, None).await
 }
 
 fn describe(mode: &Mode) -> &'static str {
