@@ -62,5 +62,5 @@ async fn switch(State(service): State<Service>, posted: Posted<SwitchForm>) -> R
             count(moved, "agent")
         ),
     };
-    Ok(posted.context.redirect_saying(HOME, notice))
+    posted.done(HOME, notice)
 }

@@ -181,7 +181,7 @@ async fn sign_out(State(service): State<Service>, Path(id): Path<String>, posted
         .sign_out_device(&posted.person, &id)
         .await?;
     let notice = format!("{name} is signed out, and gets no pushes.");
-    Ok(posted.context.redirect_saying(HOME, notice))
+    posted.done(HOME, notice)
 }
 
 #[derive(Template)]

@@ -131,7 +131,7 @@ async fn change(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
                 Some(_) => in_place(&posted.context, HOME),
                 None => path_of(&it.name),
             };
-            Ok(posted.context.redirect_saying(&back, said))
+            posted.done(&back, said)
         }
         Err(Error::NeedsPasskey {
             why,
@@ -170,5 +170,5 @@ async fn delete(State(service): State<Service>, posted: Posted<GroupForm>) -> Re
             .accounts
             .change_group(&posted.person, &posted.form.name, GroupChange::Delete, "");
     let said = format!("The group {} is deleted.", group.await?.name);
-    Ok(posted.context.redirect_saying(HOME, said))
+    posted.done(HOME, said)
 }

@@ -193,7 +193,7 @@ async fn come_back(
 async fn allow_links(State(service): State<Service>, posted: Posted) -> Reply {
     service.accounts.allow_all_to_link(&posted.person).await?;
     let notice = "Their next sign-in through the provider, within seven days, links their account.";
-    Ok(posted.context.redirect_saying("/settings/people", notice))
+    posted.done("/settings/people", notice)
 }
 
 #[derive(Deserialize)]
@@ -222,7 +222,5 @@ async fn change_link(
             "The account is not linked. Any sign-ins and groups from the provider have ended."
         }
     };
-    Ok(posted
-        .context
-        .redirect_saying(&format!("/settings/people/{id}"), notice))
+    posted.done(&format!("/settings/people/{id}"), notice)
 }

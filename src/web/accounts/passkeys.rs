@@ -81,9 +81,7 @@ async fn confirm(
     let (by, reply) = (&posted.person, &posted.form.passkey);
     service.passkeys.confirm_first(by, id, reply).await?;
     let page = format!("/settings/people/{id}");
-    Ok(posted
-        .context
-        .redirect_saying(&page, "Their passkey now counts."))
+    posted.done(&page, "Their passkey now counts.")
 }
 
 async fn reset(
@@ -94,7 +92,5 @@ async fn reset(
     let (by, reply) = (&posted.person, &posted.form.passkey);
     service.accounts.reset_passkeys(by, id, reply).await?;
     let page = format!("/settings/people/{id}");
-    Ok(posted
-        .context
-        .redirect_saying(&page, "Their passkeys are removed."))
+    posted.done(&page, "Their passkeys are removed.")
 }

@@ -134,7 +134,5 @@ async fn cancel_invitation(
 ) -> Reply {
     let (by, email) = (&posted.person, &posted.form.email);
     service.accounts.cancel_invitation(by, email).await?;
-    Ok(posted
-        .context
-        .redirect_saying(HOME, "The invitation is cancelled."))
+    posted.done(HOME, "The invitation is cancelled.")
 }

@@ -66,8 +66,8 @@ async fn change<F>(
         .await
     {
         // An admin who has made themselves a member may not see their own page.
-        Ok(_) if id == posted.person.id => Ok(posted.context.redirect_saying("/settings", notice)),
-        Ok(_) => Ok(posted.context.redirect_saying(&path_of(id), notice)),
+        Ok(_) if id == posted.person.id => posted.done("/settings", notice),
+        Ok(_) => posted.done(&path_of(id), notice),
         Err(error) => refuse(service, posted, id, error).await,
     }
 }

@@ -157,7 +157,7 @@ async fn remove(
                     notice.push_str(&format!(" You {verb} {}.", count(number, noun)));
                 }
             }
-            Ok(posted.context.redirect_saying(HOME, notice))
+            posted.done(HOME, notice)
         }
         Err(error) => show(State(service), posted.refused(FORM, error)?, Path(id)).await,
     }

@@ -155,9 +155,7 @@ async fn revoke_token(
     let (holder, _) = service.people.revocable_token(&posted.person, id).await?;
     service.people.delete_token(&posted.person, id).await?;
     let back = page_of_tokens(&posted.person, &holder);
-    Ok(posted
-        .context
-        .redirect_saying(&back, "The token is revoked."))
+    posted.done(&back, "The token is revoked.")
 }
 
 /// Where `viewer` finds the tokens of `holder`.

@@ -79,6 +79,11 @@ impl<F> Posted<F> {
         async move { service.forms.once(person, &token, work).await }
     }
 
+    /// Leads to `path`, saying what was done.
+    pub(crate) fn done(&self, path: &str, notice: impl Into<String>) -> Reply {
+        Ok(self.context.redirect_saying(path, notice))
+    }
+
     /// For replying with a page whose forms are all fresh.
     pub(crate) fn into_visitor(self) -> Visitor {
         Visitor {

@@ -121,13 +121,11 @@ async fn show(State(service): State<Service>, visitor: Visitor) -> Reply {
 }
 
 async fn add(State(service): State<Service>, posted: Posted<ChannelForm>) -> Reply {
-    let (person, context) = (&posted.person, &posted.context);
-    let (own, owner, new) = (service.clone(), person.clone(), posted.form.channel());
+    let (own, owner) = (service.clone(), posted.person.clone());
+    let new = posted.form.channel();
     let add = async move { Ok(own.notices.create_channel(&owner, new?).await?.secret) };
     match posted.once(&service, add).await {
-        Ok(None) => {
-            Ok(context.redirect_saying(HOME, "The channel is added. Send a test to check it."))
-        }
+        Ok(None) => posted.done(HOME, "The channel is added. Send a test to check it."),
         Ok(secret) => page(&service, &posted.into_visitor(), secret).await,
         Err(error) => page(&service, &posted.refused("add", error)?, None).await,
     }
@@ -173,13 +171,11 @@ impl ChannelForm {
 
 async fn test(State(service): State<Service>, Path(id): Path<ChannelId>, posted: Posted) -> Reply {
     let test = service.notices.test_channel(&posted.person, id).await?;
-    Ok(match test.delivered {
-        true => posted
-            .context
-            .redirect_saying(HOME, "The test was delivered."),
+    match test.delivered {
+        true => posted.done(HOME, "The test was delivered."),
         // The channel's own row says what went wrong.
-        false => posted.context.redirect(&format!("{HOME}#channel-{id}")),
-    })
+        false => Ok(posted.context.redirect(&format!("{HOME}#channel-{id}"))),
+    }
 }
 
 async fn confirm_remove(
@@ -215,7 +211,5 @@ async fn remove(
     posted: Posted,
 ) -> Reply {
     service.notices.delete_channel(&posted.person, id).await?;
-    Ok(posted
-        .context
-        .redirect_saying(HOME, "The channel is removed."))
+    posted.done(HOME, "The channel is removed.")
 }

@@ -67,9 +67,7 @@ async fn confirm(
         .confirm_chat_link(&posted.person, provider, user_id, with_channel)
         .await
     {
-        Ok(()) => Ok(posted
-            .context
-            .redirect_saying(HOME, format!("Your {} account is linked.", provider.name()))),
+        Ok(()) => posted.done(HOME, format!("Your {} account is linked.", provider.name())),
         Err(error) => channels::page(&service, &posted.refused("chat", error)?, None).await,
     }
 }
@@ -83,9 +81,7 @@ async fn cancel(
         .notices
         .cancel_chat_link(&posted.person, provider)
         .await?;
-    Ok(posted
-        .context
-        .redirect_saying(HOME, "That code no longer works."))
+    posted.done(HOME, "That code no longer works.")
 }
 
 async fn confirm_unlink(visitor: Visitor, Path(provider): Path<ChatProvider>) -> Reply {
@@ -111,8 +107,8 @@ async fn unlink(
         .notices
         .unlink_chat_account(&posted.person, provider)
         .await?;
-    Ok(posted.context.redirect_saying(
+    posted.done(
         HOME,
         format!("Your {} account is unlinked.", provider.name()),
-    ))
+    )
 }

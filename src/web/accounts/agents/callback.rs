@@ -6,7 +6,7 @@ use axum::routing::{get, post};
 use serde::Deserialize;
 
 use super::page::Tab;
-use super::settings_tab::{done, page, refuse};
+use super::settings_tab::{page, refuse};
 use crate::domain::base::id::{AgentId, DeliveryId};
 use crate::domain::base::keys::Secret;
 use crate::service::Service;
@@ -88,7 +88,7 @@ async fn remove(State(service): State<Service>, Path(id): Path<AgentId>, posted:
         .callbacks
         .remove_callback(&posted.person, id)
         .await?;
-    done(&posted.context, id, "The callback is removed.")
+    Tab::Settings.done(&posted.context, id, "The callback is removed.")
 }
 
 async fn resend(
@@ -100,7 +100,5 @@ async fn resend(
     let resend = async move { own.callbacks.resend_callback(&by, id, delivery).await };
     posted.once(&service, resend).await?;
     let back = format!("/agents/{id}/settings#callback");
-    Ok(posted
-        .context
-        .redirect_saying(&back, "The message is queued to be sent again."))
+    posted.done(&back, "The message is queued to be sent again.")
 }

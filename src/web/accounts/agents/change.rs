@@ -3,8 +3,9 @@
 use axum::extract::State;
 use serde::Deserialize;
 
+use super::page::Tab;
 use super::settings::Settings;
-use super::settings_tab::{done, refuse};
+use super::settings_tab::refuse;
 use crate::domain::accounts::agent::Mode;
 use crate::domain::base::id::AgentId;
 use crate::domain::base::input::Invalid;
@@ -90,7 +91,7 @@ pub async fn submit(
                 embed_origins: None,
             } = current.narrow(posted.form.changes())
             {
-                return done(&posted.context, id, SAVED);
+                return Tab::Settings.done(&posted.context, id, SAVED);
             }
             current.refresh(&mut posted.fields, &changes);
             let problem = format!(
@@ -106,7 +107,7 @@ pub async fn submit(
         .change_agent_from(&posted.person, id, changes, expected)
         .await
     {
-        Ok(_) => done(&posted.context, id, SAVED),
+        Ok(_) => Tab::Settings.done(&posted.context, id, SAVED),
         Err(error) => refuse(&service, posted, id, FORM, error).await,
     }
 }
@@ -131,11 +132,10 @@ pub(crate) async fn hand_over(
         .change_agent(&posted.person, id, changes)
         .await
     {
-        Ok(agent) => done(
-            &posted.context,
-            id,
-            format!("{} now owns the agent.", agent.owner),
-        ),
+        Ok(agent) => {
+            let said = format!("{} now owns the agent.", agent.owner);
+            Tab::Settings.done(&posted.context, id, said)
+        }
         Err(error) => refuse(&service, posted, id, "owner", error).await,
     }
 }

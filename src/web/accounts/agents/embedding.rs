@@ -3,7 +3,8 @@
 use axum::extract::State;
 use serde::Deserialize;
 
-use super::settings_tab::{done, refuse};
+use super::page::Tab;
+use super::settings_tab::refuse;
 use crate::domain::base::id::AgentId;
 use crate::service::Service;
 use crate::web::base::{Path, Posted, Reply};
@@ -27,7 +28,7 @@ pub(super) async fn submit(
     };
     let saved = service.agents.change_agent(&posted.person, id, changes);
     match saved.await {
-        Ok(_) => done(&posted.context, id, "The sites are saved."),
+        Ok(_) => Tab::Settings.done(&posted.context, id, "The sites are saved."),
         Err(error) => refuse(&service, posted, id, "origins", error).await,
     }
 }

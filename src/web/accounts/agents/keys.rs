@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::connect;
 use super::page::Tab;
-use super::settings_tab::{self, done, refuse};
+use super::settings_tab::{self, refuse};
 use crate::domain::accounts::agent_key::KeyRole;
 use crate::domain::base::id::{AgentId, KeyId};
 use crate::domain::base::keys::{Secret, VOUCHING_KEY_PREFIX, random_word};
@@ -149,5 +149,5 @@ async fn end(
     posted: Posted,
 ) -> Reply {
     service.agents.end_key(&posted.person, id, key).await?;
-    done(&posted.context, id, "The key has ended.")
+    Tab::Settings.done(&posted.context, id, "The key has ended.")
 }

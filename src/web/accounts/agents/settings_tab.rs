@@ -75,10 +75,6 @@ pub(super) async fn show(
     page(&service, &visitor, id, None).await
 }
 
-pub(super) fn done(context: &PageContext, id: AgentId, notice: impl Into<String>) -> Reply {
-    Tab::Settings.done(context, id, notice)
-}
-
 pub(super) async fn refuse<F>(
     service: &Service,
     posted: Posted<F>,

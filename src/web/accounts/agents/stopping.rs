@@ -66,7 +66,5 @@ async fn confirm_delete(
 
 async fn delete(State(service): State<Service>, Path(id): Path<AgentId>, posted: Posted) -> Reply {
     service.agents.delete_agent(&posted.person, id).await?;
-    Ok(posted
-        .context
-        .redirect_saying("/agents", "The agent is deleted, and its asks are closed."))
+    posted.done("/agents", "The agent is deleted, and its asks are closed.")
 }
