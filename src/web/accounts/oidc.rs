@@ -5,7 +5,7 @@ use std::time::Duration;
 use askama::Template;
 use axum::Router;
 use axum::extract::State;
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
@@ -20,7 +20,7 @@ use crate::domain::connections::connection::vault::Sealed;
 use crate::service::{Arrival, Departure, OIDC_CALLBACK_PATH, Service, Source, TRIP_LASTS};
 use crate::web::base::extract::Query;
 use crate::web::base::reply::SignedIn;
-use crate::web::base::site::{Site, cookie, sign_in_path};
+use crate::web::base::site::{cookie, set_cookie, sign_in_path};
 use crate::web::base::{Message, PageContext, Path, Posted, Reply, RequestContext, render};
 use crate::wire::{LinkChange, PersonChanges};
 
@@ -51,14 +51,13 @@ fn cookie_name(state: &Secret) -> String {
 
 fn with_trip(
     mut response: Response,
-    site: &Site,
+    context: &PageContext,
     state: &Secret,
     trip: Option<&Sealed>,
 ) -> Response {
     let (value, life) = trip.map_or(("", Duration::ZERO), |it| (&it.0, TRIP_LASTS));
-    if let Some(cookie) = site.cookie(&cookie_name(state), value, life) {
-        response.headers_mut().append(header::SET_COOKIE, cookie);
-    }
+    let name = cookie_name(state);
+    set_cookie(&mut response, &context.public_url, &name, value, life);
     response
 }
 
@@ -91,19 +90,11 @@ async fn leave(
         .await?
         .map_err(|why| not_signed_in(StatusCode::BAD_GATEWAY, why, &next))?;
     let response = Redirect::to(url.as_str()).into_response();
-    Ok(with_trip(
-        response,
-        &request_context.site,
-        &state,
-        Some(&trip),
-    ))
+    let context = &request_context.context;
+    Ok(with_trip(response, context, &state, Some(&trip)))
 }
 
-async fn link_own(
-    State(service): State<Service>,
-    request_context: RequestContext,
-    posted: Posted,
-) -> Reply {
+async fn link_own(State(service): State<Service>, posted: Posted) -> Reply {
     let Departure { url, state, trip } = service
         .accounts
         .leave_for_provider(HOME.to_owned(), Some(&posted.person), false)
@@ -113,12 +104,7 @@ async fn link_own(
         context: &posted.context,
         url: &url,
     })?;
-    Ok(with_trip(
-        response,
-        &request_context.site,
-        &state,
-        Some(&trip),
-    ))
+    Ok(with_trip(response, &posted.context, &state, Some(&trip)))
 }
 
 #[derive(Default, Deserialize)]
@@ -187,7 +173,7 @@ async fn come_back(
             not_signed_in(StatusCode::FORBIDDEN, why, "/pending").show(context)
         }
     };
-    Ok(with_trip(response, &request_context.site, state, None))
+    Ok(with_trip(response, context, state, None))
 }
 
 async fn allow_links(State(service): State<Service>, posted: Posted) -> Reply {

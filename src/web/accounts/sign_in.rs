@@ -12,7 +12,7 @@ use crate::web::base::extract::{GuestPosted, Query};
 use crate::web::base::fields::{NoFields, filled, ticked};
 use crate::web::base::reply::SignedIn;
 use crate::web::base::request_context::RequestContext;
-use crate::web::base::site::sign_in_path;
+use crate::web::base::site::{inside, sign_in_path};
 use crate::web::base::{FormState, PageContext, Posted, Reply};
 
 const FORM: &str = "sign in";
@@ -70,7 +70,7 @@ struct SignInForm {
 
 pub fn next(request_context: &RequestContext, given: Option<String>) -> String {
     given
-        .and_then(|it| request_context.site.inside(&it))
+        .and_then(|it| inside(&request_context.context.public_url, &it))
         .unwrap_or_else(|| "/pending".to_owned())
 }
 

@@ -19,7 +19,7 @@ use crate::domain::base::id::AskId;
 use crate::http::peer::ClientAddress;
 use crate::service::vendor_sign_in::Purpose;
 use crate::service::{Answered, AskDetails, Challenge, Error, Service};
-use crate::web::base::site::Site;
+use crate::web::base::site::inside;
 use crate::web::base::words::{count, sentences};
 use crate::web::base::{
     Fields, FormState, Message, PageContext, PageError, Path, Posted, Reply, Visitor,
@@ -296,8 +296,8 @@ async fn after_answering(
         _ if form.also.is_empty() => String::new(),
         _ => format!("{} got the same answer.", count(others, "other ask")),
     };
-    let site = Site::new(&service.config.public_url);
-    let Some(list) = form.back.as_deref().and_then(|back| site.inside(back)) else {
+    let site = &service.config.public_url;
+    let Some(list) = form.back.as_deref().and_then(|back| inside(site, back)) else {
         return Ok(context.redirect_saying(&done_path(answered), notice));
     };
     let word = CardEnding::of(ask).word;

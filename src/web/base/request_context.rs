@@ -11,7 +11,7 @@ use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode
 use super::csrf::Csrf;
 use super::page_context::{Notice, PageContext};
 use super::reply::{PageError, SignedIn};
-use super::site::{Site, cookie, page_of_form, sign_in_path};
+use super::site::{cookie, page_of_form, set_cookie, sign_in_path};
 use crate::domain::accounts::person::Person;
 use crate::domain::base::id::PersonId;
 use crate::domain::base::json::cut_text;
@@ -34,7 +34,6 @@ const NOTICE_COOKIE: &str = "askfirst_notice";
 #[derive(Clone)]
 pub struct RequestContext {
     pub context: PageContext,
-    pub site: Site,
     /// Who is signed in, and the token that says so.
     pub session: Option<(Person, Secret)>,
     pub guest: Secret,
@@ -84,11 +83,17 @@ pub(crate) async fn around(
     };
     let new_mark = person
         .map(|it| service.accounts.browser_mark(&it.email))
-        .filter(|it| mark.as_ref() != Some(it))
-        .and_then(|it| (request_context.site).cookie(BROWSER_COOKIE, &it, BROWSER_KNOWN_FOR));
+        .filter(|it| mark.as_ref() != Some(it));
     let mut response = request_context.finish(response, is_post);
-    if let Some(cookie) = new_mark {
-        response.headers_mut().append(header::SET_COOKIE, cookie);
+    if let Some(mark) = new_mark {
+        let site = &service.config.public_url;
+        set_cookie(
+            &mut response,
+            site,
+            BROWSER_COOKIE,
+            &mark,
+            BROWSER_KNOWN_FOR,
+        );
     }
     response
 }
@@ -106,31 +111,21 @@ impl RequestContext {
     }
 
     fn begin(service: &Service, request: &Request) -> Self {
-        let site = Site::new(&service.config.public_url);
         let guest =
             cookie(request.headers(), GUEST_COOKIE).map_or_else(|| Secret::generate(""), Secret);
         let notice = cookie(request.headers(), NOTICE_COOKIE);
         let context = PageContext {
-            base: site.base.clone(),
-            public_url: service.config.public_url.clone(),
             here: request
                 .uri()
                 .path_and_query()
                 .map_or("/", |it| it.as_str())
                 .to_owned(),
-            now: service.clock.now(),
             csrf: Csrf::of(&guest),
-            email: String::new(),
-            read_only: false,
-            waiting: 0,
-            pause: None,
-            is_admin: false,
-            has_connections: false,
             notice: notice.map(|it| percent_decode_str(&it).decode_utf8_lossy().into_owned()),
+            ..PageContext::of_stranger(service)
         };
         Self {
             context,
-            site,
             session: None,
             guest,
         }
@@ -198,10 +193,8 @@ impl RequestContext {
             }
             _ => None,
         };
-        let cookies = session.into_iter().chain(notice);
-        for cookie in cookies.filter_map(|(name, value, life)| self.site.cookie(name, &value, life))
-        {
-            response.headers_mut().append(header::SET_COOKIE, cookie);
+        for (name, value, life) in session.into_iter().chain(notice) {
+            set_cookie(&mut response, &context.public_url, name, &value, life);
         }
         response
     }

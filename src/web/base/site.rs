@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use axum::http::{HeaderMap, HeaderValue, header};
+use axum::response::Response;
 use cookie::{Cookie, SameSite};
 use url::form_urlencoded::byte_serialize;
 use url::{Position, Url};
@@ -10,51 +11,40 @@ use url::{Position, Url};
 use crate::domain::base::id::AskId;
 use crate::service::PublicUrl;
 
-#[derive(Debug, Clone)]
-pub struct Site {
-    /// The path of `--public-url`, with no final slash.
-    pub base: String,
-    secure: bool,
+/// The page that `given` names, as a path from the site's root; `None` if it leads elsewhere.
+pub(crate) fn inside(site: &PublicUrl, given: &str) -> Option<String> {
+    // Read as a browser would read it, with its leniency about backslashes, tabs and dots.
+    let root = Url::parse("http://site.invalid/").ok()?;
+    let url = root
+        .join(given)
+        .ok()
+        .filter(|url| url.origin() == root.origin())?;
+    let path = &url[Position::BeforePath..Position::AfterQuery];
+    let path = path
+        .strip_prefix(site.prefix())
+        .filter(|it| it.starts_with('/'))
+        .unwrap_or(path);
+    (given.starts_with('/') && !path.starts_with("//")).then(|| path.to_owned())
 }
 
-impl Site {
-    pub fn new(public_url: &PublicUrl) -> Self {
-        Self {
-            base: public_url.prefix().to_owned(),
-            secure: public_url.is_https(),
-        }
-    }
-
-    /// The page that `given` names, as a path from the site's root; `None` if it leads elsewhere.
-    pub(crate) fn inside(&self, given: &str) -> Option<String> {
-        // Read as a browser would read it, with its leniency about backslashes, tabs and dots.
-        let root = Url::parse("http://site.invalid/").ok()?;
-        let url = root
-            .join(given)
-            .ok()
-            .filter(|url| url.origin() == root.origin())?;
-        let path = &url[Position::BeforePath..Position::AfterQuery];
-        let path = path
-            .strip_prefix(&self.base)
-            .filter(|it| it.starts_with('/'))
-            .unwrap_or(path);
-        (given.starts_with('/') && !path.starts_with("//")).then(|| path.to_owned())
-    }
-
-    /// A `Set-Cookie` header. A `life` of zero removes the cookie.
-    pub(crate) fn cookie(&self, name: &str, value: &str, life: Duration) -> Option<HeaderValue> {
-        let cookie = Cookie::build((name, value))
-            .path(if self.base.is_empty() {
-                "/"
-            } else {
-                &self.base
-            })
-            .http_only(true)
-            .secure(self.secure)
-            // Strict would sign a person out of every link that they open from a chat.
-            .same_site(SameSite::Lax)
-            .max_age(life.try_into().ok()?);
-        cookie.to_string().try_into().ok()
+/// A `life` of zero removes the cookie.
+pub(crate) fn set_cookie(
+    response: &mut Response,
+    site: &PublicUrl,
+    name: &str,
+    value: &str,
+    life: Duration,
+) {
+    let base = site.prefix();
+    let cookie = Cookie::build((name, value))
+        .path(if base.is_empty() { "/" } else { base })
+        .http_only(true)
+        .secure(site.is_https())
+        // Strict would sign a person out of every link that they open from a chat.
+        .same_site(SameSite::Lax)
+        .max_age(life.try_into().unwrap_or_default());
+    if let Ok(value) = HeaderValue::try_from(cookie.to_string()) {
+        response.headers_mut().append(header::SET_COOKIE, value);
     }
 }
 
@@ -107,8 +97,8 @@ pub(crate) fn page_of_form(action: &str) -> String {
 mod tests {
     use super::*;
 
-    fn site(url: &str) -> Site {
-        Site::new(&url.parse().unwrap())
+    fn site(url: &str) -> PublicUrl {
+        url.parse().unwrap()
     }
 
     #[test]
@@ -123,7 +113,7 @@ mod tests {
             "/.//example.com",
             "javascript:1",
         ] {
-            assert_eq!(site.inside(given), None, "{given:?}");
+            assert_eq!(inside(&site, given), None, "{given:?}");
         }
     }
 
@@ -136,7 +126,7 @@ mod tests {
             "/../../agents?a=1",
         ] {
             assert_eq!(
-                site.inside(given).as_deref(),
+                inside(&site, given).as_deref(),
                 Some("/agents?a=1"),
                 "{given:?}"
             );
