@@ -8,8 +8,7 @@ use serde::Deserialize;
 
 use super::tokens::settle_tokens;
 use crate::domain::accounts::person::Person;
-use crate::service::{Linking, Service};
-use crate::web::base::extract::Peer;
+use crate::service::{Linking, Service, Source};
 use crate::web::base::fields::ticked;
 use crate::web::base::reply::SignedIn;
 use crate::web::base::{FormState, PageContext, Posted, Reply, Visitor};
@@ -56,13 +55,13 @@ struct PasswordForm {
 
 async fn change_password(
     State(service): State<Service>,
-    Peer(from): Peer,
+    from: Source,
     posted: Posted<PasswordForm>,
 ) -> Reply {
     let (person, form) = (&posted.person, &posted.form);
     match service
         .accounts
-        .change_password(person, &form.current_password, &form.password, from)
+        .change_password(person, &form.current_password, &form.password, from.address)
         .await
     {
         Ok(session) => {

@@ -15,7 +15,6 @@ use crate::domain::policy::packs::Pack;
 use crate::domain::policy::rules::RuleLists;
 use crate::http::extract::read_body;
 use crate::service::{Error, RulesOwner, Service, Source};
-use crate::web::base::extract::Peer;
 use crate::web::base::fields::{decode, ticked};
 use crate::web::base::{FormState, Message, PageContext, Posted, Reply, Visitor, render};
 use crate::wire::{DEVICE_GRANT, DeviceCodes, PollError, Polled};
@@ -162,14 +161,14 @@ struct Begin {
 
 async fn begin(
     State(service): State<Service>,
-    Peer(from): Peer,
+    from: Source,
     request: Request,
 ) -> Result<Json<DeviceCodes>, Error> {
     let form: Begin = machines_form(request).await?;
     let (name, id) = (&form.machine_name, &form.machine_id);
     let codes = service
         .accounts
-        .begin_login(name, id, form.offer_coding, from);
+        .begin_login(name, id, form.offer_coding, from.address);
     codes.await.map(Json)
 }
 

@@ -1,7 +1,5 @@
 //! What a page's handler takes. Its signature says who may call it.
 
-use std::net::IpAddr;
-
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
 use axum::http::{Extensions, StatusCode};
@@ -115,9 +113,6 @@ pub struct Query<Q>(pub Q);
 
 /// The ids in a path. One that is not an id names nothing.
 pub struct Path<T>(pub T);
-
-/// The network address that a request came from.
-pub struct Peer(pub IpAddr);
 
 fn request_context(extensions: &Extensions) -> Reply<RequestContext> {
     let missing = || Error::Internal(anyhow::anyhow!("a page is routed outside the pages' layer"));
@@ -250,14 +245,6 @@ impl<T: DeserializeOwned + Send> FromRequestParts<Service> for Path<T> {
     async fn from_request_parts(parts: &mut Parts, service: &Service) -> Reply<Self> {
         let found = api::Path::from_request_parts(parts, service).await;
         Ok(Self(found.map_err(|_| Error::NotFound("page"))?.0))
-    }
-}
-
-impl FromRequestParts<Service> for Peer {
-    type Rejection = PageError;
-
-    async fn from_request_parts(parts: &mut Parts, _: &Service) -> Reply<Self> {
-        Ok(Self(client_address(parts).0))
     }
 }
 
