@@ -90,10 +90,10 @@ fn spent(error: Error) -> PageError {
 async fn page(
     service: &Service,
     context: &PageContext,
-    token: &str,
-    machine: Option<&str>,
+    form: &EnrolmentForm,
     form_state: &FormState,
 ) -> Reply {
+    let (token, machine) = (form.token.as_str(), form.machine.as_deref());
     let link = service.accounts.pass(token).await.map_err(spent)?;
     form_state.render(&AccountLinkPage {
         context,
@@ -106,16 +106,7 @@ async fn page(
     })
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct LinkQuery {
-    #[serde(rename = "t")]
-    token: String,
-    /// At set-up, the code of a machine that is waiting to log in.
-    #[serde(deserialize_with = "filled")]
-    machine: Option<String>,
-}
-
+/// The link's own query has only `token` and `machine`.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct EnrolmentForm {
@@ -134,16 +125,10 @@ struct EnrolmentForm {
 async fn show(
     State(service): State<Service>,
     request_context: RequestContext,
-    Query(query): Query<LinkQuery>,
+    Query(query): Query<EnrolmentForm>,
 ) -> Reply {
-    page(
-        &service,
-        &request_context.context,
-        &query.token,
-        query.machine.as_deref(),
-        &FormState::default(),
-    )
-    .await
+    let context = &request_context.context;
+    page(&service, context, &query, &FormState::default()).await
 }
 
 async fn redeem(
@@ -171,8 +156,7 @@ async fn redeem(
         Ok(admitted) => admitted,
         Err(error) => {
             let form_state = FormState::refused(FORM, fields, error).map_err(spent)?;
-            let (context, machine) = (&request_context.context, form.machine.as_deref());
-            return page(&service, context, &form.token, machine, &form_state).await;
+            return page(&service, &request_context.context, &form, &form_state).await;
         }
     };
     let mut tokens = settle_tokens(&service, &admitted.person, false).await?;
