@@ -28,7 +28,7 @@ pub struct NewAgent {
 }
 
 /// What is absent stays as it is.
-#[derive(Debug, Clone, Default, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Deserialize, utoipa::ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AgentChanges {
     pub name: Option<String>,

@@ -54,13 +54,11 @@ impl SettingsForm {
         };
         AgentChanges {
             name: self.name.clone(),
-            owner: None,
-            suspended: None,
             mode: self.mode,
             approvers: self.approvers.as_deref().map(addresses),
             remember: Some(self.remember),
             always_first: Some(self.always_first),
-            embed_origins: None,
+            ..AgentChanges::default()
         }
     }
 }
@@ -80,17 +78,7 @@ pub async fn submit(
         expected = Some(agent.version());
         let current = Settings::of(&agent);
         if current != seen {
-            if let AgentChanges {
-                name: None,
-                owner: None,
-                suspended: None,
-                mode: None,
-                approvers: None,
-                remember: None,
-                always_first: None,
-                embed_origins: None,
-            } = current.narrow(posted.form.changes())
-            {
+            if current.narrow(posted.form.changes()) == AgentChanges::default() {
                 return Tab::Settings.done(&posted.context, id, SAVED);
             }
             current.refresh(&mut posted.fields, &changes);

@@ -39,13 +39,11 @@ impl Settings {
     pub(crate) fn narrow(&self, changes: AgentChanges) -> AgentChanges {
         AgentChanges {
             name: changes.name.filter(|it| *it != self.name),
-            owner: changes.owner,
-            embed_origins: changes.embed_origins,
-            suspended: changes.suspended,
             mode: changes.mode.filter(|it| *it != self.mode),
             approvers: changes.approvers.filter(|it| *it != self.approvers),
             remember: changes.remember.filter(|it| *it != self.remember),
             always_first: changes.always_first.filter(|it| *it != self.always_first),
+            ..changes
         }
     }
 
