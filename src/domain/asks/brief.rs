@@ -110,11 +110,6 @@ impl Brief {
 /// The starts of the few arguments that tell one call of a tool from another, the short ones first.
 /// Those that differ from `original` go before them all.
 pub(crate) fn key_arguments(args: &Json, original: Option<&Json>) -> Vec<(String, String)> {
-    let start = |node: Node<'_>| match node.view() {
-        View::String(text) => shorten(&text, LINE),
-        _ if node.text().len() > LINE * 8 => shorten(node.text(), LINE),
-        _ => shorten(&node.readable(), LINE),
-    };
     let View::Object(mut fields) = args.root().view() else {
         return vec![(String::new(), start(args.root()))];
     };
@@ -130,6 +125,29 @@ pub(crate) fn key_arguments(args: &Json, original: Option<&Json>) -> Vec<(String
     first
         .map(|(name, value)| (shorten(&name, NAME), start(value)))
         .collect()
+}
+
+/// The start of a value. A list of addresses has only commas between them, so one text that would
+/// look the same keeps its quotes.
+fn start(value: Node<'_>) -> String {
+    let is_address = |text: &str| {
+        text.contains('@') && !text.contains(|c: char| c.is_whitespace() || "\",;".contains(c))
+    };
+    let looks_like_a_list =
+        |text: &str| text.contains(',') && text.split(',').all(|it| is_address(it.trim()));
+    match value.view() {
+        View::String(text) if !looks_like_a_list(&text) => shorten(&text, LINE),
+        View::Array(items)
+            if !items.is_empty()
+                && items
+                    .iter()
+                    .all(|it| it.as_str().is_some_and(|it| is_address(&it))) =>
+        {
+            shorten(&Vec::from_iter(value.strings()).join(", "), LINE)
+        }
+        _ if value.text().len() > LINE * 8 => shorten(value.text(), LINE),
+        _ => shorten(&value.readable(), LINE),
+    }
 }
 
 fn within_a_line(arguments: impl Iterator<Item = (String, String)>) -> Vec<(String, String)> {

@@ -266,6 +266,23 @@ async fn counts_and_the_box_of_a_group_cover_every_page_and_nothing_that_has_exp
 }
 
 #[tokio::test]
+async fn a_row_lists_recipients_with_commas_and_no_single_text_looks_like_them() {
+    let scene = Scene::new().await;
+    for (to, shown) in [
+        (json!(["ann@example.org"]), "ann@example.org"),
+        (json!(["a@x.org", "b@x.org"]), "a@x.org, b@x.org"),
+        (json!("a@x.org, b@x.org"), r#""a@x.org, b@x.org""#),
+        (json!(["a@x.org, b@x.org"]), r#"["a@x.org, b@x.org"]"#),
+        (json!(["red", "green"]), r#"["red","green"]"#),
+        (json!([]), "[]"),
+    ] {
+        scene.agent.asks(&tool("send", json!({ "to": to }))).await;
+        let page = scene.browser.open("/pending").await;
+        assert_eq!(page.texts(".gist bdi")[0], shown);
+    }
+}
+
+#[tokio::test]
 async fn a_row_that_stays_on_the_screen_shows_no_secret_and_nobody_elses_ask() {
     let Scene {
         app,
