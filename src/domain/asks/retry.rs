@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use super::answer::Answer;
 use super::ask::{Ask, AskState, OBJECTION_LASTS};
 use crate::domain::audit::mask::mask_json;
-use crate::domain::base::json::{Json, Node, View};
+use crate::domain::base::json::{Json, Node};
 use crate::domain::call::{Action, Call};
 
 #[derive(Debug, Clone)]
@@ -56,7 +56,7 @@ impl Retry {
             differing: HashSet::new(),
         };
         let is_recent = ask.created_at.since(answer.decided_at) < OBJECTION_LASTS;
-        let keeps_half = retry.changes().len() <= fields(&retry.now).len().div_ceil(2);
+        let keeps_half = retry.changes().len() <= retry.now.root().fields().len().div_ceil(2);
         (answer.is_objection() && is_recent && keeps_half && is_same_work(&earlier.call, &ask.call))
             .then_some(retry)
     }
@@ -88,10 +88,10 @@ impl<'a> Change<'a> {
         now: &'a Json,
         known: impl Fn(&str) -> bool,
     ) -> Vec<Self> {
-        let before = fields(before);
+        let before = before.root().fields();
         let mut unmatched: HashMap<_, _> = before.iter().cloned().collect();
         let mut changes = Vec::new();
-        for (name, now) in fields(now) {
+        for (name, now) in now.root().fields() {
             let before = unmatched.remove(&name);
             if known(&name) || before.is_none_or(|it| it.canonical() != now.canonical()) {
                 changes.push(Change {
@@ -110,13 +110,6 @@ impl<'a> Change<'a> {
             now: None,
         }));
         changes
-    }
-}
-
-fn fields(args: &Json) -> Vec<(Cow<'_, str>, Node<'_>)> {
-    match args.root().view() {
-        View::Object(fields) => fields,
-        _ => Vec::new(),
     }
 }
 

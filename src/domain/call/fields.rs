@@ -44,10 +44,8 @@ pub(crate) struct Alternative<'a> {
 
 /// The `properties` of `schema`, in the order written.
 pub(crate) fn properties(schema: &Json) -> Vec<(Cow<'_, str>, Node<'_>)> {
-    match schema.root().get("properties").map(Node::view) {
-        Some(View::Object(properties)) => properties,
-        _ => Vec::new(),
-    }
+    let properties = schema.root().get("properties");
+    properties.map(Node::fields).unwrap_or_default()
 }
 
 /// The first [`MAX_FIELDS`] of them, as fields.

@@ -61,6 +61,14 @@ impl<'a> Node<'a> {
         self.0.parse().ok()
     }
 
+    /// The fields of an object, in the order written. Any other value has none.
+    pub(crate) fn fields(self) -> Vec<(Cow<'a, str>, Self)> {
+        match self.view() {
+            View::Object(fields) => fields,
+            _ => Vec::new(),
+        }
+    }
+
     /// The field of an object, or the item of an array, that `key` names.
     pub fn get(self, key: &str) -> Option<Self> {
         match self.view() {

@@ -208,9 +208,7 @@ struct Fields<'a>(Vec<(String, Node<'a>)>);
 
 impl<'a> Fields<'a> {
     fn of(object: &'a Json) -> Self {
-        let View::Object(fields) = object.root().view() else {
-            return Self(Vec::new());
-        };
+        let fields = object.root().fields();
         let given = fields.into_iter().filter(|(_, it)| it.text() != "null");
         Self(given.map(|(name, it)| (name.into(), it)).collect())
     }

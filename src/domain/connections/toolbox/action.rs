@@ -1,5 +1,7 @@
 //! Some vendors write by GET. Such a request gives itself away by naming an action.
 
+use std::borrow::Cow;
+
 use crate::domain::base::text::words_of_name;
 use crate::domain::shell::Names;
 
@@ -23,7 +25,7 @@ const ACTION_PARAMETERS: Names =
 /// Whether a GET of `path` with these query parameters looks like a write.
 pub(super) fn names_an_action<'a>(
     path: &str,
-    mut query: impl Iterator<Item = (&'a str, &'a str)>,
+    mut query: impl Iterator<Item = (Cow<'a, str>, Cow<'a, str>)>,
 ) -> bool {
     let path = percent_encoding::percent_decode_str(path).decode_utf8_lossy();
     let steps: Vec<&str> = path
@@ -36,7 +38,7 @@ pub(super) fn names_an_action<'a>(
         .enumerate()
         .any(|(at, step)| is_action(step, ends_there && at + 1 == steps.len()))
         || query.any(|(name, value)| {
-            ACTION_PARAMETERS.has(&name.to_ascii_lowercase()) && is_action(value, true)
+            ACTION_PARAMETERS.has(&name.to_ascii_lowercase()) && is_action(&value, true)
         })
 }
 

@@ -9,7 +9,7 @@ use super::action::names_an_action;
 use super::path;
 use super::template::{self, Filler};
 use crate::domain::base::input::{self, Invalid};
-use crate::domain::base::json::{Json, View};
+use crate::domain::base::json::Json;
 use crate::domain::base::text::shorten;
 use crate::domain::base::word::word_enum;
 use crate::domain::call::Badge;
@@ -99,35 +99,14 @@ pub struct VendorRequest {
     pub headers: BTreeMap<String, String>,
 }
 
-impl RequestTemplate {
-    /// What its method and the fixed parts of its address say that it does.
-    pub(crate) fn badge(&self) -> Badge {
-        let fields = match self.query.as_ref().map(|it| it.root().view()) {
-            Some(View::Object(fields)) => fields,
-            _ => Vec::new(),
-        };
-        let texts: Vec<_> = fields
-            .iter()
-            .filter_map(|(name, value)| Some((name, value.as_str()?)))
-            .collect();
-        let query = texts.iter().map(|(name, value)| (&***name, &**value));
-        match self.method.badge() {
-            Badge::Read if names_an_action(&self.path, query) => Badge::Write,
-            badge => badge,
-        }
-    }
-}
-
 impl VendorRequest {
     /// Whether it is a GET or a HEAD whose address, below the base URL of `spec`, names no action.
     pub(crate) fn only_reads(&self, spec: &Spec) -> bool {
         let base = spec.base_url.path().trim_end_matches('/');
         let below = self.url.path().strip_prefix(base);
-        let pairs: Vec<_> = self.url.query_pairs().collect();
-        let query = pairs.iter().map(|(name, value)| (&**name, &**value));
         self.method.only_fetches()
             && !spec.all_writes
-            && !names_an_action(below.unwrap_or(self.url.path()), query)
+            && !names_an_action(below.unwrap_or(self.url.path()), self.url.query_pairs())
     }
 
     /// The bytes of its URL and body.
@@ -158,6 +137,16 @@ impl std::fmt::Debug for VendorRequest {
 }
 
 impl RequestTemplate {
+    /// What its method and the fixed parts of its address say that it does.
+    pub(crate) fn badge(&self) -> Badge {
+        let fields = self.query.iter().flat_map(|it| it.root().fields());
+        let query = fields.filter_map(|(name, value)| Some((name, value.as_str()?)));
+        match self.method.badge() {
+            Badge::Read if names_an_action(&self.path, query) => Badge::Write,
+            badge => badge,
+        }
+    }
+
     /// This template, tidied, if it stays within the connection.
     pub(super) fn checked(mut self, spec: &Spec) -> Result<Self, Invalid> {
         let typed = input::trim(&self.path);
@@ -252,7 +241,7 @@ fn check_pairs(field: &str, pairs: &Json) -> Result<(), Invalid> {
     if !pairs.is_object() {
         return Err(Invalid::new(field, "must be a JSON object"));
     }
-    for (name, values) in template::fields(pairs.root()) {
+    for (name, values) in pairs.root().fields() {
         let values = template::items(values);
         if values.into_iter().any(|it| template::scalar(it).is_none()) {
             let problem = "must be a string, a number, a boolean or a list of them";

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use crate::domain::base::input::Invalid;
-use crate::domain::base::json::{Json, View};
+use crate::domain::base::json::Json;
 use crate::domain::base::schema::Schema;
 
 pub(super) fn compile(schema: &Json) -> Result<Schema, Invalid> {
@@ -21,10 +21,6 @@ pub(super) fn check(schema: &Json, args: &Json) -> Result<(), Invalid> {
 
 /// The names of the arguments, if the schema lists any.
 pub(super) fn properties(schema: &Json) -> Option<HashSet<String>> {
-    match schema.root().get("properties")?.view() {
-        View::Object(fields) if !fields.is_empty() => {
-            Some(fields.into_iter().map(|(name, _)| name.into()).collect())
-        }
-        _ => None,
-    }
+    let fields = schema.root().get("properties")?.fields();
+    (!fields.is_empty()).then(|| fields.into_iter().map(|(name, _)| name.into()).collect())
 }

@@ -58,13 +58,6 @@ pub(super) fn items(value: Node<'_>) -> Vec<Node<'_>> {
     items
 }
 
-pub(super) fn fields(object: Node<'_>) -> Vec<(Cow<'_, str>, Node<'_>)> {
-    match object.view() {
-        View::Object(fields) => fields,
-        _ => Vec::new(),
-    }
-}
-
 fn refuse(name: &str, problem: &str) -> Invalid {
     Invalid::new(name, problem).inside("args")
 }
@@ -78,7 +71,7 @@ pub(super) struct Filler<'a> {
 impl<'a> Filler<'a> {
     pub fn new(args: Option<&'a Json>) -> Self {
         Self {
-            args: args.map(|args| fields(args.root()).into_iter().collect()),
+            args: args.map(|args| args.root().fields().into_iter().collect()),
             filled_bytes: 0,
         }
     }
@@ -148,7 +141,7 @@ impl<'a> Filler<'a> {
     /// is absent leaves its pair out.
     pub fn pairs(&mut self, template: Node<'_>) -> Result<String, Invalid> {
         let mut pairs = Vec::new();
-        for (name, values) in fields(template) {
+        for (name, values) in template.fields() {
             let name = encode(&name);
             for text in items(values).into_iter().filter_map(scalar) {
                 for value in self.values(&text)? {

@@ -25,10 +25,8 @@ pub struct Boundable<'a> {
 
 impl<'a> Boundable<'a> {
     pub fn all(call: &'a Call) -> Vec<Self> {
-        let Some(View::Object(args)) = call.tool().map(|it| it.args.root().view()) else {
-            return Vec::new();
-        };
-        let args = args.into_iter().enumerate().take(MAX_FIELDS);
+        let args = call.tool().map(|it| it.args.root().fields());
+        let args = args.into_iter().flatten().enumerate().take(MAX_FIELDS);
         args.filter(|(_, (name, value))| {
             name.len() + value.text().len() <= LONGEST && !value.text().starts_with(['{', '['])
         })
