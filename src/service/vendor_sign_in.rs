@@ -13,14 +13,13 @@ use crate::domain::asks::answerer::{Answerer, Via};
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
 use crate::domain::base::keys::{Secret, digest};
 use crate::domain::base::time::MINUTE;
-use crate::domain::call::Action;
 use crate::domain::connections::connection::vault::{self, Binding};
 use crate::domain::connections::connection::{Auth, Connection, Credential, Spec, Tokens};
 use crate::outbound::egress::EgressClient;
 use crate::outbound::oauth::{self, Consent};
 use crate::service::asks::Asks;
 use crate::service::connections::manage::check_unconnected;
-use crate::service::connections::{Connections, connected};
+use crate::service::connections::{Connections, spec_to_enter};
 use crate::service::{Answered, Clock, Config, Error, Result, access};
 use crate::store::Store;
 use crate::wire::{AnswerRequest, CredentialInput};
@@ -85,7 +84,7 @@ pub struct VendorSignIns {
 
 impl VendorSignIns {
     /// The redirect URI to register with vendors.
-    pub(crate) fn callback_url(&self) -> Result<Url> {
+    fn callback_url(&self) -> Result<Url> {
         let url = self.config.public_url.absolute(CALLBACK_PATH);
         url.parse()
             .map_err(|fault| Error::Internal(anyhow::Error::new(fault)))
@@ -139,11 +138,8 @@ impl VendorSignIns {
         }
         .authorize_with(authorize_url, &self.callback_url()?, consent);
 
-        let (hash, person, until) = (
-            digest(&state.0),
-            person.id,
-            self.clock.now() + SIGN_IN_LASTS,
-        );
+        let (hash, person) = (digest(&state.0), person.id);
+        let until = self.clock.now() + SIGN_IN_LASTS;
         let begun = Begun {
             purpose,
             spec,
@@ -172,30 +168,23 @@ impl VendorSignIns {
         } = self.take_begun(person.id, &returned.state).await?;
         // The ask may have been answered, or the connection revoked, while the person was away.
         let (owner, _) = self.target_of(person, &purpose).await?;
+        let failed = |why: String| SignedIn::Failed {
+            purpose: purpose.clone(),
+            why,
+            client_id: client.username.clone(),
+        };
         let (Some(code), Some(endpoint)) = (&returned.code, spec.auth.token_endpoint()) else {
-            return Ok(SignedIn::Failed {
-                purpose,
-                why: "access was not granted there".into(),
-                client_id: client.username,
-            });
+            return Ok(failed("access was not granted there".into()));
         };
         let oauth = oauth::Client {
             guard: &self.egress,
             endpoint,
             credential: &client,
         };
-        let tokens = match oauth
-            .redeem(code, &verifier, &self.callback_url()?, self.clock.now())
-            .await
-        {
+        let (callback, now) = (self.callback_url()?, self.clock.now());
+        let tokens = match oauth.redeem(code, &verifier, &callback, now).await {
             Ok(tokens) => tokens,
-            Err(why) => {
-                return Ok(SignedIn::Failed {
-                    purpose,
-                    why: why.to_string(),
-                    client_id: client.username,
-                });
-            }
+            Err(why) => return Ok(failed(why.to_string())),
         };
         let existing = self.store.connection_to(owner, &spec.vendor).await?;
         let kept = existing
@@ -268,11 +257,8 @@ impl VendorSignIns {
                 return Ok((person.id, Spec::clone(spec)));
             }
             Purpose::Renew(id) => {
-                return self
-                    .connections
-                    .connection(person, *id)
-                    .await
-                    .map(|it| (it.owner, it.spec));
+                let connection = self.connections.connection(person, *id).await?;
+                return Ok((connection.owner, connection.spec));
             }
             Purpose::Approve { ask, .. } => self.asks.show(person.viewer(), *ask).await?.ask,
         };
@@ -283,12 +269,6 @@ impl VendorSignIns {
             .await?
             .owner;
         access::check_connection_manager(person, owner)?;
-        match &ask.call.action {
-            Action::Connect(proposal) => Ok((owner, proposal.check()?)),
-            Action::Credential { connection, .. } => {
-                Ok((owner, connected(&self.store, owner, connection).await?.spec))
-            }
-            _ => Err(Error::NotFound("connection")),
-        }
+        Ok((owner, spec_to_enter(&self.store, owner, &ask.call).await?))
     }
 }

@@ -1,7 +1,6 @@
 //! What connections add to asking and answering.
 
-use super::manage::Entered;
-use super::{Connections, Error, Result, connected};
+use super::{Connections, Error, Result, spec_to_enter};
 use crate::domain::accounts::agent::Agent;
 use crate::domain::accounts::person::Person;
 use crate::domain::asks::ask::Ask;
@@ -24,11 +23,8 @@ impl Connections {
         if call.connection.is_some() {
             return Ok(call);
         }
-        if call
-            .tool()
-            .and_then(|it| it.version.as_ref())
-            .is_some_and(|it| it.starts_with(VERSION_PREFIX))
-        {
+        let version = call.tool().and_then(|it| it.version.as_ref());
+        if version.is_some_and(|it| it.starts_with(VERSION_PREFIX)) {
             let problem = format!(
                 "must not start with {VERSION_PREFIX}. A tool of the toolbox runs through POST /v1/tools/{{name}}/run"
             );
@@ -80,25 +76,10 @@ impl Connections {
                 None => Ok(()),
             };
         }
-        access::check_connection_manager(person, locked.agent.owner)?;
-        let entered = Entered {
-            by: person.clone(),
-            credential,
-            ask: Some(ask.id),
-        };
-        let spec = match &ask.call.action {
-            Action::Connect(proposal) => proposal.check()?,
-            _ => {
-                connected(
-                    &locked.tx,
-                    locked.agent.owner,
-                    ask.call.vendor().unwrap_or_default(),
-                )
-                .await?
-                .spec
-            }
-        };
-        self.enter(&locked.tx, locked.agent.owner, spec, entered)
+        let owner = locked.agent.owner;
+        access::check_connection_manager(person, owner)?;
+        let spec = spec_to_enter(&locked.tx, owner, &ask.call).await?;
+        self.enter(&locked.tx, owner, spec, person, credential, Some(ask.id))
             .await
             .map(drop)
     }

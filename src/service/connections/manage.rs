@@ -12,14 +12,6 @@ use crate::domain::connections::connection::{Connection, Credential, Scheme, Spe
 use crate::store::{ConnectionRow, Db, Tx};
 use crate::wire::{ConnectionChanges, CredentialInput};
 
-/// A credential as it arrives.
-pub(in crate::service) struct Entered {
-    pub by: Person,
-    pub credential: Option<CredentialInput>,
-    /// The ask that it answers.
-    pub ask: Option<AskId>,
-}
-
 impl Connections {
     pub(crate) async fn add_connection(
         &self,
@@ -27,17 +19,11 @@ impl Connections {
         spec: Spec,
         credential: Option<CredentialInput>,
     ) -> Result<Connection> {
-        let (this, owner) = (self.clone(), person.id);
-        let entered = Entered {
-            by: person.clone(),
-            credential,
-            ask: None,
-        };
+        let (this, by, owner) = (self.clone(), person.clone(), person.id);
         self.locks
             .with_agents(Some(owner), move |tx, agents| async move {
                 check_unconnected(&tx, owner, &spec).await?;
-                let by = entered.by.clone();
-                let connection = this.enter(&tx, owner, spec, entered).await?;
+                let connection = this.enter(&tx, owner, spec, &by, credential, None).await?;
                 settle(&agents, &by, &connection).await?;
                 Ok(connection)
             })
@@ -78,27 +64,19 @@ impl Connections {
         id: ConnectionId,
         credential: CredentialInput,
     ) -> Result<Connection> {
-        let (this, person, owner) = (
-            self.clone(),
-            person.clone(),
-            self.connection(person, id).await?.owner,
-        );
+        let owner = self.connection(person, id).await?.owner;
+        let (this, by, credential) = (self.clone(), person.clone(), Some(credential));
         self.locks
             .with_agents(Some(owner), move |tx, agents| async move {
-                let spec = managed(&person, tx.connection(id).await?)?.spec;
+                let spec = managed(&by, tx.connection(id).await?)?.spec;
                 if spec.auth.scheme() == Scheme::None {
                     return Err(Error::invalid(
                         "credential",
                         "is not used: the scheme is none",
                     ));
                 }
-                let entered = Entered {
-                    by: person.clone(),
-                    credential: Some(credential),
-                    ask: None,
-                };
-                let connection = this.enter(&tx, owner, spec, entered).await?;
-                settle(&agents, &person, &connection).await?;
+                let connection = this.enter(&tx, owner, spec, &by, credential, None).await?;
+                settle(&agents, &by, &connection).await?;
                 Ok(connection)
             })
             .await
@@ -146,16 +124,19 @@ impl Connections {
     }
 
     /// Makes the connection that `spec` describes, or gives it a new credential if it exists.
-    pub(in crate::service) async fn enter(
+    /// `ask` is the one that this answers.
+    pub(super) async fn enter(
         &self,
         tx: &Tx,
         owner: PersonId,
         spec: Spec,
-        entered: Entered,
+        by: &Person,
+        typed: Option<CredentialInput>,
+        ask: Option<AskId>,
     ) -> Result<Connection> {
         let existing = tx.connection_to(owner, &spec.vendor).await?;
         self.check_spec(&spec, existing.as_ref())?;
-        let tokens = entered.credential.as_ref().and_then(|it| it.tokens.clone());
+        let tokens = typed.as_ref().and_then(|it| it.tokens.clone());
         if spec.auth.scheme() == Scheme::Oauth2 && tokens.is_none() {
             return Err(Error::invalid(
                 "credential",
@@ -164,18 +145,15 @@ impl Connections {
         }
         let credential = Credential {
             tokens,
-            ..self.read_credential(&spec, existing.as_ref(), entered.credential.as_ref())?
+            ..self.read_credential(&spec, existing.as_ref(), typed.as_ref())?
         };
 
-        let (by, now) = (entered.by.email, self.clock.now());
+        let (by, now) = (by.email.as_str(), self.clock.now());
         let id = existing
             .as_ref()
             .map_or_else(ConnectionId::generate, |it| it.id);
-        let sealed = vault::seal(
-            &self.config.keys,
-            &Binding::connection(id, owner, &spec),
-            &credential,
-        );
+        let binding = Binding::connection(id, owner, &spec);
+        let sealed = vault::seal(&self.config.keys, &binding, &credential);
         let (verb, before, after) = match &existing {
             Some(old) => (
                 "renewed the credential for",
@@ -184,18 +162,18 @@ impl Connections {
             ),
             None => ("connected", Value::Null, json!(spec)),
         };
-        let event = Event::setting(None, &by, format!("{verb} {}", spec.name), now);
+        let event = Event::setting(None, by, format!("{verb} {}", spec.name), now);
         tx.record(event.about(owner).changing(before, after));
         if existing.is_some() {
-            tx.set_credential(id, &sealed, &by, now).await?;
+            tx.set_credential(id, &sealed, by, now).await?;
         } else {
             let new = ConnectionRow {
                 id,
                 owner,
                 spec: &spec,
-                made_by: entered.ask,
+                made_by: ask,
             };
-            tx.insert_connection(new, &sealed, &by, now).await?;
+            tx.insert_connection(new, &sealed, by, now).await?;
         }
         let saved = tx.connection(id).await?;
         saved.ok_or_else(|| {
@@ -206,11 +184,8 @@ impl Connections {
     /// Moves every credential under the current key, so that earlier secrets can be dropped.
     pub(in crate::service) async fn reseal_credentials(&self) -> Result<()> {
         for connection in self.store.connections(None).await? {
-            match vault::reseal(
-                &self.config.keys,
-                &connection.binding(),
-                &connection.credential,
-            ) {
+            let binding = connection.binding();
+            match vault::reseal(&self.config.keys, &binding, &connection.credential) {
                 Ok(None) => {}
                 Ok(Some(sealed)) => {
                     tracing::info!(connection = %connection.id, "encrypting a credential under the new secret");

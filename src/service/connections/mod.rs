@@ -4,9 +4,7 @@ mod asks;
 mod hand_over;
 pub(super) mod manage;
 mod revoke;
-
 mod settle;
-
 pub(super) mod tokens;
 
 use std::collections::HashMap;
@@ -17,7 +15,8 @@ use crate::domain::accounts::person::{self, Person};
 use crate::domain::base::id::{ConnectionId, PersonId};
 use crate::domain::base::keys::digest;
 use crate::domain::base::search::Search;
-use crate::domain::connections::connection::{self, Connection, Credential, vault};
+use crate::domain::call::{Action, Call};
+use crate::domain::connections::connection::{self, Connection, Credential, Spec, vault};
 use crate::domain::connections::toolbox::{Tool, ToolName};
 use crate::domain::policy::standing::StandingAnswer;
 use crate::outbound::egress::EgressClient;
@@ -52,13 +51,9 @@ impl Connections {
             }),
             ..it.into()
         };
-        Ok(self
-            .store
-            .connections(access::owner_seen_by(caller))
-            .await?
-            .into_iter()
-            .map(view)
-            .collect())
+        let owner = access::owner_seen_by(caller);
+        let found = self.store.connections(owner).await?;
+        Ok(found.into_iter().map(view).collect())
     }
 
     /// One page of the connections that `person` sees, and the cursor of the next.
@@ -69,13 +64,10 @@ impl Connections {
     ) -> Result<(Vec<Connection>, Option<String>)> {
         let owner = access::owner_seen_by(&Caller::Person(person.clone()));
         let mut found = self.store.connections(owner).await?;
-        found.retain(
-            |Connection {
-                 spec, owner_email, ..
-             }| {
-                search.finds(&[&spec.name, &spec.vendor, &spec.hosts.join(" "), owner_email])
-            },
-        );
+        found.retain(|it| {
+            let hosts = it.spec.hosts.join(" ");
+            search.finds(&[&it.spec.name, &it.spec.vendor, &hosts, &it.owner_email])
+        });
         let next = search.sort_and_keep_page(&mut found, |it| {
             format!("{} {}", it.spec.vendor, it.id).to_lowercase()
         });
@@ -132,7 +124,7 @@ impl Connections {
 
     /// Whether `person` has any connection or tool to see, or an agent has asked them for a connection.
     pub(crate) async fn are_used_by(&self, person: &Person) -> Result<bool> {
-        let owner = (!access::may_oversee(person)).then_some(person.id);
+        let owner = access::owner_seen_by(&Caller::Person(person.clone()));
         Ok(self.store.uses_connections(owner).await?)
     }
 
@@ -195,10 +187,8 @@ impl Connections {
         let name = ToolName::parse(name)
             .ok()
             .filter(|_| access::may_see_connections(person, owner));
-        let tool = self
-            .store
-            .tool(owner, &name.ok_or(Error::NotFound("tool"))?)
-            .await?;
+        let name = name.ok_or(Error::NotFound("tool"))?;
+        let tool = self.store.tool(owner, &name).await?;
         let tool = tool.ok_or(Error::NotFound("tool"))?;
         let connection = self.store.connection_to(owner, &tool.name.vendor).await?;
         Ok((tool, connection))
@@ -220,6 +210,15 @@ pub(super) fn managed(person: &Person, found: Option<Connection>) -> Result<Conn
     found
         .filter(|it| access::may_manage_connections(person, it.owner))
         .ok_or(Error::NotFound("connection"))
+}
+
+/// The connection that a yes to `call` gives a credential to.
+pub(super) async fn spec_to_enter(db: &Db, owner: PersonId, call: &Call) -> Result<Spec> {
+    match &call.action {
+        Action::Connect(proposal) => Ok(proposal.check()?),
+        Action::Credential { connection, .. } => Ok(connected(db, owner, connection).await?.spec),
+        _ => Err(Error::NotFound("connection")),
+    }
 }
 
 /// The connection that an agent names.

@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 
 use super::{Connections, Error, Result};
 use crate::domain::accounts::person::Person;
-use crate::domain::asks::answer::Choice;
 use crate::domain::asks::ask::{Ask, CloseReason};
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::{AskId, ConnectionId, PersonId};
@@ -20,11 +19,8 @@ impl Connections {
     /// Deletes the credential and every yes that was given for the vendor, and closes its asks.
     pub async fn revoke(&self, person: &Person, id: ConnectionId) -> Result<()> {
         access::check_may_act(person)?;
-        let (this, person, connection) = (
-            self.clone(),
-            person.clone(),
-            self.connection(person, id).await?,
-        );
+        let connection = self.connection(person, id).await?;
+        let (this, person) = (self.clone(), person.clone());
         self.locks
             .with_agents(Some(connection.owner), move |tx, agents| async move {
                 this.revoke_in(&tx, agents, &person, &connection, None)
@@ -46,16 +42,13 @@ impl Connections {
             return Err(Error::NotFound("connection"));
         }
         let vendor = &connection.spec.vendor;
+        let its_asks = AskSelector::Vendor(vendor.clone());
         for mut locked in agents {
             locked
                 .drop_yeses(|it| it.vendor.as_ref() == Some(vendor))
                 .await?;
             locked
-                .close_all_but(
-                    spared,
-                    &AskSelector::Vendor(vendor.clone()),
-                    CloseReason::Revoked,
-                )
+                .close_all_but(spared, &its_asks, CloseReason::Revoked)
                 .await?;
         }
         let summary = format!("revoked the connection {}", connection.spec.name);
@@ -75,10 +68,7 @@ impl Connections {
         ask: &Ask,
     ) -> Result<bool> {
         let (id, agent) = (ask.id, ask.agent);
-        let is_yes = ask
-            .state
-            .waiting()
-            .is_some_and(|it| it.decision == Choice::Approve);
+        let is_yes = ask.waiting_yes().is_some();
         if !(is_yes && matches!(ask.call.kind(), Kind::Connect | Kind::Credential)) {
             return Ok(false);
         }
@@ -119,14 +109,10 @@ impl Connections {
     ) -> Result<()> {
         access::check_may_act(person)?;
         let name = self.tool(person, owner, name).await?.0.name;
-        let event = Event::setting(
-            None,
-            &person.email,
-            format!("removed the tool {name}"),
-            self.clock.now(),
-        )
-        .about(owner)
-        .changing(json!({ "tool": name.to_string() }), Value::Null);
+        let summary = format!("removed the tool {name}");
+        let event = Event::setting(None, &person.email, summary, self.clock.now())
+            .about(owner)
+            .changing(json!({ "tool": name.to_string() }), Value::Null);
         let email = person.email.clone();
         self.locks
             .with_agents(Some(owner), move |tx, agents| async move {
