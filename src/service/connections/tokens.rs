@@ -97,14 +97,12 @@ impl Connections {
         endpoint: &TokenEndpoint,
         credential: Credential,
     ) -> Result<Result<(), TokenError>, StoreError> {
-        let (client, now) = (
-            oauth::Client {
-                guard: &self.egress,
-                endpoint,
-                credential: &credential,
-            },
-            self.clock.now(),
-        );
+        let now = self.clock.now();
+        let client = oauth::Client {
+            guard: &self.egress,
+            endpoint,
+            credential: &credential,
+        };
         let refresh_token = credential
             .tokens
             .as_ref()
@@ -129,7 +127,7 @@ impl Connections {
                     Err(_) => tx.abandon_renewal(&read).await?,
                 }
                 if let Err(TokenError::Refused(_)) = renewed {
-                    tx.set_refused(&read, Some(now)).await?;
+                    tx.set_refused(&read, now).await?;
                 }
                 Ok(renewed.map(drop))
             })

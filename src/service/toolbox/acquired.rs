@@ -133,12 +133,10 @@ impl Toolbox {
         args: &Value,
         request: Option<&VendorRequest>,
     ) -> Result<Deed> {
+        let args = Json::of(args).map_err(|it| Error::Internal(it.into()))?;
         let tool = ToolCall {
             connection: Some(connection.spec.vendor.clone()),
-            ..ToolCall::new(
-                name.to_owned(),
-                Json::of(args).map_err(|it| Error::Internal(it.into()))?,
-            )
+            ..ToolCall::new(name.to_owned(), args)
         };
         let facts = ConnectionFacts {
             request: request.cloned(),
@@ -194,19 +192,12 @@ enum Clearance {
 /// A dry run as rules see it: a call of the vendor's tool `dry_run`.
 fn as_a_tool(mut call: Call, only_reads: bool) -> Call {
     if let Action::Tool(tool) = &mut call.action {
-        tool.tool = format!(
-            "{}__{}",
-            tool.connection.as_deref().unwrap_or_default(),
-            tool.tool
-        );
-        tool.annotations = Some(
-            if only_reads {
-                Badge::Read
-            } else {
-                Badge::Write
-            }
-            .annotations(),
-        );
+        let vendor = tool.connection.as_deref().unwrap_or_default();
+        tool.tool = format!("{vendor}__{}", tool.tool);
+        tool.annotations = Some(match only_reads {
+            true => Badge::Read.annotations(),
+            false => Badge::Write.annotations(),
+        });
     }
     call
 }
@@ -224,15 +215,13 @@ impl AgentTx {
                 .await?;
             return Ok(Clearance::Declined(outcome.message));
         }
-        Ok(
-            match (only_reads, self.policy.escalation(as_a_tool, self.now)) {
-                (false, _) => {
-                    Clearance::Describe("a dry run sends only a GET or a HEAD that changes nothing")
-                }
-                (true, Some(_)) => Clearance::Describe("a rule says to ask a person first"),
-                (true, None) => Clearance::Send(self.record_acquired(deed).await?),
-            },
-        )
+        Ok(if !only_reads {
+            Clearance::Describe("a dry run sends only a GET or a HEAD that changes nothing")
+        } else if self.policy.escalation(as_a_tool, self.now).is_some() {
+            Clearance::Describe("a rule says to ask a person first")
+        } else {
+            Clearance::Send(self.record_acquired(deed).await?)
+        })
     }
 
     /// Records something that the agent did on the strength of its acquire approval.

@@ -115,11 +115,7 @@ impl Toolbox {
     /// or the connection. Telling the agent to ask again would invite it to act twice.
     async fn earlier_run(&self, agent: &Agent, key: &str, asked: &Call) -> Result<Option<Outcome>> {
         let replay = self.store.replay(agent.id, key, self.clock.now()).await?;
-        let is_same = |it: &Replay| {
-            it.run
-                .as_ref()
-                .is_some_and(|run| *run == Replay::run_of(asked))
-        };
+        let is_same = |it: &Replay| it.run == Some(Replay::run_of(asked));
         Ok(replay.filter(is_same).and_then(|it| it.outcome))
     }
 

@@ -16,7 +16,8 @@ use crate::domain::connections::toolbox::{VendorRequest, VendorResult};
 use crate::domain::policy::outcome::Status;
 use crate::outbound::vendor::{self, VendorError};
 use crate::service::connections::tokens::Blocked;
-use crate::service::{Claim, Result, SMALL};
+use crate::service::{Claim, Error, Result, SMALL};
+use crate::store::Tx;
 use crate::wire::{AskView, Handling, Reply};
 
 pub(super) struct Sending {
@@ -69,9 +70,7 @@ impl Toolbox {
             let noted = self
                 .store
                 .write(move |tx| async move { Ok(tx.set_failure(id, began, &why).await?) });
-            noted
-                .await
-                .unwrap_or_else(|error: crate::service::Error| error.log());
+            noted.await.unwrap_or_else(|error: Error| error.log());
         }
         let (agent, key, decision) = (sending.agent.id, sending.key.clone(), sending.decision);
         let (report, kept) = (Report::of_vendor(&result, self.clock.now()), result.clone());
@@ -84,9 +83,7 @@ impl Toolbox {
             }
             Ok(())
         });
-        saved
-            .await
-            .unwrap_or_else(|error: crate::service::Error| error.log());
+        saved.await.unwrap_or_else(|error: Error| error.log());
         let mut sent = Sent {
             _room: room.into_inner(),
             ..Sent::from(result)
@@ -122,11 +119,8 @@ impl Toolbox {
                             Blocked::NeedsPerson(connection, why) => (why, Some(*connection)),
                             Blocked::ForNow(why) => (why, None),
                         };
-                        return (
-                            refusal
-                                .map_or_else(|| VendorResult::not_sent(why), |(_, result)| result),
-                            refusing,
-                        );
+                        let result = refusal.map_or_else(|| VendorResult::not_sent(why), |it| it.1);
+                        return (result, refusing);
                     }
                 };
             let result = self
@@ -200,14 +194,6 @@ impl Toolbox {
             .await
     }
 
-    /// `false` if the credential has changed since `connection` was read.
-    async fn note_refusal(&self, connection: Connection) -> Result<bool> {
-        let at = Some(self.clock.now());
-        self.store
-            .write(move |tx| async move { Ok(tx.set_refused(&connection, at).await?) })
-            .await
-    }
-
     /// `None` if the credential has been replaced in the meantime.
     async fn ask_for_credential(
         &self,
@@ -225,7 +211,9 @@ impl Toolbox {
                 reason,
             })
         };
-        if !self.note_refusal(connection).await? {
+        let now = self.clock.now();
+        let note = move |tx: Tx| async move { tx.set_refused(&connection, now).await };
+        if !self.store.write(note).await? {
             return Ok(None);
         }
         let handling = Handling {
@@ -233,20 +221,13 @@ impl Toolbox {
             unattended: sending.unattended,
             ..Handling::default()
         };
-        let agent = &sending.agent;
-        Ok(Some(
-            match self
-                .calls
-                .submit(agent, call.clone(), handling.clone())
-                .await?
-            {
-                // That was the answer to an earlier refusal, which the agent never picked up.
-                reply if reply.status == Status::Approved => {
-                    self.calls.submit(agent, call, handling).await?
-                }
-                reply => reply,
-            },
-        ))
+        let (calls, agent) = (&self.calls, &sending.agent);
+        let mut reply = calls.submit(agent, call.clone(), handling.clone()).await?;
+        // That was the answer to an earlier refusal, which the agent never picked up.
+        if reply.status == Status::Approved {
+            reply = calls.submit(agent, call, handling).await?;
+        }
+        Ok(Some(reply))
     }
 }
 

@@ -174,10 +174,8 @@ impl Tx {
         now: Timestamp,
         until: Timestamp,
     ) -> Result<bool> {
-        Ok(self
-            .count_changed(LEASE_RENEWAL, args![read.id, read.generation, now, until])
-            .await?
-            == 1)
+        let args = args![read.id, read.generation, now, until];
+        Ok(self.count_changed(LEASE_RENEWAL, args).await? == 1)
     }
 
     /// Ends the lease with new tokens, unless the credential has changed since it was read.
@@ -191,16 +189,10 @@ impl Tx {
             .await
     }
 
-    /// Notes whether the vendor refuses the credential that was read; `false` if it has changed.
-    pub(crate) async fn set_refused(
-        &self,
-        read: &Connection,
-        at: Option<Timestamp>,
-    ) -> Result<bool> {
-        Ok(self
-            .count_changed(SET_REFUSED, args![read.id, read.generation, at])
-            .await?
-            == 1)
+    /// Notes that the vendor refuses the credential that was read; `false` if it has changed.
+    pub(crate) async fn set_refused(&self, read: &Connection, at: Timestamp) -> Result<bool> {
+        let args = args![read.id, read.generation, at];
+        Ok(self.count_changed(SET_REFUSED, args).await? == 1)
     }
 
     /// Notes that the vendor accepts the credential that was read, unless it has changed.

@@ -2,12 +2,10 @@
 
 use url::Url;
 
-use crate::domain::base::input::{self, Invalid};
+use crate::domain::base::input::{self, Invalid, MAX_URL_BYTES};
 use crate::domain::base::keys::digest;
 
 const MAX_VENDOR: usize = 64;
-
-const MAX_URL: usize = 2048;
 
 /// A vendor's short name, which starts the names of its tools.
 pub fn vendor_name(field: &str, text: &str) -> Result<String, Invalid> {
@@ -48,9 +46,8 @@ pub(crate) fn is_name_char(c: char) -> bool {
 }
 
 pub(super) fn web_url(field: &str, text: &str) -> Result<Url, Invalid> {
-    let url = Url::parse(input::trim(text))
-        .ok()
-        .filter(|url| matches!(url.scheme(), "http" | "https") && text.len() <= MAX_URL)
+    let url = input::web_address(input::trim(text))
+        .filter(|_| text.len() <= MAX_URL_BYTES)
         .ok_or_else(|| Invalid::new(field, "must be a URL such as https://api.example.org/v1"))?;
     if !url.username().is_empty() || url.password().is_some() || url.fragment().is_some() {
         return Err(Invalid::new(
