@@ -100,12 +100,7 @@ impl Db {
             return Ok(0);
         };
         let only = Conditions::new("settled_id IS NULL").only_named(person);
-        let sql = format!("SELECT COUNT(*) FROM asks WHERE {}", only.sql);
-        Ok(self
-            .all(sql, only.args, Row::take)
-            .await?
-            .pop()
-            .unwrap_or(0))
+        self.count_asks(only).await
     }
 
     /// The ballots of the newest open asks that `viewer` may see, among `ids` if they are given.
@@ -135,12 +130,8 @@ impl Db {
                 ballot,
             }))
         };
-        Ok(self
-            .all(sql, only.args, read)
-            .await?
-            .into_iter()
-            .flatten()
-            .collect())
+        let found = self.all(sql, only.args, read).await?;
+        Ok(found.into_iter().flatten().collect())
     }
 
     /// The agent's asks with a ballot that are open, or whose answer waits.

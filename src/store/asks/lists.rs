@@ -199,6 +199,10 @@ impl Db {
         let only = Conditions::new("state = 'open'")
             .and("due_at <= ?", Some(now))
             .asks_seen_by(viewer, true);
+        self.count_asks(only).await
+    }
+
+    pub(super) async fn count_asks(&self, only: Conditions) -> Result<u32> {
         let sql = format!("SELECT COUNT(*) FROM asks WHERE {}", only.sql);
         let mut counts = self.all(sql, only.args, Row::take).await?;
         Ok(counts.pop().unwrap_or(0))
@@ -214,14 +218,7 @@ impl Db {
             return Ok(Vec::new());
         }
         let only = Conditions::new("TRUE").and_among("id", ids);
-        self.all(
-            format!(
-                concat!("SELECT ", ask_columns!(), " FROM asks WHERE {}"),
-                only.sql
-            ),
-            only.args,
-            read_ask,
-        )
-        .await
+        let sql = format!("SELECT {} FROM asks WHERE {}", ask_columns!(), only.sql);
+        self.all(sql, only.args, read_ask).await
     }
 }

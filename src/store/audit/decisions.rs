@@ -74,6 +74,13 @@ fn folded(name: &str) -> String {
 /// One filter: its condition as an index can use it, as none can, and its value.
 type Filter = (&'static str, &'static str, Option<Value>);
 
+/// Adds `filters` in the form that no index can use.
+fn and_unindexed(only: Conditions, filters: &[Filter]) -> Conditions {
+    filters.iter().fold(only, |only, (_, unindexed, value)| {
+        only.and_value(unindexed, value.clone())
+    })
+}
+
 /// That the person `?` gave one of the yeses that a decision's ask took.
 macro_rules! voted {
     () => {
@@ -196,19 +203,13 @@ impl Db {
             None if filter.text.is_some() || self.is_named(viewer).await? => in_span,
             None => in_span.seen_by(viewer),
         };
-        let ended_later = filter
-            .only_asked_in_span()
-            .map(|only| match filters.first() {
-                Some((_, unindexed, value)) => only.and_value(unindexed, value.clone()),
-                None => only,
-            });
+        let (best, rest) = filters.split_at(filters.len().min(1));
+        let ended_later = filter.only_asked_in_span();
+        let ended_later = ended_later.map(|only| and_unindexed(only, best));
         let narrow = |only: Conditions| {
-            let rest = filters.iter().skip(1);
-            rest.fold(only, |only, (_, unindexed, value)| {
-                only.and_value(unindexed, value.clone())
-            })
-            .and("status || '' = ?", filter.status)
-            .seen_by_or_naming(viewer)
+            and_unindexed(only, rest)
+                .and("status || '' = ?", filter.status)
+                .seen_by_or_naming(viewer)
         };
         let wanted = Wanted {
             order: &NEWEST_FIRST,
@@ -236,11 +237,8 @@ impl Db {
         }
         let filters = self.filters_of(filter).await?;
         let stretches = [Some(filter.made_in_span()), filter.only_asked_in_span()];
-        for mut only in stretches.into_iter().flatten() {
-            for (_, unindexed, value) in &filters {
-                only = only.and_value(unindexed, value.clone());
-            }
-            let only = only
+        for only in stretches.into_iter().flatten() {
+            let only = and_unindexed(only, &filters)
                 .and_among("id", ids)
                 .and("status || '' = ?", filter.status)
                 .seen_by_or_naming(viewer);
@@ -265,11 +263,8 @@ impl Db {
             "SELECT COUNT(*) FROM (SELECT 1 FROM decisions WHERE {} LIMIT 20000) AS found",
             only.sql
         );
-        Ok(self
-            .all(sql, only.args, Row::take)
-            .await?
-            .pop()
-            .unwrap_or(0))
+        let mut counts = self.all(sql, only.args, Row::take).await?;
+        Ok(counts.pop().unwrap_or(0))
     }
 
     pub(crate) async fn decision(
@@ -435,14 +430,8 @@ impl Tx {
         status: Status,
         unasked: &Unasked,
     ) -> Result<()> {
-        let row = unasked_row(
-            id,
-            agent,
-            status,
-            unasked,
-            &unasked.kept.search_text(),
-            None,
-        )?;
+        let search = unasked.kept.search_text();
+        let row = unasked_row(id, agent, status, unasked, &search, None)?;
         self.execute(RECORD, row).await?;
         self.queue_decision(id).await
     }

@@ -123,18 +123,9 @@ impl Db {
 impl Tx {
     pub(in crate::store) async fn append_events(&self, events: &[Event]) -> Result<()> {
         for it in events {
-            self.execute(
-                APPEND_EVENTS,
-                args![
-                    it.kind,
-                    it.at,
-                    it.agent,
-                    it.ask,
-                    json(&it.detail)?,
-                    it.about
-                ],
-            )
-            .await?;
+            let detail = json(&it.detail)?;
+            let args = args![it.kind, it.at, it.agent, it.ask, detail, it.about];
+            self.execute(APPEND_EVENTS, args).await?;
         }
         Ok(())
     }
