@@ -30,8 +30,9 @@ pub(crate) fn routes() -> Router<Service> {
         .route("/pending/undo", post(undo_several))
 }
 
+/// How many of the ticked asks met each fate.
 #[derive(Default)]
-struct Tally {
+struct Fates {
     answered: usize,
     /// The person's yes is counted, and they need others'.
     voted: usize,
@@ -41,6 +42,14 @@ struct Tally {
     too_late: usize,
     /// They take more than a once-only yes or no: a question, or a server to enable.
     left_open: usize,
+}
+
+/// The sentence that `say` makes of words such as "2 asks". Empty if there are none.
+pub(super) fn if_any(number: usize, noun: &str, say: impl Fn(String) -> String) -> String {
+    match number {
+        0 => String::new(),
+        _ => say(count(number, noun)),
+    }
 }
 
 /// The ids in `text`, which has commas between them.
@@ -65,36 +74,36 @@ async fn answer_each_once(
     address: IpAddr,
     ids: &[AskId],
     decision: Choice,
-) -> Result<Tally, Error> {
+) -> Result<Fates, Error> {
     let by = Answerer::person(person, Via::Inbox, Some(address));
-    let mut tally = Tally::default();
+    let mut fates = Fates::default();
     for &id in ids {
         let request = AnswerRequest {
             scope: Some(Scope::Once),
             ..AnswerRequest::new(decision)
         };
         match service.asks.answer(&by, id, request).await {
-            Ok(it) if it.shown.ask.state.refusal().is_none() => tally.voted += 1,
-            Ok(_) => tally.answered += 1,
+            Ok(it) if it.shown.ask.state.refusal().is_none() => fates.voted += 1,
+            Ok(_) => fates.answered += 1,
             Err(Error::Forbidden(_) | Error::Conflict(_))
                 if Part::of(
                     &service.asks.show(person.viewer(), id).await?,
                     &person.email,
                 ) != Part::MayVote =>
             {
-                tally.not_theirs += 1
+                fates.not_theirs += 1
             }
-            Err(Error::Refused(_)) => tally.too_late += 1,
+            Err(Error::Refused(_)) => fates.too_late += 1,
             Err(
                 Error::Invalid(_)
                 | Error::Forbidden(_)
                 | Error::Conflict(_)
                 | Error::NeedsPasskey { .. },
-            ) => tally.left_open += 1,
+            ) => fates.left_open += 1,
             Err(error) => return Err(error),
         }
     }
-    Ok(tally)
+    Ok(fates)
 }
 
 #[derive(Default, Deserialize)]
@@ -129,69 +138,38 @@ impl SeveralForm {
 async fn answer_several(
     State(service): State<Service>,
     ClientAddress(address): ClientAddress,
-    Posted {
-        person,
-        context,
-        form,
-        ..
-    }: Posted<SeveralForm>,
+    posted: Posted<SeveralForm>,
 ) -> Reply {
+    let (person, context, form) = (&posted.person, &posted.context, &posted.form);
     let ticked = form.ticked()?;
     let decision = match form.review {
         Some(_) if ticked.is_empty() => Choice::Approve,
-        Some(_) => return super::review::show(&service, &person, &context, &ticked).await,
+        Some(_) => return super::review::show(&service, person, context, &ticked).await,
         None => required("decision", form.decision)?,
     };
-    let tally = answer_each_once(&service, &person, address, &ticked, decision).await?;
-    let done = if decision == Choice::Approve {
-        "Approved"
-    } else {
-        "Declined"
-    };
-    let sentences = [
-        (
-            tally.answered,
-            format!("{done} {}.", count(tally.answered, "ask")),
-        ),
-        (
-            tally.voted,
-            format!(
-                "Voted for {}, where more votes are needed.",
-                count(tally.voted, "ask")
-            ),
-        ),
-        (
-            tally.not_theirs,
-            format!(
-                "Left {} to other people's votes.",
-                count(tally.not_theirs, "ask")
-            ),
-        ),
-        (
-            tally.too_late,
-            format!(
-                "{} had already been answered or had ended.",
-                count(tally.too_late, "ask")
-            ),
-        ),
-        (
-            tally.left_open,
-            format!(
-                "{} can only be answered on the card.",
-                count(tally.left_open, "ask")
-            ),
-        ),
-    ];
-    let said: Vec<_> = sentences
-        .into_iter()
-        .filter(|(number, _)| *number > 0)
-        .map(|(_, it)| it)
-        .collect();
-    let notice = if said.is_empty() {
-        "No ask was ticked, so nothing was answered.".to_owned()
-    } else {
-        said.join(" ")
-    };
+    if ticked.is_empty() {
+        let notice = "No ask was ticked, so nothing was answered.";
+        return Ok(context.redirect_saying(&context.here, notice));
+    }
+    let fates = answer_each_once(&service, person, address, &ticked, decision).await?;
+    let notice = sentences([
+        if_any(fates.answered, "ask", |asks| match decision {
+            Choice::Approve => format!("Approved {asks}."),
+            Choice::Decline => format!("Declined {asks}."),
+        }),
+        if_any(fates.voted, "ask", |asks| {
+            format!("Voted for {asks}, where more votes are needed.")
+        }),
+        if_any(fates.not_theirs, "ask", |asks| {
+            format!("Left {asks} to other people's votes.")
+        }),
+        if_any(fates.too_late, "ask", |asks| {
+            format!("{asks} had already been answered or had ended.")
+        }),
+        if_any(fates.left_open, "ask", |asks| {
+            format!("{asks} can only be answered on the card.")
+        }),
+    ]);
     Ok(context.redirect_saying(&context.here, notice))
 }
 
@@ -218,11 +196,11 @@ async fn undo_several(State(service): State<Service>, posted: Posted<SeveralForm
             Err(error) => return Err(error.into()),
         }
     }
-    let late = format!(
-        "Too late for {}, which the agent had picked up.",
-        count(too_late, "answer")
-    );
-    let said = [format!("Took back {}.", count(undone, "answer"))];
-    let said = sentences(said.into_iter().chain((too_late > 0).then_some(late)));
+    let said = sentences([
+        format!("Took back {}.", count(undone, "answer")),
+        if_any(too_late, "answer", |it| {
+            format!("Too late for {it}, which the agent had picked up.")
+        }),
+    ]);
     Ok(posted.context.redirect_saying("/pending", said))
 }

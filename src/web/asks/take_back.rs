@@ -6,10 +6,11 @@ use axum::routing::post;
 use serde::Deserialize;
 
 use super::link::{find, refuse};
+use super::several::if_any;
 use crate::domain::asks::ask::{Ask, AskState};
 use crate::service::{Service, Undone};
 use crate::web::base::fields::ticked;
-use crate::web::base::words::count;
+use crate::web::base::words::sentences;
 use crate::web::base::{Path, Posted, Reply};
 use crate::web::policy::approvals::withdraw_and_tell;
 
@@ -57,36 +58,29 @@ fn what_was_undone(ask: &Ask, undone: &Undone) -> String {
         _ if ask.state.answer().is_none() => "The ask had already closed without an answer.",
         _ => "The answer is taken back, and the ask is closed.",
     };
-    let mut said = vec![what.to_owned()];
-    if undone.revoked {
-        said.push("The connection is revoked, and its credential is deleted.".to_owned());
-    }
-    let counted = [
-        (undone.removed.len(), "Removed", "standing answer", ""),
-        (
-            undone.restored.len(),
-            "Restored",
-            "earlier standing answer",
-            "",
-        ),
-        (
-            undone.taken_back as usize,
-            "Also took back",
-            "other answer",
-            "",
-        ),
-        (undone.reopened as usize, "Reopened", "other ask", ""),
-        (
-            undone.too_late as usize,
-            "Too late for",
-            "other answer",
-            ", which the agent had picked up",
-        ),
-    ];
-    for (number, verb, noun, rest) in counted.into_iter().filter(|it| it.0 > 0) {
-        said.push(format!("{verb} {}{rest}.", count(number, noun)));
-    }
-    said.join(" ")
+    let revoked = match undone.revoked {
+        true => "The connection is revoked, and its credential is deleted.",
+        false => "",
+    };
+    sentences([
+        what.to_owned(),
+        revoked.to_owned(),
+        if_any(undone.removed.len(), "standing answer", |it| {
+            format!("Removed {it}.")
+        }),
+        if_any(undone.restored.len(), "earlier standing answer", |it| {
+            format!("Restored {it}.")
+        }),
+        if_any(undone.taken_back as usize, "other answer", |it| {
+            format!("Also took back {it}.")
+        }),
+        if_any(undone.reopened as usize, "other ask", |it| {
+            format!("Reopened {it}.")
+        }),
+        if_any(undone.too_late as usize, "other answer", |it| {
+            format!("Too late for {it}, which the agent had picked up.")
+        }),
+    ])
 }
 
 /// Withdraws the standing answers that were given on this card.
