@@ -58,6 +58,20 @@ impl Record {
         Ok(self.store.agent_names(viewer, which, limit).await?)
     }
 
+    /// What a filter offers: `agents` and the `chosen` one, by name.
+    pub(crate) async fn with_chosen_agent(
+        &self,
+        viewer: Viewer,
+        mut agents: Vec<AgentName>,
+        chosen: Option<AgentId>,
+    ) -> Result<Vec<AgentName>> {
+        if let Some(id) = chosen.filter(|id| agents.iter().all(|it| it.id != *id)) {
+            agents.extend(self.agent_names(viewer, WhichAgents::One(id), 1).await?);
+        }
+        agents.sort_by_cached_key(|it| (it.name.to_lowercase(), it.id));
+        Ok(agents)
+    }
+
     /// Every page of `filter`. Nothing is held between two of them.
     pub(crate) fn all_decisions(
         &self,

@@ -138,13 +138,8 @@ impl<'a> List<'a> {
         };
 
         let record = &service.record;
-        let mut agents = (record.agent_names(viewer, WhichAgents::Asking, AGENTS)).await?;
-        if let Some(id) = query.agent
-            && agents.iter().all(|it| it.id != id)
-        {
-            agents.extend(record.agent_names(viewer, WhichAgents::One(id), 1).await?);
-        }
-        agents.sort_by_cached_key(|it| (it.name.to_lowercase(), it.id));
+        let asking = (record.agent_names(viewer, WhichAgents::Asking, AGENTS)).await?;
+        let agents = (record.with_chosen_agent(viewer, asking, query.agent)).await?;
         let mut failing = service.notices.channels(person).await?;
         failing.retain(|it| it.disabled || it.last_error.is_some());
         let mut filters = context.query();

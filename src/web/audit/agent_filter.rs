@@ -46,13 +46,7 @@ impl AgentFilter {
             filter.listed = record.agent_names(viewer, which, MOST_LISTED).await?;
             filter.take_name(chosen);
         }
-        if let Some(id) = chosen
-            && filter.listed.iter().all(|it| it.id != id)
-        {
-            let found = record.agent_names(viewer, WhichAgents::One(id), 1).await?;
-            filter.listed.extend(found);
-        }
-        filter.listed.sort_by_key(|it| it.name.to_lowercase());
+        filter.listed = (record.with_chosen_agent(viewer, filter.listed, chosen)).await?;
         Ok(filter)
     }
 
