@@ -52,7 +52,7 @@ use self::agents::Agents;
 use self::asks::Asks;
 pub use self::asks::answer::Answered;
 pub(crate) use self::asks::for_user::UsersAsk;
-pub(crate) use self::asks::inbox::{Inbox, OnScreen, Standing, Whose};
+pub(crate) use self::asks::inbox::{Inbox, OnScreen, Whose, WhyGone};
 pub use self::asks::show::{AskDetails, Reader, Related};
 pub(crate) use self::asks::undo::Undone;
 use self::audit::Record;

@@ -40,7 +40,7 @@ pub(crate) struct OnScreen {
 }
 
 /// Why a row on the screen is no longer part of the list.
-pub(crate) enum Standing {
+pub(crate) enum WhyGone {
     /// It is open, and no longer fits the filter.
     Elsewhere,
     /// A very large ask is not read.
@@ -51,7 +51,7 @@ pub(crate) enum Standing {
 pub(crate) struct Inbox {
     pub rows: Page<AskRow>,
     /// Those of the rows that have left the list.
-    pub gone: HashMap<AskId, Standing>,
+    pub gone: HashMap<AskId, WhyGone>,
     /// For the rows that take votes.
     pub tallies: HashMap<AskId, Tally>,
     /// The newest asks that fit the filter, on any page.
@@ -221,7 +221,7 @@ impl Asks {
         };
         inbox.unticked.retain(|it| !fitting.contains(it));
         for id in screen.rows.iter().filter(|it| !fitting.contains(it)) {
-            inbox.gone.insert(*id, Standing::Elsewhere);
+            inbox.gone.insert(*id, WhyGone::Elsewhere);
         }
         self.write_rows(&mut inbox, access::may_act(person)).await?;
         Ok(inbox)
@@ -234,7 +234,7 @@ impl Asks {
             let has_ended = inbox.ended.contains(&row.id);
             if has_ended && row.size > MOST_COMPARED {
                 row.brief.forget_texts();
-                inbox.gone.insert(row.id, Standing::Ended(None));
+                inbox.gone.insert(row.id, WhyGone::Ended(None));
                 continue;
             }
             let is_masked = has_ended || !may_answer;
@@ -247,7 +247,7 @@ impl Asks {
                 }
                 row.brief = Brief::of_ask(&ask);
                 if has_ended {
-                    inbox.gone.insert(row.id, Standing::Ended(Some(ask.into())));
+                    inbox.gone.insert(row.id, WhyGone::Ended(Some(ask.into())));
                 }
             }
         }

@@ -135,15 +135,8 @@ async fn open(
         (None, _) if visitor.query.listed.is_some() => Arrival::FromList,
         (None, _) => Arrival::FromConsole,
     };
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        &details,
-        arrival,
-        &visitor.form_state,
-    )
-    .await
+    let (person, context, form_state) = (&visitor.person, &visitor.context, &visitor.form_state);
+    page(&service, person, context, &details, arrival, form_state).await
 }
 
 fn has_fresh_answer(details: &AskDetails) -> bool {
@@ -335,13 +328,6 @@ pub(crate) async fn refuse(
     }
     let form_state = FormState::refused(FORM, fields, error)?;
     let details = service.asks.show(person.viewer(), id).await?;
-    page(
-        service,
-        person,
-        context,
-        &details,
-        Arrival::FromConsole,
-        &form_state,
-    )
-    .await
+    let arrival = Arrival::FromConsole;
+    page(service, person, context, &details, arrival, &form_state).await
 }

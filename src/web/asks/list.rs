@@ -19,8 +19,8 @@ use crate::domain::call::Kind;
 use crate::domain::notify::channel::Outage;
 use crate::http::decisions::search_text;
 use crate::service::{
-    AgentName, AskFilter, AskRow, Inbox, Listing, OnScreen, Result, Service, Standing, Thread,
-    WhichAgents, Whose,
+    AgentName, AskFilter, AskRow, Inbox, Listing, OnScreen, Result, Service, Thread, WhichAgents,
+    Whose, WhyGone,
 };
 use crate::web::base::fields::{filled, ticked};
 use crate::web::base::text::Marked;
@@ -221,11 +221,11 @@ impl<'a> List<'a> {
     fn badge(&self, row: &AskRow) -> (String, &'static str) {
         let (gone, tally) = (&self.inbox.gone, self.inbox.tallies.get(&row.id));
         match (gone.get(&row.id), tally, row.brief.badge) {
-            (Some(Standing::Ended(Some(ask))), ..) => {
+            (Some(WhyGone::Ended(Some(ask))), ..) => {
                 let ending = CardEnding::of(ask);
                 (ending.word.to_owned(), ending.tone)
             }
-            (Some(Standing::Ended(None)), ..) => ("Ended".to_owned(), "neutral"),
+            (Some(WhyGone::Ended(None)), ..) => ("Ended".to_owned(), "neutral"),
             (_, Some(tally), _) => {
                 let edited = if tally.is_edited { "edited · " } else { "" };
                 let (whose, tone) = match self.is_for_others(row) {
@@ -235,7 +235,7 @@ impl<'a> List<'a> {
                 };
                 (format!("{edited}{}{whose}", tally.in_words()), tone)
             }
-            (Some(Standing::Elsewhere), ..) => ("Not in this list".to_owned(), "neutral"),
+            (Some(WhyGone::Elsewhere), ..) => ("Not in this list".to_owned(), "neutral"),
             (None, None, Some(badge)) => (badge.to_string(), badge_tone(badge)),
             (None, None, None) => (kind_name(&row.brief.kind).to_owned(), ""),
         }

@@ -6,7 +6,7 @@ use axum::extract::State;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use futures_util::{StreamExt, stream};
-use serde::Serialize;
+use serde_json::{Value, json};
 
 use crate::domain::accounts::person::Person;
 use crate::domain::base::keys::Secret;
@@ -18,11 +18,6 @@ use crate::web::base::{Message, Reply};
 const PACE: Duration = Duration::from_millis(100);
 /// The most events that one message sums up.
 const BATCH: usize = 1000;
-
-#[derive(Serialize)]
-struct Count {
-    waiting: u32,
-}
 
 pub async fn follow(State(service): State<Service>, request_context: RequestContext) -> Reply {
     let signed_out = || {
@@ -65,9 +60,9 @@ async fn person(service: &Service, token: &Secret) -> Result<Person> {
         .ok_or(Error::Unauthorized)
 }
 
-async fn count(service: &Service, token: &Secret) -> Result<Count> {
+async fn count(service: &Service, token: &Secret) -> Result<Value> {
     let (viewer, asks) = (person(service, token).await?.viewer(), service.asks.clone());
     let read = async move { asks.waiting_count(viewer).await };
     let waiting = service.record.in_stream_turn(read).await?;
-    Ok(Count { waiting })
+    Ok(json!({ "waiting": waiting }))
 }

@@ -4,8 +4,8 @@
 use askama::Template;
 use axum::Router;
 use axum::extract::{Path, Request, State};
-use axum::http::{HeaderValue, Method, StatusCode, header};
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderValue, Method, StatusCode};
+use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use serde::Deserialize;
 
@@ -70,10 +70,8 @@ async fn serve(
         let is_mark = |it: char| !it.is_ascii_alphanumeric();
         text.trim_end_matches(is_mark).to_owned()
     };
-    let (token, id) = (
-        Secret(bare(&address.token)),
-        address.id.as_deref().map(bare),
-    );
+    let token = Secret(bare(&address.token));
+    let id = address.id.as_deref().map(bare);
     let context = PageContext::of_stranger(&service);
     let mut response = match respond(&service, &context, &token, id, request).await {
         Ok(response) => response,
@@ -185,5 +183,5 @@ fn trouble(context: &PageContext, error: &Error) -> Response {
 fn render(context: &PageContext, content: Content<'_>) -> Result<Response> {
     let html = PassPage { context, content }.render();
     let html = html.map_err(|fault| Error::Internal(fault.into()))?;
-    Ok(([(header::CONTENT_TYPE, "text/html; charset=utf-8")], html).into_response())
+    Ok(Html(html).into_response())
 }

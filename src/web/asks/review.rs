@@ -42,17 +42,8 @@ pub async fn show(
     }
     let (untouched, mut cards) = (FormState::default(), Vec::new());
     for details in &shown {
-        cards.push(
-            Card::load(
-                service,
-                person,
-                context,
-                details,
-                &untouched,
-                Place::InReview,
-            )
-            .await?,
-        );
+        let place = Place::InReview;
+        cards.push(Card::load(service, person, context, details, &untouched, place).await?);
     }
     render(&ReviewPage {
         context,

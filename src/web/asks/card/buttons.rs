@@ -1,5 +1,6 @@
 //! The card's buttons, and how far each reaches.
 
+use super::votes::takes_several;
 use crate::domain::asks::answer::{Choice, Scope};
 use crate::domain::call::Kind;
 use crate::domain::policy::Grant;
@@ -50,15 +51,10 @@ impl Buttons {
         let raises = offers.previews.raise_a_budget();
         let is_of_toolbox =
             call.vendor_request().is_some() && offers.approve.default == Scope::Always;
+        let is_vote = details.tally.as_ref().is_some_and(takes_several);
         Self {
             approve: match call.kind() {
-                _ if details
-                    .tally
-                    .as_ref()
-                    .is_some_and(super::votes::takes_several) =>
-                {
-                    "Vote to approve"
-                }
+                _ if is_vote => "Vote to approve",
                 Kind::Question if call.is_confirmation() => "Confirm",
                 Kind::Tool | Kind::Shell if is_for_user => "Approve",
                 Kind::Tool | Kind::Shell => "Approve once",

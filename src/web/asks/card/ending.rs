@@ -127,7 +127,11 @@ impl Aftermath {
             _ if ask.call.subject().is_some() => format!("The {noun} covers this one call, once."),
             _ => String::new(),
         };
-        sentences([reach, also_declined(ask)])
+        let also = match answer.also_declined as usize {
+            0 => String::new(),
+            others => format!("It also declined {}.", count(others, "other open ask")),
+        };
+        sentences([reach, also])
     }
 
     /// What the gate would do with the same call.
@@ -137,16 +141,5 @@ impl Aftermath {
             None => "If it is sent again, the same call",
         };
         Some(what_happens(call, self.next.as_ref()?))
-    }
-}
-
-/// What a standing no did to other asks. Empty if it did nothing.
-fn also_declined(ask: &Ask) -> String {
-    match ask.state.answer().map_or(0, |it| it.also_declined) {
-        0 => String::new(),
-        others => format!(
-            "It also declined {}.",
-            count(others as usize, "other open ask")
-        ),
     }
 }

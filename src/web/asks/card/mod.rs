@@ -42,7 +42,7 @@ use crate::web::base::{FormState, PageContext};
 use crate::web::connections::Entry;
 
 /// A larger call is shown only on its own card, and never among others.
-pub(crate) const MAX_LISTED_BYTES: usize = 32 << 10;
+const MAX_LISTED_BYTES: usize = 32 << 10;
 
 #[derive(Template)]
 #[template(path = "asks/card/card.html")]
@@ -234,8 +234,23 @@ impl Card<'_> {
         }
     }
 
+    /// "*agent* asks to …", with the names in bold.
     fn headline(&self) -> HtmlSafeOutput<String> {
-        headline(&self.details)
+        let call = &self.ask().call;
+        let wish = call.headline();
+        let name = match &call.action {
+            Action::Tool(tool) => tool.tool.as_str(),
+            Action::McpServer { server, .. } => server,
+            Action::Connect(proposal) => &proposal.name,
+            _ => call.connection.as_ref().map_or("", |it| &it.name),
+        };
+        let (verb, name) = wish
+            .strip_suffix(name)
+            .map_or((wish.as_str(), ""), |verb| (verb, name));
+        let (agent, verb, name) = (Marked(&self.details.agent_name), Marked(verb), Marked(name));
+        HtmlSafeOutput(format!(
+            r#"<b class="text">{agent}</b> asks to {verb}<b class="text">{name}</b>"#
+        ))
     }
 
     /// The tone and icon of why a person is asked, unless it is the usual reason.
@@ -383,36 +398,16 @@ fn as_edited(ask: &Ask) -> Cow<'_, Call> {
     edited.map_or_else(|| ask.proposed_call(), Cow::Owned)
 }
 
-/// "*agent* asks to …", with the names in bold.
-pub(crate) fn headline(details: &AskDetails) -> HtmlSafeOutput<String> {
-    let call = &details.ask.call;
-    let wish = call.headline();
-    let name = match &call.action {
-        Action::Tool(tool) => tool.tool.as_str(),
-        Action::McpServer { server, .. } => server,
-        Action::Connect(proposal) => &proposal.name,
-        _ => call.connection.as_ref().map_or("", |it| &it.name),
-    };
-    let (verb, name) = wish
-        .strip_suffix(name)
-        .map_or((wish.as_str(), ""), |verb| (verb, name));
-    let (agent, verb, name) = (Marked(&details.agent_name), Marked(verb), Marked(name));
-    HtmlSafeOutput(format!(
-        r#"<b class="text">{agent}</b> asks to {verb}<b class="text">{name}</b>"#
-    ))
-}
-
 /// Whether the call can be shown among others with none of it out of view.
 pub(crate) fn fits_among_others(ask: &Ask) -> bool {
     let request = ask.call.vendor_request();
-    let is_folded = |text: &str| Text::new(text).is_folded();
     // Only a call's own card names its revision, and asks for a passkey.
     ask.ballot()
         .is_none_or(|it| it.revision == 1 && !it.needs_passkey())
         && ask.call.size().max(request.map_or(0, |it| it.size())) <= MAX_LISTED_BYTES
         && match &ask.call.action {
             Action::Tool(tool) => !Arguments::of(&tool.args).is_folded(),
-            Action::Shell(shell) => !is_folded(&shell.command),
+            Action::Shell(shell) => !Text::new(shell.command.as_str()).is_folded(),
             _ => false,
         }
 }
