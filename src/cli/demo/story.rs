@@ -11,6 +11,7 @@ use super::agent::{DemoAgent, HOLD, LOOK_EVERY, open_ask};
 use super::vendor::{NAME, SampleVendor, VENDOR};
 use crate::domain::base::json::Json;
 use crate::domain::call::Kind;
+use crate::domain::connections::connection::Auth;
 use crate::domain::policy::decided_by::Stage;
 use crate::domain::policy::outcome::Status;
 use crate::wire::{
@@ -64,13 +65,12 @@ async fn work_with(agent: &DemoAgent, vendor: &SampleVendor) -> anyhow::Result<(
 }
 
 pub(super) fn connect(vendor: &SampleVendor) -> anyhow::Result<AskRequest> {
-    let proposal = vendor.proposal()?;
     Ok(AskRequest {
-        vendor: Some(proposal.vendor),
-        name: Some(proposal.name),
-        hosts: Some(proposal.hosts),
-        base_url: Some(proposal.base_url),
-        auth: Some(proposal.auth),
+        vendor: Some(VENDOR.into()),
+        name: Some(NAME.into()),
+        hosts: Some(vec![vendor.host.clone()]),
+        base_url: Some(format!("http://{}/api", vendor.host)),
+        auth: Some(Json::of(&Auth::Bearer)?),
         justification: Some(
             "I would like to open tickets. The key is in the terminal where the demo runs.".into(),
         ),

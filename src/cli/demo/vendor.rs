@@ -12,9 +12,7 @@ use axum::routing::get;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
-use crate::domain::base::json::{self, JsonError};
 use crate::domain::base::keys::random;
-use crate::domain::connections::connection::{Auth, Proposal};
 use crate::http::extract::bearer;
 
 pub(super) const VENDOR: &str = "helpdesk";
@@ -72,18 +70,6 @@ impl SampleVendor {
 
     pub(crate) fn change_key(&self) {
         self.records().key = format!("{VENDOR}-{}", hex::encode(random::<4>()));
-    }
-
-    /// What its documentation would tell an agent.
-    pub fn proposal(&self) -> Result<Proposal, JsonError> {
-        Ok(Proposal {
-            vendor: VENDOR.into(),
-            name: NAME.into(),
-            hosts: vec![self.host.clone()],
-            base_url: format!("http://{}/api", self.host),
-            auth: json::Json::of(&Auth::Bearer)?,
-            headers: Default::default(),
-        })
     }
 }
 

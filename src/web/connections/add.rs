@@ -73,28 +73,20 @@ fn label(scheme: &Scheme) -> &'static str {
     }
 }
 
-pub async fn show(
-    Visitor {
-        context,
-        query,
-        form_state,
-        ..
-    }: Visitor<AddQuery>,
-) -> Reply {
+pub async fn show(visitor: Visitor<AddQuery>) -> Reply {
+    let form_state = &visitor.form_state;
     let kept = form_state.text(FORM, "scheme", "").parse().ok();
     form_state.render(&AddPage {
-        context: &context,
-        form_state: &form_state,
-        scheme: query.scheme.or(kept).unwrap_or(Scheme::Bearer),
+        context: &visitor.context,
+        form_state,
+        scheme: visitor.query.scheme.or(kept).unwrap_or(Scheme::Bearer),
     })
 }
 
 pub async fn submit(State(service): State<Service>, posted: Posted<AddForm>) -> Reply {
     let (person, context, form) = (&posted.person, &posted.context, &posted.form);
-    let (scheme, credential) = (
-        form.scheme.unwrap_or(Scheme::Bearer),
-        form.credential.input(),
-    );
+    let scheme = form.scheme.unwrap_or(Scheme::Bearer);
+    let credential = form.credential.input();
     let error = match read_spec(form) {
         Err(invalid) => at_its_control(invalid).into(),
         Ok(spec) if scheme == Scheme::Oauth2 => {
@@ -108,20 +100,15 @@ pub async fn submit(State(service): State<Service>, posted: Posted<AddForm>) -> 
             }
         }
         Ok(spec) => {
-            let (own, owner) = (service.clone(), person.clone());
+            let (connections, owner) = (service.connections.clone(), person.clone());
             let add = async move {
-                Ok(own
-                    .connections
-                    .add_connection(&owner, spec, Some(credential))
-                    .await?
-                    .id)
+                let added = connections.add_connection(&owner, spec, Some(credential));
+                Ok(added.await?.id)
             };
             match posted.once(&service, add).await {
                 Ok(id) => {
-                    return Ok(saved(
-                        context,
-                        &service.connections.connection(person, id).await?,
-                    ));
+                    let connection = service.connections.connection(person, id).await?;
+                    return Ok(saved(context, &connection));
                 }
                 Err(error) => error,
             }

@@ -84,19 +84,14 @@ impl ConnectionPage<'_> {
     }
 }
 
-async fn list(
-    State(service): State<Service>,
-    Visitor {
-        person, context, ..
-    }: Visitor,
-) -> Reply {
-    let search = search_of(&context);
+async fn list(State(service): State<Service>, visitor: Visitor) -> Reply {
+    let (context, search) = (&visitor.context, search_of(&visitor.context));
     let (connections, next) = service
         .connections
-        .find_connections(&person, &search)
+        .find_connections(&visitor.person, &search)
         .await?;
     render(&ListPage {
-        context: &context,
+        context,
         connections,
         next,
     })
@@ -130,14 +125,8 @@ async fn show(
     visitor: Visitor,
     Path(id): Path<ConnectionId>,
 ) -> Reply {
-    page(
-        &service,
-        &visitor.person,
-        &visitor.context,
-        id,
-        &visitor.form_state,
-    )
-    .await
+    let (person, context) = (&visitor.person, &visitor.context);
+    page(&service, person, context, id, &visitor.form_state).await
 }
 
 /// Leads to the connection's page, now that it has a credential.
@@ -153,46 +142,23 @@ async fn renew(
     Path(id): Path<ConnectionId>,
     posted: Posted<CredentialForm>,
 ) -> Reply {
-    let Posted {
-        person,
-        context,
-        form,
-        fields,
-    } = posted;
-    let credential = form.input();
-    let error = match service
-        .connections
-        .connection(&person, id)
-        .await?
-        .spec
-        .auth
-        .scheme()
-    {
-        Scheme::Oauth2 => match service
-            .vendor_sign_ins
-            .begin_sign_in(&person, Purpose::Renew(id), &credential)
+    let (person, context, typed) = (&posted.person, &posted.context, posted.form.input());
+    let (connections, sign_ins) = (&service.connections, &service.vendor_sign_ins);
+    let error = match connections.connection(person, id).await?.spec.auth.scheme() {
+        Scheme::Oauth2 => match sign_ins
+            .begin_sign_in(person, Purpose::Renew(id), &typed)
             .await
         {
-            Ok(url) => return leave_for_vendor(&context, &url),
+            Ok(url) => return leave_for_vendor(context, &url),
             Err(error) => error,
         },
-        _ => match service
-            .connections
-            .renew_credential(&person, id, credential)
-            .await
-        {
-            Ok(connection) => return Ok(saved(&context, &connection)),
+        _ => match connections.renew_credential(person, id, typed).await {
+            Ok(connection) => return Ok(saved(context, &connection)),
             Err(error) => error,
         },
     };
-    page(
-        &service,
-        &person,
-        &context,
-        id,
-        &FormState::refused(FORM, fields, error)?,
-    )
-    .await
+    let form_state = FormState::refused(FORM, posted.fields, error)?;
+    page(&service, person, context, id, &form_state).await
 }
 
 #[derive(Deserialize)]
@@ -248,12 +214,8 @@ async fn revoke(
     Path(id): Path<ConnectionId>,
     posted: Posted,
 ) -> Reply {
-    let name = service
-        .connections
-        .connection(&posted.person, id)
-        .await?
-        .spec
-        .name;
+    let connection = service.connections.connection(&posted.person, id).await?;
+    let name = connection.spec.name;
     service.connections.revoke(&posted.person, id).await?;
     let notice =
         format!("{name} is revoked: its credential is deleted, and its tools no longer run.");

@@ -49,16 +49,12 @@ impl ToolPage<'_> {
     }
 }
 
-async fn list(
-    State(service): State<Service>,
-    Visitor {
-        person, context, ..
-    }: Visitor,
-) -> Reply {
-    let search = search_of(&context);
-    let (tools, next) = service.connections.find_tools(&person, &search).await?;
+async fn list(State(service): State<Service>, visitor: Visitor) -> Reply {
+    let (person, context) = (&visitor.person, &visitor.context);
+    let search = search_of(context);
+    let (tools, next) = service.connections.find_tools(person, &search).await?;
     render(&ListPage {
-        context: &context,
+        context,
         tools,
         next,
     })
