@@ -1,6 +1,6 @@
 //! Limits the memory that large request bodies and replies take together, and each client's share of it.
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody, to_bytes};
@@ -11,6 +11,7 @@ use axum::http::request::Parts;
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
+use parking_lot::Mutex;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -164,7 +165,7 @@ impl Ticket {
         if method.is_safe() {
             let deadline = Instant::now() + rooms.patience();
             let turn = Box::pin(rooms.reads.claim_share(client, 1)).await;
-            *self.0.turn.lock().unwrap_or_else(PoisonError::into_inner) = Some((turn, deadline));
+            *self.0.turn.lock() = Some((turn, deadline));
         } else if rooms.replies.is_share_spent(&writes) {
             let freed = timeout(rooms.patience(), rooms.replies.claim_share(writes, 1));
             Box::pin(freed).await.map_err(|_| rooms.share_is_spent())?;
@@ -178,7 +179,7 @@ impl Ticket {
     }
 
     fn take_turn(&self) -> Option<(Claim, Instant)> {
-        let mut turn = self.0.turn.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut turn = self.0.turn.lock();
         turn.take()
     }
 

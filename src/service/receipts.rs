@@ -1,9 +1,10 @@
 //! Signs receipts, and keeps the key that does.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::anyhow;
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::domain::accounts::person::Person;
@@ -55,7 +56,7 @@ impl Receipts {
             Ok::<_, Error>(())
         };
         self.store.write(replace).await?;
-        *self.remembered() = None;
+        *self.remembered.lock() = None;
         Ok(())
     }
 
@@ -86,13 +87,9 @@ impl Receipts {
         Ok(tx.replace_receipt_key(public, &sealed, now).await?)
     }
 
-    fn remembered(&self) -> MutexGuard<'_, Remembered> {
-        (self.remembered.lock()).unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Get it before the call is decided, so that no yes is used up by a reply that cannot be signed.
     pub(super) async fn key(&self) -> Result<Arc<SigningKey>> {
-        let (now, remembered) = (self.clock.now(), self.remembered().clone());
+        let (now, remembered) = (self.clock.now(), self.remembered.lock().clone());
         if let Some((key, read_at)) = remembered
             && (read_at..read_at + READ_AGAIN_AFTER).contains(&now)
         {
@@ -103,7 +100,7 @@ impl Receipts {
         let private = vault::open::<Secret>(&self.config.keys, &Binding::receipt_key(), &sealed);
         let private = private.map_err(|it| Error::Internal(it.into()))?;
         let key = Arc::new(SigningKey::read(&private)?);
-        *self.remembered() = Some((key.clone(), now));
+        *self.remembered.lock() = Some((key.clone(), now));
         Ok(key)
     }
 

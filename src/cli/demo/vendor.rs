@@ -1,7 +1,7 @@
 //! A small vendor on a loopback port: a list of tickets behind a key that can be changed.
 
 use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -9,6 +9,7 @@ use axum::http::StatusCode;
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Json, Response};
 use axum::routing::get;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
 
@@ -56,12 +57,8 @@ impl SampleVendor {
         Ok(sample)
     }
 
-    fn records(&self) -> MutexGuard<'_, Records> {
-        self.records.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     fn key(&self) -> String {
-        self.records().key.clone()
+        self.records.lock().key.clone()
     }
 
     pub(crate) fn key_in_words(&self) -> String {
@@ -69,7 +66,7 @@ impl SampleVendor {
     }
 
     pub(crate) fn change_key(&self) {
-        self.records().key = format!("{VENDOR}-{}", hex::encode(random::<4>()));
+        self.records.lock().key = format!("{VENDOR}-{}", hex::encode(random::<4>()));
     }
 }
 
@@ -81,14 +78,14 @@ async fn check_key(State(vendor): State<SampleVendor>, request: Request, next: N
 }
 
 async fn list_tickets(State(vendor): State<SampleVendor>) -> Json<Vec<Ticket>> {
-    Json(vendor.records().tickets.clone())
+    Json(vendor.records.lock().tickets.clone())
 }
 
 async fn create_ticket(
     State(vendor): State<SampleVendor>,
     Json(mut ticket): Json<Ticket>,
 ) -> (StatusCode, Json<Ticket>) {
-    let tickets = &mut vendor.records().tickets;
+    let tickets = &mut vendor.records.lock().tickets;
     ticket.id = tickets.len() + 1;
     tickets.push(ticket.clone());
     (StatusCode::CREATED, Json(ticket))

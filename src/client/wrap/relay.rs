@@ -1,9 +1,10 @@
 //! Routes each line: on to the other side, back with a refusal, or into the gate.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use rmcp::model::ErrorCode;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -92,7 +93,7 @@ impl Relay {
 
     /// Gives `line` back if it is to be passed on now.
     fn route(self: &Arc<Self>, message: Message, line: Line) -> Result<Option<Line>, Refusal> {
-        let (this, mut state) = (Arc::clone(self), self.state());
+        let (this, mut state) = (Arc::clone(self), self.state.lock());
         match message {
             Message::Other => {}
             Message::List(id) => state.catalog.client_lists(id),
@@ -148,7 +149,7 @@ impl Relay {
         match decision {
             Ok(decision) => {
                 if let Ok(room) = self.to_server.reserve().await
-                    && let mut state = self.state()
+                    && let mut state = self.state.lock()
                     && state.calls.forward(&call.id, decision)
                 {
                     room.send(Some(line));
@@ -156,7 +157,7 @@ impl Relay {
             }
             Err(Stop(why)) => {
                 if let Ok(room) = self.to_client.reserve().await
-                    && self.state().calls.turn_back(&call.id)
+                    && self.state.lock().calls.turn_back(&call.id)
                 {
                     room.send(Some(rpc::not_run(&call.id, &why, call.lifecycle.is_some())));
                 }
@@ -174,7 +175,7 @@ impl Relay {
         let asked = |ask: &AskView| {
             // Cancelling a call withdraws its own ask, and not the one to enable the server.
             let own = Some(ask.id).filter(|_| ask.kind == Kind::Tool);
-            self.state().calls.waits_on(&call.id, own);
+            self.state.lock().calls.waits_on(&call.id, own);
             awaited.send_replace(Some(ask.clone()));
         };
         self.gate.enable(deadline, asked).await?;
@@ -210,7 +211,7 @@ impl Relay {
             };
             let message = format!("Waiting for approval to {}: {}", ask.summary, ask.url);
             let progress = call.progress_token.as_ref().and_then(|token| {
-                let progress = self.state().calls.advance(&call.id)?;
+                let progress = self.state.lock().calls.advance(&call.id)?;
                 Some(rpc::progress(token, progress, &message))
             });
             if let Some(progress) = progress {
@@ -227,13 +228,13 @@ impl Relay {
 
     /// The tool that `call` names, from the catalog or else from the server.
     async fn define(&self, call: &ToolCall) -> Result<Definition, Stop> {
-        if let Some(known) = self.state().catalog.get(&call.name) {
+        if let Some(known) = self.state.lock().catalog.get(&call.name) {
             return Ok(known);
         }
         let search = async {
             let mut cursor: Option<String> = None;
             loop {
-                let (id, page) = self.state().catalog.wrapper_lists();
+                let (id, page) = self.state.lock().catalog.wrapper_lists();
                 let request = rpc::list_tools(&id, cursor.as_deref(), call.lifecycle.as_ref());
                 send(&self.to_server, request).await;
                 let mut page = page.await.unwrap_or_default();
@@ -259,7 +260,7 @@ impl Relay {
 
     /// Learns what there is to learn from `message`, and says whether the client is to get it.
     fn note(&self, message: &FromServer<'_>) -> bool {
-        let mut state = self.state();
+        let mut state = self.state.lock();
         let id = message.id.and_then(|id| Id::read(id.get()));
         match (message.method.as_deref(), id) {
             (None, Some(id)) => {
@@ -293,12 +294,12 @@ impl Relay {
 
     /// Their asks stay open, for a later run to pick up.
     pub(crate) fn drop_held_calls(&self) {
-        self.state().calls.stop_held();
+        self.state.lock().calls.stop_held();
     }
 
     /// Answers the calls that the server never will, then closes the client's input.
     pub(crate) async fn server_left(&self) {
-        let unanswered = self.state().calls.abandon();
+        let unanswered = self.state.lock().calls.abandon();
         for (id, decision) in &unanswered {
             if let Some(decision) = *decision {
                 self.report(decision, outcome::failed(ABANDONED));
@@ -321,10 +322,6 @@ impl Relay {
     pub(crate) async fn finish_reports(&self) {
         self.reports.close();
         self.reports.wait().await;
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

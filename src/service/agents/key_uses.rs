@@ -1,10 +1,10 @@
 //! When each key was last used. A request only notes it in memory, at most once a minute for a key.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use parking_lot::{Mutex, MutexGuard};
 
 use super::Agents;
 use crate::domain::base::id::KeyId;
@@ -28,7 +28,7 @@ impl KeyUses {
     }
 
     pub(crate) fn unsaved(&self) -> MutexGuard<'_, HashMap<KeyId, Timestamp>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

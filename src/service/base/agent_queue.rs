@@ -1,9 +1,10 @@
 //! Each agent's writes wait their turn here, before they take any of the database's room.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::domain::accounts::person::Viewer;
@@ -28,7 +29,7 @@ struct Queue {
 
 /// A place in an agent's queue, and then its turn, until it is dropped.
 pub(in crate::service) struct Place<'a> {
-    queues: &'a AgentQueues,
+    all: &'a AgentQueues,
     agent: AgentId,
     turn: Option<OwnedSemaphorePermit>,
 }
@@ -56,7 +57,7 @@ impl AgentQueues {
     }
 
     fn join(&self, viewer: Viewer, agent: AgentId) -> Result<(Place<'_>, Arc<Semaphore>)> {
-        let mut queues = self.lock();
+        let mut queues = self.queues.lock();
         let length = queues.get(&agent).map_or(0, |it| it.length);
         if length >= self.longest && matches!(viewer, Viewer::Agent(_)) {
             return Err(Error::TooMany {
@@ -74,21 +75,17 @@ impl AgentQueues {
         });
         queue.length += 1;
         let place = Place {
-            queues: self,
+            all: self,
             agent,
             turn: None,
         };
         Ok((place, queue.turns.clone()))
     }
-
-    fn lock(&self) -> MutexGuard<'_, HashMap<AgentId, Queue>> {
-        self.queues.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Place<'_> {
     fn drop(&mut self) {
-        let mut queues = self.queues.lock();
+        let mut queues = self.all.queues.lock();
         match queues.get_mut(&self.agent) {
             Some(queue) if queue.length > 1 => queue.length -= 1,
             _ => drop(queues.remove(&self.agent)),

@@ -3,8 +3,8 @@
 //! It only saves time. What it misses, such as another replica's commit, is found within a second.
 
 use std::collections::HashSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::Mutex;
 use tokio::sync::{Notify, broadcast};
 
 use crate::domain::audit::event::Event;
@@ -36,13 +36,13 @@ impl Default for Alarm {
 impl Alarm {
     /// Makes it ring when the next event of `ask` is committed.
     pub(crate) fn set_for(&self, ask: AskId) {
-        self.uncommitted().insert(ask);
+        self.uncommitted.lock().insert(ask);
     }
 
     /// Takes each event that this process commits.
     pub(crate) fn observe(&self, event: &Event) {
         if let (Some(agent), Some(ask)) = (event.agent, event.ask)
-            && self.uncommitted().remove(&ask)
+            && self.uncommitted.lock().remove(&ask)
         {
             self.ring(agent);
         }
@@ -65,12 +65,6 @@ impl Alarm {
     pub(crate) fn listen(&self, recipient: &str) -> Listener {
         let (agent, rings) = (recipient.parse().ok(), self.senders.subscribe());
         Listener { agent, rings }
-    }
-
-    fn uncommitted(&self) -> MutexGuard<'_, HashSet<AskId>> {
-        self.uncommitted
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
     }
 }
 

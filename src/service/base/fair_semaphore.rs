@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Weak};
 
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::domain::base::id::AgentId;
@@ -71,13 +72,13 @@ impl<K: Hash + Eq> FairSemaphore<K> {
     }
 
     pub(crate) fn is_share_spent(&self, holder: &K) -> bool {
-        let shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
+        let shares = self.shares.lock();
         let share = shares.get(holder).and_then(Weak::upgrade);
         share.is_some_and(|it| it.available_permits() == 0)
     }
 
     fn share_of(&self, holder: K) -> Arc<Semaphore> {
-        let mut shares = self.shares.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shares = self.shares.lock();
         shares
             .get(&holder)
             .and_then(Weak::upgrade)

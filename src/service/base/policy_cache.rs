@@ -5,10 +5,11 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use futures_util::TryFutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 
 use crate::domain::accounts::agent::Agent;
 use crate::domain::base::id::AgentId;
@@ -34,7 +35,7 @@ impl<K, V> Default for Versioned<K, V> {
 
 impl<K: Hash + Eq, V> Versioned<K, V> {
     fn get(&self, key: &K, version: i64) -> Option<Arc<V>> {
-        let values = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let values = self.0.lock();
         values
             .get(key)
             .filter(|(kept, _)| *kept == version)
@@ -43,7 +44,7 @@ impl<K: Hash + Eq, V> Versioned<K, V> {
 
     /// Gives how many were dropped.
     fn retain(&self, wanted: impl Fn(&K) -> bool) -> usize {
-        let mut values = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut values = self.0.lock();
         let before = values.len();
         values.retain(|key, _| wanted(key));
         before - values.len()
@@ -51,10 +52,7 @@ impl<K: Hash + Eq, V> Versioned<K, V> {
 
     pub fn put(&self, key: K, version: i64, value: impl Into<Arc<V>>) -> Arc<V> {
         let value = value.into();
-        self.0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .insert(key, (version, value.clone()));
+        self.0.lock().insert(key, (version, value.clone()));
         value
     }
 }

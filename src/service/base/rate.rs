@@ -1,8 +1,9 @@
 //! How fast each agent may use something.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use crate::domain::base::id::AgentId;
 use crate::domain::base::time::Timestamp;
@@ -25,13 +26,13 @@ impl Rate {
     }
 
     pub(crate) fn keep_only(&self, agents: &HashSet<AgentId>) {
-        let mut all = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.used.lock();
         all.retain(|agent, _| agents.contains(agent));
     }
 
     /// Takes `amount`, or says how long to wait. The last one may overdraw, so none is too large.
     pub fn take(&self, agent: AgentId, amount: usize, now: Timestamp) -> Result<(), Duration> {
-        let mut all = self.used.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut all = self.used.lock();
         let (used, at) = all.entry(agent).or_insert((0.0, now));
         *used = (*used - self.most * now.since(*at).div_duration_f64(self.period)).max(0.0);
         *at = now;

@@ -1,8 +1,9 @@
 //! Each agent's share of this process, so that one cannot stall another.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
+
+use parking_lot::Mutex;
 
 use super::fair_semaphore::{Claim, FairSemaphore, Holder};
 use super::rate::Rate;
@@ -153,15 +154,11 @@ impl Shares {
     pub fn note(&self, holder: Holder, error: &Error, at: Timestamp) {
         if let (Some(agent), Error::TooMany { message, .. }) = (holder, error) {
             let reason = message.clone();
-            self.refusals().insert(agent, HeldBack { at, reason });
+            self.refusals.lock().insert(agent, HeldBack { at, reason });
         }
     }
 
     pub(crate) fn take_refusals(&self) -> HashMap<AgentId, HeldBack> {
-        std::mem::take(&mut self.refusals())
-    }
-
-    fn refusals(&self) -> MutexGuard<'_, HashMap<AgentId, HeldBack>> {
-        self.refusals.lock().unwrap_or_else(PoisonError::into_inner)
+        std::mem::take(&mut self.refusals.lock())
     }
 }

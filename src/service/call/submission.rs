@@ -1,8 +1,10 @@
 //! A call that has been read and matched against its agent's policy. That is the costly part of
 //! deciding, so it is done on the agent's own turn, and never on the writer or under a lock.
 
+use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Mutex, PoisonError};
+
+use parking_lot::Mutex;
 
 use super::Calls;
 use crate::domain::accounts::agent::Agent;
@@ -73,10 +75,7 @@ impl Matched {
 impl Submission {
     /// The latest matching.
     pub(crate) fn matched(&self) -> Arc<Matched> {
-        self.matched
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .clone()
+        self.matched.lock().clone()
     }
 
     pub(crate) fn match_with(
@@ -87,7 +86,7 @@ impl Submission {
         now: Timestamp,
     ) {
         let matched = Matched::new(&self.analysed, edit, policy, version, now);
-        *self.matched.lock().unwrap_or_else(PoisonError::into_inner) = matched.into();
+        *self.matched.lock() = matched.into();
     }
 }
 

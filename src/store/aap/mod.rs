@@ -142,10 +142,8 @@ impl Db {
         &self,
         time: Timestamp,
     ) -> Result<Vec<(AgentId, RequestId)>> {
-        self.all(WHOLE_AAP_REQUESTS_BEFORE, args![time], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        self.all(WHOLE_AAP_REQUESTS_BEFORE, args![time], Row::take_two)
+            .await
     }
 
     /// The digest of what was submitted, if the arguments have been removed.

@@ -89,8 +89,7 @@ impl Db {
             only.sql,
             at_most(most)
         );
-        self.all(sql, only.args, |row| Ok((row.take()?, row.take()?)))
-            .await
+        self.all(sql, only.args, Row::take_two).await
     }
 
     /// By address, without those who have lapsed.

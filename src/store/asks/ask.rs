@@ -106,8 +106,7 @@ impl Db {
 
     /// Whose the ask is and its stored state, without reading its call.
     pub(crate) async fn ask_head(&self, id: AskId) -> Result<Option<(AgentId, State)>> {
-        self.one(ASK_HEAD, args![id], |row| Ok((row.take()?, row.take()?)))
-            .await
+        self.one(ASK_HEAD, args![id], Row::take_two).await
     }
 
     pub(crate) async fn open_asks_of_user(&self, agent: AgentId, user: &str) -> Result<u32> {
@@ -126,19 +125,14 @@ impl Db {
         let only =
             among.narrow(Conditions::new("due_at IS NOT NULL").and("agent_id = ?", Some(agent)));
         let sql = format!("SELECT id, state FROM asks WHERE {}", only.sql);
-        let mut asks = self
-            .all(sql, only.args, |row| Ok((row.take()?, row.take()?)))
-            .await?;
+        let mut asks = self.all(sql, only.args, Row::take_two).await?;
         asks.sort_unstable_by_key(|(id, _)| *id);
         Ok(asks)
     }
 
     /// The agent's open asks with their sizes, oldest first.
     pub(crate) async fn open_asks_of(&self, agent: AgentId) -> Result<Vec<(AskId, u32)>> {
-        self.all(OPEN_ASKS_OF, args![agent], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        self.all(OPEN_ASKS_OF, args![agent], Row::take_two).await
     }
 
     /// The agents with an ask that time has ended, and with no job yet to write that down.
@@ -154,10 +148,8 @@ impl Db {
         agent: AgentId,
         now: Timestamp,
     ) -> Result<Vec<(AskId, u32)>> {
-        self.all(DUE_ASKS_OF, args![agent, now], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        self.all(DUE_ASKS_OF, args![agent, now], Row::take_two)
+            .await
     }
 }
 

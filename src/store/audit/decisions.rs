@@ -283,8 +283,7 @@ impl Db {
         limit: u32,
     ) -> Result<Vec<(DecisionId, u32)>> {
         let args = args![agent, DecisionId::first_at(since), limit];
-        self.all(LATEST_CALLS, args, |row| Ok((row.take()?, row.take()?)))
-            .await
+        self.all(LATEST_CALLS, args, Row::take_two).await
     }
 
     /// The ids and sizes of the agent's latest decisions that a person was asked about.
@@ -293,10 +292,8 @@ impl Db {
         agent: AgentId,
         limit: u32,
     ) -> Result<Vec<(DecisionId, u32)>> {
-        self.all(LATEST_ASKED, args![agent, limit], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        self.all(LATEST_ASKED, args![agent, limit], Row::take_two)
+            .await
     }
 
     /// Newest first.
@@ -358,9 +355,7 @@ impl Db {
         from: DecisionId,
         before: DecisionId,
     ) -> Result<(u32, u32)> {
-        let counts = self.all(COUNT_DECISIONS, args![agent, from, before], |row| {
-            Ok((row.take()?, row.take()?))
-        });
+        let counts = self.all(COUNT_DECISIONS, args![agent, from, before], Row::take_two);
         Ok(counts.await?.pop().unwrap_or_default())
     }
 }

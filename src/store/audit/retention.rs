@@ -50,10 +50,8 @@ impl Db {
 
     /// The numbers and times of the first few events after `start` and before `end`.
     pub(crate) async fn event_times(&self, start: i64, end: i64) -> Result<Vec<(i64, Timestamp)>> {
-        self.all(EVENT_TIMES, args![start, end], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        self.all(EVENT_TIMES, args![start, end], Row::take_two)
+            .await
     }
 
     /// About how many bytes the ask's call takes; 0 if there is no such ask.

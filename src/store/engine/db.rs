@@ -1,13 +1,14 @@
 //! The one query wrapper over both databases.
 
 use std::ops::Deref;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 
 use super::postgres::{Postgres, Transaction};
 use super::sqlite::statements as sqlite;
-use super::statement::{Cost, Lookup, Named, Output, Runnable, Sql, Statement, lock};
+use super::statement::{Cost, Lookup, Named, Output, Runnable, Sql, Statement};
 use super::value::{FromValue, Row, Value};
 use crate::domain::audit::event::Event;
 use crate::store::Result;
@@ -33,7 +34,7 @@ impl Db {
                 (Backend::SqliteReaders(readers), Cost::Lookup) => readers.look_up(&it),
                 (Backend::SqliteReaders(readers), Cost::Scan) => readers.scan(it).await,
                 (Backend::SqliteWriter(connection), _) => {
-                    sqlite::run(&lock(connection), &it.sql, &it.args)
+                    sqlite::run(&connection.lock(), &it.sql, &it.args)
                 }
                 (Backend::PostgresPool(postgres), _) => postgres.read(it).await,
                 (Backend::PostgresTx(transaction), _) => transaction.run(it).await,
@@ -168,18 +169,18 @@ impl Tx {
 
     /// Adds `event` to the log as the transaction ends, and wakes those who wait once it commits.
     pub fn record(&self, mut event: Event) {
-        let mut log = lock(&self.log);
+        let mut log = self.log.lock();
         event.attribute(log.actor.as_deref());
         log.events.push(event);
     }
 
     /// Names `actor` on the events that are recorded from here on.
     pub(crate) fn act_as(&self, actor: &str) {
-        lock(&self.log).actor = Some(actor.to_owned());
+        self.log.lock().actor = Some(actor.to_owned());
     }
 
     pub(in crate::store) fn take_events(&self) -> Vec<Event> {
-        std::mem::take(&mut lock(&self.log).events)
+        std::mem::take(&mut self.log.lock().events)
     }
 }
 

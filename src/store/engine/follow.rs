@@ -2,7 +2,6 @@
 
 use tokio::sync::Notify;
 
-use super::statement::lock;
 use super::wakeups::{SLOW_SWEEP, Wakeups};
 use crate::store::{Db, Result};
 
@@ -21,17 +20,19 @@ impl Wakeups {
 
     async fn catch_up(&self, db: &Db, seen: Option<i64>) -> Result<i64> {
         let head = db.end_of_log().await?;
-        let waited_on = || lock(&self.asks).keys().copied().collect::<Vec<_>>();
+        let waited_on = || self.asks.lock().keys().copied().collect::<Vec<_>>();
         let changed = match seen {
             Some(seen) if seen == head => return Ok(head),
-            _ if lock(&self.asks).is_empty() => Vec::new(),
+            _ if self.asks.lock().is_empty() => Vec::new(),
             Some(seen) if seen < head => db.asks_changed(seen, head).await?,
             _ => waited_on(),
         };
         self.asks_changed(changed.into_iter());
-        lock(&self.agents).retain(|_, waiters| waiters.receiver_count() > 0);
+        self.agents
+            .lock()
+            .retain(|_, waiters| waiters.receiver_count() > 0);
         let changed = match seen {
-            _ if lock(&self.agents).is_empty() => Vec::new(),
+            _ if self.agents.lock().is_empty() => Vec::new(),
             Some(seen) if seen < head => db.settings_changed(seen, head).await?,
             _ => vec![None],
         };

@@ -1,7 +1,6 @@
 //! What both databases take and give for one statement.
 
 use std::borrow::Cow;
-use std::sync::{Mutex, PoisonError};
 
 use tokio_util::task::AbortOnDropHandle;
 
@@ -123,11 +122,6 @@ pub(in crate::store) struct Output {
 pub(in crate::store) enum Cost {
     Lookup,
     Scan,
-}
-
-/// Locks a mutex whose contents a panic cannot leave half changed.
-pub(in crate::store) fn lock<T>(mutex: &Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Runs `work` in a task of its own, which ends if the caller goes away.

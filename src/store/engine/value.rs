@@ -97,6 +97,10 @@ impl Row {
         })
     }
 
+    pub fn take_two<A: FromValue, B: FromValue>(&mut self) -> Result<(A, B)> {
+        Ok((self.take()?, self.take()?))
+    }
+
     /// The next cell, whatever its type.
     pub(crate) fn take_as_text(&mut self) -> Option<String> {
         self.cells.next()?.into_text()
@@ -195,15 +199,8 @@ column!(Vec<u8>, Blob, Clone::clone, Some);
 column!(Fingerprint, Text, |it: &Fingerprint| it.0.clone(), |it| {
     Some(Fingerprint(it))
 });
-text_columns!(
-    AgentId,
-    ApprovalId,
-    AskId,
-    ConnectionId,
-    PersonId,
-    RatingId,
-    TokenId
-);
+text_columns!(AgentId, ApprovalId, AskId, ConnectionId);
+text_columns!(PersonId, RatingId, TokenId);
 text_columns!(KeyId, KeyRole, TokenScope);
 text_columns!(DeliveryId, DeliveryKind);
 text_columns!(DecisionId, RunEnding, Stage, Status);

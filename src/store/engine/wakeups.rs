@@ -4,12 +4,12 @@
 //! only says "read again"; nothing is decided on one.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
-use super::statement::lock;
 use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::{AgentId, AskId};
 
@@ -35,7 +35,7 @@ pub struct Subscription {
 
 impl Wakeups {
     pub(crate) fn on_ask(self: &Arc<Self>, ask: AskId) -> Subscription {
-        let changes = lock(&self.asks).entry(ask).or_default().subscribe();
+        let changes = self.asks.lock().entry(ask).or_default().subscribe();
         Subscription {
             wakeups: self.clone(),
             ask,
@@ -45,13 +45,13 @@ impl Wakeups {
 
     /// Changes whenever a setting of `agent`, or of the whole server, does.
     pub(crate) fn on_settings(&self, agent: AgentId) -> watch::Receiver<()> {
-        lock(&self.agents).entry(agent).or_default().subscribe()
+        self.agents.lock().entry(agent).or_default().subscribe()
     }
 
     /// `None` stands for the whole server.
     pub(in crate::store) fn settings_changed(&self, of: impl Iterator<Item = Option<AgentId>>) {
         for agent in of {
-            let waiting = lock(&self.agents);
+            let waiting = self.agents.lock();
             match agent {
                 Some(agent) => waiting
                     .get(&agent)
@@ -69,7 +69,7 @@ impl Wakeups {
 
     /// Whether a request in this process is waiting on `ask`.
     pub fn is_awaited(&self, ask: AskId) -> bool {
-        lock(&self.asks).contains_key(&ask)
+        self.asks.lock().contains_key(&ask)
     }
 
     /// Shows `observer` each event that this process commits. Only the first observer is kept.
@@ -95,7 +95,7 @@ impl Wakeups {
     }
 
     pub(in crate::store) fn asks_changed(&self, asks: impl Iterator<Item = AskId>) {
-        let waiting = lock(&self.asks);
+        let waiting = self.asks.lock();
         asks.filter_map(|ask| waiting.get(&ask))
             .for_each(|waiters| waiters.send_replace(()));
     }
@@ -115,7 +115,7 @@ impl Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
-        let mut waiting = lock(&self.wakeups.asks);
+        let mut waiting = self.wakeups.asks.lock();
         // Let go under the lock, or two last subscribers could each leave the entry to the other.
         self.changes = self.wakeups.log.subscribe();
         if waiting

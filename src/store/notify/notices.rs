@@ -127,7 +127,7 @@ impl Db {
 
     /// How many notifications of open asks are unsent, and when the oldest of those asks was made.
     pub(crate) async fn outbox_backlog(&self) -> Result<(u32, Option<Timestamp>)> {
-        let rows = self.all(BACKLOG, args![], |row| Ok((row.take()?, row.take()?)));
+        let rows = self.all(BACKLOG, args![], Row::take_two);
         Ok(rows.await?.pop().unwrap_or_default())
     }
 }

@@ -38,10 +38,8 @@ impl Db {
         agent: AgentId,
         ask: AskId,
     ) -> Result<Vec<(ApprovalId, Option<AskId>)>> {
-        self.all(STANDING_FROM, args![agent, ask], |row| {
-            Ok((row.take()?, row.take()?))
-        })
-        .await
+        self.all(STANDING_FROM, args![agent, ask], Row::take_two)
+            .await
     }
 
     /// The standing answers that no longer hold because an answer replaced them, and that answer's ask.

@@ -47,17 +47,14 @@ struct ActivityPage<'a> {
     older: Option<i64>,
 }
 
+#[serde_with::apply(Option => #[serde(deserialize_with = "filled")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct ActivityQuery {
-    #[serde(deserialize_with = "filled")]
     agent: Option<AgentId>,
     #[serde(rename = "type")]
-    #[serde(deserialize_with = "filled")]
     event_type: Option<EventType>,
-    #[serde(deserialize_with = "filled")]
     before: Option<i64>,
-    #[serde(deserialize_with = "filled")]
     after: Option<i64>,
 }
 

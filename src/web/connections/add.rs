@@ -27,27 +27,20 @@ pub struct AddQuery {
     scheme: Option<Scheme>,
 }
 
+#[serde_with::apply(Option => #[serde(deserialize_with = "filled")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct AddForm {
-    #[serde(deserialize_with = "filled")]
     scheme: Option<Scheme>,
     name: String,
-    #[serde(deserialize_with = "filled")]
     vendor: Option<String>,
     base_url: String,
     headers: String,
-    #[serde(deserialize_with = "filled")]
     key_name: Option<String>,
-    #[serde(deserialize_with = "filled")]
     prefix: Option<String>,
-    #[serde(deserialize_with = "filled")]
     authorize_url: Option<String>,
-    #[serde(deserialize_with = "filled")]
     token_url: Option<String>,
-    #[serde(deserialize_with = "filled")]
     scopes: Option<String>,
-    #[serde(deserialize_with = "filled")]
     client_auth: Option<String>,
     #[serde(flatten)]
     credential: CredentialForm,

@@ -17,15 +17,13 @@ use crate::web::base::{Fields, Message, Reply, Visitor, kept};
 
 const TRY_AGAIN: &str = "Signing in at the vendor did not work. What you typed is kept, except for any client secret. Check it, and try again.";
 
+#[serde_with::apply(Option => #[serde(deserialize_with = "filled")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Callback {
     state: Secret,
-    #[serde(deserialize_with = "filled")]
     code: Option<String>,
-    #[serde(deserialize_with = "filled")]
     error: Option<String>,
-    #[serde(deserialize_with = "filled")]
     error_description: Option<String>,
 }
 

@@ -8,21 +8,19 @@ use crate::domain::base::time::exactly;
 use crate::domain::policy::rules::{Approval, OWN_USER, Widening};
 use crate::web::base::fields::{filled, ticked};
 
+#[serde_with::apply(Option => #[serde(deserialize_with = "filled")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct ApprovalForm {
     by: String,
     #[serde(deserialize_with = "ticked")]
     by_user: bool,
-    #[serde(deserialize_with = "filled")]
     quorum: Option<String>,
     #[serde(deserialize_with = "ticked")]
     not_owner: bool,
     #[serde(deserialize_with = "ticked")]
     needs_passkey: bool,
-    #[serde(deserialize_with = "filled")]
     remind: Option<String>,
-    #[serde(deserialize_with = "filled")]
     wait: Option<String>,
     add: String,
 }

@@ -21,21 +21,16 @@ pub(crate) fn routes() -> Router<Service> {
 }
 
 /// One of the forms, each for a kind of call. With no `kind`, the whole call is typed as JSON.
+#[serde_with::apply(Option => #[serde(deserialize_with = "filled")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct CallForm {
-    #[serde(deserialize_with = "filled")]
     kind: Option<Kind>,
     command: String,
-    #[serde(deserialize_with = "filled")]
     cwd: Option<String>,
-    #[serde(deserialize_with = "filled")]
     tool: Option<String>,
-    #[serde(deserialize_with = "filled")]
     server: Option<String>,
-    #[serde(deserialize_with = "filled")]
     args: Option<String>,
-    #[serde(deserialize_with = "filled")]
     user: Option<String>,
     call: String,
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::editor::path_of;
 use crate::domain::base::id::AgentId;
 use crate::service::access::{may_administer, may_manage_agent};
-use crate::service::{RulesOwner, Save, Service};
+use crate::service::{Error, RulesOwner, Save, Service};
 use crate::web::base::fields::filled;
 use crate::web::base::text::Marked;
 use crate::web::base::words::count;
@@ -63,7 +63,8 @@ async fn show(service: Service, visitor: Visitor<VersionsQuery>, owner: RulesOwn
                 may_manage_agent(person, &agent),
             ),
             // A deleted agent's versions can be read, and not restored.
-            Err(_) => (("/agents".to_owned(), "Agents"), false),
+            Err(Error::NotFound(_)) => (("/agents".to_owned(), "Agents"), false),
+            Err(error) => return Err(error.into()),
         },
     };
     render(&VersionsPage {

@@ -4,11 +4,12 @@
 //! a transaction leaves its events in `unnumbered_events`, and any replica then moves them to the log.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use sqlx::postgres::{PgConnectOptions, PgListener};
 use sqlx::{Executor, PgConnection, PgPool};
 use tokio::sync::Notify;
@@ -19,7 +20,7 @@ use super::link::{self, CONNECT_TIMEOUT, Link, has_state};
 use crate::domain::audit::event::{Event, EventType};
 use crate::domain::base::id::AskId;
 use crate::store::engine::coalesced::Coalesced;
-use crate::store::engine::statement::{Statement, lock};
+use crate::store::engine::statement::Statement;
 use crate::store::engine::value::{args, json};
 use crate::store::engine::wakeups::SLOW_SWEEP;
 use crate::store::{Result, StoreError, Wakeups};
@@ -146,7 +147,7 @@ impl Log {
         let may_end_a_wait =
             |it: &&Event| !it.kind.opens_ask() && it.kind != EventType::AskPickedUp;
         for ask in events.iter().filter(may_end_a_wait).filter_map(|it| it.ask) {
-            let mut news = lock(&self.news);
+            let mut news = self.news.lock();
             if news.asks.len() < MOST_ASKS {
                 news.asks.push(ask);
                 self.has_news.notify_one();
@@ -172,7 +173,7 @@ impl Log {
             {
                 if row.take::<i64>()? > 0 {
                     self.wakeups.log_grew();
-                    lock(&self.news).log_grew = true;
+                    self.news.lock().log_grew = true;
                     self.has_news.notify_one();
                 }
                 return Ok(());
@@ -197,7 +198,7 @@ impl Log {
         let announce = async {
             loop {
                 self.has_news.notified().await;
-                let News { asks, log_grew } = std::mem::take(&mut *lock(&self.news));
+                let News { asks, log_grew } = std::mem::take(&mut *self.news.lock());
                 let mut words: Vec<_> = asks.iter().map(AskId::to_string).collect();
                 words.extend(log_grew.then(|| LOG_GREW.to_owned()));
                 let notify = Statement {

@@ -4,12 +4,12 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
 use crate::domain::base::keys::random;
-use crate::store::engine::statement::lock;
 
 const BYTES: usize = 2 << 20;
 /// It is won back only where there is this many times as much, and not from the room that it left.
@@ -50,7 +50,7 @@ impl Reserve {
 
     /// Says whether it is there again. While this tries, it takes all the room that there is.
     pub(crate) fn win_back(&self) -> bool {
-        let mut last_try = lock(&self.last_try);
+        let mut last_try = self.last_try.lock();
         if self.is_spent() && last_try.is_none_or(|it| it.elapsed() >= TRY_EVERY) {
             *last_try = Some(Instant::now());
             match self.fill(HEADROOM) {

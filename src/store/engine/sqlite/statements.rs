@@ -1,17 +1,18 @@
 //! Runs one statement on SQLite, on a given connection or on a reader.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
+use parking_lot::Mutex;
 use rusqlite::config::DbConfig;
 use rusqlite::types::{ToSqlOutput, ValueRef};
 use rusqlite::{Connection, OpenFlags};
 use tokio::sync::Semaphore;
 
-use crate::store::engine::statement::{Output, Statement, lock, on_its_own};
+use crate::store::engine::statement::{Output, Statement, on_its_own};
 use crate::store::engine::value::{Row, Value};
 use crate::store::{Result, StoreError};
 
@@ -64,7 +65,7 @@ impl Readers {
     }
 
     pub(crate) fn look_up(&self, statement: &Statement) -> Result<Output> {
-        let idle = lock(&self.idle).pop();
+        let idle = self.idle.lock().pop();
         let connection = match idle {
             Some(connection) => connection,
             None => {
@@ -74,7 +75,7 @@ impl Readers {
             }
         };
         let output = run(&connection, &statement.sql, &statement.args)?;
-        lock(&self.idle).push(connection);
+        self.idle.lock().push(connection);
         Ok(output)
     }
 }

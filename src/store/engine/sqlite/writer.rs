@@ -2,16 +2,16 @@
 //! together, so that many callers share one sync to disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, mpsc};
 
 use futures_util::FutureExt;
+use parking_lot::Mutex;
 use rusqlite::Connection;
 use tokio::sync::oneshot;
 
 use super::reserve::Reserve;
 use crate::domain::audit::event::Event;
 use crate::store::engine::db::Backend;
-use crate::store::engine::statement::lock;
 use crate::store::{Result, StoreError, Tx, Wakeups};
 
 /// The most closures in one commit, which bounds how long the first of them waits.
@@ -122,9 +122,12 @@ impl Writer {
         }
         let session = self.session.clone();
         let tried = tokio::task::spawn_blocking(move || {
-            let _turn = lock(&session.turn);
+            let _turn = session.turn.lock();
             match session.reserve.win_back() {
-                true => Ok(lock(&session.connection).execute_batch(super::WRITER_SETTINGS)?),
+                true => Ok(session
+                    .connection
+                    .lock()
+                    .execute_batch(super::WRITER_SETTINGS)?),
                 false => Err(StoreError::unavailable(
                     "the disk is full, and what is left is kept for people",
                 )),
@@ -137,7 +140,7 @@ impl Writer {
     pub(crate) async fn checkpoint(&self) {
         let session = self.session.clone();
         let done = tokio::task::spawn_blocking(move || {
-            let _turn = lock(&session.turn);
+            let _turn = session.turn.lock();
             session.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         });
         if let Ok(Err(error)) = done.await {
@@ -149,7 +152,7 @@ impl Writer {
 impl Session {
     fn serve(&self, queue: &mpsc::Receiver<Box<dyn Job>>) {
         while let Ok(first) = queue.recv() {
-            let _turn = lock(&self.turn);
+            let _turn = self.turn.lock();
             // Later arrivals wait for the next commit, so that one group of callers is being
             // replied to while another is being written.
             let mut batch = vec![first];
@@ -183,7 +186,7 @@ impl Session {
             let tx = begin();
             self.execute("SAVEPOINT job")?;
             let keep = job.run(tx.clone());
-            if lock(&self.connection).is_autocommit() {
+            if self.connection.lock().is_autocommit() {
                 return Err(StoreError::unavailable("the disk is full, or failed"));
             } else if keep {
                 events.append(&mut tx.take_events());
@@ -199,6 +202,6 @@ impl Session {
     }
 
     fn execute(&self, sql: &str) -> Result<()> {
-        super::statements::run(&lock(&self.connection), sql, &[]).map(drop)
+        super::statements::run(&self.connection.lock(), sql, &[]).map(drop)
     }
 }

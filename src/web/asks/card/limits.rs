@@ -55,22 +55,17 @@ impl<'a> Boundable<'a> {
     }
 }
 
+#[serde_with::apply(Option => #[serde(deserialize_with = "filled")])]
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct LimitsForm {
     /// The argument that must stay as it is.
-    #[serde(deserialize_with = "filled")]
     same: Option<usize>,
     /// The argument that `most` and `total` are about.
-    #[serde(deserialize_with = "filled")]
     amount: Option<usize>,
-    #[serde(deserialize_with = "filled")]
     most: Option<String>,
-    #[serde(deserialize_with = "filled")]
     total: Option<String>,
-    #[serde(deserialize_with = "filled")]
     calls: Option<String>,
-    #[serde(deserialize_with = "filled")]
     per: Option<Period>,
 }
 
