@@ -139,6 +139,7 @@ impl Store {
             let Some(member) = for_a_batch(changes)? else {
                 return Ok(Applied::NeedsLock);
             };
+            // It waits here until `serve`, in `postgres/batch.rs`, has sent its batch.
             Ok(match postgres.apply(member).await? {
                 true => Applied::Done(reply),
                 false => Applied::Stale,

@@ -232,7 +232,9 @@ impl AskRequest {
                 .map(|it| input::name("audience", &it))
                 .transpose()?,
             answered_by,
-            ..Call::new(action)
+            action,
+            nonce: None,
+            connection: None,
         };
         Ok((call, handling))
     }

@@ -288,15 +288,20 @@ impl Call {
             Action::McpServer { config, .. } => json(config),
             Action::Acquire { goal, .. } => text(goal),
             Action::Credential { reason, .. } => reason.len(),
-            Action::Connect(_) => 0,
+            Action::Connect(it) => {
+                let headers = it.headers.values().map(String::len).sum::<usize>();
+                it.base_url.len() + texts(&it.hosts) + it.auth.text().len() + headers
+            }
         };
-        let context: usize = self.context.iter().map(|it| it.value.len()).sum();
+        let facts = self.context.iter();
+        let context: usize = facts.map(|it| it.value.len() + text(&it.url)).sum();
         let prose = text(&self.justification) + text(&self.reference) + text(&self.title);
         let worktrees = self.worktrees.as_deref().map_or(0, texts);
         action
             + worktrees
             + context
             + prose
+            + text(&self.call_id)
             + text(&self.session_title)
             + json(&self.metadata)
             + json(&self.form)

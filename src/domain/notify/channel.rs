@@ -51,7 +51,10 @@ impl ChannelType {
 
     /// Whether a person gives its URL. A browser gives that of Web Push, and the others have none.
     pub(crate) fn has_url(self) -> bool {
-        matches!(self, Self::Webhook | Self::Ntfy | Self::Slack)
+        match self {
+            Self::Webhook | Self::Ntfy | Self::Slack => true,
+            Self::SlackApp | Self::Telegram | Self::Email | Self::WebPush => false,
+        }
     }
 }
 

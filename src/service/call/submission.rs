@@ -1,5 +1,6 @@
 //! A call that has been read and matched against its agent's policy. That is the costly part of
-//! deciding, so it is done on the agent's own turn, and never on the writer or under a lock.
+//! deciding, so it is done on the agent's own turn. It is repeated under the agent's lock only if
+//! the policy has changed just before that was taken.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

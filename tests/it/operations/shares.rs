@@ -90,7 +90,8 @@ async fn asking_and_cancelling_in_a_loop_cannot_fill_the_disk() {
     app.owner.approves_once(&answered).await;
     // The bytes count wherever in the call they stand.
     let mut padded = upload(1, 10);
-    padded["description"] = "y".repeat(10_000).into();
+    padded["description"] = "y".repeat(5_000).into();
+    padded["call_id"] = "z".repeat(5_000).into();
     for _ in 0..3 {
         noisy
             .delete(&format!("/v1/asks/{}", noisy.asks(&padded).await))

@@ -11,8 +11,8 @@ use super::link::{Link, has_state};
 use super::log::{self, Log};
 use crate::domain::audit::event::Event;
 use crate::domain::base::id::AgentId;
-use crate::store::Result;
 use crate::store::engine::value::{Row, Value};
+use crate::store::{Result, StoreError};
 
 /// The writes that a batch can make, in the order of their parameters.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -205,6 +205,9 @@ fn arrays_of(members: &mut [Member]) -> Result<Vec<Vec<Option<String>>>> {
         let mut columns = vec![Vec::new(); width + 1];
         for member in members.iter_mut() {
             for (_, row) in member.writes.extract_if(.., |(write, _)| *write == sort) {
+                if row.len() != width {
+                    return Err(StoreError::unexpected("a row does not fit the batch"));
+                }
                 columns[0].push(Some(member.agent.to_string()));
                 for (column, value) in columns[1..].iter_mut().zip(row) {
                     column.push(value.into_text());

@@ -133,7 +133,7 @@ impl Postgres {
         self.lookups.send((lookup, args)).await
     }
 
-    /// Says whether the changes were made.
+    /// Queues the changes for `serve` in `batch.rs`, and says whether they were made.
     pub async fn apply(&self, member: Member) -> Result<bool> {
         for (_, row) in &member.writes {
             check_text(row)?;
