@@ -18,12 +18,12 @@ const FEW: usize = 60;
 /// The samples in one turn of each company.
 const TURN: usize = 5;
 
-/// Addresses that no link leads to.
+/// Addresses that no link leads to. Each search finds one row in both companies, so it must look at all.
 const TYPED: [&str; 6] = [
     "/pending?for_me=true",
-    "/agents?q=laptop-17",
-    "/agents/rules?q=tool_17",
-    "/settings/people?q=person-17",
+    "/agents?q=laptop-0",
+    "/agents/rules?q=refund",
+    "/settings/people?q=person-1@",
     "/settings/groups?group=staff",
     "/settings/groups/delete?name=staff",
 ];

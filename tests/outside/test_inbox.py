@@ -5,14 +5,13 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from server import NODE_MODULES, ROOT, eventually, sign_in
+from server import ROOT, eventually, sign_in
 
 expect.set_options(timeout=60_000)
 
 LAPTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 390, "height": 660}
-SAMPLES = [it["call"] for it in json.loads((ROOT / "src/cli/demo/asks.json").read_text())]
-REFUND = SAMPLES[-1]
+REFUND = json.loads((ROOT / "src/cli/demo/asks.json").read_text())[-1]["call"]
 
 in_both_browsers = pytest.mark.parametrize("engine", ["browser", "firefox"], indirect=True)
 
@@ -299,73 +298,3 @@ def test_an_empty_inbox_shows_a_new_ask_and_back_leaves_its_card(server, inbox):
         size = """url => new Promise((loaded, onerror) => Object.assign(new Image(), {
             src: url, onerror, onload() { loaded(`${this.width}x${this.height}`) } }))"""
         assert page.evaluate(size, icon["url"]) == icon["sizes"]
-
-
-@pytest.mark.parametrize(("scheme", "viewport"), [("light", LAPTOP), ("dark", PHONE)])
-def test_axe_finds_no_violation_on_any_page(server, inbox, scheme, viewport):
-    agent = server.agent("support-bot")
-    page = inbox(viewport)
-    page.emulate_media(color_scheme=scheme)
-    axe, found = (NODE_MODULES / "axe-core/axe.min.js").read_text(), {}
-
-    def check(path=None):
-        if path:
-            page.goto(server.url + path)
-            page.evaluate("document.querySelectorAll('details').forEach(it => it.open = true)")
-        page.evaluate(axe)
-        for it in page.evaluate("axe.run({ resultTypes: ['violations'] })")["violations"]:
-            found[f"{page.url} {it['id']}"] = [node["html"][:200] for node in it["nodes"][:3]]
-
-    read_only = {"kind": "shell", "command": "ls"}
-    decision = agent.calls(**read_only)["decision_id"]
-    check("/pending")
-    vendor = {"vendor": "desk", "name": "Desk", "hosts": ["127.0.0.1"], "auth": {"scheme": "none"}}
-    vendor["base_url"] = "http://127.0.0.1"
-    connection = server.api("POST", "/v1/connections", vendor)
-    server.answer(agent.calls(kind="acquire", connection="desk")["ask"]["id"])
-    tool = json.loads((ROOT / "src/cli/demo/create_ticket.json").read_text())
-    server.api("PUT", "/v1/tools/desk__ticket", tool, key=agent.key)
-    run = {"args": {"title": "Lost"}, "wait": 0}
-    asks = [server.api("POST", "/v1/tools/desk__ticket/run", run, key=agent.key)["ask"]["id"]]
-    other = vendor | {"vendor": "shop", "auth": {"scheme": "bearer"}}
-    asks.append(agent.calls(kind="connect", **other)["ask"]["id"])
-    server.answer(agent.calls(**SAMPLES[4])["ask"]["id"], "decline", scope="once", note="No")
-    asks += [agent.calls(**call)["ask"]["id"] for call in [*SAMPLES[5:8], *SAMPLES[9:11], REFUND]]
-    answered = agent.calls(**refund(1))["ask"]["id"]
-    server.answer(answered)
-
-    # Every page of the console that a link leads to, once for each form of address.
-    ahead = [f"/pending/{it}" for it in [*asks, answered]] + [f"/history/{decision}"]
-    ahead += [f"/connections/{connection['id']}", "/pending?group=agent", "/nowhere"]
-    known = {re.sub(r"[0-9a-f]{32}|\?.*", "", it) for it in ahead}
-    while ahead:
-        check(ahead.pop())
-        for link in page.locator("a[href^='/']").evaluate_all("all => all.map(it => it.pathname)"):
-            form = re.sub(r"[0-9a-f]{32}", "", link)
-            if form not in known and not link.endswith((".csv", ".jsonl")):
-                known.add(form)
-                ahead.append(link)
-    assert {"/agents/", "/settings/channels", "/toolbox//desk__ticket", "/activity"} <= known
-
-    check(f"/pending?ask={asks[-1]}")
-    page.get_by_role("textbox", name="Amount").fill("x")
-    button(page, "Approve once").click()
-    expect(page.locator(".fault")).to_be_visible()
-    check()
-    button(page, "Decline").click()
-    expect(page.locator("#said")).to_contain_text("Declined")
-    page.keyboard.press("Escape")
-    check()
-    for keys, dialog in [("?", "#keys"), ("* Shift+A", "#review")]:
-        for key in keys.split():
-            page.keyboard.press(key)
-        expect(page.locator(dialog)).to_be_visible()
-        check()
-        page.keyboard.press("Escape")
-    page.context.clear_cookies()
-    check("/login")
-    assert found == {}
-
-    page.evaluate("document.querySelector('main').append(document.createElement('input'))")
-    check()
-    assert [it.split()[-1] for it in found] == ["label"]

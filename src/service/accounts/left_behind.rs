@@ -181,13 +181,13 @@ async fn rules_with_too_few_voters(
 ) -> Result<Vec<String>> {
     let groups = db.memberships_of(person.id, now).await?;
     let mut short = Vec::new();
-    for (id, lists) in db.rules_that_name_voters().await? {
+    for (id, entries) in db.rules_that_name_voters().await? {
         let agent = match id {
             Some(id) => db.live_agent(id).await?,
             None => None,
         };
         let agent = agent.as_ref();
-        for entry in lists.escalate {
+        for entry in entries {
             let Some(approval) = entry.approval.as_deref() else {
                 continue;
             };

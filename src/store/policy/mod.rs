@@ -12,7 +12,7 @@ use super::{Db, Result, Tx};
 use crate::domain::base::id::{AgentId, ApprovalId};
 use crate::domain::base::time::Timestamp;
 use crate::domain::policy::Halt;
-use crate::domain::policy::rules::RuleLists;
+use crate::domain::policy::rules::{Entry, RuleLists};
 use crate::domain::policy::standing::StandingAnswer;
 use crate::store::engine::statement::statements;
 
@@ -147,8 +147,16 @@ impl Db {
     }
 
     /// The rules that may say who must approve, each with its agent unless they are for all.
-    pub(crate) async fn rules_that_name_voters(&self) -> Result<Vec<(Option<AgentId>, RuleLists)>> {
-        let read = |row: &mut Row| Ok((row.take()?, row.take_json()?));
+    pub(crate) async fn rules_that_name_voters(
+        &self,
+    ) -> Result<Vec<(Option<AgentId>, Vec<Entry>)>> {
+        /// The other two lists name nobody, and may be long.
+        #[derive(serde::Deserialize)]
+        struct AlwaysAsk {
+            #[serde(default)]
+            escalate: Vec<Entry>,
+        }
+        let read = |row: &mut Row| Ok((row.take()?, row.take_json::<AlwaysAsk>()?.escalate));
         self.all(RULES_THAT_NAME_VOTERS, args![], read).await
     }
 
