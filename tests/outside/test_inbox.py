@@ -280,6 +280,17 @@ def test_a_new_filter_unselects_what_it_hides(server, inbox, reloads):
     assert [it["args"]["order"] for it in server.open_asks()] == [1002, 1000]
 
 
+def test_large_text_hides_neither_a_rows_tool_nor_a_cards_arguments(server, inbox):
+    server.agent("billing").calls(kind="tool", tool="wire", args={"eur": 9000, "to": "Eve"})
+    page = inbox({"width": 320, "height": 640})
+    tools = page.context.new_cdp_session(page)
+    tools.send("Page.setFontSizes", {"fontSizes": {"standard": 32}})
+    assert page.locator(".asks .who").evaluate("it => it.scrollWidth <= it.clientWidth")
+    page.locator(".asks a").click()
+    call, buttons = (page.locator(it).bounding_box() for it in [".call", ".stays"])
+    assert call["y"] + call["height"] <= buttons["y"]
+
+
 def test_an_empty_inbox_shows_a_new_ask_and_back_leaves_its_card(server, inbox):
     agent = server.agent()
     page = inbox(PHONE)

@@ -75,6 +75,7 @@ word_enum! {
         Restored = "restored",
         AnsweredAtDesk = "answered_at_desk",
         ToolChanged = "tool_changed",
+        AgentDeleted = "agent_deleted",
     }
 }
 
@@ -326,6 +327,7 @@ impl CloseReason {
     pub fn in_words(self) -> &'static str {
         match self {
             Self::Cancelled => "it was cancelled",
+            Self::AgentDeleted => "its agent was deleted",
             Self::Undone => "a person took the answer back",
             Self::Withdrawn => "its answer was withdrawn before it was picked up",
             Self::Revoked => "its connection was revoked",

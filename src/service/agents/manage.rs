@@ -200,7 +200,7 @@ impl Agents {
                 for ask in part {
                     let mut ask = locked.ask(ask).await?;
                     if ask.due_at().is_some() {
-                        locked.close(&mut ask, CloseReason::Cancelled).await?;
+                        locked.close(&mut ask, CloseReason::AgentDeleted).await?;
                     }
                 }
                 Ok(())
@@ -211,7 +211,7 @@ impl Agents {
             .as_person(person, id, move |mut locked, person| async move {
                 access::check_may_delete(&person, &locked.agent)?;
                 locked
-                    .close_all(&AskSelector::All, CloseReason::Cancelled)
+                    .close_all(&AskSelector::All, CloseReason::AgentDeleted)
                     .await?;
                 for standing in locked.policy.standing() {
                     locked.tx.delete_standing(standing.id).await?;

@@ -29,6 +29,7 @@ pub(crate) struct AskRow {
     pub id: AskId,
     pub agent: AgentId,
     pub agent_name: String,
+    pub is_agent_suspended: bool,
     pub created_at: Timestamp,
     /// About how many bytes the ask takes.
     pub size: u32,
@@ -48,6 +49,7 @@ fn read_row(row: &mut Row) -> Result<AskRow> {
         id: row.take()?,
         agent: row.take()?,
         agent_name: row.take()?,
+        is_agent_suspended: row.take()?,
         created_at: row.take()?,
         size: row.take()?,
         brief: match (row.take_json()?, row.take_json::<Option<Call>>()?) {
@@ -66,7 +68,7 @@ impl Db {
         }
         let only = Conditions::new("TRUE").and_among("asks.id", ids);
         let sql = format!(
-            "SELECT asks.id, agent_id, name, asks.created_at, size, brief, CASE WHEN brief IS NULL THEN call END
+            "SELECT asks.id, agent_id, name, suspended, asks.created_at, size, brief, CASE WHEN brief IS NULL THEN call END
              FROM asks JOIN agents ON agents.id = agent_id LEFT JOIN ask_briefs ON ask_id = asks.id
              WHERE {} ORDER BY asks.id DESC",
             only.sql

@@ -226,6 +226,7 @@ impl<'a> List<'a> {
                 (ending.word.to_owned(), ending.tone)
             }
             (Some(WhyGone::Ended(None)), ..) => ("Ended".to_owned(), "neutral"),
+            (None, ..) if row.is_agent_suspended => ("agent suspended".to_owned(), "bad"),
             (_, Some(tally), _) => {
                 let edited = if tally.is_edited { "edited · " } else { "" };
                 let (whose, tone) = match self.is_for_others(row) {

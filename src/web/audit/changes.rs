@@ -19,7 +19,12 @@ pub(crate) fn changes(detail: &Detail) -> Vec<Change> {
     let change = |name: &String| {
         let [before, after] = [before, after].map(|side| side?.get(name));
         Change {
-            name: name.replace('_', " "),
+            name: match name.as_str() {
+                "always_first" => "put Always first".to_owned(),
+                "remember" => "offer to remember answers".to_owned(),
+                "standing" => "standing answers".to_owned(),
+                other => other.replace('_', " "),
+            },
             before: before.map(in_words).unwrap_or_default(),
             after: after.map(in_words).unwrap_or_default(),
         }

@@ -29,7 +29,7 @@ pub(crate) fn kind_name(kind: &Kind) -> &'static str {
         Kind::Shell => "Shell",
         Kind::Question => "Question",
         Kind::McpServer => "MCP server",
-        Kind::Acquire => "Acquire",
+        Kind::Acquire => "Use of a vendor",
         Kind::Connect => "Connection",
         Kind::Credential => "Credential",
     }

@@ -19,6 +19,8 @@ async fn a_suspended_agents_card_promises_no_pickup_and_no_next_call() {
     };
     suspend(true).await;
 
+    let inbox = scene.browser.open("/pending").await;
+    assert_eq!(inbox.texts(".asks .badge"), ["agent suspended"]);
     let card = scene.browser.open(&link).await;
     card.assert_shows("This agent is suspended");
     let done = card.press("Always approve").await;
@@ -52,7 +54,8 @@ async fn a_deleted_agents_cards_say_so_and_have_no_button() {
             .assert_shows("agent has been deleted");
         let card = gone.click("See what happened").await;
         card.assert_shows("This agent has been deleted")
-            .assert_lacks("the same call");
+            .assert_lacks("the same call")
+            .assert_lacks("cancelled");
         assert!(card.texts("button").is_empty());
     }
 }
