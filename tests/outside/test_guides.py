@@ -141,6 +141,7 @@ def coding_agent(reader):
     reader.sees(set_up(reader))
     hook_asks_and_obeys(reader)
     reader.start_from_sentence("askfirst status").ends().prints("Claude Code relays")
+    reader.start_from_sentence("askfirst hook install gemini").ends().prints("asks as the agent")
     reader.run("hook install")
     hook_asks_and_obeys(reader, "claude-code")
 
@@ -177,6 +178,7 @@ def chat(reader):
         reader.fill_in({"xapp-…": Slack.APP_TOKEN, "xoxb-…": Slack.BOT_TOKEN})
         set_up(reader)
         reader.run("TELEGRAM")
+        assert json.loads(reader.take("json"))["settings"]["socket_mode_enabled"]
         reader.run("SLACK")
         users = {it: it.user("olive") for it in (telegram, slack)}
         for service, user in users.items():

@@ -28,6 +28,7 @@ struct CallForm {
     kind: Option<Kind>,
     command: String,
     cwd: Option<String>,
+    project: Option<String>,
     tool: Option<String>,
     server: Option<String>,
     args: Option<String>,
@@ -52,7 +53,8 @@ impl CallForm {
         Ok(AskRequest {
             command: (kind == Kind::Shell)
                 .then(|| input::trim(&self.command).replace("\r\n", "\n")),
-            cwd: self.cwd.clone(),
+            cwd: self.cwd.clone().or(self.project.clone()),
+            project: self.project.clone(),
             user: self.user.clone(),
             tool: self.tool.clone(),
             server: self.server.clone(),

@@ -103,6 +103,18 @@ async fn an_auditor_in_a_group_or_among_approvers_is_shown_to_have_no_say() {
 }
 
 #[tokio::test]
+async fn try_a_call_judges_a_command_in_its_project_as_a_hook_would() {
+    let scene = Scene::new().await;
+    let coding = json!({ "packs": ["coding"] });
+    scene.app.owner.sets_rules(&scene.agent, coding).await;
+    let form = scene.rules_page().await.fill("command", "cargo test");
+    let in_project = form.fill("project", "/home/me/shop");
+    (in_project.press("Try the command").await).assert_shows("It would be approved");
+    let outside = in_project.fill("cwd", "/srv/other");
+    (outside.press("Try the command").await).assert_shows("It would ask a person");
+}
+
+#[tokio::test]
 async fn try_a_call_says_that_a_stopped_agents_calls_are_refused() {
     let scene = Scene::new().await;
     let (owner, path) = (&scene.app.owner, scene.agent.path(""));
