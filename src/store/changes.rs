@@ -123,6 +123,7 @@ impl Store {
         F: Future<Output = Result<(T, Option<Changes>), E>> + Send + 'static,
     {
         let Writer::Postgres(postgres) = &self.writer else {
+            // It waits here until `commit`, in `sqlite/writer.rs`, has synced its group.
             return self.write(move |tx| async move {
                 let (reply, changes) = decide(Db::clone(&tx)).await?;
                 if let Some(changes) = changes {
@@ -149,7 +150,7 @@ impl Store {
 }
 
 impl Tx {
-    /// The caller holds the agent's lock, and decided the changes under it.
+    /// The caller decided the changes under the agent's lock, or on SQLite's writer.
     pub(crate) fn apply(&self, changes: Changes) -> BoxFuture<'_, Result<()>> {
         Box::pin(async move {
             for change in &changes.list {

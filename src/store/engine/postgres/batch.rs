@@ -36,7 +36,8 @@ const WIDTHS: [(Write, usize); 6] = [
 ];
 
 /// The parts of a batch's statement. Each does for many rows what the statement of its [`Write`] does
-/// for one, and its first array says whose each row is.
+/// for one, and its first array says whose each row is. None checks an ask's old state, since the agent's
+/// revision vouches for that.
 macro_rules! part {
     (lock) => {
         "WITH unchanged AS (
