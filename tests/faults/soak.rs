@@ -178,7 +178,7 @@ async fn a_days_work_hangs_nothing_and_leaks_nothing() {
             let pages = [
                 "/pending",
                 "/pending?for_me=true",
-                "/pending/history",
+                "/history",
                 "/activity",
                 &agent_page,
             ];

@@ -70,7 +70,8 @@ def demo(tmp_path, phone):
 
 def test_the_demo_shows_votes_a_pass_a_receipt_and_a_connections_whole_life(demo, browser):
     page = demo.page
-    expect(page.locator(".asks li")).to_have_count(12)
+    expect(page.locator(".asks li")).to_have_count(11)
+    expect(page.get_by_role("link", name="only for its user")).to_be_visible()
     demo.answer("run pay_invoice", "Vote to approve")
     demo.see("sam@example.org and demo@example.org approved it")
     with browser.new_context() as customers:
