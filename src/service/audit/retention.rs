@@ -107,6 +107,9 @@ impl Record {
             is_all_old &= events.iter().all(|(_, at)| *at < cutoff);
             let delete = move |tx: Tx| async move {
                 if is_all_old {
+                    // Another pass may have gone further meanwhile.
+                    let reached = tx.lock_meta(DELETED_EVENTS_PLACE, "0").await?;
+                    let end = end.max(reached.parse().unwrap_or(0));
                     tx.set_meta(DELETED_EVENTS_PLACE, &end.to_string()).await?;
                 }
                 tx.delete_events_before(&(place + 1..=end), cutoff).await
